@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.25)
+project(gslbd VERSION 0.1.0 LANGUAGES C CXX)
+
+option(GSLB_TESTS "Build the tests and benchmarks" ON)
+option(GSLB_WERROR "Treat compiler warnings as errors" OFF)
+set(GSLB_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+include(GNUInstallDirs)
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+# Each folder may use only those above it: see docs/architecture.md.
+add_subdirectory(base)
+add_subdirectory(zones)
+add_subdirectory(geo)
+add_subdirectory(probes)
+add_subdirectory(server)
+add_subdirectory(tools)
+
+if(GSLB_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

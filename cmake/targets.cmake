@@ -1,0 +1,29 @@
+# One target for each folder, made of the sources in it.
+
+function(gslb_folder_sources out)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  set(${out} ${sources} PARENT_SCOPE)
+endfunction()
+
+# gslb_library(NAME [PUBLIC|PRIVATE dependency...]): everything in the folder but main.cpp.
+function(gslb_library name)
+  gslb_folder_sources(sources)
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} ${ARGN})
+endfunction()
+
+# gslb_program(NAME dependency...): the folder's main.cpp.
+function(gslb_program name)
+  add_executable(${name} main.cpp)
+  target_link_libraries(${name} PRIVATE ${ARGN})
+endfunction()
+
+# Adds every subfolder that has a CMakeLists.txt.
+function(gslb_subfolders)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()

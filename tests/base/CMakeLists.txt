@@ -1,0 +1,1 @@
+gslb_tests(base_tests gslb_base)

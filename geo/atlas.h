@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/ip.h"
+#include "base/result.h"
+#include "geo/place.h"
+
+namespace gslb {
+
+// A position in the configuration's list of regions.
+using RegionId = uint16_t;
+
+struct AtlasSpec {
+  std::vector<std::string> databases;  // The first that locates an address wins. May be empty.
+  std::vector<Coordinates> regions;    // By RegionId.
+  // What the geo rules name, each sorted and without repeats. Only these are told apart.
+  std::vector<Prefix> networks;
+  std::vector<Country> countries;
+  std::vector<Continent> continents;
+
+  bool operator==(const AtlasSpec&) const = default;
+};
+
+// Addresses that steering need not tell apart.
+struct Area {
+  static constexpr uint32_t kNoNetwork = UINT32_MAX;
+
+  std::span<const RegionId> ranking;          // Nearest first; empty when no database locates it.
+  uint32_t network = kNoNetwork;              // The longest match among AtlasSpec::networks.
+  Country country;                            // Unknown unless in AtlasSpec::countries.
+  Continent continent = Continent::kUnknown;  // Unknown unless in AtlasSpec::continents.
+};
+
+struct AreaMatch {
+  const Area* area;
+  uint8_t scope;  // The shortest prefix of the address that lies wholly in the area.
+};
+
+// Geo databases and rules compiled into flat range tables. It keeps no database open.
+class Atlas {
+ public:
+  static Result<std::shared_ptr<const Atlas>> compile(AtlasSpec spec);
+
+  [[nodiscard]] const AtlasSpec& spec() const noexcept { return spec_; }
+
+  // The ranking holds the nearest region alone, so the area and its scope are as wide as can be.
+  [[nodiscard]] AreaMatch nearest(const IpAddress& address) const noexcept;
+  // The ranking holds every region.
+  [[nodiscard]] AreaMatch ranked(const IpAddress& address) const noexcept;
+
+ private:
+  AtlasSpec spec_;
+};
+
+}  // namespace gslb

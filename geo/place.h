@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gslb {
+
+// In degrees.
+struct Coordinates {
+  double latitude = 0;
+  double longitude = 0;
+
+  auto operator<=>(const Coordinates&) const = default;
+};
+
+// Along the great circle.
+double distance_km(Coordinates a, Coordinates b);
+
+enum class Continent : uint8_t {
+  kUnknown,
+  kAfrica,
+  kAntarctica,
+  kAsia,
+  kEurope,
+  kNorthAmerica,
+  kOceania,
+  kSouthAmerica,
+};
+
+// AF, AN, AS, EU, NA, OC or SA, in either letter case.
+std::optional<Continent> parse_continent(std::string_view code);
+// Empty for kUnknown.
+std::string_view to_string(Continent continent);
+
+// An ISO 3166-1 alpha-2 code in capitals; all zero when unknown.
+struct Country {
+  std::array<char, 2> code{};
+
+  [[nodiscard]] bool known() const { return code[0] != 0; }
+  [[nodiscard]] std::string to_string() const {
+    return known() ? std::string(code.data(), code.size()) : std::string();
+  }
+
+  auto operator<=>(const Country&) const = default;
+};
+
+// Only codes of countries that exist, in either letter case.
+std::optional<Country> parse_country(std::string_view code);
+Continent continent_of(Country country);
+
+struct Place {
+  Coordinates coordinates;
+  Country country;
+  Continent continent = Continent::kUnknown;
+};
+
+}  // namespace gslb

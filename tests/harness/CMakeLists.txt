@@ -1,0 +1,1 @@
+gslb_tests(harness_tests gslb_test_support)

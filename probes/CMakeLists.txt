@@ -1,0 +1,2 @@
+gslb_library(gslb_probes PUBLIC gslb_base)
+gslb_subfolders()

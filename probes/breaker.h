@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "base/time.h"
+#include "probes/settings.h"
 
 namespace gslb {
 
@@ -25,6 +27,25 @@ struct Breaker {
   [[nodiscard]] bool down() const { return !up() && state != BreakerState::kUnknown; }
   // Failing probes, but not yet down.
   [[nodiscard]] bool wavering() const { return up() && streak > 0; }
+
+  bool operator==(const Breaker&) const = default;
 };
+
+// A probe that passed or failed, and the circumstances that bear on the cooldown.
+struct Observation {
+  bool passed = false;
+  std::optional<Duration> retry_after;
+  bool urgent = false;  // A whole service is down, so the cooldown must not grow.
+  double jitter = 1;    // Uniform in [0, 1].
+};
+
+Breaker step(Breaker breaker, const Observation& seen, const ProbeTiming& timing, Time now);
+
+// The cooldown after this many trips. Jitter takes off up to a quarter.
+Duration cooldown_after(int trips, const ProbeTiming& timing, double jitter);
+
+// How long the endpoint's own Retry-After keeps us away, given the breaker that it met.
+Duration requested_pause(const Breaker& breaker, const Observation& seen,
+                         const ProbeTiming& timing);
 
 }  // namespace gslb

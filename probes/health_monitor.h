@@ -3,11 +3,15 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
+#include "base/random.h"
 #include "base/time.h"
 #include "probes/breaker.h"
 #include "probes/reports.h"
+#include "probes/retry_budget.h"
+#include "probes/schedule.h"
 
 namespace gslb {
 
@@ -17,6 +21,8 @@ struct CheckDefinition {
   // The history of a check that is new here: from the one it replaces, or from before a restart.
   // An inherited "up" is not trusted: if the first probe fails, the breaker opens at once.
   std::optional<Breaker> inherited;
+  // Checks that tend to fail together, as those of one region do. Each group has a retry budget.
+  uint32_t group = 0;
 };
 
 struct CheckStatus {
@@ -24,6 +30,7 @@ struct CheckStatus {
   std::string cause;                // Of the latest failure; empty once it is up and passing.
   std::optional<Time> last_result;  // Of the latest probe that passed or failed.
   Duration latency{};
+  std::string obstacle;  // Why the latest probe was inconclusive; empty if it was not.
 };
 
 // Decides when each check is probed, and keeps its breaker. Pure: the caller runs the probes.
@@ -50,6 +57,32 @@ class HealthMonitor {
   [[nodiscard]] bool all_probed() const;
   // How far probing is behind its schedule: zero unless it was given more than can be probed.
   [[nodiscard]] Duration lag(Time now) const;
+
+ private:
+  struct Entry {
+    std::shared_ptr<const Check> check;
+    CheckStatus status;
+    uint32_t group = 0;
+    bool urgent = false;
+    Time started_at;    // Of the latest probe.
+    Time paused_until;  // By the endpoint's own Retry-After.
+
+    [[nodiscard]] const ProbeTiming& timing() const { return check->probe.timing; }
+  };
+
+  void resize_budgets();
+  bool may_start(const Entry& entry, Time now);
+  void judge(Entry& entry, const ProbeResult& result, Time now);
+  [[nodiscard]] Time next_probe(CheckId id, const Entry& entry) const;
+
+  Random random_;
+  uint64_t phase_salt_;  // Keeps several nameservers from probing in step.
+  std::unordered_map<CheckId, Entry> entries_;
+  std::unordered_map<uint32_t, RetryBudget> budgets_;
+  // Each check is in one of these two.
+  Schedule waiting_;  // By when its next probe is due.
+  Schedule running_;  // By when its result should be in.
+  size_t unprobed_ = 0;
 };
 
 }  // namespace gslb

@@ -39,6 +39,7 @@ struct ProbeResult {
   std::string cause;  // Why it did not pass, as in "HTTP 503" or "connection refused".
   Duration latency{};
   std::optional<Duration> retry_after;
+  Duration waited{};  // From the order to the start of the probe.
 };
 
 struct RequestCounts {
@@ -51,6 +52,7 @@ struct LoadReport {
   std::string binding;     // That signal's field.
   Time observed_at;
   std::optional<RequestCounts> counts;  // Since the report before, where ejection is set up.
+  std::string warning;  // Why ejection cannot be judged, when the feed lacks its counters.
 };
 
 }  // namespace gslb

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/ip.h"
+#include "base/time.h"
+#include "server/query/catalog.h"
+#include "server/query/protocol.h"
+#include "zones/name.h"
+#include "zones/record.h"
+#include "zones/wire.h"
+
+namespace gslb {
+
+enum class Transport : uint8_t { kUdp, kTcp };
+
+struct Request {
+  Bytes message;  // Without TCP's length prefix.
+  IpAddress source;
+  Transport transport = Transport::kUdp;
+  Time now{};  // Wall time, for cookies; a second's accuracy is plenty.
+};
+
+enum class CookieStatus : uint8_t {
+  kAbsent,
+  kClientOnly,
+  kInvalid,
+  kValid,
+  kDueForRenewal,  // Valid, but old or made with a secret other than the first.
+};
+
+// What a query's OPT record asks for.
+struct Edns {
+  uint16_t udp_size = 0;
+  bool dnssec_ok = false;
+  bool wants_nsid = false;
+  std::optional<Prefix> subnet;  // As sent: it may be IPv4-mapped, or of length 0.
+  Bytes cookie;
+  CookieStatus cookie_status = CookieStatus::kAbsent;
+};
+
+// A parsed request. It points into the request's message, which must outlive it.
+struct Query {
+  // Checks the cookie too. Never locks or allocates.
+  Query(const Catalog& catalog, const Request& request) noexcept;
+
+  // Whether the source address is proven by a server cookie.
+  [[nodiscard]] bool has_valid_cookie() const noexcept {
+    return edns && edns->cookie_status >= CookieStatus::kValid;
+  }
+
+  IpAddress source;  // Never IPv4-mapped.
+  Transport transport;
+  Time now;
+
+  bool deserves_reply = false;  // False for a response, or less than a header.
+  // Anything but NOERROR is the reply, whatever the zones hold.
+  Rcode rcode = Rcode::kNoError;
+  std::optional<ExtendedError> extended_error;
+
+  uint16_t id = 0;
+  uint16_t flags = 0;
+  Bytes question;    // To be echoed; empty when there is not exactly one that can be read.
+  NameView spelled;  // The name in the client's letter case.
+  Name name;         // Folded.
+  RecordType type{};
+  std::optional<Edns> edns;
+};
+
+}  // namespace gslb

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/ip.h"
+#include "zones/name.h"
+#include "zones/zone_builder.h"
+
+namespace gslb {
+
+struct Nameserver {
+  Name name;
+  std::vector<IpAddress> addresses;  // Only for a name within the zone.
+};
+
+// Adds the SOA, NS and nameserver addresses of a zone that has no file. They depend on nothing but
+// the arguments, so every nameserver serves the same. There must be at least one nameserver.
+void add_generated_records(ZoneBuilder& zone, std::span<const Nameserver> nameservers);
+
+}  // namespace gslb

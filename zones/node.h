@@ -1,0 +1,129 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <vector>
+
+#include "zones/record.h"
+#include "zones/wire.h"
+
+// Views of the packed form in which a zone keeps what each of its names holds.
+namespace gslb {
+
+// Steps through items that lie end to end. `Packing` gives the `first` of them and its `size`.
+template <typename Packing>
+class PackedRange {
+ public:
+  class Iterator {
+   public:
+    explicit Iterator(const uint8_t* at) noexcept : at_(at) {}
+    auto operator*() const noexcept { return Packing::first(at_); }
+    void operator++() noexcept { at_ += Packing::size(at_); }
+    bool operator==(const Iterator&) const = default;
+
+   private:
+    const uint8_t* at_;
+  };
+
+  PackedRange() = default;
+  explicit PackedRange(Bytes packed) noexcept : packed_(packed) {}
+
+  [[nodiscard]] Iterator begin() const noexcept { return Iterator(packed_.data()); }
+  [[nodiscard]] Iterator end() const noexcept { return Iterator(packed_.data() + packed_.size()); }
+  [[nodiscard]] bool empty() const noexcept { return packed_.empty(); }
+  [[nodiscard]] auto front() const noexcept { return *begin(); }
+
+ private:
+  Bytes packed_;
+};
+
+// Packed structures are not aligned, so they are copied in and out.
+template <typename Plain>
+Plain unpack(const uint8_t* at) noexcept {
+  Plain value;
+  std::memcpy(&value, at, sizeof value);
+  return value;
+}
+
+template <typename Plain>
+void pack(const Plain& value, std::vector<uint8_t>& out) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(&value);
+  out.insert(out.end(), bytes, bytes + sizeof value);
+}
+
+struct RdataPacking {
+  using Header = uint16_t;  // The size of the data that follows.
+
+  static Bytes first(const uint8_t* at) noexcept {
+    return {at + sizeof(Header), unpack<Header>(at)};
+  }
+  static size_t size(const uint8_t* at) noexcept { return sizeof(Header) + unpack<Header>(at); }
+};
+using RdataList = PackedRange<RdataPacking>;
+
+struct RRset {
+  static constexpr uint32_t kNoService = UINT32_MAX;
+
+  RecordType type{};
+  uint32_t ttl = 0;
+  // The service that supplies an A, AAAA or CNAME set, which then has no TTL or data of its own, or
+  // that supplies the address hints of an HTTPS set.
+  uint32_t service = kNoService;
+  RdataList rdatas;  // In canonical order (RFC 4034 §6.3).
+
+  [[nodiscard]] bool is_steered() const noexcept { return service != kNoService; }
+};
+
+struct RRsetPacking {
+  struct Header {
+    RecordType type;
+    uint16_t size;  // Of the RdataList that follows.
+    uint32_t ttl;
+    uint32_t service;
+  };
+
+  static RRset first(const uint8_t* at) noexcept {
+    const auto header = unpack<Header>(at);
+    return {header.type, header.ttl, header.service, RdataList({at + sizeof header, header.size})};
+  }
+  static size_t size(const uint8_t* at) noexcept {
+    return sizeof(Header) + unpack<Header>(at).size;
+  }
+};
+using RRsetList = PackedRange<RRsetPacking>;
+
+// A name that exists in a zone. An empty non-terminal has no RRsets.
+class Node {
+ public:
+  struct Header {
+    uint32_t size : 29;   // Of the RRsetList that follows.
+    uint32_t is_cut : 1;  // It has NS records and is not the apex.
+    uint32_t has_dname : 1;
+    uint32_t is_occluded : 1;  // It lies below a cut or a DNAME, so it can only be glue.
+  };
+
+  explicit Node(const uint8_t* packed) noexcept : packed_(packed) {}
+
+  [[nodiscard]] bool is_cut() const noexcept { return header().is_cut; }
+  [[nodiscard]] bool has_dname() const noexcept { return header().has_dname; }
+  [[nodiscard]] bool is_occluded() const noexcept { return header().is_occluded; }
+
+  // In order of type.
+  [[nodiscard]] RRsetList rrsets() const noexcept {
+    return RRsetList({packed_ + sizeof(Header), header().size});
+  }
+  [[nodiscard]] std::optional<RRset> find(RecordType type) const noexcept {
+    for (const RRset rrset : rrsets()) {
+      if (rrset.type == type) return rrset;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] Header header() const noexcept { return unpack<Header>(packed_); }
+
+  const uint8_t* packed_;
+};
+
+}  // namespace gslb

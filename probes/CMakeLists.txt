@@ -1,2 +1,4 @@
-gslb_library(gslb_probes PUBLIC gslb_base)
+gslb_library(gslb_probes
+  PUBLIC gslb_base
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::re2)
 gslb_subfolders()

@@ -1,26 +1,28 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
 #include "base/time.h"
+#include "probes/feed_formats.h"
 #include "probes/reports.h"
 #include "probes/settings.h"
 
 namespace gslb {
 
-inline constexpr size_t kMaxFeedBytes = size_t{16} << 20;
+// JSON is held as a tree, at many times its size, while the other formats are only scanned.
+constexpr size_t max_feed_bytes(FeedFormat format) {
+  return size_t{format == FeedFormat::kJson ? 1U : 16U} << 20;
+}
 
 // Turns the successive bodies of one region's feed, polled or pushed, into load reports.
 class FeedReader {
  public:
   explicit FeedReader(FeedSettings settings);
-  FeedReader(FeedReader&&) noexcept;
-  FeedReader& operator=(FeedReader&&) noexcept;
-  ~FeedReader();
 
   // An error says what is wrong with the body, and changes nothing. A sound body yields no report
   // when it repeats the last timestamped one, or when a counter is new or has just been reset.
@@ -29,10 +31,20 @@ class FeedReader {
   [[nodiscard]] const FeedSettings& settings() const { return settings_; }
 
  private:
-  struct State;
+  struct Reading {
+    Scrape scrape;
+    Time at;
+  };
+
+  [[nodiscard]] Result<Reading> take_reading(std::string_view body, Time now) const;
+  [[nodiscard]] std::optional<LoadReport> compare_with_last(const Reading& reading) const;
+  [[nodiscard]] std::optional<double> signal_value(size_t field, const Reading& reading) const;
+  [[nodiscard]] std::optional<double> increase(size_t field, const Reading& reading) const;
+  void add_counts(const Reading& reading, LoadReport& report) const;
 
   FeedSettings settings_;
-  std::unique_ptr<State> state_;
+  std::vector<std::string> fields_;  // The signals', then ejection's errors and requests.
+  std::optional<Reading> last_;
 };
 
 }  // namespace gslb

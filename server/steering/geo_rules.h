@@ -25,6 +25,16 @@ struct GeoRules {
   RulesBy<Prefix> networks;
   RulesBy<Country> countries;
   RulesBy<Continent> continents;
+
+  [[nodiscard]] bool any_strict() const;
 };
+
+struct MatchedRules {
+  const GeoRule* preferred = nullptr;
+  const GeoRule* fence = nullptr;
+};
+
+// `area` comes from an atlas compiled for `spec`.
+MatchedRules match_rules(const GeoRules& rules, const AtlasSpec& spec, const Area& area) noexcept;
 
 }  // namespace gslb

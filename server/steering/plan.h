@@ -52,6 +52,7 @@ struct Service {
   GeoRules geo;  // The global rules, with the kinds that the service gives replaced.
   AllDown all_down = AllDown::kOpen;
   std::vector<IpAddress> fallback;  // For AllDown::kFallback.
+  bool address_hints = false;       // HTTPS records at this name carry the steered addresses.
   std::optional<ProbeSettings> probe;
   std::vector<Endpoint> endpoints;  // Never empty; all with addresses, or all with a cname.
 
@@ -62,12 +63,19 @@ struct Service {
 struct Plan {
   std::vector<Region> regions;
   std::vector<Service> services;
-  double max_ejected_share = 0.34;  // Of the regions, rounded down.
+  double max_ejected_share = 0.5;  // Of the regions, rounded down.
 
   // These take names as people type them: in any letter case, with or without a final dot.
   [[nodiscard]] std::optional<RegionId> find_region(std::string_view name) const;
   [[nodiscard]] std::optional<ServiceId> find_service(std::string_view name) const;
 };
+
+// As written in the configuration.
+std::string_view to_string(Policy policy);
+std::string_view to_string(Priority priority);
+
+// Whether this service's answers can depend on where the client is.
+bool needs_geography(const Service& service);
 
 // The atlas that `plan` needs. Its `databases` are left for the caller to fill in.
 AtlasSpec atlas_spec(const Plan& plan);

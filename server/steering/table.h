@@ -2,12 +2,13 @@
 
 #include <memory>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "base/ip.h"
 #include "geo/atlas.h"
+#include "server/steering/load_controller.h"
 #include "server/steering/plan.h"
+#include "server/steering/route.h"
 
 namespace gslb {
 
@@ -17,27 +18,39 @@ struct Client {
   std::optional<Prefix> subnet;
 };
 
-// One RRset that a service can give.
-struct SteeredAnswer {
-  static constexpr EndpointId kFallback = UINT16_MAX;
-
-  EndpointId endpoint = kFallback;
-  std::vector<IpAddress> addresses;  // Of one family; empty when the endpoint is an alias.
-  uint64_t fingerprint = 0;          // Equal for equal RRsets, in any table.
-};
-
 struct Decision {
   const SteeredAnswer* answer = nullptr;  // Null means SERVFAIL, which `all_down` asked for.
   uint32_t ttl = 0;
   uint8_t scope = 0;  // In the bits of Client::subnet's family; 0 when the subnet played no part.
 };
 
-// The steering state at one moment. Immutable, so that any thread may ask it.
-class SteeringTable {
- public:
+// What every service in a region has in common.
+struct RegionGate {
+  AdmitByPriority admit{1, 1, 1};
+  double capacity = 1;
+  uint64_t salt = 0;  // From the region's name.
+  bool has_feed = false;
+  Ramp spread = Ramp::constant(0);
+};
+
+// By RegionId: every region, nearest first as seen from that one.
+using Neighbours = std::vector<std::vector<RegionId>>;
+
+struct Trace;
+
+// The steering state at one moment. Immutable once published, so that any thread may ask it.
+struct SteeringTable {
+  Time now;                                          // The moment at which ramps are read.
+  std::vector<std::shared_ptr<const Route>> routes;  // By ServiceId; unchanged ones are shared.
+  std::vector<RegionGate> regions;
+  std::shared_ptr<const Neighbours> neighbours;
+
   // Never locks or allocates. The service must serve `family`.
   [[nodiscard]] Decision decide(const Atlas& atlas, ServiceId service, Family family,
                                 const Client& client) const noexcept;
+  // The same decision, with its reasons.
+  [[nodiscard]] Trace explain(const Atlas& atlas, ServiceId service, Family family,
+                              const Client& client) const;
 };
 
 }  // namespace gslb

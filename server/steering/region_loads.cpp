@@ -1,0 +1,232 @@
+#include "server/steering/region_loads.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/hash.h"
+
+namespace gslb {
+namespace {
+
+constexpr int kIntervalsUntilStale = 3;
+constexpr Duration kOldestUsefulReport = 5min;
+// Below 1, so that a region hovering at its target is not announced at every report.
+constexpr double kAnnouncedAdmit = 0.95;
+constexpr double kAnswerMemory = 0.8;
+
+}  // namespace
+
+void RegionLoads::configure(std::shared_ptr<const Plan> plan, const RememberedLoads& remembered,
+                            Time now) {
+  plan_ = std::move(plan);
+  layouts_ = lay_out_regions(*plan_);
+  recent_answers_.assign(plan_->services.size(), 0);
+  loads_.clear();
+  ttls_.clear();
+  for (const Region& region : plan_->regions) {
+    ttls_.push_back(typical_ttl(*plan_, layouts_[loads_.size()], {}));
+    const auto earlier = remembered.find(region.name);
+    const bool known = region.load && earlier != remembered.end();
+    RegionLoad& load = loads_.emplace_back(known ? earlier->second : RegionLoad());
+    if (!load.report) load.heard_at = now;
+    if (!region.load || !region.load->ejection) load.outlier = {};
+  }
+}
+
+RememberedLoads RegionLoads::remember() const {
+  RememberedLoads remembered;
+  for (size_t id = 0; id < loads_.size(); ++id) {
+    if (plan_->regions[id].load) remembered[plan_->regions[id].name] = loads_[id];
+  }
+  return remembered;
+}
+
+bool RegionLoads::report(RegionId id, LoadReport report, Time now, Notices& notices) {
+  RegionLoad& load = loads_[id];
+  // Acting on one measurement again and again would empty the region.
+  if (load.report && report.observed_at <= load.report->observed_at) return false;
+  if (now - report.observed_at > kOldestUsefulReport) {
+    fault(id, "its reports are over " + format_duration(kOldestUsefulReport) + " old", notices);
+    return false;
+  }
+  if (load.stale || !load.fault.empty()) {
+    announce(notices, Notice::Kind::kFeedRestored, id, "load feed is reporting again");
+  }
+
+  const Duration interval = feed(id).interval;
+  const Duration elapsed =
+      load.report ? std::min(now - load.heard_at, kIntervalsUntilStale * interval) : interval;
+  // A sender's fast clock must not make its later reports look old.
+  report.observed_at = std::min(report.observed_at, now);
+  load.report = std::move(report);
+  load.heard_at = now;
+  load.stale = false;
+  load.fault.clear();
+
+  if (load.live) control(id, elapsed, now, notices);
+  return judge_errors(id, now, notices);
+}
+
+void RegionLoads::control(RegionId id, Duration elapsed, Time now, Notices& notices) {
+  RegionLoad& load = loads_[id];
+  const LoadReport& report = *load.report;
+  const Duration ttl = ttls_[id];
+  const Duration delay = now - report.observed_at;
+  load.target = target_for(id);
+  load.admission = adjust(
+      load.admission, {report.utilization, load.target, ttl, elapsed, delay, load.ceiling.at(now)});
+  if (load.admission.sheds_hard()) load.spread = spreading(now, ttl);
+
+  const double admit = load.admission.admit;
+  if (!load.shedding && admit < kAnnouncedAdmit) {
+    load.shedding = true;
+    announce(
+        notices, Notice::Kind::kShedding, id,
+        fmt::format("shedding load: utilization {:.2f} by {}, target {:.2f}, admitting {:.0f}%",
+                    report.utilization, report.binding, load.target, admit * 100));
+  } else if (load.shedding && admit >= 1) {
+    load.shedding = false;
+    announce(notices, Notice::Kind::kSheddingEnded, id, "no longer shedding load");
+  }
+
+  // The configured interval, since a measured one would cross the limit by mere jitter.
+  const Duration dead_time = feed(id).interval + delay;
+  if (!load.slow && dead_time > ttl / 3) {
+    load.slow = true;
+    announce(
+        notices, Notice::Kind::kFeedSlow, id,
+        fmt::format("load feed is too slow for a TTL of {}: its interval and delay come to {}, "
+                    "over a third of that, so shedding will be sluggish",
+                    format_duration(ttl), format_duration(dead_time)));
+  } else if (dead_time < ttl / 4) {
+    load.slow = false;
+  }
+}
+
+// The target floats only on evidence that there is no room elsewhere. A region without a feed is
+// taken to have room, and so are the others when none of them is reporting.
+double RegionLoads::target_for(RegionId id) const {
+  const double configured = feed(id).target;
+  double demand = 0;
+  double capacity = 0;
+  int live = 0;
+  int reporting = 0;
+  for (size_t other = 0; other < loads_.size(); ++other) {
+    const RegionLoad& load = loads_[other];
+    if (!load.live || layouts_[other].group != layouts_[id].group) continue;
+    if (!plan_->regions[other].load) return configured;
+    ++live;
+    if (!load.report || load.stale) continue;
+    ++reporting;
+    demand += load.report->utilization * plan_->regions[other].capacity;
+    capacity += plan_->regions[other].capacity;
+  }
+  return reporting == 1 && live > 1 ? configured : floating_target(configured, demand / capacity);
+}
+
+bool RegionLoads::judge_errors(RegionId id, Time now, Notices& notices) {
+  RegionLoad& load = loads_[id];
+  const auto& settings = feed(id).ejection;
+  if (!settings || !load.report->counts || !load.live) return false;
+  if (!load.outlier.observe(*load.report->counts, *settings) || !may_eject(id)) return false;
+
+  load.outlier.eject(now, *settings);
+  announce(notices, Notice::Kind::kEjected, id,
+           fmt::format("ejected for {}: {:.0f}% of its requests fail",
+                       format_duration(load.outlier.until - now), load.outlier.error_ratio * 100));
+  return true;
+}
+
+// Regions that are out for any reason count against the limit: errors that are everywhere must
+// not pile all traffic on the last region standing.
+bool RegionLoads::may_eject(RegionId id) const {
+  int regions = 0;
+  int out = 0;
+  for (size_t other = 0; other < loads_.size(); ++other) {
+    if (layouts_[other].group != layouts_[id].group) continue;
+    ++regions;
+    if (!loads_[other].live) ++out;
+  }
+  return out + 1 <= plan_->max_ejected_share * regions;
+}
+
+void RegionLoads::fault(RegionId id, const std::string& cause, Notices& notices) {
+  RegionLoad& load = loads_[id];
+  if (load.fault.empty()) {
+    announce(notices, Notice::Kind::kFeedFault, id,
+             fmt::format("load feed gave no report: {}; holding the admit fraction at {:.2f}",
+                         cause, load.admission.admit));
+  }
+  load.fault = cause;
+}
+
+Time RegionLoads::stale_at(RegionId id) const {
+  if (!plan_->regions[id].load || loads_[id].stale) return kNever;
+  return loads_[id].heard_at + kIntervalsUntilStale * feed(id).interval;
+}
+
+std::vector<RegionId> RegionLoads::advance(Time now, Notices& notices) {
+  std::vector<RegionId> readmitted;
+  for (RegionId id = 0; id < static_cast<RegionId>(loads_.size()); ++id) {
+    RegionLoad& load = loads_[id];
+    if (now >= stale_at(id)) {
+      load.stale = true;
+      announce(notices, Notice::Kind::kFeedFault, id,
+               fmt::format("load feed is stale: no report for {}; holding the admit fraction at "
+                           "{:.2f}",
+                           format_duration(now - load.heard_at), load.admission.admit));
+    }
+    if (load.outlier.ejected && now >= load.outlier.until) {
+      load.outlier.ejected = false;
+      readmitted.push_back(id);
+      announce(notices, Notice::Kind::kEjectionEnded, id, "ejection is over");
+    }
+  }
+  return readmitted;
+}
+
+Time RegionLoads::next_deadline() const {
+  Time deadline = kNever;
+  for (RegionId id = 0; id < static_cast<RegionId>(loads_.size()); ++id) {
+    deadline = std::min(deadline, stale_at(id));
+    if (loads_[id].outlier.ejected) deadline = std::min(deadline, loads_[id].outlier.until);
+  }
+  return deadline;
+}
+
+void RegionLoads::set_live(RegionId id, bool live, const Ramp& slow_start, Time now) {
+  RegionLoad& load = loads_[id];
+  if (live && !load.live && now < slow_start.end()) {
+    // Caches hold none of it any more, and what it could bear before says nothing now.
+    load.admission = {.admit = 1, .cached = kSlowStartShare};
+    load.ceiling = slow_start;
+  }
+  load.live = live;
+}
+
+void RegionLoads::count_answers(std::span<const uint64_t> answers) {
+  if (answers.size() != recent_answers_.size()) return;
+  for (size_t id = 0; id < answers.size(); ++id) {
+    recent_answers_[id] = recent_answers_[id] * kAnswerMemory + static_cast<double>(answers[id]);
+  }
+  for (size_t id = 0; id < ttls_.size(); ++id) {
+    ttls_[id] = typical_ttl(*plan_, layouts_[id], recent_answers_);
+  }
+}
+
+RegionGate RegionLoads::gate(RegionId id) const {
+  const Region& region = plan_->regions[id];
+  return {.admit = admit_by_priority(loads_[id].admission.admit, layouts_[id].priorities),
+          .capacity = region.capacity,
+          .salt = stable_hash(region.name),
+          .has_feed = region.load.has_value(),
+          .spread = loads_[id].spread};
+}
+
+void RegionLoads::announce(Notices& notices, Notice::Kind kind, RegionId id,
+                           const std::string& news) const {
+  const std::string& region = plan_->regions[id].name;
+  notices.push_back({kind, fmt::format("region {}: {}", region, news), region});
+}
+
+}  // namespace gslb

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "probes/reports.h"
+#include "server/steering/load_controller.h"
+#include "server/steering/notice.h"
+#include "server/steering/outlier.h"
+#include "server/steering/region_layout.h"
+
+namespace gslb {
+
+// What is known of one region's load. Only `live` means anything in a region without a feed.
+struct RegionLoad {
+  Admission admission;
+  Outlier outlier;
+  Ramp spread = Ramp::constant(0);
+  Ramp ceiling;  // Slow start, once the whole region has been out.
+
+  std::optional<LoadReport> report;  // The latest.
+  Time heard_at;                     // When it came or, before any has, when the wait began.
+  double target = 0;                 // As it floated at that report.
+  std::string fault;                 // Why the feed gives no report; empty while it does.
+  bool stale = false;
+  bool slow = false;
+  bool shedding = false;  // As last announced.
+  bool live = false;      // Some endpoint here is healthy and undrained.
+};
+
+// By region name.
+using RememberedLoads = std::map<std::string, RegionLoad>;
+
+// Runs each region's load controller and outlier detection on the reports of its feed.
+class RegionLoads {
+ public:
+  void configure(std::shared_ptr<const Plan> plan, const RememberedLoads& remembered, Time now);
+  [[nodiscard]] RememberedLoads remember() const;
+
+  // Returns whether it ejected the region.
+  bool report(RegionId id, LoadReport report, Time now, Notices& notices);
+  void fault(RegionId id, const std::string& cause, Notices& notices);
+  // Notes the feeds that have gone stale. Returns the regions whose ejection has ended.
+  std::vector<RegionId> advance(Time now, Notices& notices);
+  [[nodiscard]] Time next_deadline() const;
+
+  // `slow_start` is that of the endpoint which brought the region back, if it is back.
+  void set_live(RegionId id, bool live, const Ramp& slow_start, Time now);
+  // By ServiceId: the answers given since the last call.
+  void count_answers(std::span<const uint64_t> answers);
+
+  const RegionLoad& operator[](RegionId id) const { return loads_[id]; }
+  [[nodiscard]] const RegionLayout& layout(RegionId id) const { return layouts_[id]; }
+  [[nodiscard]] RegionGate gate(RegionId id) const;
+
+ private:
+  [[nodiscard]] const FeedSettings& feed(RegionId id) const { return *plan_->regions[id].load; }
+  [[nodiscard]] Time stale_at(RegionId id) const;
+  [[nodiscard]] double target_for(RegionId id) const;
+  [[nodiscard]] bool may_eject(RegionId id) const;
+
+  void control(RegionId id, Duration elapsed, Time now, Notices& notices);
+  bool judge_errors(RegionId id, Time now, Notices& notices);
+  void announce(Notices& notices, Notice::Kind kind, RegionId id, const std::string& news) const;
+
+  std::shared_ptr<const Plan> plan_;
+  // By RegionId.
+  std::vector<RegionLayout> layouts_;
+  std::vector<RegionLoad> loads_;
+  std::vector<Duration> ttls_;
+  std::vector<double> recent_answers_;  // By ServiceId.
+};
+
+}  // namespace gslb

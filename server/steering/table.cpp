@@ -1,0 +1,239 @@
+#include "server/steering/table.h"
+
+#include <algorithm>
+
+#include "server/steering/subnet_dice.h"
+#include "server/steering/trace.h"
+#include "server/steering/whereabouts.h"
+
+namespace gslb {
+namespace {
+
+constexpr uint64_t kDrainSalt = stable_hash("drain");
+constexpr uint64_t kSpreadSalt = stable_hash("spread");
+
+// The peers among which a client is placed by weight: a region's endpoints, or under the failover
+// policy a single one.
+using Peers = std::span<const Candidate>;
+
+// One decision, in the order of precedence that docs/steering.md gives.
+class Choice {
+ public:
+  Choice(const SteeringTable& table, const Atlas& atlas, ServiceId service, Family family,
+         const Client& client) noexcept
+      : table_(table),
+        route_(*table.routes[service]),
+        pool_(route_.pool(family)),
+        client_(client),
+        where_(atlas),
+        dice_(client) {}
+
+  Decision decide() noexcept {
+    if (route_.has_strict_rules || (route_.policy == Policy::kNearest && !pool_.sole)) {
+      where_.locate(client_, route_.geo);
+    }
+    standing_ = best_standing();
+
+    Decision decision{.ttl = route_.min_ttl};
+    if (follows_all_down_rule()) {
+      method_ = Method::kAllDownRule;
+      if (route_.all_down == AllDown::kFallback) decision.answer = &*pool_.fallback;
+    } else {
+      const Candidate& chosen = choose();
+      decision.answer = &chosen.answer;
+      if (!chosen.may_move_soon) decision.ttl = route_.ttl;
+    }
+    if (client_.subnet) decision.scope = std::max(where_.scope(), dice_.scope());
+    return decision;
+  }
+
+  Trace explain() {
+    Trace trace{.decision = decide(), .method = method_, .all_down = all_down()};
+    trace.hashed = dice_.used();
+    if (route_.policy == Policy::kNearest) where_.locate(client_, route_.geo);
+    trace.located_by = where_.located_by();
+    trace.rules = where_.rules();
+    for_peers_in_order([&](Peers peers) {
+      for (const Candidate& candidate : peers) {
+        if (std::ranges::count(trace.steps, &candidate, &Trace::Step::candidate) > 0) break;
+        trace.steps.push_back({&candidate, obstacle(candidate)});
+      }
+      return false;
+    });
+    return trace;
+  }
+
+ private:
+  [[nodiscard]] bool fenced() const { return where_.rules().fence != nullptr; }
+  [[nodiscard]] bool all_down() const { return standing_.condition == Condition::kDown; }
+
+  [[nodiscard]] Standing best_standing() const {
+    if (!fenced()) return pool_.best;
+    Standing best{.drained = true, .condition = Condition::kDown, .standby = true};
+    for (const Candidate& candidate : pool_.candidates) {
+      if (where_.may_use(candidate.region)) best = std::min(best, candidate.standing);
+    }
+    return best;
+  }
+
+  // Fallback addresses lie in no region, so a client under a strict rule is never sent to them.
+  [[nodiscard]] bool follows_all_down_rule() const {
+    return all_down() && (route_.all_down == AllDown::kServfail || (pool_.fallback && !fenced()));
+  }
+
+  const Candidate& choose() {
+    if (pool_.sole && !fenced()) {
+      method_ = Method::kOnlyChoice;
+      return pool_.candidates[*pool_.sole];
+    }
+    const Candidate* chosen = nullptr;
+    if (route_.policy == Policy::kWeighted) {
+      method_ = Method::kByWeight;
+      chosen = draw_willing(pool_.candidates);
+    } else {
+      chosen = first_willing();
+    }
+    return chosen != nullptr ? *chosen : least_bad();
+  }
+
+  const Candidate* first_willing() {
+    const Candidate* chosen = nullptr;
+    bool had_first_choice = false;
+    for_peers_in_order([&](Peers peers) {
+      chosen = draw_willing(peers);
+      if (chosen == nullptr && !had_first_choice && could_be_first_choice(peers)) {
+        had_first_choice = true;
+        chosen = spread_from(peers.front().region);
+      }
+      return chosen != nullptr;
+    });
+    return chosen;
+  }
+
+  [[nodiscard]] bool could_be_first_choice(Peers peers) const {
+    return std::ranges::any_of(peers, [&](const Candidate& candidate) {
+      return !candidate.standing.standby && where_.may_use(candidate.region);
+    });
+  }
+
+  template <typename Take>
+  void for_peers_in_order(Take take) {
+    const bool by_region = route_.policy == Policy::kNearest;
+    if (by_region && where_.located_by() != LocatedBy::kNothing) {
+      where_.rank(*table_.neighbours,
+                  [&](RegionId region) { return take(pool_.in_region(region)); });
+      return;
+    }
+    for (Peers rest = pool_.candidates; !rest.empty();) {
+      const Peers peers = by_region ? pool_.in_region(rest.front().region) : rest.first(1);
+      if (take(peers)) return;
+      rest = rest.subspan(peers.size());
+    }
+  }
+
+  const Candidate* draw_willing(Peers peers) {
+    return dice_.draw(peers, [&](const Candidate& candidate) {
+      return obstacle(candidate) == Obstacle::kNone ? candidate.weight : 0;
+    });
+  }
+
+  const Candidate* spread_from(RegionId refuser) {
+    if (route_.policy != Policy::kNearest || all_down() || !table_.regions[refuser].has_feed) {
+      return nullptr;
+    }
+    double share = pool_.spread.at(table_.now);
+    for (const Candidate& candidate : pool_.candidates) {
+      share = std::max(share, table_.regions[candidate.region].spread.at(table_.now));
+    }
+    if (!dice_.falls_within(share, kSpreadSalt)) return nullptr;
+
+    const Candidate* chosen = dice_.draw(pool_.candidates, [&](const Candidate& candidate) {
+      if (candidate.region == refuser || !eligible(candidate)) return 0.0;
+      return size_of(candidate) * std::min(admit(candidate), warmth(candidate));
+    });
+    if (chosen != nullptr) method_ = Method::kSpread;
+    return chosen;
+  }
+
+  // Load only redistributes: a client whom every region refuses must still go somewhere.
+  const Candidate& least_bad() {
+    method_ = Method::kNoneAdmits;
+    const Candidate* chosen = dice_.draw(pool_.candidates, [&](const Candidate& candidate) {
+      // Drains are skipped when they would leave nothing, so no weight here may be zero.
+      constexpr double kLeastWeight = 1e-9;
+      if (!eligible(candidate)) return 0.0;
+      return std::max(size_of(candidate) * warmth(candidate), kLeastWeight);
+    });
+    // The configuration reader refuses a strict rule that leaves a client no endpoint.
+    CHECK(chosen != nullptr);
+    return *chosen;
+  }
+
+  [[nodiscard]] bool eligible(const Candidate& candidate) const {
+    return candidate.standing == standing_ && where_.may_use(candidate.region);
+  }
+
+  Obstacle obstacle(const Candidate& candidate) {
+    if (!where_.may_use(candidate.region)) return Obstacle::kStrictRule;
+    if (candidate.standing != standing_) return shortfall(candidate.standing);
+
+    const uint64_t salt = table_.regions[candidate.region].salt;
+    if (!dice_.falls_within(undrained(candidate), salt ^ kDrainSalt)) {
+      return Obstacle::kPartialDrain;
+    }
+    // One salt for both, so that the tighter of the two limits holds, and not their product.
+    if (!dice_.falls_within(warmth(candidate), salt)) return Obstacle::kSlowStart;
+    return dice_.falls_within(admit(candidate), salt) ? Obstacle::kNone : Obstacle::kLoad;
+  }
+
+  [[nodiscard]] Obstacle shortfall(Standing standing) const {
+    if (standing.drained != standing_.drained) return Obstacle::kDrained;
+    if (standing.condition == standing_.condition) return Obstacle::kStandby;
+    if (standing.condition == Condition::kUnprobed) return Obstacle::kUnprobed;
+    return standing.condition == Condition::kEjected ? Obstacle::kEjected : Obstacle::kDown;
+  }
+
+  [[nodiscard]] double undrained(const Candidate& candidate) const {
+    return standing_.drained ? 1 : candidate.undrained_share(table_.now);
+  }
+
+  // With everything down, what the feeds last said means little, and answers keep their geography.
+  [[nodiscard]] double admit(const Candidate& candidate) const {
+    const AdmitByPriority& shares = table_.regions[candidate.region].admit;
+    return all_down() ? 1 : shares[static_cast<size_t>(route_.priority)];
+  }
+
+  [[nodiscard]] double warmth(const Candidate& candidate) const {
+    return candidate.slow_start.at(table_.now);
+  }
+
+  [[nodiscard]] double size_of(const Candidate& candidate) const {
+    const double size = route_.policy == Policy::kWeighted
+                            ? candidate.weight
+                            : table_.regions[candidate.region].capacity * candidate.portion;
+    return size * undrained(candidate);
+  }
+
+  const SteeringTable& table_;
+  const Route& route_;
+  const Pool& pool_;
+  const Client& client_;
+  Whereabouts where_;
+  SubnetDice dice_;
+  Standing standing_;
+  Method method_ = Method::kInOrder;
+};
+
+}  // namespace
+
+Decision SteeringTable::decide(const Atlas& atlas, ServiceId service, Family family,
+                               const Client& client) const noexcept {
+  return Choice(*this, atlas, service, family, client).decide();
+}
+
+Trace SteeringTable::explain(const Atlas& atlas, ServiceId service, Family family,
+                             const Client& client) const {
+  return Choice(*this, atlas, service, family, client).explain();
+}
+
+}  // namespace gslb

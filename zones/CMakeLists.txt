@@ -1,2 +1,2 @@
-gslb_library(gslb_zones PUBLIC gslb_base)
+gslb_library(gslb_zones PUBLIC gslb_base PRIVATE PkgConfig::ldns)
 gslb_subfolders()

@@ -81,8 +81,11 @@ bool operator==(NameView a, NameView b) noexcept {
   return equal_ignoring_case(to_chars(a.wire()), to_chars(b.wire()));
 }
 
-Name::Name(NameView name) noexcept : size_(name.size()) {
-  std::ranges::copy(name.wire(), wire_.begin());
+Name::Name(Bytes labels, NameView suffix) noexcept : size_(labels.size() + suffix.size()) {
+  WireWriter writer(wire_);
+  writer.put(labels);
+  writer.put(suffix.wire());
+  CHECK(writer.ok());
 }
 
 Result<Name> Name::parse(std::string_view text, NameView origin) {
@@ -114,13 +117,8 @@ Result<Name> Name::parse(std::string_view text, NameView origin) {
 }
 
 std::optional<Name> Name::join(Bytes labels, NameView suffix) noexcept {
-  Name name;
-  WireWriter writer(name.wire_);
-  writer.put(labels);
-  writer.put(suffix.wire());
-  if (!writer.ok()) return std::nullopt;
-  name.size_ = writer.size();
-  return name;
+  if (labels.size() + suffix.size() > kMaxNameSize) return std::nullopt;
+  return Name(labels, suffix);
 }
 
 void Name::assign_folded(NameView name) noexcept {

@@ -58,12 +58,14 @@ class Name {
  public:
   // The root.
   Name() noexcept { wire_[0] = 0; }
-  explicit Name(NameView name) noexcept;
+  explicit Name(NameView name) noexcept : Name({}, name) {}
+  // `labels`, in wire form, in front of `suffix`. The whole must not be too long.
+  Name(Bytes labels, NameView suffix) noexcept;
 
   // Reads zone-file syntax, with its `\.` and `\DDD` escapes. Text without a final dot is relative
   // to `origin`. "@" is an ordinary label here.
   static Result<Name> parse(std::string_view text, NameView origin = {});
-  // `labels`, in wire form, in front of `suffix`; nothing when that would be too long.
+  // As the constructor, but nothing when the whole would be too long.
   static std::optional<Name> join(Bytes labels, NameView suffix) noexcept;
 
   // Makes this `name` in lower case, the form in which names are looked up.

@@ -49,8 +49,8 @@ class NameIndex {
     Entry entry = kVacant;
   };
 
-  // The slot that holds `key`, or else the vacant one where it belongs.
-  [[nodiscard]] size_t probe(Bytes key, uint32_t hash) const noexcept;
+  // The slot that holds `wanted`, or else the vacant one where it belongs.
+  [[nodiscard]] size_t probe(Bytes wanted, uint32_t hash) const noexcept;
   void grow();
 
   std::vector<uint8_t> entries_;                    // Each is a value, a key's size and the key.

@@ -1,56 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <optional>
-#include <vector>
 
+#include "zones/packed.h"
 #include "zones/record.h"
 #include "zones/wire.h"
 
 // Views of the packed form in which a zone keeps what each of its names holds.
 namespace gslb {
-
-// Steps through items that lie end to end. `Packing` gives the `first` of them and its `size`.
-template <typename Packing>
-class PackedRange {
- public:
-  class Iterator {
-   public:
-    explicit Iterator(const uint8_t* at) noexcept : at_(at) {}
-    auto operator*() const noexcept { return Packing::first(at_); }
-    void operator++() noexcept { at_ += Packing::size(at_); }
-    bool operator==(const Iterator&) const = default;
-
-   private:
-    const uint8_t* at_;
-  };
-
-  PackedRange() = default;
-  explicit PackedRange(Bytes packed) noexcept : packed_(packed) {}
-
-  [[nodiscard]] Iterator begin() const noexcept { return Iterator(packed_.data()); }
-  [[nodiscard]] Iterator end() const noexcept { return Iterator(packed_.data() + packed_.size()); }
-  [[nodiscard]] bool empty() const noexcept { return packed_.empty(); }
-  [[nodiscard]] auto front() const noexcept { return *begin(); }
-
- private:
-  Bytes packed_;
-};
-
-// Packed structures are not aligned, so they are copied in and out.
-template <typename Plain>
-Plain unpack(const uint8_t* at) noexcept {
-  Plain value;
-  std::memcpy(&value, at, sizeof value);
-  return value;
-}
-
-template <typename Plain>
-void pack(const Plain& value, std::vector<uint8_t>& out) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(&value);
-  out.insert(out.end(), bytes, bytes + sizeof value);
-}
 
 struct RdataPacking {
   using Header = uint16_t;  // The size of the data that follows.
@@ -97,10 +55,10 @@ using RRsetList = PackedRange<RRsetPacking>;
 class Node {
  public:
   struct Header {
-    uint32_t size : 29;   // Of the RRsetList that follows.
-    uint32_t is_cut : 1;  // It has NS records and is not the apex.
-    uint32_t has_dname : 1;
-    uint32_t is_occluded : 1;  // It lies below a cut or a DNAME, so it can only be glue.
+    uint32_t size;  // Of the RRsetList that follows.
+    bool is_cut;    // It has NS records and is not the apex.
+    bool has_dname;
+    bool is_occluded;  // It lies below a cut or a DNAME, so it can only be glue.
   };
 
   explicit Node(const uint8_t* packed) noexcept : packed_(packed) {}

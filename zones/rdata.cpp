@@ -1,0 +1,86 @@
+#include "zones/rdata.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace gslb {
+namespace {
+
+constexpr size_t kSoaNumbersSize = 5 * sizeof(uint32_t);
+
+// Leaves the reader at what follows the names.
+WireReader read_past_names(RecordType type, Bytes rdata) noexcept {
+  const RdataLayout layout = layout_of(type);
+  WireReader reader(rdata);
+  reader.take(layout.offset);
+  for (int i = 0; i < layout.names; ++i) NameView::read(reader);
+  return reader;
+}
+
+bool are_parameters_ascending(WireReader reader) noexcept {
+  for (int previous = -1; !reader.at_end();) {
+    const int key = reader.u16();
+    reader.sized();
+    if (key <= previous) return false;
+    previous = key;
+  }
+  return reader.ok();
+}
+
+}  // namespace
+
+bool is_well_formed(RecordType type, Bytes rdata) noexcept {
+  const WireReader reader = read_past_names(type, rdata);
+  if (!reader.ok()) return false;
+  switch (type) {
+    case RecordType::kA:
+      return rdata.size() == 4;
+    case RecordType::kAaaa:
+      return rdata.size() == 16;
+    case RecordType::kSoa:
+      return reader.rest().size() == kSoaNumbersSize;
+    case RecordType::kSvcb:
+    case RecordType::kHttps:
+      return are_parameters_ascending(reader);
+    default:
+      return layout_of(type).names == 0 || reader.at_end();
+  }
+}
+
+NameView target_of(RecordType type, Bytes rdata) noexcept {
+  WireReader reader(rdata.subspan(layout_of(type).offset));
+  return NameView::read(reader);
+}
+
+std::string canonical_rdata(RecordType type, Bytes rdata) {
+  std::string canonical(to_chars(rdata));
+  // Types newer than RFC 3597 keep their letter case (its §7).
+  if (type == RecordType::kSvcb || type == RecordType::kHttps) return canonical;
+  const auto names = canonical.begin() + layout_of(type).offset;
+  const auto rest = canonical.end() - std::ssize(read_past_names(type, rdata).rest());
+  std::transform(names, rest, names, [](char c) { return to_lower(c); });
+  return canonical;
+}
+
+SoaNumbers soa_numbers(Bytes rdata) noexcept {
+  return {.serial = WireReader(rdata.last(kSoaNumbersSize)).u32(),
+          .minimum = WireReader(rdata.last(sizeof(uint32_t))).u32()};
+}
+
+ServiceBinding::ServiceBinding(Bytes rdata) noexcept {
+  WireReader reader(rdata);
+  priority = reader.u16();
+  target = NameView::read(reader);
+  parameters = reader.rest();
+}
+
+bool ServiceBinding::has_address_hints() const noexcept {
+  for (WireReader reader(parameters); !reader.at_end(); reader.sized()) {
+    const uint16_t key = reader.u16();
+    if (key == hint_key(Family::kIpv4) || key == hint_key(Family::kIpv6)) return true;
+  }
+  return false;
+}
+
+}  // namespace gslb

@@ -1,0 +1,73 @@
+#include "zones/zone.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "zones/rdata.h"
+
+namespace gslb {
+
+Zone::Zone(NameView origin, NameIndex names, std::vector<uint8_t> nodes)
+    : origin_(origin.wire().begin(), origin.wire().end()),
+      names_(std::move(names)),
+      nodes_(std::move(nodes)),
+      negative_soa_(apex().find(RecordType::kSoa).value_or(RRset())) {
+  CHECK(!negative_soa_.rdatas.empty());
+  negative_soa_.ttl =
+      std::min(negative_soa_.ttl, soa_numbers(negative_soa_.rdatas.front()).minimum);
+  for_each_node([this](NameView name, Node node) {
+    longest_name_ = std::max(longest_name_, name.size());
+    has_wildcards_ = has_wildcards_ || name.is_wildcard();
+    for (const RRset rrset : node.rrsets()) record_count_ += rrset.rdatas.count();
+  });
+}
+
+uint32_t Zone::serial() const noexcept { return soa_numbers(negative_soa_.rdatas.front()).serial; }
+
+std::optional<Node> Zone::find(NameView name) const noexcept {
+  if (name.size() > longest_name_) return std::nullopt;
+  const auto offset = names_.find(name.labels_before(origin_.size()));
+  if (!offset) return std::nullopt;
+  return Node(&nodes_[*offset]);
+}
+
+// Upwards from the name, since most queries are for names that exist. Passing over occluded nodes
+// ends at the topmost cut or DNAME, where a search from the apex would have stopped.
+Match Zone::match(NameView name) const noexcept {
+  NameView encloser = name;
+  std::optional<Node> node = find(encloser);
+  while (!node || node->is_occluded()) {
+    encloser = encloser.parent();
+    node = find(encloser);
+  }
+
+  const size_t size = encloser.size();
+  if (size == name.size()) return {Match::Kind::kExact, *node, size};
+  if (node->is_cut()) return {Match::Kind::kBelowCut, *node, size};
+  if (node->has_dname()) return {Match::Kind::kBelowDname, *node, size};
+  if (const auto wildcard = find_wildcard(encloser))
+    return {Match::Kind::kWildcard, *wildcard, size};
+  return {Match::Kind::kAbsent, *node, size};
+}
+
+std::optional<Node> Zone::find_wildcard(NameView encloser) const noexcept {
+  if (!has_wildcards_) return std::nullopt;
+  const auto wildcard = Name::join(to_bytes("\1*"), encloser);
+  return wildcard ? find(*wildcard) : std::nullopt;
+}
+
+void Zone::for_each_node(const std::function<void(NameView, Node)>& visit) const {
+  names_.for_each([&](NameIndex::Entry entry) {
+    visit(Name(names_.key(entry), origin()), Node(&nodes_[names_.value(entry)]));
+  });
+}
+
+void Zone::for_each_record(const std::function<void(const Record&)>& visit) const {
+  for_each_node([&](NameView owner, Node node) {
+    for (const RRset rrset : node.rrsets()) {
+      for (const Bytes rdata : rrset.rdatas) visit({owner, rrset.type, rrset.ttl, rdata});
+    }
+  });
+}
+
+}  // namespace gslb

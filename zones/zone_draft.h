@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "zones/name_index.h"
+#include "zones/zone_builder.h"
+
+// The inside of ZoneBuilder.
+namespace gslb {
+
+// Its data follows it in ZoneDraft::records.
+struct DraftRecord {
+  static constexpr uint32_t kNone = UINT32_MAX;
+
+  uint32_t previous;  // The offset of the record added to the same name before this one.
+  uint32_t run;       // Shared by records added one after another with the same owner.
+  uint32_t ttl;
+  RecordSource source;
+  RecordType type;
+  uint16_t size;
+};
+
+struct ZoneDraft {
+  [[nodiscard]] SourceLocation locate(RecordSource source) const;
+
+  Name origin;  // Folded.
+  std::vector<SourceLocation> files;
+  // From the labels before the origin to the offset of the name's last record. Every name comes
+  // after its ancestors.
+  NameIndex names;
+  std::vector<uint8_t> records;
+  std::map<NameIndex::Entry, SteeredName> steered;
+  Diagnostics faults;  // Of single records, found as they were added.
+
+  Name last_owner;
+  NameIndex::Entry last_entry = 0;
+  uint32_t run = 0;
+  size_t record_count = 0;
+  bool is_incomplete = false;
+  bool is_presigned = false;
+};
+
+// Checks each name's records together, and packs them. Null after an error.
+std::shared_ptr<const Zone> compile_zone(ZoneDraft& draft, Diagnostics& diagnostics);
+
+}  // namespace gslb

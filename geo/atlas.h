@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -9,6 +10,7 @@
 #include "base/ip.h"
 #include "base/result.h"
 #include "geo/place.h"
+#include "geo/range_table.h"
 
 namespace gslb {
 
@@ -41,9 +43,24 @@ struct AreaMatch {
   uint8_t scope;  // The shortest prefix of the address that lies wholly in the area.
 };
 
+// The areas at one level of detail, and which addresses lie in each.
+struct AtlasLayer {
+  std::array<RangeTable, 2> tables;  // By Family. Values are positions in `areas`.
+  std::vector<Area> areas;
+  std::vector<RegionId> rankings;  // What the areas' spans point into.
+};
+
 // Geo databases and rules compiled into flat range tables. It keeps no database open.
+//
+// A private, loopback or link-local block that no database locates is an area apart from its
+// neighbours. An IPv4-mapped or 6to4 address that neither a database nor a network rule covers lies
+// in the area of the IPv4 address inside it.
 class Atlas {
  public:
+  Atlas() = default;
+  Atlas(const Atlas&) = delete;
+  Atlas& operator=(const Atlas&) = delete;
+
   static Result<std::shared_ptr<const Atlas>> compile(AtlasSpec spec);
 
   [[nodiscard]] const AtlasSpec& spec() const noexcept { return spec_; }
@@ -55,6 +72,8 @@ class Atlas {
 
  private:
   AtlasSpec spec_;
+  AtlasLayer nearest_;
+  AtlasLayer ranked_;
 };
 
 }  // namespace gslb

@@ -17,6 +17,23 @@ struct Coordinates {
   auto operator<=>(const Coordinates&) const = default;
 };
 
+// A point on the unit sphere. The chord between two grows with their great-circle distance, and
+// comparing chords takes no trigonometry.
+class SpherePoint {
+ public:
+  explicit SpherePoint(Coordinates coordinates);
+
+  [[nodiscard]] double squared_chord_to(const SpherePoint& other) const {
+    const double x = x_ - other.x_;
+    const double y = y_ - other.y_;
+    const double z = z_ - other.z_;
+    return x * x + y * y + z * z;
+  }
+
+ private:
+  double x_, y_, z_;
+};
+
 // Along the great circle.
 double distance_km(Coordinates a, Coordinates b);
 
@@ -52,10 +69,17 @@ struct Country {
 std::optional<Country> parse_country(std::string_view code);
 Continent continent_of(Country country);
 
+// Where the middle of its networks is: the stand-in when a database gives no coordinates. The
+// argument must be known.
+Coordinates centre_of(Country country);
+Coordinates centre_of(Continent continent);
+
 struct Place {
   Coordinates coordinates;
   Country country;
   Continent continent = Continent::kUnknown;
+
+  bool operator==(const Place&) const = default;
 };
 
 }  // namespace gslb

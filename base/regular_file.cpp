@@ -1,0 +1,22 @@
+#include "base/regular_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+namespace gslb {
+
+Result<RegularFile> open_regular_file(const std::string& path, size_t max_bytes) {
+  // Without O_NONBLOCK, opening a pipe waits for a writer.
+  FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  struct stat about {};
+  if (!file || fstat(file.get(), &about) != 0) return system_failure("cannot read " + path);
+  if (!S_ISREG(about.st_mode)) {
+    return failure("cannot read {}: it is a {}, not a regular file", path,
+                   S_ISDIR(about.st_mode) ? "folder" : "pipe or device");
+  }
+  const auto size = static_cast<size_t>(about.st_size);
+  if (size > max_bytes) return failure("{} is larger than the limit of {} bytes", path, max_bytes);
+  return RegularFile{std::move(file), size};
+}
+
+}  // namespace gslb

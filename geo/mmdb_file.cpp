@@ -1,0 +1,230 @@
+#include "geo/mmdb_file.h"
+
+#include <maxminddb.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "base/regular_file.h"
+#include "base/text.h"
+
+namespace gslb {
+namespace {
+
+using Link = MmdbFile::Link;
+
+// libmaxminddb maps its file, and reading a mapped file that was since truncated raises SIGBUS.
+Result<FileDescriptor> copy_to_memory(const std::string& path) {
+  const auto file = open_regular_file(path, MmdbFile::kMaxBytes);
+  if (!file) return file.error();
+  if (file->size == 0) return failure("{} is empty", path);
+
+  FileDescriptor copy(memfd_create("geo-database", MFD_CLOEXEC));
+  if (!copy) return system_failure("cannot read " + path);
+  for (size_t left = file->size; left > 0;) {
+    const ssize_t count = sendfile(copy.get(), file->descriptor.get(), nullptr, left);
+    if (count < 0) return system_failure("cannot read " + path);
+    if (count == 0) return failure("{} was overwritten while it was being read", path);
+    left -= count;
+  }
+  return copy;
+}
+
+bool is_gzip(const FileDescriptor& file) {
+  std::array<uint8_t, 2> magic{};
+  return pread(file.get(), magic.data(), magic.size(), 0) == 2 && magic[0] == 0x1f &&
+         magic[1] == 0x8b;
+}
+
+Link to_link(uint8_t type, uint64_t node, const MMDB_entry_s& entry) {
+  switch (type) {
+    case MMDB_RECORD_TYPE_SEARCH_NODE:
+      return {Link::Kind::kNode, static_cast<uint32_t>(node)};
+    case MMDB_RECORD_TYPE_DATA:
+      return {Link::Kind::kRecord, entry.offset};
+    case MMDB_RECORD_TYPE_EMPTY:
+      return {};
+    default:
+      return {Link::Kind::kBroken};
+  }
+}
+
+// Reads a record in MaxMind's nested schema, or in the flat one of ip-location-db and IPinfo.
+// Failure is sticky: read the fields, then check status().
+class RecordFields {
+ public:
+  explicit RecordFields(MMDB_entry_s record) : record_(record) {}
+
+  std::optional<Coordinates> coordinates() {
+    MMDB_entry_data_s holder = member(record_.offset, "location");
+    if (holder.type != MMDB_DATA_TYPE_MAP) holder.offset = record_.offset;
+    const auto latitude = number(member(holder.offset, "latitude"));
+    if (!latitude || !(std::abs(*latitude) <= 90)) return std::nullopt;
+    const auto longitude = number(member(holder.offset, "longitude"));
+    if (!longitude || !(std::abs(*longitude) <= 180)) return std::nullopt;
+    return Coordinates{*latitude, *longitude};
+  }
+
+  Country country() {
+    return parse_country(code("country", "iso_code", "country_code")).value_or(Country{});
+  }
+  Country registered_country() {
+    return parse_country(code("registered_country", "iso_code", "registered_country_code"))
+        .value_or(Country{});
+  }
+  Continent continent() {
+    return parse_continent(code("continent", "code", "continent_code"))
+        .value_or(Continent::kUnknown);
+  }
+
+  [[nodiscard]] int status() const { return status_; }
+
+ private:
+  // Its type is 0 when it is absent.
+  MMDB_entry_data_s member(uint32_t map, const char* key) {
+    MMDB_entry_s start{record_.mmdb, map};
+    const std::array<const char*, 2> path{key, nullptr};
+    MMDB_entry_data_s value{};
+    const int status = MMDB_aget_value(&start, &value, path.data());
+    if (status == MMDB_SUCCESS && value.has_data) return value;
+    if (status != MMDB_SUCCESS && status != MMDB_LOOKUP_PATH_DOES_NOT_MATCH_DATA_ERROR) {
+      status_ = status;
+    }
+    return {};
+  }
+
+  // In flat files `key` may hold the code itself, or a name, with the code under `flat_key`.
+  std::string_view code(const char* key, const char* nested_key, const char* flat_key) {
+    const MMDB_entry_data_s value = member(record_.offset, key);
+    if (value.type == MMDB_DATA_TYPE_MAP) return text(member(value.offset, nested_key));
+    return text(value).size() == 2 ? text(value) : text(member(record_.offset, flat_key));
+  }
+
+  static std::string_view text(const MMDB_entry_data_s& value) {
+    if (value.type != MMDB_DATA_TYPE_UTF8_STRING) return {};
+    return {value.utf8_string, value.data_size};
+  }
+
+  static std::optional<double> number(const MMDB_entry_data_s& value) {
+    if (value.type == MMDB_DATA_TYPE_DOUBLE) return value.double_value;
+    if (value.type == MMDB_DATA_TYPE_FLOAT) return value.float_value;
+    return parse_double(text(value));
+  }
+
+  MMDB_entry_s record_;
+  int status_ = MMDB_SUCCESS;
+};
+
+MmdbRecord interpret(RecordFields& fields) {
+  auto coordinates = fields.coordinates();
+  Country country = fields.country();
+  Continent continent = fields.continent();
+  // Some files write zeroes for "unknown".
+  if (coordinates == Coordinates{} && !country.known()) coordinates.reset();
+  const bool located = coordinates || country.known() || continent != Continent::kUnknown;
+
+  if (!country.known()) {
+    const Country registered = fields.registered_country();
+    const bool plausible =
+        continent == Continent::kUnknown ? !coordinates : continent == continent_of(registered);
+    if (plausible) country = registered;
+  }
+  if (continent == Continent::kUnknown) continent = continent_of(country);
+
+  if (!coordinates && continent == Continent::kUnknown) return {};
+  if (!coordinates) coordinates = country.known() ? centre_of(country) : centre_of(continent);
+  return {located ? MmdbRecord::Evidence::kLocation : MmdbRecord::Evidence::kRegistration,
+          {*coordinates, country, continent}};
+}
+
+}  // namespace
+
+void MmdbFile::Close::operator()(MMDB_s* database) const noexcept {
+  MMDB_close(database);
+  delete database;
+}
+
+Result<MmdbFile> MmdbFile::open(const std::string& path) {
+  const auto copy = copy_to_memory(path);
+  if (!copy) return copy.error();
+  if (is_gzip(*copy)) return failure("{} is compressed; unpack it and name the .mmdb file", path);
+
+  auto database = std::make_unique<MMDB_s>();
+  const std::string copy_path = fmt::format("/proc/self/fd/{}", copy->get());
+  const int status = MMDB_open(copy_path.c_str(), MMDB_MODE_MMAP, database.get());
+  if (status != MMDB_SUCCESS) {
+    return failure("{} is not a MaxMind DB (.mmdb) file, or is cut short: {}", path,
+                   MMDB_strerror(status));
+  }
+  MmdbFile file(path, std::unique_ptr<MMDB_s, Close>(database.release()));
+  if (const Status useful = file.require_a_location(); !useful) return useful.error();
+  return file;
+}
+
+MmdbFile::MmdbFile(std::string path, std::unique_ptr<MMDB_s, Close> database)
+    : path_(std::move(path)), database_(std::move(database)), ipv4_root_{Link::Kind::kNode, 0} {
+  // An IPv6 tree keeps IPv4 under ::/96.
+  const int depth = database_->metadata.ip_version == 6 ? 96 : 0;
+  for (int i = 0; i < depth && ipv4_root_.kind == Link::Kind::kNode; ++i) {
+    ipv4_root_ = children(ipv4_root_.target, Family::kIpv4)[0];
+  }
+}
+
+Status MmdbFile::require_a_location() const {
+  std::vector<bool> seen(database_->data_section_size);
+  for (uint32_t node = 0; node < node_count(); ++node) {
+    for (const Link link : children(node, Family::kIpv4)) {
+      if (link.kind == Link::Kind::kBroken) return corrupt("its search tree points outside it");
+      if (link.kind != Link::Kind::kRecord) continue;
+      if (link.target < seen.size() && seen[link.target]) continue;
+      const auto found = record(link.target);
+      if (!found) return found.error();
+      if (found->evidence != MmdbRecord::Evidence::kNone) return {};
+      seen[link.target] = true;
+    }
+  }
+  return failure(
+      "{} holds no locations: it is a \"{}\" database with neither coordinates nor countries; "
+      "use a City or Country database",
+      path_, escape_controls(database_->metadata.database_type));
+}
+
+uint32_t MmdbFile::node_count() const { return database_->metadata.node_count; }
+
+Link MmdbFile::root(Family family) const {
+  if (family == Family::kIpv4) return ipv4_root_;
+  return database_->metadata.ip_version == 6 ? Link{Link::Kind::kNode, 0} : Link{};
+}
+
+std::array<Link, 2> MmdbFile::children(uint32_t node, Family family) const {
+  MMDB_search_node_s read;
+  if (MMDB_read_node(database_.get(), node, &read) != MMDB_SUCCESS) {
+    return {Link{Link::Kind::kBroken}, Link{Link::Kind::kBroken}};
+  }
+  std::array links{to_link(read.left_record_type, read.left_record, read.left_record_entry),
+                   to_link(read.right_record_type, read.right_record, read.right_record_entry)};
+  if (family == Family::kIpv6 && ipv4_root_.kind == Link::Kind::kNode) {
+    for (Link& link : links) {
+      if (link == ipv4_root_) link = {};
+    }
+  }
+  return links;
+}
+
+Result<MmdbRecord> MmdbFile::record(uint32_t offset) const {
+  if (offset >= database_->data_section_size) return corrupt("its search tree points outside it");
+  RecordFields fields({database_.get(), offset});
+  const MmdbRecord found = interpret(fields);
+  if (fields.status() != MMDB_SUCCESS) return corrupt(MMDB_strerror(fields.status()));
+  return found;
+}
+
+Error MmdbFile::corrupt(std::string_view symptom) const {
+  return failure("{} is corrupt: {}", path_, symptom);
+}
+
+}  // namespace gslb

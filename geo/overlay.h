@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/ip.h"
+#include "geo/address_bits.h"
+#include "geo/atlas.h"
+
+namespace gslb {
+
+// What is known of a stretch of addresses without a database.
+struct Stretch {
+  enum class Use : uint8_t { kGlobal, kLocal, kCarriesIpv4 };
+
+  AddressBits last = 0;  // It starts after the one before.
+  uint32_t network = Area::kNoNetwork;
+  Use use = Use::kGlobal;
+};
+
+// Cuts the whole of a family's addresses at the edges of `networks` and of the special blocks.
+std::vector<Stretch> overlay(Family family, std::span<const Prefix> networks);
+
+}  // namespace gslb

@@ -1,0 +1,92 @@
+#include "geo/range_table.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/check.h"
+
+namespace gslb {
+namespace {
+
+constexpr uint32_t kListFlag = RangeTable::kMaxValue + 1;
+constexpr uint32_t kIndexSlots = 1 << 16;
+
+constexpr uint32_t word_of(AddressBits address, int word) {
+  return static_cast<uint32_t>(address >> (96 - 32 * word));
+}
+
+// The length of the shortest prefix of `word` that lies within [first, end). An `end` of 0 is 2^32.
+constexpr int scope_within(uint32_t word, uint32_t first, uint32_t end) {
+  const int clear_of_start = first == 0 ? 0 : std::countl_zero(word ^ (first - 1)) + 1;
+  const int clear_of_end = end == 0 ? 0 : std::countl_zero(word ^ end) + 1;
+  return std::max(clear_of_start, clear_of_end);
+}
+
+}  // namespace
+
+RangeTable::RangeTable(std::span<const Range> ranges) {
+  CHECK(!ranges.empty() && ranges.front().first == 0);
+  uint32_t entry = add_list(ranges, 0, ranges.front().value) + 1;
+  const auto last = static_cast<uint32_t>(entries_.size() - 1);
+  entries_.push_back({});
+  entries_.shrink_to_fit();
+
+  index_.reserve(kIndexSlots + 1);
+  for (uint32_t slot = 0; slot < kIndexSlots; ++slot) {
+    while (entry < last && entries_[entry + 1].first <= slot << 16) ++entry;
+    index_.push_back(entry);
+  }
+  index_.push_back(last);
+}
+
+// `ranges` agree in all the words before `word`. Returns the position of the list's header.
+uint32_t RangeTable::add_list(std::span<const Range> ranges, int word, uint32_t value_before) {
+  std::vector<Entry> list{{0, value_before}};
+  const auto start_at = [&list](uint32_t first, uint32_t value) {
+    if (list.back().first == first) list.pop_back();
+    list.push_back({first, value});
+  };
+  while (!ranges.empty()) {
+    const uint32_t first = word_of(ranges.front().first, word);
+    size_t count = 1;
+    while (count < ranges.size() && word_of(ranges[count].first, word) == first) ++count;
+    const Range last = ranges[count - 1];
+
+    if (last.first << (32 * word) << 32 == 0) {
+      start_at(first, last.value);
+    } else {
+      start_at(first, kListFlag | add_list(ranges.first(count), word + 1, value_before));
+      if (first != UINT32_MAX) start_at(first + 1, last.value);
+    }
+    value_before = last.value;
+    ranges = ranges.subspan(count);
+  }
+
+  const auto header = static_cast<uint32_t>(entries_.size());
+  entries_.push_back({0, static_cast<uint32_t>(list.size())});
+  entries_.insert(entries_.end(), list.begin(), list.end());
+  return header;
+}
+
+RangeTable::Match RangeTable::find(AddressBits address) const noexcept {
+  const uint32_t slot = word_of(address, 0) >> 16;
+  const Entry* entry = &entries_[index_[slot]];
+  uint32_t count = index_[slot + 1] - index_[slot] + 1;
+  for (int bits_read = 0;; bits_read += 32, address <<= 32) {
+    const uint32_t word = word_of(address, 0);
+    // Written so that it compiles to a conditional move: the branch would be a coin toss.
+    while (count > 1) {
+      const uint32_t half = count / 2;
+      entry += entry[half].first <= word ? half : 0;
+      count -= half;
+    }
+    if (entry->value <= kMaxValue) {
+      return {entry->value, bits_read + scope_within(word, entry[0].first, entry[1].first)};
+    }
+    const Entry* header = &entries_[entry->value - kListFlag];
+    count = header->value;
+    entry = header + 1;
+  }
+}
+
+}  // namespace gslb

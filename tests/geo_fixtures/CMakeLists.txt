@@ -1,0 +1,1 @@
+gslb_library(gslb_geo_fixtures PUBLIC gslb_geo_bundle)

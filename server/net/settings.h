@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/ip.h"
+
+// Plain values, so that the configuration reader can fill them in without linking the transports.
+namespace gslb {
+
+inline constexpr unsigned kMaxWorkers = 256;
+
+struct RateLimitSettings {
+  uint32_t per_second = 200;  // For each source /24 or /56. The burst is one second's worth.
+  uint32_t slip = 2;          // Every nth limited query gets a truncated reply; 0 means none.
+  std::vector<Prefix> exempt;
+
+  bool operator==(const RateLimitSettings&) const = default;
+};
+
+struct XdpSettings {
+  std::string interface;
+
+  bool operator==(const XdpSettings&) const = default;
+};
+
+// What cannot change without a restart.
+struct NetSettings {
+  std::vector<SocketAddress> listen;  // Empty: port 53 of every address.
+  unsigned workers = 0;               // 0: one for each core.
+  std::optional<XdpSettings> xdp;
+
+  bool operator==(const NetSettings&) const = default;
+};
+
+}  // namespace gslb

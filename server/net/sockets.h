@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "base/file.h"
+#include "base/ip.h"
+#include "base/result.h"
+#include "server/net/settings.h"
+
+namespace gslb {
+
+// Bound sockets, from open_sockets() or inherited. An address may have any number of each kind,
+// whatever the number of workers.
+struct Sockets {
+  std::vector<FileDescriptor> udp;
+  std::vector<FileDescriptor> tcp;  // Listening.
+
+  // Those of the UDP sockets, each once.
+  [[nodiscard]] std::vector<SocketAddress> addresses() const;
+};
+
+unsigned worker_count(const NetSettings& settings);
+
+// One socket of each kind for each address and worker. Fails if anything else has one of the ports.
+Result<Sockets> open_sockets(const NetSettings& settings);
+
+SocketAddress local_address(int socket);
+
+// The descriptors that each worker is to watch, such that every socket has a worker, and every
+// worker a socket of each address.
+std::vector<std::vector<int>> share_out(const std::vector<FileDescriptor>& sockets,
+                                        unsigned workers);
+
+bool set_socket_option(int socket, int level, int option, int value);
+
+}  // namespace gslb

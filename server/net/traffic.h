@@ -1,0 +1,108 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "server/query/responder.h"
+
+// What the workers report of their work. Counts run from the start of the process.
+namespace gslb {
+
+// How a query came. Unlike Transport, this tells the two ways of carrying UDP apart.
+enum class Carrier : uint8_t { kUdp, kTcp, kXdp };
+inline constexpr std::array<std::string_view, 3> kCarrierNames{"udp", "tcp", "xdp"};
+
+// Why a query got no reply.
+enum class Drop : uint8_t {
+  kMalformed,
+  kRateLimited,
+  kShedStale,
+  kShedJunk,
+  kShedUnproven,
+  kSendFailed,
+  kQueueFull,  // The kernel dropped it before a worker could read it.
+};
+inline constexpr std::array<std::string_view, 7> kDropNames{
+    "malformed",     "rate_limited", "shed_stale", "shed_junk",
+    "shed_unproven", "send_failed",  "queue_full"};
+
+struct RcodeName {
+  Rcode rcode;
+  std::string_view name;
+};
+// Every rcode that we send.
+inline constexpr std::array<RcodeName, 9> kRcodeNames{{{Rcode::kNoError, "NOERROR"},
+                                                       {Rcode::kFormErr, "FORMERR"},
+                                                       {Rcode::kServFail, "SERVFAIL"},
+                                                       {Rcode::kNxDomain, "NXDOMAIN"},
+                                                       {Rcode::kNotImp, "NOTIMP"},
+                                                       {Rcode::kRefused, "REFUSED"},
+                                                       {Rcode::kYxDomain, "YXDOMAIN"},
+                                                       {Rcode::kBadVers, "BADVERS"},
+                                                       {Rcode::kBadCookie, "BADCOOKIE"}}};
+
+// `Count` is a number in a report, and a Counter in a worker.
+template <typename Count>
+struct Traffic {
+  static constexpr size_t kRcodeSlots = static_cast<size_t>(Rcode::kBadCookie) + 1;
+
+  // By Carrier, and then by the value of the reply's Rcode.
+  std::array<std::array<Count, kRcodeSlots>, kCarrierNames.size()> queries{};
+  std::array<Count, kDropNames.size()> dropped{};  // By Drop.
+  Count truncated{};                               // Replies too large for UDP.
+  Count slipped{};                                 // Truncated replies to rate-limited queries.
+  Count tcp_accepted{};
+  Count tcp_closed{};   // For any reason, so the difference is the number open.
+  Count tcp_evicted{};  // Closed to make room for another.
+
+  [[nodiscard]] Count replies(Carrier carrier, Rcode rcode) const {
+    return queries[static_cast<size_t>(carrier)][static_cast<size_t>(rcode)];
+  }
+  [[nodiscard]] Count drops(Drop reason) const { return dropped[static_cast<size_t>(reason)]; }
+};
+
+using TrafficCounts = Traffic<uint64_t>;
+
+// Gives each endpoint of a plan, and each service's fallback, a place in one flat array.
+class AnswerSlots {
+ public:
+  explicit AnswerSlots(std::shared_ptr<const Plan> plan);
+
+  [[nodiscard]] const Plan& plan() const { return *plan_; }
+  [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] size_t of(ServiceId service, EndpointId endpoint) const noexcept {
+    return fallbacks_[service] + (endpoint == SteeredAnswer::kFallback ? 0 : endpoint + 1);
+  }
+
+ private:
+  std::shared_ptr<const Plan> plan_;
+  std::vector<uint32_t> fallbacks_;  // A service's endpoints follow its fallback.
+  size_t size_ = 0;
+};
+
+// Steered answers, for the plan last published. An endpoint's count carries over a reload that
+// keeps the names of its service, its region and itself.
+struct AnswerCounts {
+  std::shared_ptr<const AnswerSlots> slots;
+  std::vector<uint64_t> totals;
+
+  [[nodiscard]] const Plan& plan() const { return slots->plan(); }
+  // `endpoint` may be SteeredAnswer::kFallback.
+  [[nodiscard]] uint64_t of(ServiceId service, EndpointId endpoint) const {
+    return totals[slots->of(service, endpoint)];
+  }
+};
+
+struct DecisionSample {
+  Time at;           // Wall time.
+  const Plan* plan;  // The one that `choice` refers to. Valid only during the callback.
+  SteeredChoice choice;
+};
+
+using SampleSink = std::function<void(const DecisionSample&)>;
+
+}  // namespace gslb

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "base/loop.h"
+#include "base/result.h"
+#include "server/net/settings.h"
+#include "server/net/sockets.h"
+#include "server/net/traffic.h"
+#include "server/query/catalog.h"
+
+namespace gslb {
+
+// The threads that answer queries, serving from construction to destruction. It belongs to the
+// thread of the `control` loop, and while it exists that loop's run() ends only by stop().
+class WorkerPool {
+ public:
+  // `control` and `sockets` must outlive it.
+  WorkerPool(Loop& control, const Sockets& sockets, unsigned workers,
+             std::shared_ptr<const Snapshot> first);
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  // Answers what has been read, allowing TCP clients up to a second to finish. Queries still in
+  // `sockets` stay there for whoever else holds them.
+  ~WorkerPool();
+
+  // Every query that arrives after this returns is answered from `snapshot`. The one it replaces is
+  // released on libuv's thread pool, once the last worker has let go of it.
+  void publish(std::shared_ptr<const Snapshot> snapshot);
+
+  // Off at first. Giving the settings already in force changes nothing.
+  void limit_rate(const std::optional<RateLimitSettings>& settings);
+
+  // Passes one steering decision in `one_in` to `sink`, on the control loop; 0 turns that off.
+  // Samples that come faster than about 10,000 a second from one worker are lost.
+  void sample_decisions(uint32_t one_in, SampleSink sink);
+
+  [[nodiscard]] TrafficCounts traffic() const;
+  [[nodiscard]] AnswerCounts answers() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace gslb

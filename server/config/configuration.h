@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "server/config/settings.h"
+#include "server/query/catalog.h"
+
+namespace gslb {
+
+// Changes when a file is replaced or overwritten.
+struct FileStamp {
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  int64_t size = 0;
+  int64_t modified_ns = 0;
+  int64_t changed_ns = 0;
+
+  bool operator==(const FileStamp&) const = default;
+};
+
+// A configuration file and everything that it names, loaded and ready to serve.
+struct Configuration {
+  Settings settings;
+  std::shared_ptr<const Catalog> catalog;  // Never null. Its plan is the settings' own.
+  // Of `catalog->atlas->spec().databases`, from just before they were read.
+  std::vector<FileStamp> database_stamps;
+};
+
+// Each of these blocks while it reads, and gives nothing if it reported an error. `previous` is
+// what is being served, or null. It lends its atlas, if the same one is wanted and the databases
+// have not changed, and its random cookie secret.
+
+// Reads the zone files and geo databases.
+std::optional<Configuration> compile_catalog(Settings settings, Diagnostics& diagnostics,
+                                             const Configuration* previous = nullptr);
+
+// Reads the settings and compiles them. Errors in the settings do not hide those in the zones.
+std::optional<Configuration> load_configuration(const std::string& path, Diagnostics& diagnostics,
+                                                const Configuration* previous = nullptr);
+
+}  // namespace gslb

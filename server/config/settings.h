@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "base/ip.h"
+#include "server/config/yaml_reader.h"
+#include "server/query/catalog.h"
+#include "server/steering/plan.h"
+
+// What a configuration file says. Names are in lower case, without a final dot, and paths are ready
+// to open.
+namespace gslb {
+
+struct Nameserver {
+  std::string name;
+  std::vector<IpAddress> addresses;
+};
+
+struct ZoneSettings {
+  std::string name;                     // Empty for the root.
+  std::string file;                     // Empty: the zone is generated from its nameservers.
+  std::vector<Nameserver> nameservers;  // Empty when there is a file.
+  std::optional<size_t> parent;         // The deepest of Settings::zones that encloses it.
+  Origin origin;
+};
+
+struct GeoDatabase {
+  std::string path;
+  Origin origin;
+};
+
+struct Settings {
+  std::string path;  // Of the configuration file.
+  std::vector<SocketAddress> listen;
+  std::optional<int> workers;  // Absent: one for each core.
+  std::string nsid;
+  std::vector<CookieSecret> cookie_secrets;  // Empty: a random one.
+  std::vector<GeoDatabase> databases;        // Empty: the bundled one, if any is needed.
+  std::vector<ZoneSettings> zones;
+  std::shared_ptr<const Plan> plan;     // Never null.
+  std::vector<Origin> service_origins;  // By ServiceId.
+};
+
+// Secret and certificate files. A tool that sends no probes can skip them, and so run where they
+// are missing or private; the values that they would give are then empty.
+enum class Credentials { kRead, kSkip };
+
+// Nothing if the file has errors. It opens no zone file and no geo database.
+std::optional<Settings> read_settings(const std::string& path, Diagnostics& diagnostics,
+                                      Credentials credentials = Credentials::kRead);
+// The same for text that stands for the file at `path`.
+std::optional<Settings> parse_settings(std::string_view text, const std::string& path,
+                                       Diagnostics& diagnostics,
+                                       Credentials credentials = Credentials::kRead);
+
+// The sound parts of a file that may have errors: fit to be checked further, but not to be served.
+Settings read_partial_settings(const std::string& path, Diagnostics& diagnostics);
+
+// As in "services.*.endpoints[].region".
+std::set<std::string> configuration_keys();
+
+}  // namespace gslb

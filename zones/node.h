@@ -77,6 +77,12 @@ class Node {
     }
     return std::nullopt;
   }
+  // The node must have the type.
+  [[nodiscard]] RRset get(RecordType type) const noexcept {
+    const std::optional<RRset> rrset = find(type);
+    CHECK(rrset);
+    return *rrset;
+  }
 
  private:
   [[nodiscard]] Header header() const noexcept { return unpack<Header>(packed_); }

@@ -11,8 +11,7 @@ Zone::Zone(NameView origin, NameIndex names, std::vector<uint8_t> nodes)
     : origin_(origin.wire().begin(), origin.wire().end()),
       names_(std::move(names)),
       nodes_(std::move(nodes)),
-      negative_soa_(apex().find(RecordType::kSoa).value_or(RRset())) {
-  CHECK(!negative_soa_.rdatas.empty());
+      negative_soa_(apex().get(RecordType::kSoa)) {
   negative_soa_.ttl =
       std::min(negative_soa_.ttl, soa_numbers(negative_soa_.rdatas.front()).minimum);
   for_each_node([this](NameView name, Node node) {

@@ -43,7 +43,7 @@ struct Catalog {
   std::shared_ptr<const Plan> plan;    // Never null.
   std::shared_ptr<const Atlas> atlas;  // Never null.
   AliasTargets alias_targets;
-  std::string nsid;  // Empty: the option is not answered.
+  std::string nsid;  // At most kMaxNsidSize bytes; if empty, the option is not answered.
   // The first signs, and all verify (RFC 9018 §5). With none, cookies are not answered.
   std::vector<CookieSecret> cookie_secrets;
 };

@@ -19,6 +19,10 @@ inline constexpr uint16_t kFlagAuthoritative = 0x0400;
 inline constexpr uint16_t kFlagTruncated = 0x0200;
 inline constexpr uint16_t kFlagRecursionDesired = 0x0100;
 inline constexpr uint16_t kFlagCheckingDisabled = 0x0010;
+inline constexpr uint16_t kRcodeMask = 0x000f;
+
+// The bits that make a label's length a compression pointer instead.
+inline constexpr uint16_t kPointerMark = 0xc000;
 
 enum class Opcode : uint8_t { kQuery = 0, kNotify = 4, kUpdate = 5 };
 

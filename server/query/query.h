@@ -45,6 +45,12 @@ struct Query {
   // Checks the cookie too. Never locks or allocates.
   Query(const Catalog& catalog, const Request& request) noexcept;
 
+  [[nodiscard]] Opcode opcode() const noexcept {
+    return static_cast<Opcode>((flags & kOpcodeMask) >> 11);
+  }
+  [[nodiscard]] bool needs_lookup() const noexcept {
+    return rcode == Rcode::kNoError && !question.empty();
+  }
   // Whether the source address is proven by a server cookie.
   [[nodiscard]] bool has_valid_cookie() const noexcept {
     return edns && edns->cookie_status >= CookieStatus::kValid;

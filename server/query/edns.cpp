@@ -1,0 +1,139 @@
+#include "server/query/edns.h"
+
+#include "server/query/cookie.h"
+
+namespace gslb {
+namespace {
+
+constexpr uint16_t kNsidOption = 3;
+constexpr uint16_t kSubnetOption = 8;
+constexpr uint16_t kCookieOption = 10;
+constexpr uint16_t kExtendedErrorOption = 15;
+
+constexpr uint32_t kFlagDnssecOk = 0x8000;
+
+// IANA's address family numbers.
+constexpr uint16_t kIanaIpv4 = 1;
+constexpr uint16_t kIanaIpv6 = 2;
+
+constexpr size_t kBareOptSize = 11;
+constexpr size_t kOptionHeaderSize = 4;
+constexpr size_t kSubnetFieldsSize = 4;
+constexpr size_t kExtendedErrorSize = 2;
+
+constexpr size_t kLargestOptSize = kBareOptSize + 4 * kOptionHeaderSize + Catalog::kMaxNsidSize +
+                                   kSubnetFieldsSize + 16 + sizeof(Cookie) + kExtendedErrorSize;
+static_assert(kHeaderSize + kMaxNameSize + 4 + kLargestOptSize <= kMinUdpReplySize,
+              "no reply has to give up its question or an option");
+
+constexpr size_t octets_for(size_t bits) { return (bits + 7) / 8; }
+
+// RFC 7871 §6.
+std::optional<Prefix> read_subnet(Bytes value) noexcept {
+  WireReader reader(value);
+  const uint16_t family_number = reader.u16();
+  const uint8_t length = reader.u8();
+  const uint8_t scope = reader.u8();
+  if (!reader.ok() || scope != 0) return std::nullopt;
+  if (family_number != kIanaIpv4 && family_number != kIanaIpv6) return std::nullopt;
+
+  const Family family = family_number == kIanaIpv4 ? Family::kIpv4 : Family::kIpv6;
+  const Bytes address = reader.rest();
+  if (length > address_bits(family) || address.size() != octets_for(length)) return std::nullopt;
+  const bool has_stray_bits = length % 8 != 0 && (address.back() & (0xff >> length % 8)) != 0;
+  if (has_stray_bits) return std::nullopt;
+  return Prefix{IpAddress(family, address), length};
+}
+
+bool read_options(Bytes options, Edns& edns) noexcept {
+  bool sound = true;
+  int subnets = 0;
+  int cookies = 0;
+  for (WireReader reader(options); !reader.at_end();) {
+    const uint16_t code = reader.u16();
+    const Bytes value = reader.sized();
+    if (!reader.ok()) return false;
+
+    if (code == kSubnetOption) {
+      edns.subnet = ++subnets == 1 ? read_subnet(value) : std::nullopt;
+      sound = sound && edns.subnet.has_value();
+    } else if (code == kCookieOption && ++cookies == 1) {
+      if (is_cookie_size(value.size())) edns.cookie = value;
+      sound = sound && !edns.cookie.empty();
+    } else if (code == kNsidOption) {
+      edns.wants_nsid = true;
+    }
+  }
+  return sound;
+}
+
+}  // namespace
+
+Rcode read_opt(uint16_t udp_size, uint32_t ttl, Bytes options, Edns& edns) noexcept {
+  edns.udp_size = udp_size;
+  edns.dnssec_ok = (ttl & kFlagDnssecOk) != 0;
+  const bool sound = read_options(options, edns);
+  const uint8_t version = ttl >> 16;
+  if (version != 0) return Rcode::kBadVers;
+  return sound ? Rcode::kNoError : Rcode::kFormErr;
+}
+
+size_t ReplyOpt::size() const noexcept {
+  if (!query_.edns) return 0;
+  const Edns& edns = *query_.edns;
+  size_t size = kBareOptSize;
+  if (!nsid().empty()) size += kOptionHeaderSize + nsid().size();
+  if (edns.subnet) size += kOptionHeaderSize + kSubnetFieldsSize + octets_for(edns.subnet->length);
+  if (edns.cookie_status != CookieStatus::kAbsent) size += kOptionHeaderSize + sizeof(Cookie);
+  if (reply_.extended_error) size += kOptionHeaderSize + kExtendedErrorSize;
+  return size;
+}
+
+void ReplyOpt::write(WireWriter& writer) const noexcept {
+  if (!query_.edns) return;
+  const Edns& edns = *query_.edns;
+  const uint32_t upper_rcode_bits = static_cast<uint8_t>(reply_.rcode) >> 4;
+  writer.put(NameView().wire());
+  writer.u16(static_cast<uint16_t>(RecordType::kOpt));
+  writer.u16(kMaxUdpReplySize);
+  writer.u32(upper_rcode_bits << 24 | (edns.dnssec_ok ? kFlagDnssecOk : 0));
+  writer.sized_by([&] {
+    if (!nsid().empty()) {
+      writer.u16(kNsidOption);
+      writer.sized(nsid());
+    }
+    if (edns.subnet) write_subnet(*edns.subnet, writer);
+    if (edns.cookie_status != CookieStatus::kAbsent) write_cookie(edns, writer);
+    if (reply_.extended_error) {
+      writer.u16(kExtendedErrorOption);
+      writer.u16(kExtendedErrorSize);
+      writer.u16(static_cast<uint16_t>(*reply_.extended_error));
+    }
+  });
+}
+
+Bytes ReplyOpt::nsid() const noexcept {
+  return query_.edns && query_.edns->wants_nsid ? to_bytes(catalog_.nsid) : Bytes();
+}
+
+void ReplyOpt::write_subnet(const Prefix& subnet, WireWriter& writer) const noexcept {
+  const Bytes address = subnet.address.bytes().first(octets_for(subnet.length));
+  writer.u16(kSubnetOption);
+  writer.u16(kSubnetFieldsSize + address.size());
+  writer.u16(subnet.address.is_v4() ? kIanaIpv4 : kIanaIpv6);
+  writer.u8(subnet.length);
+  writer.u8(reply_.scope);
+  writer.put(address);
+}
+
+void ReplyOpt::write_cookie(const Edns& edns, WireWriter& writer) const noexcept {
+  writer.u16(kCookieOption);
+  if (edns.cookie_status == CookieStatus::kValid) {
+    writer.sized(edns.cookie);
+  } else {
+    writer.sized(
+        make_cookie(catalog_.cookie_secrets.front(), edns.cookie, query_.source, query_.now));
+  }
+}
+
+}  // namespace gslb

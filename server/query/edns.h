@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+
+#include "server/query/catalog.h"
+#include "server/query/query.h"
+#include "server/query/reply.h"
+#include "zones/wire.h"
+
+// The OPT record (RFC 6891) and its options.
+namespace gslb {
+
+// Reads an OPT record's class, TTL and data into `edns`, and returns the error that it deserves, if
+// any. Sound options are kept even then, so that they can be echoed.
+Rcode read_opt(uint16_t udp_size, uint32_t ttl, Bytes options, Edns& edns) noexcept;
+
+// The OPT record of a reply. It is sized first, so that exactly that much room can be kept for it.
+class ReplyOpt {
+ public:
+  // Writes nothing if the query has no OPT record.
+  ReplyOpt(const Catalog& catalog, const Query& query, const Reply& reply) noexcept
+      : catalog_(catalog), query_(query), reply_(reply) {}
+
+  [[nodiscard]] size_t size() const noexcept;
+  void write(WireWriter& writer) const noexcept;
+
+ private:
+  [[nodiscard]] Bytes nsid() const noexcept;
+  void write_subnet(const Prefix& subnet, WireWriter& writer) const noexcept;
+  void write_cookie(const Edns& edns, WireWriter& writer) const noexcept;
+
+  const Catalog& catalog_;
+  const Query& query_;
+  const Reply& reply_;
+};
+
+}  // namespace gslb

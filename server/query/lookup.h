@@ -1,0 +1,12 @@
+#pragma once
+
+#include "server/query/catalog.h"
+#include "server/query/query.h"
+#include "server/query/reply.h"
+
+namespace gslb {
+
+// Decides the reply to a valid question (RFC 1034 §4.3.2).
+void look_up(const Snapshot& snapshot, const Query& query, Reply& reply) noexcept;
+
+}  // namespace gslb

@@ -1,0 +1,40 @@
+#include "server/query/name_compressor.h"
+
+#include <cstring>
+
+#include "server/query/protocol.h"
+
+namespace gslb {
+
+NameCompressor::NameCompressor(NameView question) noexcept {
+  for (NameView name = question; !name.is_root(); name = name.parent()) {
+    remember(name, kHeaderSize + question.size() - name.size());
+  }
+}
+
+void NameCompressor::write(NameView name, WireWriter& writer) noexcept {
+  for (; !name.is_root(); name = name.parent()) {
+    const uint8_t* wire = name.wire().data();
+    for (const Written& earlier : written_) {
+      if (earlier.size != name.size()) continue;
+      if (earlier.wire != wire && std::memcmp(earlier.wire, wire, earlier.size) != 0) continue;
+      writer.u16(kPointerMark | earlier.offset);
+      return;
+    }
+    remember(name, writer.size());
+    writer.put(name.labels_before(name.parent().size()));
+  }
+  writer.put(name.wire());
+}
+
+void NameCompressor::forget_from(size_t offset) noexcept {
+  while (!written_.empty() && written_.back().offset >= offset) written_.drop_last();
+}
+
+void NameCompressor::remember(NameView name, size_t offset) noexcept {
+  if (written_.full() || (offset & kPointerMark) != 0) return;
+  written_.add(
+      {name.wire().data(), static_cast<uint16_t>(name.size()), static_cast<uint16_t>(offset)});
+}
+
+}  // namespace gslb

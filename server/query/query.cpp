@@ -1,0 +1,141 @@
+#include "server/query/query.h"
+
+#include "server/query/cookie.h"
+#include "server/query/edns.h"
+
+namespace gslb {
+namespace {
+
+constexpr uint16_t kClassAny = 255;
+
+// Pointers are not followed: nothing that we need of a query lies behind one.
+void skip_name(WireReader& reader) noexcept {
+  for (uint8_t length = reader.u8(); length != 0; length = reader.u8()) {
+    if (length >= kPointerMark >> 8) {
+      reader.u8();
+      return;
+    }
+    if (length > kMaxLabelSize) reader.fail();
+    reader.take(length);
+  }
+}
+
+class QueryParser {
+ public:
+  QueryParser(Bytes message, Query& query) noexcept : reader_(message), query_(query) {}
+
+  void parse() noexcept {
+    query_.id = reader_.u16();
+    query_.flags = reader_.u16();
+    questions_ = reader_.u16();
+    const uint32_t answers = reader_.u16();
+    const uint32_t authorities = reader_.u16();
+    const uint32_t additionals = reader_.u16();
+    query_.deserves_reply = reader_.ok() && (query_.flags & kFlagResponse) == 0;
+    if (!query_.deserves_reply) return;
+
+    read_questions();
+    for (uint32_t i = 0; i < answers + authorities + additionals && reader_.ok(); ++i) {
+      read_record(i >= answers + authorities);
+    }
+  }
+
+  // Needs the cookie to have been checked.
+  void judge() noexcept {
+    const Opcode opcode = query_.opcode();
+    if (opt_rcode_ == Rcode::kBadVers) {
+      reject(Rcode::kBadVers);
+    } else if (opcode != Opcode::kQuery && opcode != Opcode::kNotify && opcode != Opcode::kUpdate) {
+      query_.question = {};
+      reject(Rcode::kNotImp, ExtendedError::kNotSupported);
+    } else if (opt_rcode_ != Rcode::kNoError || !reader_.ok() || !reader_.at_end() ||
+               questions_ > 1) {
+      reject(Rcode::kFormErr);
+    } else if (opcode != Opcode::kQuery) {
+      reject(Rcode::kRefused, ExtendedError::kNotSupported);
+    } else if (questions_ == 0) {
+      judge_cookie_request();
+    } else {
+      judge_question();
+    }
+  }
+
+ private:
+  void read_questions() noexcept {
+    if (questions_ != 1) {
+      for (int i = 0; i < questions_ && reader_.ok(); ++i) {
+        skip_name(reader_);
+        reader_.u32();
+      }
+      return;
+    }
+    const Bytes start = reader_.rest();
+    query_.spelled = NameView::read(reader_);
+    query_.type = RecordType{reader_.u16()};
+    class_ = reader_.u16();
+    if (!reader_.ok()) return;
+    query_.question = start.first(start.size() - reader_.rest().size());
+    query_.name.assign_folded(query_.spelled);
+  }
+
+  void read_record(bool is_additional) noexcept {
+    const size_t size_before = reader_.rest().size();
+    skip_name(reader_);
+    const bool owner_is_root = size_before - reader_.rest().size() == 1;
+    const RecordType type{reader_.u16()};
+    const uint16_t record_class = reader_.u16();
+    const uint32_t ttl = reader_.u32();
+    const Bytes rdata = reader_.sized();
+    if (type != RecordType::kOpt) return;
+
+    // RFC 6891 §6.1.1 and §6.1.2.
+    const bool is_proper = is_additional && owner_is_root && !query_.edns;
+    if (!query_.edns) opt_rcode_ = read_opt(record_class, ttl, rdata, query_.edns.emplace());
+    if (!is_proper) opt_rcode_ = Rcode::kFormErr;
+  }
+
+  // RFC 7873 §5.4.
+  void judge_cookie_request() noexcept {
+    const CookieStatus status = query_.edns ? query_.edns->cookie_status : CookieStatus::kAbsent;
+    if (status == CookieStatus::kAbsent) reject(Rcode::kFormErr);
+    if (status == CookieStatus::kInvalid) reject(Rcode::kBadCookie);
+  }
+
+  void judge_question() noexcept {
+    using enum RecordType;
+    const RecordType type = query_.type;
+    if (type == kOpt || type == kTsig || type == kNxname) {
+      reject(Rcode::kFormErr, ExtendedError::kInvalidQueryType);
+    } else if (type == kTkey || type == kMaila || type == kMailb) {
+      reject(Rcode::kNotImp, ExtendedError::kNotSupported);
+    } else if (type == kAxfr || type == kIxfr || (class_ != kClassIn && class_ != kClassAny)) {
+      reject(Rcode::kRefused, ExtendedError::kNotSupported);
+    }
+  }
+
+  void reject(Rcode rcode, std::optional<ExtendedError> reason = std::nullopt) noexcept {
+    query_.rcode = rcode;
+    query_.extended_error = reason;
+  }
+
+  WireReader reader_;
+  Query& query_;
+  uint16_t questions_ = 0;
+  uint16_t class_ = 0;
+  Rcode opt_rcode_ = Rcode::kNoError;
+};
+
+}  // namespace
+
+Query::Query(const Catalog& catalog, const Request& request) noexcept
+    : source(request.source.unmapped()), transport(request.transport), now(request.now) {
+  QueryParser parser(request.message, *this);
+  parser.parse();
+  if (!deserves_reply) return;
+  if (edns && !edns->cookie.empty() && !catalog.cookie_secrets.empty()) {
+    edns->cookie_status = check_cookie(catalog.cookie_secrets, edns->cookie, source, now);
+  }
+  parser.judge();
+}
+
+}  // namespace gslb

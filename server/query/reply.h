@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <variant>
+
+#include "base/ip.h"
+#include "server/query/fixed_list.h"
+#include "server/query/protocol.h"
+#include "server/query/responder.h"
+#include "zones/name.h"
+#include "zones/node.h"
+
+// What a reply says, apart from how it is written.
+namespace gslb {
+
+// CNAMEs in one answer, counting those made from DNAMEs. The resolver follows a longer chain on.
+inline constexpr size_t kMaxChainLength = 16;
+// In all sections together: more than a UDP reply can hold.
+inline constexpr size_t kMaxReplySets = 128;
+
+enum class Section : uint8_t { kAnswer, kAuthority, kAdditional };
+
+using Addresses = std::span<const IpAddress>;
+
+// HTTPS records, of which those that point at their owner get steered address hints.
+struct HintedBindings {
+  RdataList rdatas;
+  // By Family. Absent for a family that the service lacks, whose hints then stay as written.
+  std::array<std::optional<Addresses>, 2> hints;
+};
+
+struct ReplySet {
+  Section section = Section::kAnswer;
+  bool is_optional = false;  // If it does not fit it is left out, and the reply is not truncated.
+  RecordType type{};
+  uint32_t ttl = 0;
+  NameView owner;
+  // A name is the target of a steered or synthesised CNAME.
+  std::variant<RdataList, NameView, Addresses, HintedBindings> data;
+};
+
+inline ReplySet static_set(Section section, NameView owner, const RRset& rrset) noexcept {
+  return {.section = section,
+          .type = rrset.type,
+          .ttl = rrset.ttl,
+          .owner = owner,
+          .data = rrset.rdatas};
+}
+
+// It points into the snapshot, the request and itself.
+struct Reply {
+  Reply(Rcode code, std::optional<ExtendedError> reason) noexcept
+      : rcode(code), extended_error(reason) {}
+  Reply(const Reply&) = delete;
+  Reply& operator=(const Reply&) = delete;
+
+  Rcode rcode;
+  std::optional<ExtendedError> extended_error;
+  bool authoritative = false;
+  bool truncated = false;  // Whether or not it would fit.
+  uint8_t scope = 0;       // For ECS, in the bits of the family that the query gave.
+  std::optional<SteeredChoice> steered;
+  FixedList<ReplySet, kMaxReplySets> sets;  // In order of section.
+  FixedList<Name, kMaxChainLength> synthesised;
+};
+
+}  // namespace gslb

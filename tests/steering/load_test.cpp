@@ -1,0 +1,179 @@
+#include <gmock/gmock.h>
+
+#include "tests/steering/rig.h"
+
+namespace gslb::test {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Key;
+using ::testing::SizeIs;
+
+constexpr double kSilent = -1;
+constexpr RequestCounts kFailing{.errors = 90, .requests = 100};
+
+TEST(ControlLaw, GivesTheWorkedExample) {
+  const LoadReading reading{
+      .utilization = 1.5, .target = 0.8, .ttl = 30s, .elapsed = 5s, .delay = 2s};
+  const Admission first = adjust({}, reading);
+  EXPECT_NEAR(first.admit, 0.6440, 0.0001);
+  EXPECT_NEAR(adjust(first, reading).admit, 0.5983, 0.0001);
+}
+
+TEST(ControlLaw, EmptiesTheLowestPriorityFirst) {
+  EXPECT_THAT(admit_by_priority(0.5, 0b111), ElementsAre(0, 0.5, 1));
+  EXPECT_THAT(admit_by_priority(0.75, 0b101), ElementsAre(0.5, 1, 1));
+  EXPECT_THAT(admit_by_priority(0.25, 0b100), ElementsAre(1, 1, 0.25));
+}
+
+TEST(Shedding, SpillsAStableSetOfSubnetsWithANarrowScope) {
+  Rig rig(with_feeds(four_regions()));
+  rig.report(kIndia, 1.0);
+  const auto mild = rig.placements(kMumbai);
+  EXPECT_NEAR(rig.shares(kMumbai)["india"], rig.admit(kIndia), 0.03);
+  EXPECT_THAT(rig.shares(kMumbai), ElementsAre(Key("europe"), Key("india")));
+  EXPECT_EQ(rig.ask(kMumbai).scope, 24);
+  EXPECT_EQ(rig.ask(kBerlin).scope, 11);
+
+  rig.keep_reporting({1.1, 0.1, 0.1, 0.1}, 30s);
+  const auto harder = rig.placements(kMumbai);
+  for (size_t i = 0; i < mild.size(); ++i) EXPECT_TRUE(harder[i] != "india" || mild[i] == "india");
+  EXPECT_THAT(rig.said(Notice::Kind::kShedding), SizeIs(1));
+}
+
+TEST(Shedding, DoesNotActTwiceOnOneReport) {
+  Rig rig(with_feeds(four_regions()));
+  const FeedRead report{"india", LoadReport{1.5, "utilization", rig.now()}};
+  rig.send(report);
+  const double admit = rig.admit(kIndia);
+  rig.pass(5s);
+  rig.send(report);
+  EXPECT_EQ(rig.admit(kIndia), admit);
+}
+
+TEST(Shedding, HoldsThroughAFaultyAndThenStaleFeed) {
+  Rig rig(with_feeds(four_regions()));
+  rig.keep_reporting({1.5, 0.1, 0.1, 0.1}, 10s);
+  const double admit = rig.admit(kIndia);
+  for (int i = 0; i < 3; ++i) rig.send(FeedRead{"india", Error{"not JSON"}});
+  rig.keep_reporting({kSilent, 0.1, 0.1, 0.1}, 5min);
+  EXPECT_EQ(rig.admit(kIndia), admit);
+  EXPECT_THAT(rig.said(Notice::Kind::kFeedFault),
+              ElementsAre(HasSubstr("not JSON"), HasSubstr("stale")));
+}
+
+TEST(Shedding, WorksWhenOnlyTheHotRegionHasAFeedOrReports) {
+  Plan lone = four_regions();
+  lone.regions[kIndia].load.emplace();
+  for (const Plan& plan : {lone, with_feeds(four_regions())}) {
+    Rig rig(plan);
+    rig.keep_reporting({1.5}, 30s);
+    EXPECT_LT(rig.admit(kIndia), 0.6);
+  }
+}
+
+TEST(Shedding, StopsWhenEverywhereIsAsHot) {
+  Rig rig(with_feeds(four_regions()));
+  rig.keep_reporting({1.2, 1.2, 1.2, 1.2}, 5min);
+  EXPECT_THAT(rig.shares(kMumbai), ElementsAre(Key("india")));
+}
+
+TEST(Shedding, WarnsOnceOfAFeedTooSlowForTheTtl) {
+  Plan plan = with_feeds(four_regions());
+  plan.services[0].ttl = plan.services[0].min_ttl = 10s;
+  Rig rig(plan);
+  rig.keep_reporting({0.5}, 1min);
+  EXPECT_THAT(rig.said(Notice::Kind::kFeedSlow), SizeIs(1));
+}
+
+TEST(Spreading, SharesADeadRegionsClientsByCapacityAndEasesBack) {
+  Plan plan = with_feeds(four_regions());
+  plan.regions[kWest].capacity = 2;
+  Rig rig(plan);
+  rig.kill(kIndia);
+  auto shares = rig.shares(kMumbai);
+  EXPECT_NEAR(shares["west"], 0.5, 0.04);
+  EXPECT_NEAR(shares["europe"], 0.25, 0.04);
+  EXPECT_THAT(rig.shares(kBerlin), ElementsAre(Key("europe")));
+  rig.pass(5min);
+  EXPECT_NEAR(rig.shares(kMumbai)["west"], 0.25, 0.04);
+  rig.pass(5min + 1s);
+  EXPECT_THAT(rig.shares(kMumbai), ElementsAre(Key("europe")));
+  EXPECT_EQ(rig.ask(kMumbai).scope, 13);
+}
+
+TEST(SlowStart, RunsOnTheClockEvenIfTheFeedStops) {
+  Rig rig(with_feeds(four_regions()));
+  rig.kill(kIndia);
+  rig.revive(kIndia);
+  rig.report(kIndia, 0.05);
+  EXPECT_NEAR(rig.shares(kMumbai)["india"], 0.1, 0.04);
+  rig.pass(1min);
+  EXPECT_NEAR(rig.shares(kMumbai)["india"], 0.6, 0.05);
+  rig.pass(1min);
+  EXPECT_THAT(rig.shares(kMumbai), ElementsAre(Key("india")));
+}
+
+TEST(SlowStart, IsSkippedWhenEverythingSeemedDownAtOnce) {
+  Rig rig(with_feeds(four_regions()));
+  for (const RegionId region : {kIndia, kEurope, kEast, kWest}) rig.kill(region);
+  for (const RegionId region : {kWest, kEast, kEurope, kIndia}) rig.set(region, Behaviour::kPasses);
+  rig.pass(10s);
+  EXPECT_THAT(rig.shares(kMumbai), ElementsAre(Key("india")));
+}
+
+Plan with_ejection() {
+  Plan plan = with_feeds(four_regions());
+  for (Region& region : plan.regions) region.load->ejection = EjectionSettings{"errors", "total"};
+  return plan;
+}
+
+void fail_requests(Rig& rig, const std::vector<RegionId>& regions) {
+  for (int report = 0; report < EjectionSettings().consecutive; ++report) {
+    rig.pass(5s);
+    for (const RegionId region : regions) rig.report(region, 0.5, kFailing);
+  }
+}
+
+TEST(Ejection, TakesOutARegionThatPassesItsProbesAndBacksOff) {
+  Rig rig(with_ejection());
+  fail_requests(rig, {kIndia});
+  EXPECT_EQ(rig.shares(kMumbai).count("india"), 0U);
+  rig.pass(31s);
+  EXPECT_GT(rig.shares(kMumbai)["india"], 0);
+  fail_requests(rig, {kIndia});
+  rig.pass(1h);
+  fail_requests(rig, {kIndia});
+  EXPECT_THAT(rig.said(Notice::Kind::kEjected),
+              ElementsAre(HasSubstr("for 30s"), HasSubstr("for 1m"), HasSubstr("for 30s")));
+}
+
+TEST(Ejection, NeedsEnoughRequestsAndConsecutiveBadReports) {
+  Rig rig(with_ejection());
+  for (const RequestCounts counts : {kFailing, {0, 100}, kFailing, {3, 3}, {2, 2}}) {
+    rig.pass(5s);
+    rig.report(kIndia, 0.5, counts);
+  }
+  EXPECT_THAT(rig.said(Notice::Kind::kEjected), IsEmpty());
+}
+
+TEST(Ejection, NeverLeavesMoreThanItsShareOfTheRegionsOut) {
+  Rig rig(with_ejection());
+  rig.kill(kWest);
+  fail_requests(rig, {kIndia, kEurope, kEast});
+  EXPECT_THAT(rig.said(Notice::Kind::kEjected), SizeIs(1));
+}
+
+TEST(Ejection, GivesWayWhenTheOtherRegionsDie) {
+  Plan plan = with_ejection();
+  plan.services[0].all_down = AllDown::kServfail;
+  Rig rig(plan);
+  fail_requests(rig, {kIndia});
+  for (const RegionId region : {kEurope, kEast, kWest}) rig.kill(region);
+  EXPECT_EQ(rig.who(kBoston), "india");
+}
+
+}  // namespace
+}  // namespace gslb::test

@@ -1,0 +1,203 @@
+#include "tests/steering/rig.h"
+
+#include <algorithm>
+
+#include "tests/geo_fixtures/geo_fixtures.h"
+
+namespace gslb::test {
+namespace {
+
+constexpr Duration kRoundTrip = 5ms;
+constexpr uint64_t kSampledSubnets = 2048;
+
+Client nth_subnet(const Prefix& block, uint64_t index) {
+  const uint8_t length = block.address.is_v4() ? 24 : 48;
+  const uint64_t high = block.address.high() + (index << (64 - length));
+  return {ip("127.0.0.1"), Prefix{IpAddress::from_bits(block.address.family(), high), length}};
+}
+
+}  // namespace
+
+IpAddress ip(std::string_view text) { return *IpAddress::parse(text); }
+Prefix net(std::string_view text) { return *Prefix::parse(text); }
+
+Endpoint endpoint_in(RegionId region, std::string name, const std::vector<std::string>& addresses,
+                     uint32_t weight) {
+  Endpoint endpoint{.name = std::move(name), .region = region, .weight = weight};
+  for (const std::string& address : addresses) endpoint.addresses.push_back(ip(address));
+  return endpoint;
+}
+
+Plan four_regions() {
+  Plan plan{.regions = {{"india", {19.1, 72.9}},
+                        {"europe", {50.1, 8.7}},
+                        {"east", {38.9, -77.4}},
+                        {"west", {37.4, -122.0}}}};
+  Service service{.name = "app.example.com", .probe = ProbeSettings{}};
+  service.probe->request.host = service.name;
+  for (const RegionId id : {kIndia, kEurope, kEast, kWest}) {
+    service.endpoints.push_back(endpoint_in(
+        id, plan.regions[id].name, {fmt::format("127.1.{}.1", id), fmt::format("fd00:{}::1", id)}));
+  }
+  plan.services.push_back(service);
+  return plan;
+}
+
+Plan with_feeds(Plan plan) {
+  for (Region& region : plan.regions) region.load.emplace();
+  return plan;
+}
+
+Rig::Rig(Plan plan, const std::vector<std::string>& failing, uint64_t seed, EngineMemory memory)
+    : engine_(std::make_shared<Plan>(std::move(plan)), seed, now_, std::move(memory)) {
+  for (const std::string& host : failing) set(host, Behaviour::kRefuses);
+  compile_atlas();
+  pass(2 * kRoundTrip);
+}
+
+void Rig::compile_atlas() {
+  static const TemporaryGeoDatabase database({{kMumbai, 19.1, 72.9, "IN"},
+                                              {kAnkara, 39.9, 32.9, "TR"},
+                                              {kBerlin, 52.5, 13.4, "DE"},
+                                              {kParis, 48.9, 2.4, "FR"},
+                                              {kBoston, 42.4, -71.1, "US"},
+                                              {kMumbai6, 19.1, 72.9, "IN"}});
+  AtlasSpec spec = atlas_spec(engine_.plan());
+  spec.databases = {database.path()};
+  atlas_ = *Atlas::compile(spec);
+}
+
+void Rig::send(Event event) {
+  const Actions actions = engine_.handle(std::move(event), now_);
+  notices_.insert(notices_.end(), actions.notices.begin(), actions.notices.end());
+  for (const ProbeOrder& order : actions.probes) {
+    const std::string& host = order.check->destination.host;
+    ++probe_counts_[host];
+    ProbeResult result{.id = order.id, .verdict = Verdict::kFailed, .latency = kRoundTrip};
+    if (behaviours_[host] == Behaviour::kPasses) {
+      result.verdict = Verdict::kPassed;
+    } else if (behaviours_[host] == Behaviour::kRefuses) {
+      result.cause = "connection refused";
+    } else {
+      result.cause = "timed out";
+      result.latency = order.check->probe.timing.timeout;
+    }
+    in_flight_.emplace(now_ + result.latency, result);
+  }
+}
+
+void Rig::pass(Duration time) {
+  const Time end = now_ + time;
+  for (;;) {
+    const Time next_result = in_flight_.empty() ? kNever : in_flight_.begin()->first;
+    const Time next = std::max(now_, std::min(next_result, engine_.next_deadline()));
+    if (next > end) break;
+    now_ = next;
+    if (next == next_result) {
+      send(ProbesFinished{{in_flight_.extract(in_flight_.begin()).mapped()}});
+    } else {
+      send(Tick{});
+    }
+  }
+  now_ = end;
+}
+
+void Rig::reconfigure(Plan plan) {
+  send(PlanChanged{std::make_shared<Plan>(std::move(plan))});
+  compile_atlas();
+}
+
+void Rig::set(RegionId region, Behaviour behaviour) {
+  for (const Service& service : engine_.plan().services) {
+    for (const Endpoint& endpoint : service.endpoints) {
+      if (endpoint.region != region) continue;
+      for (const IpAddress& address : endpoint.addresses) set(address.to_string(), behaviour);
+    }
+  }
+}
+
+void Rig::kill(RegionId region) {
+  set(region, Behaviour::kRefuses);
+  wait_for_region(region, true);
+}
+
+void Rig::revive(RegionId region) {
+  set(region, Behaviour::kPasses);
+  wait_for_region(region, false);
+}
+
+void Rig::wait_for_region(RegionId region, bool down) {
+  const Time limit = now_ + 5min;
+  for (ServiceId id = 0; id < engine_.plan().services.size(); ++id) {
+    for (const Member& member : engine_.health().members(id)) {
+      if (engine_.plan().services[id].endpoints[member.endpoint].region != region) continue;
+      while (engine_.health().status(member).breaker.down() != down) {
+        CHECK(now_ < limit);
+        pass(100ms);
+      }
+    }
+  }
+}
+
+void Rig::report(RegionId region, double utilization, std::optional<RequestCounts> counts) {
+  send(FeedRead{engine_.plan().regions[region].name,
+                LoadReport{utilization, "utilization", now_, counts}});
+}
+
+void Rig::keep_reporting(const std::vector<double>& utilizations, Duration time) {
+  for (const Time end = now_ + time; now_ < end; pass(5s)) {
+    for (size_t id = 0; id < utilizations.size(); ++id) {
+      if (utilizations[id] >= 0) report(static_cast<RegionId>(id), utilizations[id]);
+    }
+  }
+}
+
+void Rig::drain(Drain drain) {
+  if (drain.starts_at == Time()) drain.starts_at = now_;
+  std::vector<Drain> drains = engine_.drains();
+  drains.push_back(std::move(drain));
+  send(DrainsChanged{drains});
+}
+
+Trace Rig::explain(const Client& client, Family family, ServiceId service) const {
+  return engine_.table()->explain(*atlas_, service, family, client);
+}
+
+Decision Rig::decide(const Client& client, Family family, ServiceId service) const {
+  return engine_.table()->decide(*atlas_, service, family, client);
+}
+
+Decision Rig::ask(std::string_view block, Family family, ServiceId service) const {
+  return decide(nth_subnet(net(block), 0), family, service);
+}
+
+std::string Rig::name_of(const Decision& decision, ServiceId service) const {
+  if (decision.answer == nullptr) return "SERVFAIL";
+  if (decision.answer->endpoint == SteeredAnswer::kFallback) return "fallback";
+  return engine_.plan().services[service].endpoints[decision.answer->endpoint].name;
+}
+
+std::vector<std::string> Rig::placements(std::string_view block, ServiceId service) const {
+  const Prefix prefix = net(block);
+  std::vector<std::string> names;
+  for (uint64_t index = 0; index < kSampledSubnets; ++index) {
+    names.push_back(name_of(decide(nth_subnet(prefix, index), Family::kIpv4, service), service));
+  }
+  return names;
+}
+
+std::map<std::string, double> Rig::shares(std::string_view block, ServiceId service) const {
+  std::map<std::string, double> shares;
+  for (const std::string& name : placements(block, service)) shares[name] += 1.0 / kSampledSubnets;
+  return shares;
+}
+
+std::vector<std::string> Rig::said(Notice::Kind kind) const {
+  std::vector<std::string> messages;
+  for (const Notice& notice : notices_) {
+    if (notice.kind == kind) messages.push_back(notice.message);
+  }
+  return messages;
+}
+
+}  // namespace gslb::test

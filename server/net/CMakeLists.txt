@@ -1,0 +1,1 @@
+gslb_library(gslb_net PUBLIC gslb_query)

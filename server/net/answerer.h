@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "server/net/answer_ledger.h"
+#include "server/net/counter.h"
+#include "server/net/mailbox.h"
+#include "server/net/rate_limiter.h"
+#include "server/net/ring.h"
+#include "server/net/shedder.h"
+#include "server/net/traffic.h"
+
+namespace gslb {
+
+// Everything that control tells the workers, replaced as a whole.
+struct Orders {
+  std::shared_ptr<const Snapshot> snapshot;
+  std::shared_ptr<AnswerTally> tally;
+  std::shared_ptr<RateLimiter> limiter;  // Null when there is no limit.
+  uint32_t sample_one_in = 0;
+};
+
+// What one worker does with a query, whichever transport brought it: defend, respond and count.
+// The answer functions return the reply's size, or 0 for none, and never lock.
+class alignas(kCacheLineSize) Answerer {
+ public:
+  Answerer(unsigned worker, std::shared_ptr<const Orders> orders);
+
+  // Call after reading a batch and before answering it.
+  void begin_batch();
+  // When the batch began, by a clock that never steps.
+  [[nodiscard]] Time now() const { return now_; }
+
+  size_t answer_datagram(Carrier carrier, Shedder& shedder, Bytes message, const IpAddress& source,
+                         std::span<uint8_t> reply) noexcept;
+  size_t answer_stream(Bytes message, const IpAddress& source, std::span<uint8_t> reply) noexcept;
+
+  void count_drop(Drop reason, uint64_t queries = 1) noexcept {
+    traffic_.dropped[static_cast<size_t>(reason)].add(queries);
+  }
+  Traffic<Counter>& traffic() { return traffic_; }
+
+  // The rest is for the control thread.
+  void post(std::shared_ptr<const Orders> orders) { mailbox_.put(std::move(orders)); }
+  void drain_samples(const SampleSink& sink) { samples_.drain(sink); }
+  void add_traffic_to(TrafficCounts& counts) const;
+
+ private:
+  [[nodiscard]] const Catalog& catalog() const { return *orders_->snapshot->catalog; }
+  size_t drop(Drop reason) noexcept;
+  size_t record(Carrier carrier, const Outcome& outcome) noexcept;
+
+  unsigned worker_;
+  std::shared_ptr<const Orders> orders_;
+  Mailbox<std::shared_ptr<const Orders>> mailbox_;
+  Time now_{};
+  Time wall_time_{};
+  uint32_t since_sample_ = 0;
+  Traffic<Counter> traffic_;
+  Ring<DecisionSample, 1024> samples_;
+};
+
+}  // namespace gslb

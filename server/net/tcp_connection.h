@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "base/file.h"
+#include "base/loop.h"
+#include "server/net/answerer.h"
+
+namespace gslb {
+
+// Room for one read or one reply. A worker's connections take turns with it.
+using StreamScratch = std::array<uint8_t, kMaxTcpReplySize>;
+
+// One client's stream of queries and replies (RFC 7766). It buffers at most a message and a read
+// of input, and stops reading while its replies are not being taken.
+class TcpConnection : Pinned {
+ public:
+  enum class Progress : uint8_t { kWaiting, kAnswered, kFinished };
+
+  // `on_ready` is to call serve().
+  TcpConnection(Loop& loop, FileDescriptor socket, IpAddress peer, Poll::Callback on_ready);
+
+  // Does a bounded amount of reading, answering and writing.
+  Progress serve(Answerer& answerer, StreamScratch& scratch);
+
+  // Whether the client has had a reply, and is owed nothing more.
+  [[nodiscard]] bool at_rest() const { return answered_ && input_.empty() && output_.empty(); }
+
+ private:
+  bool read(StreamScratch& scratch);
+  bool answer_buffered(Answerer& answerer, StreamScratch& scratch);
+  bool write();
+  void wait_for(int events);
+
+  FileDescriptor socket_;
+  IpAddress peer_;
+  std::vector<uint8_t> input_;
+  std::vector<uint8_t> output_;
+  bool answered_ = false;
+  bool input_ended_ = false;
+  int awaited_ = 0;
+  Poll poll_;
+};
+
+}  // namespace gslb

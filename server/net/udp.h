@@ -1,0 +1,61 @@
+#pragma once
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cstdint>
+
+#include "base/loop.h"
+#include "server/net/answerer.h"
+#include "server/net/shedder.h"
+
+namespace gslb {
+
+// The buffers for one recvmmsg and its sendmmsg. A worker's sockets take turns with one of these.
+struct DatagramBatch : Pinned {
+  static constexpr unsigned kSize = 64;
+  // No query comes near this. A longer datagram is cut short, and so gets FORMERR.
+  static constexpr size_t kMaxQuerySize = 1500;
+
+  struct Slot {
+    sockaddr_in6 peer;  // Or the shorter sockaddr_in.
+    alignas(cmsghdr) std::array<uint8_t, CMSG_SPACE(sizeof(in6_pktinfo))> destination;
+    iovec query_vector;
+    iovec reply_vector;
+    std::array<uint8_t, kMaxQuerySize> query;
+    std::array<uint8_t, kMaxUdpReplySize> reply;
+  };
+
+  DatagramBatch();
+  // Undoes what recvmmsg wrote to the first `count` headers.
+  void rearm(unsigned count);
+
+  std::array<mmsghdr, kSize> queries{};
+  std::array<mmsghdr, kSize> replies{};
+  std::array<Slot, kSize> slots{};
+};
+
+// Sets the options that UdpTransport relies on.
+void prepare_udp_socket(int socket);
+// How many datagrams the kernel has dropped at `socket`, modulo 2^32.
+uint32_t udp_overflows(int socket);
+
+// Serves one UDP socket.
+class UdpTransport : Pinned {
+ public:
+  UdpTransport(Loop& loop, int socket, Answerer& answerer, DatagramBatch& batch);
+
+ private:
+  void on_readable(int status);
+  unsigned serve_batch();
+  void send_replies(unsigned count);
+
+  int socket_;
+  Answerer& answerer_;
+  DatagramBatch& batch_;
+  Shedder shedder_;
+  Poll poll_;
+};
+
+}  // namespace gslb

@@ -1,0 +1,136 @@
+#include "server/net/worker_pool.h"
+
+#include <random>
+
+#include "server/net/worker.h"
+
+namespace gslb {
+namespace {
+
+constexpr Duration kSampleDrainPeriod = 100ms;
+
+uint64_t secret_seed() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<uint64_t>()(entropy);
+}
+
+}  // namespace
+
+struct WorkerPool::State {
+  State(Loop& control_loop, const Sockets& bound, unsigned worker_total,
+        std::shared_ptr<const Snapshot> first)
+      : control(control_loop),
+        sockets(bound),
+        ledger(first->catalog->plan, worker_total),
+        orders{first, ledger.open(first->catalog->plan)},
+        overflows_seen(bound.udp.size()),
+        inbox(control_loop),
+        sample_timer(control_loop, [this] { drain_samples(); }) {}
+
+  std::shared_ptr<const Orders> copy_of_orders();
+  void send_orders();
+  void retire(Orders& old);
+  void drain_samples();
+  uint64_t count_overflows();
+
+  Loop& control;
+  const Sockets& sockets;
+  AnswerLedger ledger;
+  Orders orders;
+  SampleSink sample_sink;
+  std::vector<uint32_t> overflows_seen;  // By UDP socket.
+  uint64_t overflows = 0;
+  Inbox inbox;
+  Timer sample_timer;
+  // Last, because a worker posts to the inbox as it lets go of its orders.
+  std::vector<std::unique_ptr<Worker>> workers;
+};
+
+// Whichever thread lets go of the copy last sends it back here, and so frees nothing itself.
+std::shared_ptr<const Orders> WorkerPool::State::copy_of_orders() {
+  const auto send_back = [this](Orders* released) {
+    inbox.post([this, old = std::shared_ptr<Orders>(released)] { retire(*old); });
+  };
+  return std::shared_ptr<Orders>(new Orders(orders), send_back);
+}
+
+void WorkerPool::State::send_orders() {
+  const std::shared_ptr<const Orders> copy = copy_of_orders();
+  for (const auto& worker : workers) worker->post(copy);
+}
+
+void WorkerPool::State::retire(Orders& old) {
+  drain_samples();  // They may point to the old plan.
+  old.tally.reset();
+  ledger.settle();
+  control.run_in_pool([snapshot = std::move(old.snapshot)]() mutable { snapshot.reset(); }, [] {});
+}
+
+void WorkerPool::State::drain_samples() {
+  for (const auto& worker : workers) {
+    worker->drain_samples([this](const DecisionSample& sample) {
+      if (sample_sink) sample_sink(sample);
+    });
+  }
+}
+
+// The kernel's counts are 32 bits wide, which a flood wraps within hours.
+uint64_t WorkerPool::State::count_overflows() {
+  for (size_t i = 0; i < sockets.udp.size(); ++i) {
+    const uint32_t seen = udp_overflows(sockets.udp[i].get());
+    overflows += seen - std::exchange(overflows_seen[i], seen);
+  }
+  return overflows;
+}
+
+WorkerPool::WorkerPool(Loop& control, const Sockets& sockets, unsigned workers,
+                       std::shared_ptr<const Snapshot> first)
+    : state_(std::make_unique<State>(control, sockets, workers, std::move(first))) {
+  for (const FileDescriptor& socket : sockets.udp) prepare_udp_socket(socket.get());
+  const auto udp = share_out(sockets.udp, workers);
+  const auto tcp = share_out(sockets.tcp, workers);
+  const std::shared_ptr<const Orders> orders = state_->copy_of_orders();
+  for (unsigned i = 0; i < workers; ++i) {
+    const WorkerSetup setup{i, udp[i], tcp[i], tcp_limits(workers)};
+    state_->workers.push_back(std::make_unique<Worker>(setup, orders));
+  }
+}
+
+WorkerPool::~WorkerPool() {
+  for (const auto& worker : state_->workers) worker->begin_stop();
+}
+
+void WorkerPool::publish(std::shared_ptr<const Snapshot> snapshot) {
+  state_->orders.tally = state_->ledger.open(snapshot->catalog->plan);
+  state_->orders.snapshot = std::move(snapshot);
+  state_->send_orders();
+}
+
+void WorkerPool::limit_rate(const std::optional<RateLimitSettings>& settings) {
+  std::shared_ptr<RateLimiter>& limiter = state_->orders.limiter;
+  if (limiter ? limiter->settings() == settings : !settings) return;
+  limiter = settings ? std::make_shared<RateLimiter>(*settings, secret_seed()) : nullptr;
+  state_->send_orders();
+}
+
+void WorkerPool::sample_decisions(uint32_t one_in, SampleSink sink) {
+  state_->orders.sample_one_in = one_in;
+  state_->sample_sink = std::move(sink);
+  if (one_in == 0) {
+    state_->sample_timer.stop();
+  } else {
+    state_->sample_timer.repeat(kSampleDrainPeriod);
+  }
+  state_->send_orders();
+}
+
+TrafficCounts WorkerPool::traffic() const {
+  TrafficCounts counts;
+  for (const auto& worker : state_->workers) worker->add_traffic_to(counts);
+  counts.dropped[static_cast<size_t>(Drop::kQueueFull)] += state_->count_overflows();
+  return counts;
+}
+
+AnswerCounts WorkerPool::answers() const { return state_->ledger.counts(); }
+
+}  // namespace gslb

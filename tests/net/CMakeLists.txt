@@ -1,0 +1,1 @@
+gslb_tests(net_tests gslb_net gslb_test_support)

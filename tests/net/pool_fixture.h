@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "server/net/worker_pool.h"
+#include "tests/net/served_zone.h"
+#include "tests/support/dns_client.h"
+#include "tests/support/must.h"
+#include "tests/support/private_network.h"
+
+namespace gslb::test {
+
+// Real workers on real sockets. The test's own thread plays control.
+class PoolFixture : public PrivateNetworkTest {
+ protected:
+  void start(const NetSettings& settings = {.workers = 2},
+             std::shared_ptr<const Snapshot> snapshot = serve_app()) {
+    sockets_ = must(open_sockets(settings));
+    pool_.emplace(control_, sockets_, settings.workers, std::move(snapshot));
+  }
+
+  bool run_control_until(const std::function<bool()>& condition) {
+    return wait_until([&] {
+      uv_run(control_.get(), UV_RUN_NOWAIT);
+      return condition();
+    });
+  }
+
+  Loop control_;
+  Sockets sockets_;
+  std::optional<WorkerPool> pool_;
+};
+
+}  // namespace gslb::test

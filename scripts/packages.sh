@@ -16,7 +16,7 @@ LINT_PACKAGES=(clang clang-format clang-tidy git libclang-rt-14-dev shellcheck)
 
 # Servers that tests run as peers. Installing them would enable their daemons, so they are only
 # unpacked, under build/peers.
-PEER_PACKAGES=(nsd prometheus-node-exporter unbound)
+PEER_PACKAGES=(etcd-server nsd prometheus-node-exporter unbound)
 PEER_LIBRARIES=(libevent-2.1-7 libfstrm0 libprotobuf-c1 libpython3.11 libsystemd0)
 
 as_root() {

@@ -28,10 +28,11 @@ class Prober {
     std::function<void(std::string region, Result<LoadReport>)> on_load;
   };
 
-  // The most probes in flight that leave half of the process's descriptors for other work.
-  static size_t default_concurrency();
+  // Raises the process's descriptor limit as far as it may go, and returns the most probes in
+  // flight that leave half of it for other work.
+  static size_t claim_descriptors();
 
-  explicit Prober(const Callbacks& callbacks, size_t concurrency = default_concurrency());
+  explicit Prober(const Callbacks& callbacks, size_t concurrency = claim_descriptors());
   // Abandons whatever is in flight.
   ~Prober();
 

@@ -1,0 +1,67 @@
+#include "probes/client/curl_multi.h"
+
+namespace gslb {
+
+CurlMulti::CurlMulti(Loop& loop, Callback on_done)
+    : loop_(loop),
+      on_done_(std::move(on_done)),
+      timer_(loop,
+             [this] {
+               due_at_once_ = false;
+               act(CURL_SOCKET_TIMEOUT, 0);
+             }),
+      multi_(curl_multi_init()) {
+  CHECK(multi_ != nullptr);
+  curl_multi_setopt(get(), CURLMOPT_SOCKETFUNCTION, &on_socket);
+  curl_multi_setopt(get(), CURLMOPT_SOCKETDATA, this);
+  curl_multi_setopt(get(), CURLMOPT_TIMERFUNCTION, &on_timer);
+  curl_multi_setopt(get(), CURLMOPT_TIMERDATA, this);
+  curl_multi_setopt(get(), CURLMOPT_PIPELINING, CURLPIPE_NOTHING);
+}
+
+int CurlMulti::on_socket(CURL* /*easy*/, curl_socket_t socket, int what, void* self,
+                         void* /*unused*/) {
+  static_cast<CurlMulti*>(self)->watch(socket, what);
+  return 0;
+}
+
+int CurlMulti::on_timer(CURLM* /*multi*/, long milliseconds, void* self) {
+  auto& owner = *static_cast<CurlMulti*>(self);
+  const bool was_due = std::exchange(owner.due_at_once_, milliseconds == 0);
+  // Restarting a timer that is due would let a stream of new requests put it off for ever.
+  if (was_due && milliseconds == 0) return 0;
+  if (milliseconds < 0) {
+    owner.timer_.stop();
+  } else {
+    owner.timer_.start(std::chrono::milliseconds(milliseconds));
+  }
+  return 0;
+}
+
+void CurlMulti::watch(curl_socket_t socket, int what) {
+  if (what == CURL_POLL_REMOVE) {
+    polls_.erase(socket);
+    return;
+  }
+  const auto on_ready = [this, socket](int status, int events) {
+    // A refused connection arrives as an error with no events.
+    act(socket, (status < 0 ? CURL_CSELECT_ERR : 0) |
+                    ((events & UV_READABLE) != 0 ? CURL_CSELECT_IN : 0) |
+                    ((events & UV_WRITABLE) != 0 ? CURL_CSELECT_OUT : 0));
+  };
+  Poll& poll = polls_.try_emplace(socket, loop_, socket, on_ready).first->second;
+  poll.watch(((what & CURL_POLL_IN) != 0 ? UV_READABLE : 0) |
+             ((what & CURL_POLL_OUT) != 0 ? UV_WRITABLE : 0));
+}
+
+void CurlMulti::act(curl_socket_t socket, int events) {
+  int remaining = 0;
+  curl_multi_socket_action(get(), socket, events, &remaining);
+  while (const CURLMsg* message = curl_multi_info_read(get(), &remaining)) {
+    char* owner = nullptr;
+    curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
+    on_done_(owner, message->data.result);
+  }
+}
+
+}  // namespace gslb

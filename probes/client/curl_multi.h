@@ -1,0 +1,39 @@
+#pragma once
+
+#include <curl/curl.h>
+
+#include <functional>
+#include <unordered_map>
+
+#include "base/loop.h"
+#include "base/owner.h"
+
+namespace gslb {
+
+// Drives a libcurl multi handle from a loop. Private to the HTTP client.
+class CurlMulti : Pinned {
+ public:
+  // Gets the CURLOPT_PRIVATE of a finished handle, which it should remove.
+  using Callback = std::function<void(void* owner, CURLcode result)>;
+
+  CurlMulti(Loop& loop, Callback on_done);
+
+  CURLM* get() { return multi_.get(); }
+
+ private:
+  static int on_socket(CURL* easy, curl_socket_t socket, int what, void* self, void* unused);
+  static int on_timer(CURLM* multi, long milliseconds, void* self);
+
+  void watch(curl_socket_t socket, int what);
+  void act(curl_socket_t socket, int events);
+
+  Loop& loop_;
+  Callback on_done_;
+  Timer timer_;
+  bool due_at_once_ = false;
+  std::unordered_map<curl_socket_t, Poll> polls_;
+  // Last, since closing its connections uses the members above.
+  Owner<CURLM, curl_multi_cleanup> multi_;
+};
+
+}  // namespace gslb

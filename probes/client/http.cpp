@@ -1,0 +1,22 @@
+#include "probes/client/http.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace gslb {
+
+std::optional<std::string_view> HttpResponse::header(std::string_view name) const {
+  for (const HttpHeader& candidate : headers) {
+    if (equal_ignoring_case(candidate.name, name)) return candidate.value;
+  }
+  return std::nullopt;
+}
+
+std::string to_authority(const Destination& destination) {
+  const auto& [host, port] = destination;
+  if (host.find(':') != std::string::npos) return fmt::format("[{}]:{}", host, port);
+  return fmt::format("{}:{}", host, port);
+}
+
+}  // namespace gslb

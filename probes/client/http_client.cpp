@@ -1,0 +1,142 @@
+#include "probes/client/http_client.h"
+
+#include "probes/client/curl_multi.h"
+#include "probes/client/transfer.h"
+
+namespace gslb {
+
+struct HttpClient::Exchange {
+  Exchange(HttpClient& client, HttpRequest request, Callback on_done)
+      : id(++client.last_id_),
+        transfer(std::move(request)),
+        done(std::move(on_done)),
+        timer(client.loop_, [&client, this] { client.on_timer(*this); }) {}
+
+  // Ends it from the loop, since start() may still be on the stack.
+  void give_up(TransferOutcome outcome, std::string cause) {
+    refusal = HttpResponse{.outcome = outcome, .cause = std::move(cause)};
+    timer.start(0s);
+  }
+
+  RequestId id;
+  Transfer transfer;
+  Callback done;
+  Timer timer;
+  std::string resolving;  // The name that it is waiting for, if any.
+  std::optional<HttpResponse> refusal;
+  Time started_at = steady_now();
+  Duration stalls_at_start{};
+};
+
+HttpClient::HttpClient(Loop& loop, NameLookup lookup)
+    : loop_(loop), resolver_(loop, std::move(lookup)), stalls_(loop) {
+  static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
+  CHECK(initialised == CURLE_OK);
+}
+
+HttpClient::~HttpClient() = default;
+
+HttpClient::RequestId HttpClient::start(HttpRequest request, Callback done) {
+  auto owner = std::make_unique<Exchange>(*this, std::move(request), std::move(done));
+  Exchange& exchange = *owner;
+  const RequestId id = exchange.id;
+  exchanges_.emplace(id, std::move(owner));
+
+  const Result<Destination> destination = exchange.transfer.destination();
+  if (!destination) {
+    exchange.give_up(TransferOutcome::kLocalFault, destination.error().message);
+  } else if (IpAddress::parse(destination->host)) {
+    connect(exchange, *destination, {});
+  } else {
+    exchange.resolving = destination->host;
+    start_clock(exchange);
+    resolver_.resolve(destination->host, [this, id, to = *destination](const Resolution& found) {
+      on_resolved(id, to, found);
+    });
+  }
+  return id;
+}
+
+void HttpClient::cancel(RequestId id) { exchanges_.erase(id); }
+
+void HttpClient::on_resolved(RequestId id, const Destination& destination,
+                             const Resolution& resolution) {
+  const auto found = exchanges_.find(id);
+  if (found == exchanges_.end()) return;
+  Exchange& exchange = *found->second;
+  exchange.resolving.clear();
+  if (resolution.addresses.empty()) {
+    exchange.give_up(
+        resolution.nonexistent ? TransferOutcome::kFailed : TransferOutcome::kLocalFault,
+        fmt::format("cannot resolve {}: {}", destination.host, resolution.cause));
+    return;
+  }
+  connect(exchange, destination, resolution.addresses);
+}
+
+void HttpClient::connect(Exchange& exchange, const Destination& destination,
+                         std::span<const IpAddress> addresses) {
+  Transfer& transfer = exchange.transfer;
+  transfer.start(multi_for(transfer.request().tls).get(), &exchange, destination, addresses);
+  start_clock(exchange);
+}
+
+void HttpClient::start_clock(Exchange& exchange) {
+  exchange.started_at = steady_now();
+  const Duration timeout = exchange.transfer.request().timeout;
+  if (timeout == Duration{}) return;
+  stalls_.watch_until(exchange.started_at + 2 * timeout);
+  exchange.stalls_at_start = stalls_.total(exchange.started_at);
+  exchange.timer.start(timeout);
+}
+
+void HttpClient::on_timer(Exchange& exchange) {
+  if (exchange.refusal) {
+    finish(exchange, *std::move(exchange.refusal));
+    return;
+  }
+  if (!exchange.resolving.empty()) {
+    finish(exchange, {.outcome = TransferOutcome::kLocalFault,
+                      .cause = fmt::format("cannot resolve {}: timed out", exchange.resolving)});
+    return;
+  }
+  const Time now = steady_now();
+  const Duration timeout = exchange.transfer.request().timeout;
+  const Duration stalled = stalls_.total(now) - exchange.stalls_at_start;
+  const Time deadline = exchange.started_at + timeout + stalled;
+  if (now < deadline && stalled <= timeout) {
+    exchange.timer.start(deadline - now);
+    return;
+  }
+  finish(exchange, {.outcome = TransferOutcome::kFailed,
+                    .cause = fmt::format("timed out after {}", format_duration(timeout))});
+}
+
+void HttpClient::finish(Exchange& exchange, HttpResponse response) {
+  const Time now = steady_now();
+  response.elapsed = now - exchange.started_at;
+  // After so long a stall even a reset may only mean that the server tired of waiting for us.
+  const Duration timeout = exchange.transfer.request().timeout;
+  const Duration stalled = stalls_.total(now) - exchange.stalls_at_start;
+  const bool neglected = timeout > Duration{} && stalled > timeout;
+  if (response.outcome == TransferOutcome::kFailed && neglected) {
+    response.outcome = TransferOutcome::kLocalFault;
+    response.cause = fmt::format("this process stalled for {}", format_duration(stalled));
+  }
+  const Callback done = std::move(exchange.done);
+  cancel(exchange.id);
+  done(std::move(response));
+}
+
+CurlMulti& HttpClient::multi_for(const TlsSettings& tls) {
+  std::unique_ptr<CurlMulti>& multi = multis_[tls.ca_file];
+  if (!multi) {
+    multi = std::make_unique<CurlMulti>(loop_, [this](void* owner, CURLcode result) {
+      Exchange& exchange = *static_cast<Exchange*>(owner);
+      finish(exchange, exchange.transfer.finish(result));
+    });
+  }
+  return *multi;
+}
+
+}  // namespace gslb

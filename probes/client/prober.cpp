@@ -1,0 +1,102 @@
+#include "probes/client/prober.h"
+
+#include <pthread.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "probes/client/feed_poller.h"
+#include "probes/client/probe.h"
+#include "probes/client/probe_lane.h"
+
+namespace gslb {
+namespace {
+
+constexpr size_t kMaxConcurrency = 8192;
+constexpr size_t kMaxTlsLanes = 4;
+
+// A worker with a loop and a thread to itself.
+template <typename Worker>
+class OnOwnThread : Pinned {
+ public:
+  template <typename... Args>
+  explicit OnOwnThread(const char* name, Args... args)
+      : worker_(loop_, std::move(args)...), thread_([this] { loop_.run(); }) {
+    pthread_setname_np(thread_.native_handle(), name);
+  }
+  ~OnOwnThread() {
+    inbox_.post([this] { loop_.stop(); });
+    thread_.join();
+  }
+
+  template <typename Function>
+  void post(Function function) {
+    inbox_.post([this, call = std::move(function)] { call(worker_); });
+  }
+
+ private:
+  Loop loop_;
+  Inbox inbox_{loop_};
+  Worker worker_;
+  std::thread thread_;
+};
+
+}  // namespace
+
+// A handshake costs the CPU of dozens of plain probes, so TLS has lanes of its own, and no number
+// of probes can keep a feed waiting.
+struct Prober::Threads {
+  explicit Threads(const Callbacks& callbacks) : feeds("gslb-feeds", callbacks.on_load) {}
+
+  OnOwnThread<FeedPoller> feeds;
+  std::deque<OnOwnThread<ProbeLane>> lanes;  // The plain one, then those for TLS.
+};
+
+size_t Prober::claim_descriptors() {
+  rlimit limit{};
+  CHECK(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+  const rlimit raised{limit.rlim_max, limit.rlim_max};
+  if (setrlimit(RLIMIT_NOFILE, &raised) == 0) limit = raised;
+  return std::min<size_t>(limit.rlim_cur / 2, kMaxConcurrency);
+}
+
+Prober::Prober(const Callbacks& callbacks, size_t concurrency)
+    : threads_(std::make_unique<Threads>(callbacks)) {
+  const size_t tls_lanes =
+      std::clamp<size_t>(std::thread::hardware_concurrency() / 2, 1, kMaxTlsLanes);
+  const ProbeLane::Limits plain{.concurrency = std::max<size_t>(concurrency / 2, 1),
+                                .starts_per_turn = 32,
+                                .between_turns = 1ms};
+  const ProbeLane::Limits tls{.concurrency = std::max<size_t>(plain.concurrency / tls_lanes, 1),
+                              .starts_per_turn = 1,
+                              .between_turns = 2ms};
+  threads_->lanes.emplace_back("gslb-probes", plain, callbacks.on_results);
+  for (size_t i = 0; i < tls_lanes; ++i) {
+    threads_->lanes.emplace_back("gslb-probes-tls", tls, callbacks.on_results);
+  }
+}
+
+Prober::~Prober() = default;
+
+void Prober::submit(std::vector<ProbeOrder> orders) {
+  const Time now = steady_now();
+  auto& lanes = threads_->lanes;
+  std::vector<std::vector<ProbeOrder>> shares(lanes.size());
+  for (ProbeOrder& order : orders) {
+    const size_t lane =
+        uses_tls(order.check->probe.request) ? 1 + order.id % (lanes.size() - 1) : 0;
+    shares[lane].push_back(std::move(order));
+  }
+  for (size_t i = 0; i < lanes.size(); ++i) {
+    if (shares[i].empty()) continue;
+    lanes[i].post(
+        [share = std::move(shares[i]), now](ProbeLane& lane) { lane.submit(share, now); });
+  }
+}
+
+void Prober::set_feeds(std::vector<RegionFeed> feeds) {
+  threads_->feeds.post([all = std::move(feeds)](FeedPoller& poller) { poller.set_feeds(all); });
+}
+
+}  // namespace gslb

@@ -1,0 +1,2 @@
+gslb_tests(probes_tests gslb_prober gslb_mock_region gslb_test_support)
+add_dependencies(probes_tests gslb-mock-region)

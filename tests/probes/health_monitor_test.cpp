@@ -1,0 +1,287 @@
+#include "probes/health_monitor.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <set>
+
+namespace gslb {
+namespace {
+
+constexpr Time kStart{1000h};
+
+const ProbeResult kPass{.verdict = Verdict::kPassed};
+const ProbeResult kRefuse{.verdict = Verdict::kFailed, .cause = "connection refused"};
+const ProbeResult kHang{.verdict = Verdict::kFailed, .cause = "timed out", .latency = 1s};
+
+// A monitor on the virtual clock, with checks numbered from 0 and a scripted prober.
+class Simulation {
+ public:
+  explicit Simulation(size_t count, size_t group_size = 1) : monitor(1) {
+    const auto check = std::make_shared<Check>();
+    for (CheckId id = 0; id < count; ++id) {
+      checks.push_back({.id = id, .check = check, .group = static_cast<uint32_t>(id / group_size)});
+    }
+    monitor.reconcile(checks, now);
+  }
+
+  void run(Duration length) {
+    const Time end = now + length;
+    while (next_event() <= end) {
+      now = std::max(now, next_event());
+      while (!results_.empty() && results_.begin()->first <= now) {
+        monitor.record(results_.extract(results_.begin()).mapped(), now);
+      }
+      for (const ProbeOrder& order : monitor.take_due(now)) {
+        ProbeResult result = endpoint(order.id);
+        result.id = order.id;
+        starts[order.id].push_back(now);
+        results_.emplace(now + result.waited + result.latency, result);
+      }
+    }
+    now = end;
+  }
+
+  void set_all(const ProbeResult& result) {
+    endpoint = [result](CheckId) { return result; };
+  }
+  [[nodiscard]] const Breaker& breaker(CheckId id = 0) const { return monitor.status(id)->breaker; }
+  [[nodiscard]] size_t down() const {
+    return std::ranges::count_if(checks, [&](const auto& one) { return breaker(one.id).down(); });
+  }
+  size_t count_probes(Duration length) {
+    starts.clear();
+    run(length);
+    size_t count = 0;
+    for (const auto& [id, times] : starts) count += times.size();
+    return count;
+  }
+
+  HealthMonitor monitor;
+  std::vector<CheckDefinition> checks;
+  Time now = kStart;
+  std::function<ProbeResult(CheckId)> endpoint = [](CheckId) { return kPass; };
+  std::map<CheckId, std::vector<Time>> starts;
+
+ private:
+  [[nodiscard]] Time next_event() const {
+    return std::min(monitor.next_deadline(), results_.empty() ? kNever : results_.begin()->first);
+  }
+
+  std::multimap<Time, ProbeResult> results_;
+};
+
+TEST(HealthMonitor, ProbesEverythingAtOnceAndThenSpreadsOut) {
+  Simulation sim(400);
+  EXPECT_FALSE(sim.monitor.all_probed());
+  EXPECT_EQ(sim.count_probes(0s), 400);
+  EXPECT_TRUE(sim.monitor.all_probed());
+  size_t total = 0;
+  for (int tenth = 0; tenth < 10; ++tenth) {
+    const size_t count = sim.count_probes(200ms);
+    EXPECT_NEAR(count, 40, 20);
+    total += count;
+  }
+  EXPECT_EQ(total, 400);
+}
+
+TEST(HealthMonitor, DetectsAWholeRegionsFailureOnTimeAtEveryPhase) {
+  for (const auto& [failure, limit] : {std::pair(kRefuse, 4s), std::pair(kHang, 5s)}) {
+    Simulation sim(500, 500);
+    sim.run(3s);
+    sim.set_all(failure);
+    sim.run(limit - 2s);
+    EXPECT_EQ(sim.down(), 0);
+    sim.run(2s);
+    EXPECT_EQ(sim.down(), 500);
+    EXPECT_EQ(sim.monitor.status(0)->cause, failure.cause);
+  }
+}
+
+TEST(HealthMonitor, LetsAShortPauseMoveNobody) {
+  Simulation sim(200, 200);
+  sim.run(3s);
+  sim.set_all(kRefuse);
+  sim.run(500ms);
+  sim.set_all(kPass);
+  sim.run(5s);
+  for (CheckId id = 0; id < 200; ++id) {
+    EXPECT_EQ(sim.breaker(id), (Breaker{.state = BreakerState::kClosed, .since = kStart}));
+    EXPECT_EQ(sim.monitor.status(id)->cause, "");
+  }
+}
+
+TEST(HealthMonitor, TimesARecheckFromWhenTheProbeReallyStarted) {
+  Simulation sim(1);
+  sim.run(0s);
+  sim.set_all({.verdict = Verdict::kFailed, .latency = 100ms, .retry_after = 1h, .waited = 700ms});
+  sim.run(4s);
+  EXPECT_EQ(sim.starts[0].at(2) - sim.starts[0].at(1), 1700ms);
+}
+
+TEST(HealthMonitor, KeepsRechecksToATenthOfTheProbeRate) {
+  Simulation sim(100, 100);
+  sim.run(0s);
+  std::map<CheckId, int> turns;
+  sim.endpoint = [&](CheckId id) { return ++turns[id] % 3 == 0 ? kPass : kRefuse; };
+  sim.run(20s);
+  sim.starts.clear();
+  sim.run(60s);
+  size_t rechecks = 0;
+  for (const auto& [id, times] : sim.starts) {
+    for (size_t i = 1; i < times.size(); ++i) {
+      const bool after_failure = (turns[id] - static_cast<int>(times.size() - i)) % 3 != 0;
+      if (after_failure && times[i] - times[i - 1] < 2s) ++rechecks;
+      EXPECT_LE(times[i] - times[i - 1], 2s);
+    }
+  }
+  EXPECT_NEAR(rechecks, 300, 10);
+}
+
+TEST(HealthMonitor, ConfirmsOnTimeWhileOtherChecksUseUpTheirBudgets) {
+  Simulation sim(200, 100);
+  sim.run(0s);
+  std::map<CheckId, int> turns;
+  CheckId dead_below = 50;
+  sim.endpoint = [&](CheckId id) {
+    const bool flaky = id >= 100 && ++turns[id] % 3 != 0;
+    return id < dead_below || flaky ? kRefuse : kPass;
+  };
+  for (CheckId id = 0; id < 50; ++id) sim.monitor.set_urgent(id, true, sim.now);
+  sim.run(60s);
+  EXPECT_EQ(sim.down(), 50);
+  dead_below = 100;
+  sim.run(4s);
+  EXPECT_EQ(sim.down(), 100);
+}
+
+TEST(HealthMonitor, BacksOffUnlessUrgent) {
+  Simulation sim(1);
+  sim.set_all(kRefuse);
+  sim.run(2min);
+  EXPECT_LE(sim.count_probes(96s), 4);
+  sim.monitor.set_urgent(0, true, sim.now);
+  EXPECT_GE(sim.count_probes(10s), 10);
+  sim.set_all(kPass);
+  sim.run(2s);
+  EXPECT_TRUE(sim.breaker().up());
+}
+
+TEST(HealthMonitor, HonoursRetryAfterEvenWhenUrgent) {
+  Simulation sim(1);
+  sim.set_all({.verdict = Verdict::kFailed, .retry_after = 20s});
+  EXPECT_EQ(sim.count_probes(1s), 2);
+  sim.monitor.set_urgent(0, true, sim.now);
+  EXPECT_EQ(sim.count_probes(19s), 0);
+  EXPECT_EQ(sim.count_probes(1s), 1);
+}
+
+TEST(HealthMonitor, LearnsNothingFromInconclusiveResults) {
+  for (const ProbeResult& first : {kPass, kRefuse}) {
+    Simulation sim(1);
+    sim.set_all(first);
+    sim.run(0s);
+    const Breaker before = sim.breaker();
+    sim.set_all({.verdict = Verdict::kInconclusive, .cause = "too many open files"});
+    EXPECT_NEAR(sim.count_probes(60s), 45, 16);
+    EXPECT_EQ(sim.breaker(), before);
+    EXPECT_EQ(sim.monitor.status(0)->last_result, kStart);
+    EXPECT_EQ(sim.monitor.status(0)->cause, first.cause);
+    EXPECT_EQ(sim.monitor.status(0)->obstacle, "too many open files");
+  }
+}
+
+TEST(HealthMonitor, ProbesLessOftenButFairlyWhenOverloaded) {
+  Simulation sim(100);
+  Time free_at = kStart;
+  sim.endpoint = [&](CheckId) {
+    const Time start = std::max(free_at, sim.now);
+    free_at = start + 100ms;
+    return ProbeResult{.verdict = Verdict::kPassed, .latency = 100ms, .waited = start - sim.now};
+  };
+  sim.run(100s);
+  EXPECT_GT(sim.monitor.lag(sim.now), 6s);
+  EXPECT_EQ(sim.down(), 0);
+  for (const auto& [id, times] : sim.starts) EXPECT_NEAR(times.size(), 11, 1);
+
+  sim.set_all(kHang);
+  sim.run(20s);
+  EXPECT_EQ(sim.monitor.lag(sim.now), 0s);
+}
+
+TEST(HealthMonitor, ReportsAProberThatHasStopped) {
+  Simulation sim(1);
+  EXPECT_EQ(sim.monitor.take_due(kStart).size(), 1);
+  EXPECT_TRUE(sim.monitor.take_due(kStart + 1min).empty());
+  EXPECT_EQ(sim.monitor.lag(kStart + 1min), 59s);
+}
+
+TEST(HealthMonitor, KeepsWhatStaysAndStopsWhatGoesOnReconcile) {
+  Simulation sim(2);
+  sim.set_all(kHang);
+  sim.run(500ms);
+  sim.checks = {sim.checks[0], sim.checks[0]};
+  sim.monitor.reconcile(sim.checks, sim.now);
+  sim.run(1min);
+  EXPECT_EQ(sim.monitor.status(1), nullptr);
+  EXPECT_EQ(sim.starts[1].size(), 1);
+  EXPECT_TRUE(sim.monitor.all_probed());
+
+  const Breaker held = sim.breaker();
+  const Time due = sim.monitor.next_deadline();
+  sim.monitor.reconcile(sim.checks, sim.now);
+  EXPECT_EQ(sim.breaker(), held);
+  EXPECT_EQ(sim.monitor.next_deadline(), due);
+}
+
+TEST(HealthMonitor, TrustsAnInheritedDownButNotAnInheritedUp) {
+  Simulation sim(0);
+  const auto check = std::make_shared<Check>();
+  sim.monitor.reconcile(
+      {{0, check, Breaker{.state = BreakerState::kClosed}},
+       {1, check, Breaker{.state = BreakerState::kOpen, .trips = 6, .retry_at = kStart + 1h}}},
+      kStart);
+  sim.endpoint = [](CheckId id) { return id == 0 ? kRefuse : kPass; };
+  sim.run(0s);
+  EXPECT_TRUE(sim.monitor.all_probed());
+  EXPECT_TRUE(sim.breaker(0).down());
+  sim.run(32s);
+  EXPECT_TRUE(sim.breaker(1).down());
+  sim.run(1s);
+  EXPECT_TRUE(sim.breaker(1).up());
+}
+
+TEST(Identify, IsEqualOnlyForIdenticalChecks) {
+  const std::vector<void (*)(Check&)> changes{
+      [](Check&) {},
+      [](Check& c) { c.destination.host = "127.0.0.2"; },
+      [](Check& c) { c.destination.port = 81; },
+      [](Check& c) { c.probe.request.port = 81; },
+      [](Check& c) { c.probe.request.host = "a"; },
+      [](Check& c) { c.probe.request.expect_body = "a"; },
+      [](Check& c) {
+        c.probe.request.headers = {{"ab", "c"}};
+      },
+      [](Check& c) {
+        c.probe.request.headers = {{"a", "bc"}};
+      },
+      [](Check& c) {
+        c.probe.request.expect_status = {{200, 200}};
+      },
+      [](Check& c) { c.probe.request.tls.emplace(); },
+      [](Check& c) { c.probe.request.tls = TlsSettings{.verify = false}; },
+      [](Check& c) { std::swap(c.probe.timing.fall, c.probe.timing.rise); },
+  };
+  std::set<CheckId> ids;
+  for (const auto change : changes) {
+    Check check;
+    change(check);
+    EXPECT_TRUE(ids.insert(identify(check)).second) << ids.size();
+    EXPECT_EQ(identify(Check(check)), identify(check));
+  }
+}
+
+}  // namespace
+}  // namespace gslb

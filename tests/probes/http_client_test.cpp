@@ -1,0 +1,140 @@
+#include "probes/client/http_client.h"
+
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include "tests/probes/prober_fixture.h"
+#include "tests/support/must.h"
+
+namespace gslb::test {
+namespace {
+
+using enum TransferOutcome;
+
+// Stands in for the system's resolver. Lookups of names under "slow." last until the test ends.
+struct FakeNames {
+  Resolution look_up(const std::string& name) {
+    ++lookups;
+    if (name.starts_with("slow.")) released.wait();
+    if (name == "absent.test") return {.cause = "no such name", .nonexistent = true};
+    if (name == "unsure.test") return {.cause = "try again"};
+    return {.addresses = {must(IpAddress::parse("::1")), must(IpAddress::parse("127.0.0.1"))}};
+  }
+
+  std::atomic<int> lookups = 0;
+  std::shared_future<void> released;
+};
+
+class HttpClientTest : public PrivateNetworkTest {
+ protected:
+  HttpClientTest() { names_->released = release_.get_future(); }
+
+  HttpRequest request_to(const std::string& host, const std::string& path = "/") const {
+    return {.url = fmt::format("http://{}:{}{}", host, region_->address().port, path),
+            .timeout = kPatience};
+  }
+
+  HttpResponse fetch(HttpRequest request) {
+    HttpResponse response;
+    client_.start(std::move(request), [&](HttpResponse got) {
+      response = std::move(got);
+      loop_.stop();
+    });
+    loop_.run();
+    return response;
+  }
+
+  std::unique_ptr<MockRegion> region_ = start_mock();
+  std::promise<void> release_;
+  std::shared_ptr<FakeNames> names_ = std::make_shared<FakeNames>();
+  Loop loop_;
+  HttpClient client_{loop_, [names = names_](const auto& name) { return names->look_up(name); }};
+};
+
+TEST_F(HttpClientTest, SendsABodyAndReturnsTheReply) {
+  region_->set_reply("/put", {.status = 201, .body = "made", .headers = {{"X-Id", "7"}}});
+  HttpRequest request = request_to("127.0.0.1", "/put");
+  request.method = "PUT";
+  request.body = std::string(100000, '\0');
+  const HttpResponse response = fetch(request);
+  EXPECT_EQ(response.outcome, kAnswered);
+  EXPECT_EQ(response.status, 201);
+  EXPECT_EQ(response.body, "made");
+  EXPECT_EQ(response.header("x-id"), "7");
+  EXPECT_EQ(region_->requests().at(0).body, request.body);
+  EXPECT_EQ(client_.active(), 0);
+}
+
+TEST_F(HttpClientTest, StreamsPastTheBodyLimit) {
+  region_->set_reply("/", {.body = std::string(100000, 'x')});
+  HttpRequest request = request_to("127.0.0.1");
+  request.max_body = 10;
+  request.timeout = {};
+  EXPECT_EQ(fetch(request).outcome, kFailed);
+  size_t streamed = 0;
+  request.on_data = [&](std::string_view piece) { return (streamed += piece.size()) > 0; };
+  EXPECT_EQ(fetch(request).outcome, kAnswered);
+  EXPECT_EQ(streamed, 100000);
+}
+
+TEST_F(HttpClientTest, OpensANewConnectionUnlessAllowedToReuseOne) {
+  HttpRequest request = request_to("127.0.0.1");
+  for (const bool reuse : {false, false, true, true}) {
+    request.reuse_connection = reuse;
+    EXPECT_EQ(fetch(request).status, 200);
+  }
+  const std::vector<MockRequest> seen = region_->requests();
+  EXPECT_NE(seen.at(0).client, seen.at(1).client);
+  EXPECT_EQ(seen.at(2).client, seen.at(3).client);
+}
+
+TEST_F(HttpClientTest, NeverCallsBackForACancelledRequest) {
+  for (const char* host : {"127.0.0.1", "fine.test", "bad host"}) {
+    client_.cancel(client_.start(request_to(host), [](const auto&) { ADD_FAILURE(); }));
+  }
+  EXPECT_EQ(fetch(request_to("fine.test")).status, 200);
+}
+
+TEST_F(HttpClientTest, TriesEachAddressOfANameAndBlamesOnlyANameThatDoesNotExist) {
+  EXPECT_EQ(fetch(request_to("fine.test")).status, 200);
+  const HttpResponse absent = fetch(request_to("absent.test"));
+  EXPECT_EQ(absent.outcome, kFailed);
+  EXPECT_EQ(absent.cause, "cannot resolve absent.test: no such name");
+  EXPECT_EQ(fetch(request_to("unsure.test")).outcome, kLocalFault);
+}
+
+TEST_F(HttpClientTest, CarriesOnWhileLookupsHang) {
+  for (int i = 0; i < 30; ++i) {
+    client_.start(request_to(fmt::format("slow.{}.test", i % 10)), [](const auto&) {});
+  }
+  EXPECT_EQ(fetch(request_to("fine.test")).status, 200);
+  HttpRequest impatient = request_to("slow.0.test");
+  impatient.timeout = 20ms;
+  const HttpResponse response = fetch(impatient);
+  EXPECT_EQ(response.outcome, kLocalFault);
+  EXPECT_EQ(response.cause, "cannot resolve slow.0.test: timed out");
+  EXPECT_TRUE(wait_until([&] { return names_->lookups == 11; })) << names_->lookups;
+}
+
+TEST_F(HttpClientTest, DoesNotBlameTheServerForAStalledLoop) {
+  region_->set_health(MockHealth::kHanging);
+  Timer stall(loop_, [] { std::this_thread::sleep_for(300ms); });
+  stall.start(0s);
+  HttpRequest request = request_to("127.0.0.1");
+  request.timeout = 100ms;
+  const HttpResponse response = fetch(request);
+  EXPECT_EQ(response.outcome, kLocalFault);
+  EXPECT_THAT(response.cause, ::testing::StartsWith("this process stalled"));
+
+  stall.start(0s);
+  request.timeout = 400ms;
+  const HttpResponse extended = fetch(request);
+  EXPECT_TRUE(extended.elapsed > 650ms || extended.outcome == kLocalFault)
+      << "a shorter stall is added to the timeout";
+}
+
+}  // namespace
+}  // namespace gslb::test

@@ -6,11 +6,12 @@ BUILD_PACKAGES=(
   ca-certificates cmake g++ ninja-build pkg-config
   libcli11-dev libcurl4-openssl-dev libfmt-dev libldns-dev libmaxminddb-dev libsodium-dev
   libspdlog-dev libssl-dev libuv1-dev libyaml-cpp-dev nlohmann-json3-dev
+  libbpf-dev libxdp-dev
   libmicrohttpd-dev libre2-dev
 )
 DEMO_PACKAGES=(bind9-dnsutils curl)
 TEST_PACKAGES=(
-  bind9-utils iproute2 libbenchmark-dev libgmock-dev libgtest-dev openssl
+  bind9-utils ethtool iproute2 libbenchmark-dev libgmock-dev libgtest-dev openssl
 )
 LINT_PACKAGES=(clang clang-format clang-tidy git libclang-rt-14-dev shellcheck)
 

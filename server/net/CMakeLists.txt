@@ -1,1 +1,11 @@
 gslb_library(gslb_net PUBLIC gslb_query)
+
+option(GSLB_XDP "Build the AF_XDP transport" ON)
+target_sources(gslb_net PRIVATE xdp/frame.cpp)
+if(GSLB_XDP)
+  pkg_check_modules(xdp REQUIRED IMPORTED_TARGET libxdp libbpf)
+  target_sources(gslb_net PRIVATE xdp/filter.cpp xdp/port.cpp xdp/socket.cpp)
+  target_link_libraries(gslb_net PRIVATE PkgConfig::xdp)
+else()
+  target_sources(gslb_net PRIVATE xdp/absent.cpp)
+endif()

@@ -21,6 +21,10 @@ void Worker::post(std::shared_ptr<const Orders> orders) {
   inbox_->post([this] { answerer_.begin_batch(); });
 }
 
+void Worker::serve_xdp(XdpQueue& queue) {
+  inbox_->post([this, &queue] { xdp_.emplace_back(&queue)->serve_on(loop_, answerer_); });
+}
+
 void Worker::begin_stop() {
   inbox_->post([this] { loop_.stop(); });
 }
@@ -28,6 +32,7 @@ void Worker::begin_stop() {
 void Worker::run() {
   loop_.run();
   inbox_.reset();
+  for (XdpQueue* queue : xdp_) queue->finish();
   udp_.clear();
   tcp_.finish();
   loop_.run();

@@ -10,6 +10,7 @@
 #include "server/net/answerer.h"
 #include "server/net/tcp.h"
 #include "server/net/udp.h"
+#include "server/net/xdp_port.h"
 
 namespace gslb {
 
@@ -28,6 +29,8 @@ class Worker : Pinned {
   ~Worker();
 
   void post(std::shared_ptr<const Orders> orders);
+  // `queue` must outlive the worker.
+  void serve_xdp(XdpQueue& queue);
   void begin_stop();
 
   void drain_samples(const SampleSink& sink) { answerer_.drain_samples(sink); }
@@ -42,6 +45,7 @@ class Worker : Pinned {
   DatagramBatch batch_;
   std::list<UdpTransport> udp_;
   TcpTransport tcp_;
+  std::vector<XdpQueue*> xdp_;
   std::thread thread_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "base/log.h"
 #include "server/net/worker.h"
 
 namespace gslb {
@@ -40,6 +41,7 @@ struct WorkerPool::State {
   SampleSink sample_sink;
   std::vector<uint32_t> overflows_seen;  // By UDP socket.
   uint64_t overflows = 0;
+  XdpPort xdp;
   Inbox inbox;
   Timer sample_timer;
   // Last, because a worker posts to the inbox as it lets go of its orders.
@@ -80,7 +82,9 @@ uint64_t WorkerPool::State::count_overflows() {
     const uint32_t seen = udp_overflows(sockets.udp[i].get());
     overflows += seen - std::exchange(overflows_seen[i], seen);
   }
-  return overflows;
+  uint64_t total = overflows;
+  for (const auto& queue : xdp.queues) total += queue->overflows();
+  return total;
 }
 
 WorkerPool::WorkerPool(Loop& control, const Sockets& sockets, unsigned workers,
@@ -97,6 +101,7 @@ WorkerPool::WorkerPool(Loop& control, const Sockets& sockets, unsigned workers,
 }
 
 WorkerPool::~WorkerPool() {
+  state_->xdp.filter = {};
   for (const auto& worker : state_->workers) worker->begin_stop();
 }
 
@@ -104,6 +109,19 @@ void WorkerPool::publish(std::shared_ptr<const Snapshot> snapshot) {
   state_->orders.tally = state_->ledger.open(snapshot->catalog->plan);
   state_->orders.snapshot = std::move(snapshot);
   state_->send_orders();
+}
+
+Status WorkerPool::start_xdp(const XdpSettings& settings) {
+  CHECK(state_->xdp.queues.empty());
+  Result<XdpPort> port = open_xdp_port(settings, state_->sockets.addresses());
+  if (!port) return failure("cannot use XDP on {}: {}", settings.interface, port.error().message);
+  const XdpPort& xdp = state_->xdp = *std::move(port);
+  for (size_t i = 0; i < xdp.queues.size(); ++i) {
+    state_->workers[i % state_->workers.size()]->serve_xdp(*xdp.queues[i]);
+  }
+  log_info("XDP on {}: {} receive queue(s), in {} mode", settings.interface, xdp.queues.size(),
+           xdp.zero_copy ? "zero-copy" : "copy");
+  return {};
 }
 
 void WorkerPool::limit_rate(const std::optional<RateLimitSettings>& settings) {

@@ -30,6 +30,10 @@ class WorkerPool {
   // released on libuv's thread pool, once the last worker has let go of it.
   void publish(std::shared_ptr<const Snapshot> snapshot);
 
+  // From now on, UDP that arrives on the interface bypasses the sockets. It may succeed only once.
+  // It waits up to two seconds for a process that has just ended to give up the interface.
+  Status start_xdp(const XdpSettings& settings);
+
   // Off at first. Giving the settings already in force changes nothing.
   void limit_rate(const std::optional<RateLimitSettings>& settings);
 

@@ -14,6 +14,7 @@ namespace gslb {
 namespace {
 
 constexpr size_t kMaxConcurrency = 8192;
+constexpr size_t kMinTlsLanes = 2;
 constexpr size_t kMaxTlsLanes = 4;
 
 // A worker with a loop and a thread to itself.
@@ -64,7 +65,7 @@ size_t Prober::claim_descriptors() {
 Prober::Prober(const Callbacks& callbacks, size_t concurrency)
     : threads_(std::make_unique<Threads>(callbacks)) {
   const size_t tls_lanes =
-      std::clamp<size_t>(std::thread::hardware_concurrency() / 2, 1, kMaxTlsLanes);
+      std::clamp<size_t>(std::thread::hardware_concurrency() / 2, kMinTlsLanes, kMaxTlsLanes);
   const ProbeLane::Limits plain{.concurrency = std::max<size_t>(concurrency / 2, 1),
                                 .starts_per_turn = 32,
                                 .between_turns = 1ms};

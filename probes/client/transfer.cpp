@@ -99,15 +99,17 @@ void Transfer::set_route(const Destination& destination, std::span<const IpAddre
   set(CURLOPT_FRESH_CONNECT, long{!request_.reuse_connection});
   set(CURLOPT_FORBID_REUSE, long{!request_.reuse_connection});
 
+  // With any expiry, each transfer walks an entry for every destination. None can go stale: an
+  // address stands for itself, and the entry of a name is replaced below.
+  set(CURLOPT_DNS_CACHE_TIMEOUT, -1L);
   append_to(connect_to_, "::" + to_authority(destination));
   set(CURLOPT_CONNECT_TO, connect_to_.get());
   if (addresses.empty()) return;
-  // Every transfer of the multi handle sees this entry, which is harmless since it is the truth.
   std::vector<std::string> listed;
   for (const IpAddress& address : addresses) {
     listed.push_back(address.is_v4() ? address.to_string() : "[" + address.to_string() + "]");
   }
-  append_to(resolve_, fmt::format("+{}:{}", to_authority(destination), join(listed, ",")));
+  append_to(resolve_, fmt::format("{}:{}", to_authority(destination), join(listed, ",")));
   set(CURLOPT_RESOLVE, resolve_.get());
 }
 

@@ -67,13 +67,14 @@ class MockRegion::Server {
   Result<uint16_t> listen() {
     sockaddr_storage address{};
     region_.address_.to_sockaddr(address);
-    std::array<MHD_OptionItem, 3> tls_options{};
+    std::array<MHD_OptionItem, 4> tls_options{};
     unsigned flags = MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME;
     if (!region_.address_.ip.is_v4()) flags |= MHD_USE_IPv6;
     if (region_.tls_) {
       flags |= MHD_USE_TLS;
       tls_options[0] = {MHD_OPTION_HTTPS_MEM_CERT, 0, region_.tls_->certificate.data()};
       tls_options[1] = {MHD_OPTION_HTTPS_MEM_KEY, 0, region_.tls_->key.data()};
+      tls_options[2] = {MHD_OPTION_HTTPS_PRIORITIES, 0, priorities_.data()};
     }
     daemon_.reset(MHD_start_daemon(
         flags, 0, nullptr, nullptr, &on_request, this, MHD_OPTION_SOCK_ADDR, &address,
@@ -134,6 +135,8 @@ class MockRegion::Server {
   }
 
   MockRegion& region_;
+  // The key exchange that common servers settle on; GnuTLS would ask for a far slower one.
+  std::string priorities_ = "NORMAL:-GROUP-ALL:+GROUP-X25519:+GROUP-SECP256R1";
   std::deque<MHD_Connection*> hanging_;
   bool stopping_ = false;
   Owner<MHD_Daemon, MHD_stop_daemon> daemon_;

@@ -1,0 +1,87 @@
+#include "tools/probebench/trial.h"
+
+#include <algorithm>
+#include <ctime>
+#include <unordered_map>
+
+#include "base/loop.h"
+#include "probes/client/prober.h"
+
+namespace gslb {
+namespace {
+
+Duration thread_cpu_since_last_call() {
+  thread_local Duration last{};
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  const Duration total = std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec / 1000);
+  return total - std::exchange(last, total);
+}
+
+class Trial {
+ public:
+  explicit Trial(const TrialPlan& plan) : plan_(plan) {}
+
+  TrialOutcome run() {
+    monitor_.reconcile(plan_.checks, steady_now());
+    order_probes();
+    run_for(plan_.warm_up);
+    outcome_ = {};
+    plan_.after_warm_up();
+    run_for(plan_.length);
+
+    std::ranges::sort(outcome_.lateness);
+    for (const CheckDefinition& check : plan_.checks) {
+      if (monitor_.status(check.id)->breaker.down()) ++outcome_.down;
+    }
+    return outcome_;
+  }
+
+ private:
+  void run_for(Duration length) {
+    Timer end(loop_, [this] { loop_.stop(); });
+    end.start(length);
+    loop_.run();
+  }
+
+  void order_probes() {
+    const Time now = steady_now();
+    outcome_.worst_lag = std::max(outcome_.worst_lag, monitor_.lag(now));
+    // Each order counts as due when the earliest was, which can only overstate its lateness.
+    const Time due = monitor_.next_deadline();
+    std::vector<ProbeOrder> orders = monitor_.take_due(now);
+    for (const ProbeOrder& order : orders) ordered_late_[order.id] = now - due;
+    prober_.submit(std::move(orders));
+    if (monitor_.next_deadline() != kNever) timer_.start(monitor_.next_deadline() - now);
+  }
+
+  void record(const std::vector<ProbeResult>& results, Duration cpu) {
+    outcome_.prober_cpu += cpu;
+    outcome_.probes += results.size();
+    for (const ProbeResult& result : results) {
+      monitor_.record(result, steady_now());
+      if (result.id < plan_.first_healthy) continue;
+      outcome_.lateness.push_back(ordered_late_[result.id] + result.waited);
+      if (result.verdict == Verdict::kFailed) ++outcome_.failed;
+      if (result.verdict == Verdict::kInconclusive) ++outcome_.inconclusive;
+    }
+    order_probes();
+  }
+
+  const TrialPlan& plan_;
+  TrialOutcome outcome_;
+  HealthMonitor monitor_{1};
+  std::unordered_map<CheckId, Duration> ordered_late_;
+  Loop loop_;
+  Inbox inbox_{loop_};
+  Timer timer_{loop_, [this] { order_probes(); }};
+  Prober prober_{{.on_results = [this](const std::vector<ProbeResult>& results) {
+    inbox_.post([this, results, cpu = thread_cpu_since_last_call()] { record(results, cpu); });
+  }}};
+};
+
+}  // namespace
+
+TrialOutcome run_trial(const TrialPlan& plan) { return Trial(plan).run(); }
+
+}  // namespace gslb

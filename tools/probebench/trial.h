@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "probes/health_monitor.h"
+
+namespace gslb {
+
+struct TrialPlan {
+  std::vector<CheckDefinition> checks;
+  CheckId first_healthy = 0;  // Checks with lower ids are broken on purpose, and not measured.
+  Duration warm_up;           // For the first round, in which every check is due at once.
+  Duration length;
+  std::function<void()> after_warm_up;
+};
+
+struct TrialOutcome {
+  // Of the healthy checks, after the warm-up.
+  std::vector<Duration> lateness;  // From when a probe was due to when it started; sorted.
+  size_t failed = 0;
+  size_t inconclusive = 0;
+  // Of all checks.
+  size_t probes = 0;
+  size_t down = 0;
+  Duration prober_cpu{};
+  Duration worst_lag{};
+};
+
+// Runs a health monitor and a prober in real time, wired as the daemon wires them.
+TrialOutcome run_trial(const TrialPlan& plan);
+
+}  // namespace gslb

@@ -6,14 +6,15 @@
 namespace gslb {
 
 Result<RegularFile> open_regular_file(const std::string& path, size_t max_bytes) {
-  // Without O_NONBLOCK, opening a pipe waits for a writer.
-  FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  // The kind is checked first: opening a pipe waits for a writer, and opening a device may start
+  // it.
   struct stat about {};
-  if (!file || fstat(file.get(), &about) != 0) return system_failure("cannot read " + path);
-  if (!S_ISREG(about.st_mode)) {
+  if (stat(path.c_str(), &about) == 0 && !S_ISREG(about.st_mode)) {
     return failure("cannot read {}: it is a {}, not a regular file", path,
                    S_ISDIR(about.st_mode) ? "folder" : "pipe or device");
   }
+  FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file || fstat(file.get(), &about) != 0) return system_failure("cannot read " + path);
   const auto size = static_cast<size_t>(about.st_size);
   if (size > max_bytes) return failure("{} is larger than the limit of {} bytes", path, max_bytes);
   return RegularFile{std::move(file), size};

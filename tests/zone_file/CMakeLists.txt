@@ -1,0 +1,1 @@
+gslb_tests(zone_file_tests gslb_zone_file gslb_test_support)

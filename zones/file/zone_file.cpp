@@ -1,0 +1,302 @@
+#include "zones/file/zone_file.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "base/text.h"
+#include "zones/file/advice.h"
+#include "zones/file/field_reader.h"
+#include "zones/file/generate.h"
+#include "zones/file/rdata_text.h"
+#include "zones/file/record_format.h"
+#include "zones/file/tokenizer.h"
+#include "zones/file/ttl_runs.h"
+#include "zones/rdata.h"
+
+namespace gslb {
+namespace {
+
+// What a file starts with, and changes only for itself.
+struct FileScope {
+  std::string path;
+  Name origin;
+  std::optional<Name> owner;  // Of the last record.
+  uint32_t number = 0;        // The builder's.
+  int line = 0;               // Of the entry in hand.
+  TtlRuns runs;
+};
+
+// What stands between a record's owner and its data.
+struct RecordHead {
+  std::optional<uint32_t> ttl;
+  RecordType type{};
+};
+
+// Takes the class if it comes next, and says whether it did.
+bool read_class(FieldReader& fields) {
+  const std::string_view word = fields.peek();
+  const auto is = [word](std::string_view name) { return equal_ignoring_case(word, name); };
+  const auto number = is("IN") ? kClassIn : parse_numbered(word, "CLASS");
+  if (!number && !is("CH") && !is("CHAOS") && !is("HS") && !is("HESIOD")) return false;
+  fields.word();
+  if (number != kClassIn) fields.fail("the class is {}, but only IN is served", word);
+  return true;
+}
+
+// The quotes around the data of a $GENERATE only group it; an escaped quote inside is a real one.
+std::string generate_data_text(const Token& token) {
+  std::string text;
+  for (size_t at = 0; at < token.text.size(); ++at) {
+    if (token.quoted && token.text[at] == '\\' && token.text[++at] != '"') text += '\\';
+    text += token.text[at];
+  }
+  return text;
+}
+
+class ZoneFileReader {
+ public:
+  ZoneFileReader(ZoneBuilder& builder, Diagnostics& diagnostics, const ZoneFileOptions& options)
+      : builder_(builder), diagnostics_(diagnostics), options_(options) {}
+
+  void read(const std::string& path, const Name& origin) {
+    zone_path_ = path;
+    if (const Status opened = read_file({path, origin}); !opened) {
+      report({path}, opened.error().message);
+    }
+  }
+
+ private:
+  // Fails only if the file cannot be started on.
+  Status read_file(FileScope scope) {
+    auto file = options_.open(scope.path, options_.max_bytes);
+    if (!file) return file.error();
+    struct stat about {};
+    if (fstat(file->descriptor.get(), &about) != 0) return system_failure(scope.path);
+    const std::pair identity(about.st_dev, about.st_ino);
+    if (std::ranges::count(open_files_, identity) > 0) {
+      return failure("{} is already being read, so including it would never end", scope.path);
+    }
+    if (Status within = spend_bytes(file->size); !within) return within;
+
+    open_files_.push_back(identity);
+    scope.number = builder_.add_file(scope.path);
+    EntryStream entries(std::move(*file));
+    while (const Entry* entry = stopped_ ? nullptr : entries.next()) read_entry(*entry, scope);
+    open_files_.pop_back();
+    return {};
+  }
+
+  void read_entry(const Entry& entry, FileScope& scope) {
+    if (entry.error) return refuse(entry, *entry.error, scope);
+    if (entry.tokens.empty()) return;
+    scope.line = entry.tokens.front().line;
+    FieldReader fields(entry.tokens, scope.origin, scope.line);
+    if (!entry.indented && fields.peek().starts_with('$')) {
+      read_directive(fields, scope);
+    } else {
+      if (!entry.indented) scope.owner = fields.to_name(fields.token().text);
+      read_record(fields, scope);
+    }
+    if (!fields.ok()) refuse(entry, fields.error(), scope);
+  }
+
+  void read_record(FieldReader& fields, FileScope& scope) {
+    if (!scope.owner) {
+      return fields.fail("the line is indented, but there is no earlier name for it to reuse");
+    }
+    const RecordHead head = read_head(fields, scope);
+    if (fields.ok()) add_record(*scope.owner, head, fields, scope);
+  }
+
+  // The TTL and the class are each optional, and come in either order.
+  RecordHead read_head(FieldReader& fields, const FileScope& scope) {
+    RecordHead head;
+    const bool has_class = read_class(fields);
+    if (parse_period(fields.peek())) head.ttl = read_ttl(fields, scope);
+    if (!has_class) read_class(fields);
+
+    if (!fields.more()) fields.fail("the record has no type and no data");
+    const std::string_view word = fields.word();
+    const auto type = parse_record_type(word);
+    if (!type) fields.fail("{}", explain_unknown_type(word));
+    head.type = type.value_or(RecordType{});
+    return head;
+  }
+
+  uint32_t read_ttl(FieldReader& fields, const FileScope& scope) {
+    const uint32_t ttl = fields.period();
+    if (ttl == 1 && !std::exchange(warned_of_ttl_1_, true)) {
+      warn(scope, "a TTL of 1 is served as one second; in a Cloudflare export it stands for 300");
+    }
+    return limit_ttl(ttl, scope);
+  }
+
+  // RFC 2181 §8.
+  uint32_t limit_ttl(uint32_t ttl, const FileScope& scope) {
+    if (ttl <= INT32_MAX) return ttl;
+    warn(scope, fmt::format("the TTL {} is over {}, so it is read as 0", ttl, INT32_MAX));
+    return 0;
+  }
+
+  void add_record(NameView owner, RecordHead head, FieldReader& data, FileScope& scope) {
+    read_rdata(head.type, data, rdata_);
+    if (!data.ok()) return;
+    const Bytes rdata = to_bytes(rdata_);
+
+    // $TTL (RFC 2308 §4), else the last TTL given (RFC 1035 §5.1), else the SOA's minimum.
+    if (!head.ttl && !default_ttl_ && !last_ttl_ && head.type == RecordType::kSoa) {
+      default_ttl_ = limit_ttl(soa_numbers(rdata).minimum, scope);
+    }
+    const auto ttl = head.ttl ? head.ttl : default_ttl_ ? default_ttl_ : last_ttl_;
+    // After an error, the TTL may well have been on the refused line.
+    if (!ttl && errors_ == 0) data.fail("the record has no TTL; put \"$TTL 3600\" at the top");
+    if (!ttl) return;
+
+    Record record{owner, head.type, *ttl, rdata};
+    record.ttl = scope.runs.settle(record);
+    if (record.ttl != *ttl) {
+      warn(scope, fmt::format("the {} records of {} differ in TTL; this one takes the first's, {}",
+                              to_string(head.type), owner.to_string(), record.ttl));
+    }
+    last_ttl_ = record.ttl;
+    if (auto doubt = doubt_about(record, builder_.origin())) warn(scope, std::move(*doubt));
+    if (!builder_.add(record, {scope.number, static_cast<uint32_t>(scope.line)})) stopped_ = true;
+  }
+
+  void read_directive(FieldReader& fields, FileScope& scope) {
+    const std::string directive = to_upper(fields.word());
+    if (directive == "$TTL") {
+      default_ttl_ = read_ttl(fields, scope);
+      fields.finish();
+      fields.explain(" (expected $TTL TIME)");
+    } else if (directive == "$ORIGIN") {
+      read_origin(fields, scope);
+    } else if (directive == "$INCLUDE") {
+      read_include(fields, scope);
+    } else if (directive == "$GENERATE") {
+      read_generate(fields, scope);
+    } else {
+      constexpr std::array<std::string_view, 4> kKnown{"$TTL", "$ORIGIN", "$INCLUDE", "$GENERATE"};
+      fields.fail("{} is not a directive{}", excerpt(directive), did_you_mean(directive, kKnown));
+    }
+  }
+
+  static void read_origin(FieldReader& fields, FileScope& scope) {
+    const Name origin = fields.name();
+    fields.finish();
+    fields.explain(" (expected $ORIGIN NAME)");
+    if (fields.ok()) scope.origin = origin;
+  }
+
+  void read_include(FieldReader& fields, const FileScope& scope) {
+    FileScope included{path_beside(zone_path_, fields.token().text), scope.origin, scope.owner};
+    if (fields.more()) included.origin = fields.name();
+    fields.finish();
+    if (!fields.ok()) return fields.explain(" (expected $INCLUDE FILE [ORIGIN])");
+
+    if (open_files_.size() > options_.max_include_depth) {
+      return stop(fields,
+                  failure("includes are nested past the limit of {}", options_.max_include_depth));
+    }
+    if (++includes_ > options_.max_includes) {
+      return stop(fields,
+                  failure("the zone is past the limit of {} includes", options_.max_includes));
+    }
+    if (const Status read = read_file(std::move(included)); !read) {
+      fields.fail("{}", read.error().message);
+    }
+  }
+
+  void read_generate(FieldReader& fields, FileScope& scope) {
+    const auto range = GenerateRange::parse(fields.word());
+    if (!range) fields.fail("{}", range.error().message);
+    const auto owner = GenerateTemplate::parse(fields.word());
+    if (!owner) fields.fail("{}", owner.error().message);
+    const RecordHead head = read_head(fields, scope);
+    const auto data = GenerateTemplate::parse(generate_data_text(fields.token()));
+    if (!data) fields.fail("{}", data.error().message);
+    fields.finish();
+    if (!fields.ok())
+      return fields.explain(R"( (expected $GENERATE RANGE NAME [TTL] TYPE "DATA"))");
+
+    generated_ += range->count();
+    if (generated_ > options_.max_generated_records) {
+      return stop(fields,
+                  failure("$GENERATE would take the zone past the limit of {} generated records",
+                          options_.max_generated_records));
+    }
+    const Status within = spend_bytes(range->count() * (owner->max_size() + data->max_size()));
+    if (!within) return fields.fail("{}", within.error().message);
+
+    Entry entry;
+    for (int64_t i = range->start; i <= range->stop && fields.ok() && !stopped_; i += range->step) {
+      const Name name = fields.to_name(owner->expand(i));
+      const std::string text = data->expand(i);
+      int line = scope.line;
+      scan_entry(text, line, entry);
+      FieldReader generated(entry.tokens, scope.origin, scope.line);
+      if (entry.error) fields.fail("{}", entry.error->message);
+      scope.runs = {};  // Each generated record stands alone.
+      if (fields.ok()) add_record(name, head, generated, scope);
+      if (!generated.ok()) fields.fail("{}", generated.error().message);
+    }
+    scope.runs = {};
+  }
+
+  Status spend_bytes(size_t count) {
+    bytes_ += count;
+    if (bytes_ <= options_.max_bytes) return {};
+    stopped_ = true;
+    return failure("the zone's text is past the limit of {} bytes", options_.max_bytes);
+  }
+
+  void stop(FieldReader& fields, const Error& error) {
+    fields.fail("{}", error.message);
+    stopped_ = true;
+  }
+
+  void refuse(const Entry& entry, const LineError& error, const FileScope& scope) {
+    report({scope.path, error.line}, error.message + hint_for_refused(entry));
+  }
+
+  void report(SourceLocation where, std::string message) {
+    diagnostics_.error(std::move(where), std::move(message));
+    builder_.mark_incomplete();
+    // No more would be shown, and a file this wrong is probably not a zone file at all.
+    if (++errors_ >= Diagnostics::kMaxKept) stopped_ = true;
+  }
+
+  void warn(const FileScope& scope, std::string message) {
+    diagnostics_.warning({scope.path, scope.line}, std::move(message));
+  }
+
+  ZoneBuilder& builder_;
+  Diagnostics& diagnostics_;
+  const ZoneFileOptions& options_;
+  std::string zone_path_;
+
+  std::optional<uint32_t> default_ttl_;
+  std::optional<uint32_t> last_ttl_;
+  std::string rdata_;
+  bool warned_of_ttl_1_ = false;
+
+  std::vector<std::pair<dev_t, ino_t>> open_files_;
+  size_t bytes_ = 0;
+  size_t includes_ = 0;
+  size_t generated_ = 0;
+  size_t errors_ = 0;
+  bool stopped_ = false;
+};
+
+}  // namespace
+
+void read_zone_file(const std::string& path, const Name& origin, ZoneBuilder& builder,
+                    Diagnostics& diagnostics, const ZoneFileOptions& options) {
+  ZoneFileReader(builder, diagnostics, options).read(path, origin);
+}
+
+}  // namespace gslb

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+
+#include "base/diagnostics.h"
+#include "base/regular_file.h"
+#include "zones/name.h"
+#include "zones/zone_builder.h"
+
+namespace gslb {
+
+// The limits hold for one zone, with all that it includes.
+struct ZoneFileOptions {
+  size_t max_bytes = size_t{1} << 30;  // Of text, whether read or generated.
+  size_t max_include_depth = 16;
+  size_t max_includes = 4096;
+  size_t max_generated_records = 2'000'000;
+  std::function<Result<RegularFile>(const std::string& path, size_t max_bytes)> open =
+      open_regular_file;
+};
+
+// Adds the records of a master file (RFC 1035 §5), read as BIND reads it. After any error the
+// builder is marked incomplete, so that it yields no zone.
+void read_zone_file(const std::string& path, const Name& origin, ZoneBuilder& builder,
+                    Diagnostics& diagnostics, const ZoneFileOptions& options = {});
+
+}  // namespace gslb

@@ -8,29 +8,40 @@ namespace {
 
 constexpr double kCacheLagInTtls = 0.75;
 constexpr double kMaxGain = 0.7;
-constexpr double kLeastUtilization = 0.01;
-constexpr double kLeastAdmit = 0.02;
 constexpr double kHardestCut = 0.25;
 constexpr double kFastestGrowth = 2;
 constexpr double kMarginOverMean = 1.03;
+// At full gain, this calls for a cut of a quarter at once.
+constexpr double kHardOverload = 1.5;
+
+// The factor by which the region's load should change.
+double correction(const LoadReading& reading) {
+  const double dead_time = to_seconds(std::max<Duration>(reading.elapsed + reading.delay, 1ms));
+  const double gain = std::min(kMaxGain, to_seconds(reading.ttl) / (3 * dead_time));
+  const double headroom = reading.target / std::max(reading.utilization, kLeastUtilization);
+  return std::pow(std::clamp(headroom, kHardestCut, kFastestGrowth), gain);
+}
 
 }  // namespace
 
-Admission adjust(Admission admission, const LoadReading& reading) {
-  const double ttl = to_seconds(reading.ttl);
-  const double refreshed = 1 - std::exp(-to_seconds(reading.elapsed) / (kCacheLagInTtls * ttl));
-  admission.cached += refreshed * (std::min(admission.admit, reading.ceiling) - admission.cached);
+double refresh_caches(Admission admission, const LoadReading& reading) {
+  const double lag = kCacheLagInTtls * to_seconds(reading.ttl);
+  const double refreshed = 1 - std::exp(-to_seconds(reading.elapsed) / lag);
+  return std::lerp(admission.cached, std::min(admission.admit, reading.ceiling), refreshed);
+}
 
+Admission adjust(Admission admission, const LoadReading& reading) {
+  admission.cached = refresh_caches(admission, reading);
   // Correcting what caches hold, not what we last said, avoids repeating a correction in flight.
-  const double dead_time = to_seconds(std::max<Duration>(reading.elapsed + reading.delay, 1ms));
-  const double gain = std::min(kMaxGain, ttl / (3 * dead_time));
-  const double headroom = reading.target / std::max(reading.utilization, kLeastUtilization);
-  const double wanted =
-      admission.cached * std::pow(std::clamp(headroom, kHardestCut, kFastestGrowth), gain);
+  const double wanted = admission.cached * (1 + (correction(reading) - 1) / reading.leverage);
 
   // While slow start is the tighter limit it governs alone, so it ends even if the feed stops.
   admission.admit = wanted >= reading.ceiling ? 1 : std::max(wanted, kLeastAdmit);
   return admission;
+}
+
+bool sheds_hard(const LoadReading& reading) {
+  return reading.utilization > kHardOverload * reading.target;
 }
 
 double floating_target(double configured, double mean_utilization) {

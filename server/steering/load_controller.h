@@ -8,24 +8,31 @@
 // The control law: a logarithmic PI controller without windup. docs/steering.md explains it.
 namespace gslb {
 
+inline constexpr double kLeastAdmit = 0.02;
+inline constexpr double kLeastUtilization = 0.01;
+
 struct Admission {
   double admit = 1;   // The share of its clients that the region takes.
   double cached = 1;  // The share that resolvers' caches are thought to be sending it.
-
-  // Whether the overflow is too much for the next nearest region alone.
-  [[nodiscard]] bool sheds_hard() const { return admit < 0.75 * cached; }
 };
 
 struct LoadReading {
   double utilization;
   double target;
   Duration ttl;
-  Duration elapsed;    // Since the report before.
-  Duration delay;      // From measurement to arrival.
-  double ceiling = 1;  // What slow start allows the region just now.
+  Duration elapsed;     // Since the report before.
+  Duration delay;       // From measurement to arrival.
+  double ceiling = 1;   // What slow start allows the region just now.
+  double leverage = 1;  // The part of the load that the share being adjusted accounts for.
 };
 
+// What Admission::cached has become by the time of the reading.
+double refresh_caches(Admission admission, const LoadReading& reading);
+
 Admission adjust(Admission admission, const LoadReading& reading);
+
+// Whether the overflow is too much for the next nearest region alone.
+bool sheds_hard(const LoadReading& reading);
 
 // When everything is hot no region can reach its own target, and all aim just above the mean.
 double floating_target(double configured, double mean_utilization);

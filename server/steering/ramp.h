@@ -38,6 +38,8 @@ inline Ramp slow_start(Time now, Duration ttl, double from = kSlowStartShare) {
 
 // The share of displaced clients that go to all other regions, rather than to the next nearest.
 // Sending them all next door at once is how one region's failure becomes two.
-inline Ramp spreading(Time now, Duration ttl) { return {now, 20 * control_period(ttl), 1, 0}; }
+inline Ramp spreading(Time now, Duration ttl, double share = 1) {
+  return {now, from_seconds(share * 20 * to_seconds(control_period(ttl))), share, 0};
+}
 
 }  // namespace gslb

@@ -13,6 +13,8 @@ constexpr Duration kOldestUsefulReport = 5min;
 // Below 1, so that a region hovering at its target is not announced at every report.
 constexpr double kAnnouncedAdmit = 0.95;
 constexpr double kAnswerMemory = 0.8;
+// A region can take the overflow of a neighbour up to this many times its size.
+constexpr double kBearableSizeRatio = 2;
 
 }  // namespace
 
@@ -20,7 +22,8 @@ void RegionLoads::configure(std::shared_ptr<const Plan> plan, const RememberedLo
                             Time now) {
   plan_ = std::move(plan);
   layouts_ = lay_out_regions(*plan_);
-  recent_answers_.assign(plan_->services.size(), 0);
+  neighbours_ = rank_neighbours(*plan_);
+  recent_caches_.assign(plan_->services.size(), 0);
   loads_.clear();
   ttls_.clear();
   for (const Region& region : plan_->regions) {
@@ -73,9 +76,11 @@ void RegionLoads::control(RegionId id, Duration elapsed, Time now, Notices& noti
   const Duration ttl = ttls_[id];
   const Duration delay = now - report.observed_at;
   load.target = target_for(id);
-  load.admission = adjust(
-      load.admission, {report.utilization, load.target, ttl, elapsed, delay, load.ceiling.at(now)});
-  if (load.admission.sheds_hard()) load.spread = spreading(now, ttl);
+  const LoadReading reading{report.utilization,  load.target, ttl, elapsed, delay,
+                            load.ceiling.at(now)};
+  load.admission = load.bands.adjust(load.admission, layouts_[id].priorities, reading);
+  const double spread = sheds_hard(reading) ? 1 : standing_spread(id);
+  if (spread > load.spread.at(now)) load.spread = spreading(now, ttl, spread);
 
   const double admit = load.admission.admit;
   if (!load.shedding && admit < kAnnouncedAdmit) {
@@ -122,6 +127,17 @@ double RegionLoads::target_for(RegionId id) const {
     capacity += plan_->regions[other].capacity;
   }
   return reporting == 1 && live > 1 ? configured : floating_target(configured, demand / capacity);
+}
+
+// Even a gentle cut in a large region can swamp a small neighbour, so part of its overflow is
+// always spread. This goes by size alone: spreading relieves the neighbour, so a rule that went by
+// the neighbour's load would turn itself on and off for ever.
+double RegionLoads::standing_spread(RegionId id) const {
+  const auto next = std::ranges::find_if(neighbours_[id], [&](RegionId other) {
+    return other != id && loads_[other].live && layouts_[other].group == layouts_[id].group;
+  });
+  if (loads_[id].admission.admit >= 1 || next == neighbours_[id].end()) return 0;
+  return 1 - kBearableSizeRatio * plan_->regions[*next].capacity / plan_->regions[id].capacity;
 }
 
 bool RegionLoads::judge_errors(RegionId id, Time now, Notices& notices) {
@@ -199,18 +215,22 @@ void RegionLoads::set_live(RegionId id, bool live, const Ramp& slow_start, Time 
   if (live && !load.live && now < slow_start.end()) {
     // Caches hold none of it any more, and what it could bear before says nothing now.
     load.admission = {.admit = 1, .cached = kSlowStartShare};
+    load.bands = {};
     load.ceiling = slow_start;
   }
   load.live = live;
 }
 
 void RegionLoads::count_answers(std::span<const uint64_t> answers) {
-  if (answers.size() != recent_answers_.size()) return;
+  if (answers.size() != recent_caches_.size()) return;
   for (size_t id = 0; id < answers.size(); ++id) {
-    recent_answers_[id] = recent_answers_[id] * kAnswerMemory + static_cast<double>(answers[id]);
+    // A short TTL multiplies a service's answers, and not its traffic.
+    const double caches =
+        static_cast<double>(answers[id]) * to_seconds(control_period(plan_->services[id].ttl));
+    recent_caches_[id] = recent_caches_[id] * kAnswerMemory + caches;
   }
   for (size_t id = 0; id < ttls_.size(); ++id) {
-    ttls_[id] = typical_ttl(*plan_, layouts_[id], recent_answers_);
+    ttls_[id] = typical_ttl(*plan_, layouts_[id], recent_caches_);
   }
 }
 

@@ -11,6 +11,7 @@
 #include "server/steering/load_controller.h"
 #include "server/steering/notice.h"
 #include "server/steering/outlier.h"
+#include "server/steering/priority_bands.h"
 #include "server/steering/region_layout.h"
 
 namespace gslb {
@@ -18,6 +19,7 @@ namespace gslb {
 // What is known of one region's load. Only `live` means anything in a region without a feed.
 struct RegionLoad {
   Admission admission;
+  PriorityBands bands;
   Outlier outlier;
   Ramp spread = Ramp::constant(0);
   Ramp ceiling;  // Slow start, once the whole region has been out.
@@ -61,6 +63,7 @@ class RegionLoads {
   [[nodiscard]] const FeedSettings& feed(RegionId id) const { return *plan_->regions[id].load; }
   [[nodiscard]] Time stale_at(RegionId id) const;
   [[nodiscard]] double target_for(RegionId id) const;
+  [[nodiscard]] double standing_spread(RegionId id) const;
   [[nodiscard]] bool may_eject(RegionId id) const;
 
   void control(RegionId id, Duration elapsed, Time now, Notices& notices);
@@ -70,9 +73,10 @@ class RegionLoads {
   std::shared_ptr<const Plan> plan_;
   // By RegionId.
   std::vector<RegionLayout> layouts_;
+  Neighbours neighbours_;
   std::vector<RegionLoad> loads_;
   std::vector<Duration> ttls_;
-  std::vector<double> recent_answers_;  // By ServiceId.
+  std::vector<double> recent_caches_;  // By ServiceId.
 };
 
 }  // namespace gslb

@@ -1,0 +1,1 @@
+gslb_library(gslb_ttl_simulation PUBLIC gslb_steering)

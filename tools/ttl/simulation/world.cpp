@@ -1,0 +1,107 @@
+#include "tools/ttl/simulation/world.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+namespace gslb::ttl {
+
+World::World(const Scenario& scenario) : scenario_(scenario) {
+  for (const SiteSettings& site : scenario.sites) {
+    regions_.push_back(
+        {.site = Site(site), .service_faults = std::vector<Fault>(scenario.plan.services.size())});
+  }
+  std::set<std::pair<ServiceId, RegionId>> used;
+  for (const Population& population : scenario.populations) {
+    rates_.push_back(population.rate);
+    for (const Endpoint& endpoint : scenario.plan.services[population.service].endpoints) {
+      used.emplace(population.service, endpoint.region);
+    }
+  }
+  for (const auto& [service, region] : used) {
+    lanes_.push_back({service, region, Callers(scenario.retries, scenario.step)});
+  }
+}
+
+void World::set_fault(RegionId region, std::optional<ServiceId> service, Fault fault) {
+  RegionState& state = regions_[region];
+  if (!service) state.fault = fault;
+  std::vector<Fault>& faults = state.service_faults;
+  if (service) {
+    faults[*service] = fault;
+  } else {
+    std::ranges::fill(faults, fault);
+  }
+}
+
+Fault World::fault(RegionId region, std::optional<ServiceId> service) const {
+  return service ? regions_[region].service_faults[*service] : regions_[region].fault;
+}
+
+void World::multiply_demand(std::optional<size_t> population, double factor) {
+  for (size_t id = 0; id < rates_.size(); ++id) {
+    if (population.value_or(id) == id) rates_[id] *= factor;
+  }
+}
+
+Flow World::run(const Caches& caches, Time now) {
+  for (Lane& lane : lanes_) send(lane, caches, now);
+  for (RegionState& region : regions_) {
+    region.fate = region.site.serve(std::exchange(region.arrivals, 0), scenario_.retries.timeout,
+                                    now, scenario_.step);
+  }
+  // What reaches no lane was given no region's address, and is lost.
+  Flow total{.demand = std::reduce(rates_.begin(), rates_.end())};
+  double unplaced = total.demand;
+  for (Lane& lane : lanes_) {
+    settle(lane, now);
+    unplaced -= lane.flow.demand;
+    total.attempts += lane.flow.attempts;
+    total.goodput += lane.flow.goodput;
+    total.lost += lane.flow.lost;
+  }
+  total.lost += std::max(unplaced, 0.0);
+  return total;
+}
+
+void World::send(Lane& lane, const Caches& caches, Time now) {
+  lane.flow.demand = 0;
+  for (size_t id = 0; id < rates_.size(); ++id) {
+    if (scenario_.populations[id].service != lane.service) continue;
+    lane.flow.demand += rates_[id] * caches.share(id, lane.region);
+  }
+  lane.flow.attempts = lane.callers.send(lane.flow.demand, now);
+  if (fault(lane.region, lane.service) == Fault::kNone) {
+    regions_[lane.region].arrivals += lane.flow.attempts;
+  }
+}
+
+void World::settle(Lane& lane, Time now) {
+  RegionState& region = regions_[lane.region];
+  Fate fate = region.fate;
+  if (fault(lane.region, lane.service) == Fault::kRefusing) fate = {.rejected = 1};
+  if (fault(lane.region, lane.service) == Fault::kHanging) fate = {.timed_out = 1};
+  const Callers::Tally tally = lane.callers.settle(fate, now);
+  lane.flow.goodput = tally.succeeded;
+  lane.flow.lost = tally.lost;
+
+  const double attempts = lane.flow.attempts * to_seconds(scenario_.step);
+  region.counts.requests += attempts;
+  region.counts.errors += attempts * fate.failed();
+}
+
+// A probe waits in the queue like any request, but is never shed.
+ProbeResult World::probe(const ProbeOrder& order, RegionId region, ServiceId service,
+                         Time now) const {
+  if (fault(region, service) == Fault::kRefusing) {
+    return {order.id, Verdict::kFailed, "connection refused"};
+  }
+  const Duration timeout = order.check->probe.timing.timeout;
+  const Duration wait = regions_[region].site.wait(now);
+  if (fault(region, service) == Fault::kHanging || wait > timeout) {
+    return {order.id, Verdict::kFailed, "timed out", timeout};
+  }
+  return {order.id, Verdict::kPassed, {}, wait};
+}
+
+}  // namespace gslb::ttl

@@ -1,0 +1,39 @@
+#include <array>
+
+#include "server/query/responder.h"
+#include "tests/query_fixtures/sample_snapshot.h"
+#include "tests/support/dns_message.h"
+
+namespace gslb::test {
+namespace {
+
+void check_reply(const Query& query, const Outcome& outcome, Bytes buffer) {
+  CHECK((outcome.size > 0) == query.deserves_reply);
+  if (outcome.size == 0) return;
+  if (query.transport == Transport::kUdp) {
+    CHECK(outcome.size <= kMaxUdpReplySize);
+    CHECK(outcome.size <= kMinUdpReplySize || (query.edns && outcome.size <= query.edns->udp_size));
+  }
+  const DnsReply reply = decode_reply(to_chars(buffer.first(outcome.size)));
+  CHECK(reply.id == query.id);
+  CHECK(reply.truncated == outcome.truncated);
+}
+
+void answer_every_way(Bytes message) {
+  static const Snapshot snapshot = snapshot_of(sample_site());
+  std::array<uint8_t, kMaxTcpReplySize> buffer;
+  for (const Transport transport : {Transport::kUdp, Transport::kTcp}) {
+    const Query query(*snapshot.catalog, {message, IpAddress(), transport, Time()});
+    check_reply(query, respond(snapshot, query, buffer), buffer);
+    check_reply(query, respond_truncated(*snapshot.catalog, query, buffer), buffer);
+    classify(*snapshot.catalog, query);
+  }
+}
+
+}  // namespace
+}  // namespace gslb::test
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  gslb::test::answer_every_way({data, size});
+  return 0;
+}

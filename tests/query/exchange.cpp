@@ -1,0 +1,112 @@
+#include "tests/query/exchange.h"
+
+#include "base/text.h"
+#include "tests/support/must.h"
+
+namespace gslb::test {
+namespace {
+
+void require(bool condition, const char* fault) {
+  if (!condition) throw std::runtime_error(fault);
+}
+
+void pass_name(WireReader& reader) {
+  for (uint8_t length = reader.u8(); length != 0; length = reader.u8()) {
+    reader.take(length >= 0xc0 ? 1 : length);
+    if (length >= 0xc0) return;
+  }
+}
+
+void read_opt_fields(uint16_t udp_size, uint32_t ttl, Bytes options, Exchange& reply) {
+  require(!std::exchange(reply.has_opt, true), "two OPT records");
+  reply.udp_size = udp_size;
+  reply.version = ttl >> 16;
+  reply.opt_flags = ttl;
+  for (WireReader reader(options); !reader.at_end();) {
+    const uint16_t code = reader.u16();
+    const bool is_new = reply.options.emplace(code, to_hex(to_chars(reader.sized()))).second;
+    require(is_new && reader.ok(), "a repeated or malformed option");
+  }
+}
+
+// Also checks what ldns lets pass.
+void read_raw_fields(Exchange& reply) {
+  WireReader reader(to_bytes(reply.wire).subspan(2));
+  reply.flags = reader.u16();
+  reply.questions = reader.u16();
+  int records = 0;
+  for (int section = 0; section < 3; ++section) records += reader.u16();
+  for (int i = 0; i < reply.questions + records; ++i) {
+    pass_name(reader);
+    const RecordType type{reader.u16()};
+    const uint16_t record_class = reader.u16();
+    if (i < reply.questions) continue;
+    const uint32_t ttl = reader.u32();
+    const Bytes rdata = reader.sized();
+    if (type == RecordType::kOpt) read_opt_fields(record_class, ttl, rdata, reply);
+  }
+  require(reader.ok() && reader.at_end(), "the counts do not match the records");
+}
+
+std::string shorten(std::string text) {
+  constexpr std::string_view kOrigin = ".example.com.";
+  for (size_t at = 0; (at = text.find(kOrigin)) != std::string::npos;)
+    text.erase(at, kOrigin.size());
+  return text == kOrigin.substr(1) ? "@" : text;
+}
+
+std::string brief_section(const std::vector<ReplyRecord>& records) {
+  std::string text;
+  for (const ReplyRecord& record : records) {
+    text += fmt::format("{} {} {}", text.empty() ? "" : ",", shorten(record.name), record.type);
+    if (record.type != "SOA") text += " " + shorten(std::string(trim(record.data)));
+  }
+  return text;
+}
+
+}  // namespace
+
+Request Asker::request(std::string_view message) const {
+  return {to_bytes(message), must(IpAddress::parse(address)), transport, now};
+}
+
+std::string Exchange::brief() const {
+  return fmt::format("{}{}{} |{} |{} |{}", rcode, authoritative ? " aa" : "",
+                     truncated ? " tc" : "", brief_section(answer), brief_section(authority),
+                     brief_section(additional));
+}
+
+Exchange read_reply(const Outcome& outcome, std::span<const uint8_t> buffer) {
+  if (outcome.size == 0) return {};
+  const std::string wire(to_chars(buffer.first(outcome.size)));
+  Exchange reply{decode_reply(wire), outcome, wire};
+  read_raw_fields(reply);
+  return reply;
+}
+
+Exchange send_bytes(const Snapshot& snapshot, std::string_view message, const Asker& asker) {
+  std::array<uint8_t, kMaxTcpReplySize> buffer;
+  return read_reply(respond(snapshot, asker.request(message), buffer), buffer);
+}
+
+Exchange ask(const Snapshot& snapshot, const RawQuery& query, const Asker& asker) {
+  return send_bytes(snapshot, query.wire(), asker);
+}
+
+Exchange ask_for(const Snapshot& snapshot, std::string_view subnet, RawQuery query,
+                 const Asker& asker) {
+  if (!query.opt) query.opt.emplace();
+  query.opt->options.push_back(subnet_option(subnet));
+  return ask(snapshot, query, asker);
+}
+
+const Snapshot& sample() {
+  static const Snapshot snapshot = snapshot_of(sample_site());
+  return snapshot;
+}
+
+Snapshot example_zone(std::string lines, std::vector<Service> services) {
+  return snapshot_of({{{"example.com", std::move(lines)}}, std::move(services)});
+}
+
+}  // namespace gslb::test

@@ -1,0 +1,121 @@
+#include <gmock/gmock.h>
+
+#include "tests/query/exchange.h"
+
+namespace gslb::test {
+namespace {
+
+constexpr std::string_view kMumbai = "49.36.100.0/24";
+const RawQuery kBindings{"app.example.com", "HTTPS"};
+
+Service hinted_app() {
+  Service service = service_everywhere("app.example.com");
+  service.address_hints = true;
+  return service;
+}
+
+Snapshot all_down(AllDown rule) {
+  Service service = hinted_app();
+  service.probe.emplace();
+  service.all_down = rule;
+  service.fallback = {*IpAddress::parse("192.0.2.99")};
+  return snapshot_of({.zones = {{"example.com", "www CNAME app\napp HTTPS 1 . alpn=h2"}},
+                      .services = {service},
+                      .probes_fail = true});
+}
+
+TEST(Steered, TheOutcomeTellsWhatWasChosenForWhom) {
+  const Exchange reply = ask_for(sample(), "::ffff:49.36.100.0/120", {"x.geo.example.com", "AAAA"});
+  const SteeredChoice choice = reply.outcome.steered.value();
+  EXPECT_EQ(choice.service, 2);
+  EXPECT_EQ(choice.endpoint, kIndia);
+  EXPECT_EQ(choice.family, Family::kIpv6);
+  EXPECT_EQ(choice.client.resolver.to_string(), "8.8.8.8");
+  EXPECT_EQ(choice.client.subnet.value().to_string(), kMumbai);
+  EXPECT_EQ(choice.scope, 14);
+  EXPECT_EQ(choice.ttl, 30);
+  EXPECT_EQ(reply.answer.at(0).ttl, 30);
+  EXPECT_FALSE(ask(sample(), {"mail.example.com"}).outcome.steered);
+}
+
+TEST(Steered, ATruncatedAnswerKeepsItsScopeAndIsNotCounted) {
+  Service service = service_everywhere("app.example.com");
+  for (uint64_t i = 1; i <= 100; ++i) {
+    service.endpoints[kIndia].addresses.push_back(IpAddress::from_bits(Family::kIpv4, i << 32));
+  }
+  const Snapshot zone = example_zone("", {service});
+  const Exchange cut = ask_for(zone, kMumbai, {service.name});
+  EXPECT_TRUE(cut.outcome.truncated);
+  EXPECT_EQ(cut.scope, 14);
+  EXPECT_FALSE(cut.outcome.steered);
+  EXPECT_EQ(ask_for(zone, kMumbai, {service.name}, kOverTcp).answer.size(), 101);
+}
+
+TEST(Steered, BeforeTheFirstTableOnlyStaticDataIsServed) {
+  const Snapshot starting{sample().catalog, nullptr};
+  Exchange reply = ask_for(starting, kMumbai, {"www.example.com"});
+  EXPECT_EQ(reply.brief(), "SERVFAIL | | |");
+  EXPECT_EQ(reply.options[kErrorCode], "000e");
+  EXPECT_EQ(ask(starting, {"mail.example.com"}).summary(), "192.0.2.25");
+}
+
+TEST(Steered, AllDownGivesWhatTheServiceAskedFor) {
+  const Exchange failed = ask_for(all_down(AllDown::kServfail), kMumbai, {"www.example.com"});
+  EXPECT_EQ(failed.brief(), "SERVFAIL | | |");
+  EXPECT_EQ(failed.scope, 0);
+
+  const Exchange fallback = ask(all_down(AllDown::kFallback), {"app.example.com"});
+  EXPECT_EQ(fallback.summary(), "192.0.2.99");
+  EXPECT_EQ(fallback.outcome.steered.value().endpoint, SteeredAnswer::kFallback);
+}
+
+TEST(AddressHints, FollowTheSteeringInOrderOfKey) {
+  const Snapshot zone = example_zone(R"(
+      app HTTPS 1 . alpn=h2 port=8443 key9=x
+      app HTTPS 2 app ipv4hint=203.0.113.1 ech=eQ== ipv6hint=::1
+      app HTTPS 3 example.net. ipv4hint=203.0.113.1)",
+                                     {hinted_app()});
+  const Exchange reply = ask_for(zone, kMumbai, kBindings);
+  using testing::ContainsRegex;
+  EXPECT_THAT(
+      reply.data(),
+      testing::ElementsAre(
+          "1 . alpn=h2 port=8443 ipv4hint=192.0.2.2 ipv6hint=2001:db8::2 key9=x",
+          ContainsRegex("^2 app.example.com. ipv4hint=192.0.2.2 [a-z]+=eQ== ipv6hint=2001:db8::2$"),
+          "3 example.net. ipv4hint=203.0.113.1"));
+  EXPECT_EQ(reply.scope, 14);
+  EXPECT_TRUE(reply.additional.empty());
+}
+
+TEST(AddressHints, TakeTheLeastTtlAndTheLongestScope) {
+  Service service = hinted_app();
+  // With one candidate left, the IPv6 hint does not depend on the client.
+  service.endpoints[kUs].addresses.pop_back();
+  service.endpoints[kIndia].addresses.pop_back();
+  for (const auto& [written, want] : {std::pair(300, 30), std::pair(10, 10)}) {
+    const Exchange reply = ask_for(
+        example_zone(fmt::format("app {} HTTPS 1 .", written), {service}), kMumbai, kBindings);
+    EXPECT_EQ(reply.summary(), "1 . ipv4hint=192.0.2.2 ipv6hint=2001:db8::3");
+    EXPECT_EQ(reply.answer.at(0).ttl, want);
+    EXPECT_EQ(reply.scope, 14);
+  }
+}
+
+TEST(AddressHints, AreLeftOutWhereThereIsNoAddressToGive) {
+  Service service = hinted_app();
+  for (Endpoint& endpoint : service.endpoints) endpoint.addresses.pop_back();
+  EXPECT_EQ(ask(example_zone("app HTTPS 1 .", {service}), kBindings).summary(),
+            "1 . ipv4hint=192.0.2.1");
+  EXPECT_EQ(ask(all_down(AllDown::kServfail), kBindings).summary(), "1 . alpn=h2");
+}
+
+TEST(AddressHints, AreGivenOnlyWhenAskedFor) {
+  const Snapshot zone =
+      example_zone("app HTTPS 1 . alpn=h2", {service_everywhere("app.example.com")});
+  const Exchange reply = ask_for(zone, kMumbai, kBindings);
+  EXPECT_EQ(reply.brief(), "NOERROR aa | app HTTPS 1 . alpn=h2 | |");
+  EXPECT_EQ(reply.scope, 0);
+}
+
+}  // namespace
+}  // namespace gslb::test

@@ -1,0 +1,1 @@
+gslb_tests(zones_tests gslb_zones gslb_query_fixtures)

@@ -17,8 +17,8 @@ struct FileStamp {
   uint64_t device = 0;
   uint64_t inode = 0;
   int64_t size = 0;
-  int64_t modified_ns = 0;
-  int64_t changed_ns = 0;
+  uint64_t modified_ns = 0;
+  uint64_t changed_ns = 0;
 
   bool operator==(const FileStamp&) const = default;
 };

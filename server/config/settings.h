@@ -8,19 +8,15 @@
 #include <vector>
 
 #include "base/diagnostics.h"
-#include "base/ip.h"
 #include "server/config/yaml_reader.h"
+#include "server/net/settings.h"
 #include "server/query/catalog.h"
 #include "server/steering/plan.h"
+#include "zones/generated_zone.h"
 
 // What a configuration file says. Names are in lower case, without a final dot, and paths are ready
 // to open.
 namespace gslb {
-
-struct Nameserver {
-  std::string name;
-  std::vector<IpAddress> addresses;
-};
 
 struct ZoneSettings {
   std::string name;                     // Empty for the root.
@@ -37,8 +33,7 @@ struct GeoDatabase {
 
 struct Settings {
   std::string path;  // Of the configuration file.
-  std::vector<SocketAddress> listen;
-  std::optional<int> workers;  // Absent: one for each core.
+  NetSettings net;
   std::string nsid;
   std::vector<CookieSecret> cookie_secrets;  // Empty: a random one.
   std::vector<GeoDatabase> databases;        // Empty: the bundled one, if any is needed.

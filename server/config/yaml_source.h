@@ -20,6 +20,8 @@ struct YamlFault {
   std::string message;
 };
 
+std::string_view without_byte_order_mark(std::string_view utf8);
+
 // The text of a YAML file. It finds the mistakes that yaml-cpp overlooks or describes badly.
 class YamlSource {
  public:

@@ -1,0 +1,115 @@
+#include "server/config/configuration.h"
+
+#include <sodium.h>
+#include <sys/stat.h>
+
+#include <future>
+
+#include "geo/databases.h"
+#include "server/config/zone_loading.h"
+
+namespace gslb {
+namespace {
+
+using AtlasResult = Result<std::shared_ptr<const Atlas>>;
+
+Result<FileStamp> stamp_file(const std::string& path) {
+  struct stat about {};
+  if (stat(path.c_str(), &about) != 0) return system_failure("cannot read " + path);
+  const auto nanoseconds = [](timespec time) {
+    return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
+  };
+  return FileStamp{about.st_dev, about.st_ino, about.st_size, nanoseconds(about.st_mtim),
+                   nanoseconds(about.st_ctim)};
+}
+
+std::vector<GeoDatabase> databases_to_use(const Settings& settings) {
+  if (!settings.databases.empty() || !needs_geography(*settings.plan)) return settings.databases;
+  return {{bundled_database_path(),
+           {{settings.path}, "geo.databases is not set, so the bundled database is needed"}}};
+}
+
+// Compiles the atlas on another thread, unless the previous one will do.
+class AtlasJob {
+ public:
+  AtlasJob(const Settings& settings, Diagnostics& diagnostics, const Configuration* previous)
+      : databases_(databases_to_use(settings)) {
+    AtlasSpec spec = atlas_spec(*settings.plan);
+    for (const GeoDatabase& database : databases_) {
+      if (const auto stamp = stamp_file(database.path)) {
+        spec.databases.push_back(database.path);
+        stamps_.push_back(*stamp);
+      } else {
+        database.origin.error(diagnostics, stamp.error().message);
+      }
+    }
+    if (previous != nullptr && previous->database_stamps == stamps_ &&
+        previous->catalog->atlas->spec() == spec) {
+      atlas_ = previous->catalog->atlas;
+    } else {
+      compiling_ = std::async(std::launch::async, Atlas::compile, std::move(spec));
+    }
+  }
+
+  [[nodiscard]] const std::vector<FileStamp>& stamps() const { return stamps_; }
+
+  // Null after an error.
+  std::shared_ptr<const Atlas> finish(Diagnostics& diagnostics) {
+    if (atlas_) return atlas_;
+    const AtlasResult atlas = compiling_.get();
+    if (atlas) return *atlas;
+    blamed_for(atlas.error()).error(diagnostics, atlas.error().message);
+    return nullptr;
+  }
+
+ private:
+  [[nodiscard]] Origin blamed_for(const Error& error) const {
+    for (const GeoDatabase& database : databases_) {
+      if (error.message.find(database.path) != std::string::npos) return database.origin;
+    }
+    return {};
+  }
+
+  std::vector<GeoDatabase> databases_;
+  std::vector<FileStamp> stamps_;
+  std::shared_ptr<const Atlas> atlas_;
+  std::future<AtlasResult> compiling_;
+};
+
+std::vector<CookieSecret> cookie_secrets(const Settings& settings, const Configuration* previous) {
+  if (!settings.cookie_secrets.empty()) return settings.cookie_secrets;
+  if (previous != nullptr && previous->settings.cookie_secrets.empty()) {
+    return previous->catalog->cookie_secrets;
+  }
+  CookieSecret secret;
+  CHECK(sodium_init() >= 0);
+  randombytes_buf(secret.data(), secret.size());
+  return {secret};
+}
+
+}  // namespace
+
+std::optional<Configuration> compile_catalog(Settings settings, Diagnostics& diagnostics,
+                                             const Configuration* previous) {
+  const size_t errors_before = diagnostics.error_count();
+  AtlasJob atlas_job(settings, diagnostics, previous);
+  ZoneSet zones = load_zones(settings, diagnostics);
+  auto atlas = atlas_job.finish(diagnostics);
+  if (diagnostics.error_count() != errors_before) return std::nullopt;
+
+  auto catalog = std::make_shared<Catalog>(std::move(zones), settings.plan, std::move(atlas));
+  catalog->nsid = settings.nsid;
+  catalog->cookie_secrets = cookie_secrets(settings, previous);
+  return Configuration{std::move(settings), std::move(catalog), atlas_job.stamps()};
+}
+
+std::optional<Configuration> load_configuration(const std::string& path, Diagnostics& diagnostics,
+                                                const Configuration* previous) {
+  const size_t errors_before = diagnostics.error_count();
+  auto configuration =
+      compile_catalog(read_partial_settings(path, diagnostics), diagnostics, previous);
+  if (diagnostics.error_count() != errors_before) return std::nullopt;
+  return configuration;
+}
+
+}  // namespace gslb

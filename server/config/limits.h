@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+
+#include "base/time.h"
+
+// Each of these is stated in docs/configuration.md.
+namespace gslb::limit {
+
+inline constexpr size_t kZones = 200'000;
+inline constexpr size_t kRegions = 1'000;
+inline constexpr size_t kServices = 100'000;
+inline constexpr size_t kEndpoints = 1'000;   // Of one service.
+inline constexpr size_t kGeoRules = 100'000;  // Of one kind.
+inline constexpr size_t kListeners = 1'000;
+inline constexpr size_t kCookieSecrets = 4;  // A query with a bad cookie costs a hash for each.
+inline constexpr size_t kShortList = 64;     // Every other list.
+
+inline constexpr Duration kShortestWait = 1ms;
+inline constexpr Duration kLongestWait = 24h;
+
+}  // namespace gslb::limit

@@ -1,0 +1,141 @@
+#include "server/config/values.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "server/config/limits.h"
+
+namespace gslb {
+namespace {
+
+bool is_name_character(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-' || c == '_' || c == '.';
+}
+
+// `labels` is the part of the folded `text` that must be ordinary labels.
+Status check_labels(std::string_view text, std::string_view labels) {
+  for (const char c : labels) {
+    // Slashes are for classless reverse zones (RFC 2317).
+    if (is_name_character(c) || (c == '/' && labels.ends_with(".arpa"))) continue;
+    if (static_cast<uint8_t>(c) >= 0x80) {
+      return failure("\"{}\" is not ASCII; write an international name in its xn-- form", text);
+    }
+    if (c == '*') return failure("\"{}\": only a service's name may have a *, as in *.a.com", text);
+    return failure("\"{}\" is not a domain name: it has a \"{}\" in it", text, c);
+  }
+  for (const std::string_view label : split(labels, '.')) {
+    if (label.empty()) return failure("\"{}\" is not a domain name: it has an empty label", text);
+  }
+  if (const auto name = Name::parse(text); !name) return name.error();
+  return {};
+}
+
+}  // namespace
+
+std::string fold_name(std::string_view name) {
+  if (name.ends_with('.')) name.remove_suffix(1);
+  return to_lower(name);
+}
+
+Result<std::string> parse_zone_name(std::string_view text) {
+  std::string name = fold_name(text);
+  if (text == ".") return name;
+  if (const Status status = check_labels(text, name); !status) return status.error();
+  return name;
+}
+
+Result<std::string> parse_service_name(std::string_view text) {
+  std::string name = fold_name(text);
+  const std::string_view labels = std::string_view(name).substr(name.starts_with("*.") ? 2 : 0);
+  if (const Status status = check_labels(text, labels); !status) return status.error();
+  return name;
+}
+
+Result<std::string> parse_host_name(std::string_view text) {
+  std::string name = fold_name(text);
+  // No top-level domain is a number, so "10.0.0.256" is a mistyped address.
+  if (IpAddress::parse(text) || parse_unsigned(name.substr(name.rfind('.') + 1))) {
+    return failure("\"{}\" is an address; a name is needed here", text);
+  }
+  if (const Status status = check_labels(text, name); !status) return status.error();
+  return name;
+}
+
+Result<std::string> parse_identifier(std::string_view text) {
+  constexpr size_t kLongest = 63;
+  std::string name = fold_name(text);
+  if (name.empty() || name.size() > kLongest || name.front() == '.' || name.back() == '.' ||
+      !std::ranges::all_of(name, is_name_character)) {
+    return failure("\"{}\" is not a name of 1 to {} letters, digits, \"-\", \"_\" and \".\"", text,
+                   kLongest);
+  }
+  return name;
+}
+
+Name wire_name(std::string_view name) { return name.empty() ? Name() : *Name::parse(name); }
+
+bool is_within(std::string_view name, std::string_view ancestor) {
+  if (ancestor.empty() || name == ancestor) return true;
+  return name.ends_with(ancestor) && name[name.size() - ancestor.size() - 1] == '.';
+}
+
+Result<Destination> parse_destination(std::string_view text) {
+  std::string_view host = text;
+  uint16_t port = 0;
+  const size_t colon = text.rfind(':');
+  if (colon != std::string_view::npos && !text.ends_with(']') && !IpAddress::parse(text)) {
+    const auto number = parse_unsigned(text.substr(colon + 1));
+    if (!number || *number == 0 || *number > UINT16_MAX) {
+      return failure("\"{}\" needs a port from 1 to 65535 after its colon", text);
+    }
+    host = text.substr(0, colon);
+    port = static_cast<uint16_t>(*number);
+  }
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  if (const auto ip = IpAddress::parse(host)) return Destination{ip->to_string(), port};
+  if (const auto name = parse_host_name(host)) return Destination{*name, port};
+  return failure("\"{}\" is not an address or name such as 10.0.0.1, [::1]:8080 or lb.example:80",
+                 text);
+}
+
+std::vector<IpAddress> read_addresses(const YamlValue& value) {
+  std::vector<IpAddress> addresses;
+  RepeatCheck repeats;
+  for (const YamlValue& item : value.some_items(limit::kShortList)) {
+    const auto address = item.parse(IpAddress::parse);
+    if (address && repeats.is_new(address->to_string(), item)) addresses.push_back(*address);
+  }
+  return addresses;
+}
+
+std::optional<Duration> read_wait(const YamlValue& value) {
+  return value.duration(limit::kShortestWait, limit::kLongestWait);
+}
+
+Duration read_wait_up_to(const YamlValue& value, Duration usual, Duration most,
+                         std::string_view most_key) {
+  const auto wait = read_wait(value);
+  if (wait > most) {
+    value.error(fmt::format("must be at most {}, which is {}", most_key, format_duration(most)));
+  }
+  return std::min(wait.value_or(usual), most);
+}
+
+void read_backoff(YamlFields& fields, std::string_view first_key, Duration& first,
+                  std::string_view longest_key, Duration& longest) {
+  const auto written_longest = read_wait(fields[longest_key]);
+  first = read_wait_up_to(fields[first_key], first, written_longest.value_or(limit::kLongestWait),
+                          longest_key);
+  longest = written_longest.value_or(std::max(longest, first));
+}
+
+bool RepeatCheck::is_new(const std::string& canonical, const YamlValue& value) {
+  const auto [first, added] = first_lines_.emplace(canonical, value.origin().where.line);
+  if (!added) {
+    value.error(
+        fmt::format("\"{}\" is given twice; the first is on line {}", canonical, first->second));
+  }
+  return added;
+}
+
+}  // namespace gslb

@@ -1,0 +1,2 @@
+gslb_tests(config_tests gslb_config gslb_test_support)
+add_dependencies(config_tests gslb_geo_database)

@@ -1,0 +1,127 @@
+#include "server/config/configuration.h"
+
+#include <gmock/gmock.h>
+
+#include <filesystem>
+
+#include "geo/databases.h"
+#include "server/config/values.h"
+#include "tests/config/reading.h"
+#include "tests/support/temp_folder.h"
+
+namespace gslb::test {
+namespace {
+
+constexpr std::string_view kZoneFileHead =
+    "$TTL 60\n@ SOA ns.b.test. h 1 1 1 1 1\n@ NS ns.b.test.\n";
+constexpr std::string_view kFailoverService =
+    "{policy: failover, endpoints: {region: east, addresses: 192.0.2.1}}";
+constexpr std::string_view kEast = "regions: {east: {location: [39, -77]}}\n";
+
+class LoadingConfiguration : public ::testing::Test {
+ protected:
+  Configuration load(std::string_view text, const Configuration* previous = nullptr) {
+    Diagnostics diagnostics;
+    auto loaded = load_configuration(folder_.write("c", text), diagnostics, previous);
+    if (!loaded) throw std::runtime_error(diagnostics.to_string());
+    return std::move(*loaded);
+  }
+
+  // One for each line, without the folder's name.
+  std::vector<std::string> errors_of(std::string_view text) {
+    Diagnostics diagnostics;
+    EXPECT_FALSE(load_configuration(folder_.write("c", text), diagnostics));
+    std::vector<std::string> lines;
+    for (const Diagnostic& entry : diagnostics.entries()) {
+      std::string& line = lines.emplace_back(entry.to_string());
+      for (size_t at = 0; (at = line.find(folder_.path())) != std::string::npos;) {
+        line.erase(at, folder_.path().size() + 1);
+      }
+    }
+    return lines;
+  }
+
+  TempFolder folder_;
+};
+
+TEST_F(LoadingConfiguration, PutsEachServiceInItsDeepestZone) {
+  folder_.write("a.zone", kZoneFileHead);
+  const Configuration loaded = load(fmt::format(
+      "{0}nsid: ns1\nzones: {{a.test: {{file: a.zone}}, g.a.test: {{nameservers: ns.b.test}}}}\n"
+      "services: {{x.a.test: {1}, x.g.a.test: {1}}}",
+      kEast, kFailoverService));
+  const auto& zones = loaded.catalog->zones.all();
+  EXPECT_TRUE(zones.at(0)->find(wire_name("x.a.test")));
+  EXPECT_FALSE(zones.at(0)->find(wire_name("x.g.a.test")));
+  EXPECT_TRUE(zones.at(1)->find(wire_name("x.g.a.test")));
+  EXPECT_EQ(loaded.catalog->plan, loaded.settings.plan);
+  EXPECT_EQ(loaded.catalog->nsid, "ns1");
+}
+
+TEST_F(LoadingConfiguration, DelegatesFromOneGeneratedZoneToAnother) {
+  const Configuration loaded = load(
+      "zones:\n  c.b.a.test: {nameservers: {name: ns.c.b.a.test, addresses: 192.0.2.53}}\n"
+      "  a.test: {nameservers: ns.b.test}");
+  const Zone& parent = *loaded.catalog->zones.all().at(1);
+  EXPECT_EQ(parent.match(wire_name("b.a.test")).kind, Match::Kind::kExact);
+  EXPECT_EQ(parent.match(wire_name("x.c.b.a.test")).kind, Match::Kind::kBelowCut);
+  EXPECT_TRUE(parent.find(wire_name("ns.c.b.a.test")));
+}
+
+TEST_F(LoadingConfiguration, ReportsSettingsZonesAndDatabasesInOnePass) {
+  folder_.write("a.zone", std::string(kZoneFileHead) + "x A 192.0.2.7\n");
+  folder_.write("empty.mmdb", "");
+  using ::testing::StartsWith;
+  EXPECT_THAT(
+      errors_of(fmt::format("{}workers: many\ngeo: {{databases: [absent.mmdb, empty.mmdb]}}\n"
+                            "zones: {{a.test: {{file: a.zone}}}}\nservices: {{x.a.test: {}}}",
+                            kEast, kFailoverService)),
+      ::testing::ElementsAre(StartsWith("c:2:1: workers: "),
+                             StartsWith("c:3:19: geo.databases[0]: cannot read absent.mmdb"),
+                             StartsWith("c:5:12: the service x.a.test"),
+                             "c:3:32: geo.databases[1]: empty.mmdb is empty"));
+}
+
+TEST_F(LoadingConfiguration, SaysOnlyThatAMissingFileIsMissing) {
+  Diagnostics diagnostics;
+  EXPECT_FALSE(load_configuration("absent.yaml", diagnostics));
+  EXPECT_EQ(diagnostics.to_string(), "cannot read absent.yaml: No such file or directory\n");
+}
+
+TEST_F(LoadingConfiguration, UsesTheBundledDatabaseOnlyWhenGeographyMatters) {
+  const std::string endpoints = "endpoints: {region: east, addresses: 192.0.2.1}";
+  EXPECT_THAT(load(with_service(endpoints)).catalog->atlas->spec().databases,
+              ::testing::ElementsAre(bundled_database_path()));
+  EXPECT_THAT(load(with_service(endpoints + ", policy: failover")).catalog->atlas->spec().databases,
+              ::testing::IsEmpty());
+}
+
+TEST_F(LoadingConfiguration, KeepsTheAtlasUntilItsInputsChange) {
+  const std::string database = folder_.path("geo.mmdb");
+  std::filesystem::copy_file(bundled_database_path(), database);
+  const std::string text =
+      "geo: {databases: geo.mmdb}\nzones: {a.test: {nameservers: ns.b.test}}\n";
+  const Configuration first = load(text);
+  EXPECT_EQ(load(text + "nsid: new", &first).catalog->atlas, first.catalog->atlas);
+  EXPECT_NE(load(text + std::string(kEast), &first).catalog->atlas, first.catalog->atlas);
+
+  std::filesystem::last_write_time(database, std::filesystem::last_write_time(database) - 1h);
+  EXPECT_NE(load(text, &first).catalog->atlas, first.catalog->atlas);
+}
+
+TEST_F(LoadingConfiguration, KeepsARandomCookieSecretButNotOneThatWasWithdrawn) {
+  const Configuration first = load(kZoneAndRegions);
+  const auto& secrets = first.catalog->cookie_secrets;
+  ASSERT_EQ(secrets.size(), 1);
+  EXPECT_EQ(load(kZoneAndRegions, &first).catalog->cookie_secrets, secrets);
+  EXPECT_NE(load(kZoneAndRegions).catalog->cookie_secrets, secrets);
+
+  folder_.write("secret", std::string(32, '0'));
+  const Configuration shared =
+      load(std::string(kZoneAndRegions) + "cookies: {secret_files: secret}", &first);
+  EXPECT_THAT(shared.catalog->cookie_secrets, ::testing::ElementsAre(CookieSecret{}));
+  EXPECT_NE(load(kZoneAndRegions, &shared).catalog->cookie_secrets, shared.catalog->cookie_secrets);
+}
+
+}  // namespace
+}  // namespace gslb::test

@@ -1,0 +1,224 @@
+#include <gmock/gmock.h>
+
+#include "tests/config/reading.h"
+#include "tests/support/must.h"
+#include "tests/support/temp_folder.h"
+
+namespace gslb::test {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+constexpr std::string_view kOneEndpoint = "endpoints: {region: east, addresses: 192.0.2.1}";
+
+Service service_with(std::string_view keys) {
+  return settings_of(with_service(keys)).plan->services.at(0);
+}
+
+std::string with_probe(std::string_view keys) {
+  return with_service(fmt::format("{}, probe: {{{}}}", kOneEndpoint, keys));
+}
+
+ProbeSettings probe_with(std::string_view keys, const std::string& path = "c") {
+  return settings_of(with_probe(keys), path).plan->services.at(0).probe.value();
+}
+
+FeedSettings feed_with(std::string_view keys) {
+  const std::string text = fmt::format(
+      "zones: {{a.test: {{file: z}}}}\nregions: {{a: {{location: [0, 0], load: {{{}}}}}}}", keys);
+  return settings_of(text).plan->regions.at(0).load.value();
+}
+
+TEST(Settings, NeedOnlyAZone) {
+  const Settings settings = settings_of("zones: {a.test: {file: absent.zone}}", "etc/c");
+  EXPECT_EQ(settings.net, NetSettings());
+  EXPECT_EQ(settings.zones.at(0).file, "etc/absent.zone");
+  EXPECT_TRUE(settings.plan->services.empty());
+}
+
+TEST(Settings, ReadTheServersOwnKeys) {
+  const Settings settings = settings_of(
+      "{listen: [127.0.0.1, '[::1]:5300'], workers: '3', nsid: ns1, ejection: {max_share: 0.5},"
+      " geo: {databases: [a.mmdb, /b.mmdb]}, zones: {.: {file: z}}}",
+      "etc/c");
+  EXPECT_THAT(settings.net.listen, ElementsAre(must(SocketAddress::parse("127.0.0.1:53")),
+                                               must(SocketAddress::parse("[::1]:5300"))));
+  EXPECT_EQ(settings.net.workers, 3);
+  EXPECT_EQ(settings.nsid, "ns1");
+  EXPECT_EQ(settings.plan->max_ejected_share, 0.5);
+  EXPECT_EQ(settings.databases.at(0).path, "etc/a.mmdb");
+  EXPECT_EQ(settings.databases.at(1).path, "/b.mmdb");
+  EXPECT_EQ(settings.zones.at(0).name, "");
+}
+
+TEST(Settings, GiveAServiceItsDefaults) {
+  const Service service = service_with(std::string(kOneEndpoint) + ", ttl: 1m");
+  EXPECT_EQ(service.min_ttl, 60s);
+  EXPECT_EQ(service.policy, Policy::kNearest);
+  EXPECT_EQ(service.all_down, AllDown::kOpen);
+  EXPECT_FALSE(service.probe);
+  EXPECT_EQ(service.endpoints.at(0).name, "east");
+  EXPECT_EQ(service.endpoints.at(0).weight, 1);
+}
+
+TEST(Settings, ReadEveryKeyOfAService) {
+  const Service service = service_with(
+      "ttl: '20', min_ttl: 5s, policy: Weighted, priority: LOW, address_hints: true, probe: {},"
+      "all_down: {addresses: 192.0.2.9},"
+      "endpoints: [{region: West., name: Blue, addresses: 192.0.2.1, weight: '7'}]");
+  EXPECT_EQ(service.ttl, 20s);
+  EXPECT_EQ(service.min_ttl, 5s);
+  EXPECT_EQ(service.policy, Policy::kWeighted);
+  EXPECT_EQ(service.priority, Priority::kLow);
+  EXPECT_TRUE(service.address_hints);
+  EXPECT_EQ(service.all_down, AllDown::kFallback);
+  EXPECT_THAT(service.fallback, ElementsAre(must(IpAddress::parse("192.0.2.9"))));
+  EXPECT_EQ(service.endpoints.at(0).region, 1);
+  EXPECT_EQ(service.endpoints.at(0).name, "blue");
+  EXPECT_EQ(service.endpoints.at(0).weight, 7);
+}
+
+TEST(Settings, ReadProbeAddresses) {
+  const std::pair<std::string_view, Destination> cases[] = {
+      {"10.0.0.1", {"10.0.0.1", 0}}, {"10.0.0.1:81", {"10.0.0.1", 81}},
+      {"1::1:81", {"1::1:81", 0}},   {"[::1]", {"::1", 0}},
+      {"[::1]:81", {"::1", 81}},     {"LB.test.:81", {"lb.test", 81}},
+  };
+  for (const auto& [written, destination] : cases) {
+    const Service service = service_with(fmt::format(
+        "probe: {{}}, endpoints: {{region: east, cname: a.test, probe_address: '{}'}}", written));
+    EXPECT_EQ(service.endpoints.at(0).probe_address, destination) << written;
+  }
+}
+
+TEST(Settings, ReadProbeRequests) {
+  const std::string host = "app.a.test";
+  const std::pair<std::string_view, ProbeRequest> cases[] = {
+      {"", {.host = host}},
+      {"type: HTTPS", {.type = ProbeType::kHttps, .port = 443, .host = host, .tls = TlsSettings()}},
+      {"type: tcp, port: 25", {.type = ProbeType::kTcp, .port = 25, .host = host}},
+      {"type: grpc, grpc_service: a.B",
+       {.type = ProbeType::kGrpc, .port = 50051, .host = host, .grpc_service = "a.B"}},
+      {"type: grpc, tls: {verify: no}",
+       {.type = ProbeType::kGrpc, .port = 443, .host = host, .tls = TlsSettings{.verify = false}}},
+      {"host: B.test, method: post, path: '/x?y', headers: {A: 1}, expect_status: [204, 300-302],"
+       "expect_body: ' ok'",
+       {.host = "b.test",
+        .method = "POST",
+        .path = "/x?y",
+        .headers = {{"A", "1"}},
+        .expect_status = {{204, 204}, {300, 302}},
+        .expect_body = " ok"}},
+  };
+  for (const auto& [keys, request] : cases) EXPECT_EQ(probe_with(keys).request, request) << keys;
+}
+
+TEST(Settings, ProbeAWildcardByItsParentsName) {
+  const Settings settings = settings_of(fmt::format(
+      "{}services: {{'*.W.a.test': {{probe: {{}}, {}}}}}", kZoneAndRegions, kOneEndpoint));
+  EXPECT_EQ(settings.plan->services.at(0).name, "*.w.a.test");
+  EXPECT_EQ(settings.plan->services.at(0).probe.value().request.host, "w.a.test");
+}
+
+TEST(Settings, BendDefaultTimingsToThoseWritten) {
+  const std::pair<std::string_view, ProbeTiming> cases[] = {
+      {"", {}},
+      {"interval: 200ms", {.interval = 200ms, .recheck = 200ms, .timeout = 200ms}},
+      {"timeout: 5s, fall: 1, rise: 4", {.timeout = 5s, .fall = 1, .rise = 4}},
+      {"cooldown: 1m", {.cooldown = 1min, .max_cooldown = 1min}},
+      {"max_cooldown: 300ms", {.cooldown = 300ms, .max_cooldown = 300ms}},
+  };
+  for (const auto& [keys, timing] : cases) EXPECT_EQ(probe_with(keys).timing, timing) << keys;
+}
+
+TEST(Settings, ReadLoadFeeds) {
+  const std::pair<std::string_view, FeedSettings> cases[] = {
+      {"", {}},
+      {"url: 'HTTPS://lb/Stats', format: Envoy, interval: 1s, target: 0.7, headers: {A: b},"
+       "tls: {verify: false}, signals: {field: a.b, limit: 6e4, rate: true}",
+       {.url = "https://lb/Stats",
+        .format = FeedFormat::kEnvoy,
+        .interval = 1s,
+        .timeout = 1s,
+        .target = 0.7,
+        .signals = {{"a.b", 60000, true}},
+        .headers = {{"A", "b"}},
+        .tls = {.verify = false}}},
+      {"ejection: {errors: e, requests: r, threshold: 0.2, min_requests: 5, consecutive: 3,"
+       "duration: 10s, max_duration: 1m}",
+       {.ejection = EjectionSettings{"e", "r", 0.2, 5, 3, 10s, 1min}}},
+  };
+  for (const auto& [keys, feed] : cases) EXPECT_EQ(feed_with(keys), feed) << keys;
+}
+
+TEST(Settings, ShareGlobalGeoRulesUnlessAServiceReplacesTheKind) {
+  const Settings settings = settings_of(
+      fmt::format("{0}geo: {{countries: {{NO: [west, east]}}, networks: {{10.0.0.0/8: south}}}}\n"
+                  "services: {{a.test: {{{1}}}, b.a.test: {{{1},"
+                  " geo: {{countries: {{de: {{regions: east, strict: true}}}}}}}}}}",
+                  kZoneAndRegions, kOneEndpoint));
+  const GeoRules& global = settings.plan->services.at(0).geo;
+  const GeoRules& own = settings.plan->services.at(1).geo;
+  EXPECT_THAT(global.countries->at(Country{{'N', 'O'}}).regions, ElementsAre(1, 0));
+  EXPECT_EQ(own.countries->size(), 1);
+  EXPECT_TRUE(own.countries->at(Country{{'D', 'E'}}).strict);
+  EXPECT_EQ(own.networks, global.networks);
+  EXPECT_EQ(own.continents, nullptr);
+}
+
+TEST(Settings, TakeSecretsFromFiles) {
+  const TempFolder folder;
+  folder.write("token", "\xef\xbb\xbfhunter2\r\n");
+  folder.write("new", "000102030405060708090A0B0C0D0E0F\n");
+  folder.write("old", "ffffffffffffffffffffffffffffffff");
+  EXPECT_THAT(
+      probe_with("headers: {Authorization: {file: token, prefix: 'Bearer '}}", folder.path("c"))
+          .request.headers,
+      ElementsAre(HttpHeader{"Authorization", "Bearer hunter2"}));
+
+  const Settings settings = settings_of(
+      std::string(kZoneAndRegions) + "cookies: {secret_files: [new, old]}", folder.path("c"));
+  EXPECT_EQ(settings.cookie_secrets.at(0).back(), 0x0f);
+  EXPECT_EQ(settings.cookie_secrets.at(1).back(), 0xff);
+}
+
+TEST(Settings, RefuseBadCredentialsWithoutRepeatingThem) {
+  const TempFolder folder;
+  folder.write("lines", "hunter2\nhunter2\n");
+  folder.write("empty", "\n");
+  folder.write("cert", "-----BEGIN CERTIFICATE-----\nhunter2\n-----END CERTIFICATE-----\n");
+  const MessageCase cases[] = {
+      {with_probe("headers: {A: {file: lines}}"), "must be one line"},
+      {with_probe("headers: {A: {file: empty}}"), "the file is empty"},
+      {with_probe("type: https, tls: {ca_file: lines}"), "holds no certificate in PEM form"},
+      {with_probe("type: https, tls: {cert_file: cert}"), "holds no private key in PEM form"},
+      {with_probe("type: https, tls: {key_file: cert}"), "needs cert_file beside it"},
+      {std::string(kZoneAndRegions) + "cookies: {secret_files: lines}", "must hold 32 hex digits"},
+  };
+  for (const auto& [input, message] : cases) {
+    Diagnostics diagnostics;
+    EXPECT_FALSE(parse_settings(input, folder.path("c"), diagnostics));
+    EXPECT_THAT(diagnostics.to_string(), HasSubstr(std::string(message)));
+    EXPECT_THAT(diagnostics.to_string(), Not(HasSubstr("hunter2")));
+  }
+}
+
+TEST(Settings, CanBeReadWithoutTheCredentials) {
+  Diagnostics diagnostics;
+  EXPECT_TRUE(parse_settings(
+      with_probe("type: https, tls: {ca_file: absent}, headers: {A: {file: absent}}"), "c",
+      diagnostics, Credentials::kSkip));
+}
+
+TEST(Settings, RefuseTooManyRegions) {
+  std::string text = "zones: {a.test: {file: z}}\nx-here: &here {location: [0, 0]}\nregions:\n";
+  for (int i = 0; i < 1000; ++i) text += fmt::format("  r{}: *here\n", i);
+  EXPECT_EQ(settings_of(text).plan->regions.size(), 1000);
+  EXPECT_EQ(messages_of(text + "  more: *here\n"),
+            "c:3:1: regions: has 1001 entries; the limit is 1000");
+}
+
+}  // namespace
+}  // namespace gslb::test

@@ -1,0 +1,1 @@
+{"zones": {"a.test": {"nameservers": ["ns.b.test"]}}, "nsid": "\u0041"}

@@ -53,7 +53,7 @@ void make_grpc_health_request(std::string_view service, HttpRequest& request) {
 
 Status judge_grpc_health(const HttpResponse& response) {
   if (response.status != 200) return failure("HTTP {}", response.status);
-  const auto code = parse_unsigned(response.header("grpc-status").value_or(""));
+  const auto code = parse_unsigned(find_header(response.headers, "grpc-status").value_or(""));
   if (!code) return failure("the reply is not gRPC");
   if (*code == 5) return failure("gRPC status 5: the server does not know this service");
   if (*code == 12) return failure("gRPC status 12: the server has no health service");

@@ -6,7 +6,8 @@
 
 namespace gslb {
 
-std::optional<std::string_view> HttpResponse::header(std::string_view name) const {
+std::optional<std::string_view> find_header(std::span<const HttpHeader> headers,
+                                            std::string_view name) {
   for (const HttpHeader& candidate : headers) {
     if (equal_ignoring_case(candidate.name, name)) return candidate.value;
   }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -56,9 +57,11 @@ struct HttpResponse {
   Duration elapsed{};
 
   [[nodiscard]] bool answered() const { return outcome == TransferOutcome::kAnswered; }
-  // The first of that name, in any letter case.
-  [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const;
 };
+
+// The value of the first header of that name, in any letter case.
+std::optional<std::string_view> find_header(std::span<const HttpHeader> headers,
+                                            std::string_view name);
 
 // "host:port", with brackets around an IPv6 address.
 std::string to_authority(const Destination& destination);

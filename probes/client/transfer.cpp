@@ -131,6 +131,11 @@ void Transfer::set_message() {
     append_to(headers_, value.empty() ? name + ";" : fmt::format("{}: {}", name, value));
   }
   append_to(headers_, "Expect:");
+  // The side that closes first keeps its port for a minute, and we have few to spare.
+  const bool single_use = !http2 && !request_.reuse_connection;
+  if (single_use && !find_header(request_.headers, "Connection")) {
+    append_to(headers_, "Connection: close");
+  }
   set(CURLOPT_HTTPHEADER, headers_.get());
 }
 

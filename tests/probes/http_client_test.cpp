@@ -21,6 +21,7 @@ struct FakeNames {
     if (name.starts_with("slow.")) released.wait();
     if (name == "absent.test") return {.cause = "no such name", .nonexistent = true};
     if (name == "unsure.test") return {.cause = "try again"};
+    if (name == "FINE.test") return {.addresses = {must(IpAddress::parse("127.0.0.2"))}};
     return {.addresses = {must(IpAddress::parse("::1")), must(IpAddress::parse("127.0.0.1"))}};
   }
 
@@ -63,7 +64,7 @@ TEST_F(HttpClientTest, SendsABodyAndReturnsTheReply) {
   EXPECT_EQ(response.outcome, kAnswered);
   EXPECT_EQ(response.status, 201);
   EXPECT_EQ(response.body, "made");
-  EXPECT_EQ(response.header("x-id"), "7");
+  EXPECT_EQ(find_header(response.headers, "x-id"), "7");
   EXPECT_EQ(region_->requests().at(0).body, request.body);
   EXPECT_EQ(client_.active(), 0);
 }
@@ -104,6 +105,13 @@ TEST_F(HttpClientTest, TriesEachAddressOfANameAndBlamesOnlyANameThatDoesNotExist
   EXPECT_EQ(absent.outcome, kFailed);
   EXPECT_EQ(absent.cause, "cannot resolve absent.test: no such name");
   EXPECT_EQ(fetch(request_to("unsure.test")).outcome, kLocalFault);
+}
+
+// The two spellings are one name to libcurl and two to our resolver, which spares a wait for
+// expiry.
+TEST_F(HttpClientTest, FollowsANameToItsNewAddress) {
+  EXPECT_EQ(fetch(request_to("fine.test")).status, 200);
+  EXPECT_EQ(fetch(request_to("FINE.test")).cause, "connection refused");
 }
 
 TEST_F(HttpClientTest, CarriesOnWhileLookupsHang) {

@@ -34,6 +34,7 @@ TEST_F(HttpProbe, DialsTheEndpointAndNamesTheService) {
   EXPECT_EQ(seen.path, "/");
   EXPECT_EQ(seen.headers["host"], "app.example.com");
   EXPECT_THAT(seen.headers["user-agent"], StartsWith("gslbd/"));
+  EXPECT_EQ(seen.headers["connection"], "close");
 }
 
 TEST_F(HttpProbe, SendsWhatItIsToldTo) {

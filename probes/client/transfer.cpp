@@ -107,7 +107,8 @@ void Transfer::set_route(const Destination& destination, std::span<const IpAddre
   if (addresses.empty()) return;
   std::vector<std::string> listed;
   for (const IpAddress& address : addresses) {
-    listed.push_back(address.is_v4() ? address.to_string() : "[" + address.to_string() + "]");
+    const std::string text = address.to_string();
+    listed.push_back(address.is_v4() ? text : fmt::format("[{}]", text));
   }
   append_to(resolve_, fmt::format("{}:{}", to_authority(destination), join(listed, ",")));
   set(CURLOPT_RESOLVE, resolve_.get());

@@ -178,7 +178,7 @@ Status MmdbFile::require_a_location() const {
   std::vector<bool> seen(database_->data_section_size);
   for (uint32_t node = 0; node < node_count(); ++node) {
     for (const Link link : children(node, Family::kIpv4)) {
-      if (link.kind == Link::Kind::kBroken) return corrupt("its search tree points outside it");
+      if (link.kind == Link::Kind::kBroken) return corrupt(kStrayLink);
       if (link.kind != Link::Kind::kRecord) continue;
       if (link.target < seen.size() && seen[link.target]) continue;
       const auto found = record(link.target);
@@ -216,7 +216,7 @@ std::array<Link, 2> MmdbFile::children(uint32_t node, Family family) const {
 }
 
 Result<MmdbRecord> MmdbFile::record(uint32_t offset) const {
-  if (offset >= database_->data_section_size) return corrupt("its search tree points outside it");
+  if (offset >= database_->data_section_size) return corrupt(kStrayLink);
   RecordFields fields({database_.get(), offset});
   const MmdbRecord found = interpret(fields);
   if (fields.status() != MMDB_SUCCESS) return corrupt(MMDB_strerror(fields.status()));

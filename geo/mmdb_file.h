@@ -29,6 +29,7 @@ struct MmdbRecord {
 class MmdbFile {
  public:
   static constexpr size_t kMaxBytes = size_t{2} << 30;
+  static constexpr std::string_view kStrayLink = "its search tree points outside it";
 
   // An edge of the search tree.
   struct Link {

@@ -7,37 +7,48 @@
 namespace gslb {
 namespace {
 
-// Numbers the records of one file by their offsets. It is asked once for each of millions of
-// networks, for which std::unordered_map takes several times as long.
-class RecordNumbers {
+// A record that the walk has decoded.
+struct SeenRecord {
+  static constexpr uint32_t kUnused = UINT32_MAX;  // Past the end of any file that we open.
+
+  uint32_t offset = kUnused;
+  uint32_t number : 30 = 0;
+  MmdbRecord::Evidence evidence : 2 = MmdbRecord::Evidence::kNone;
+};
+
+// Those of one file, by offset. It is asked once for each of millions of networks, for which
+// std::unordered_map takes several times as long.
+class SeenRecords {
  public:
-  static constexpr uint32_t kAbsent = UINT32_MAX;
+  void prefetch(uint32_t offset) const { __builtin_prefetch(&slots_[home(offset)]); }
 
-  [[nodiscard]] uint32_t find(uint32_t offset) const { return slots_[position(offset)].number; }
+  [[nodiscard]] SeenRecord find(uint32_t offset) const { return slots_[position(offset)]; }
 
-  void add(uint32_t offset, uint32_t number) {
+  void add(SeenRecord record) {
     if (++count_ * 2 > slots_.size()) {
-      for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(slots_.size() * 2))) {
-        if (slot.number != kAbsent) slots_[position(slot.offset)] = slot;
+      for (const SeenRecord old :
+           std::exchange(slots_, std::vector<SeenRecord>(slots_.size() * 2))) {
+        if (old.offset != SeenRecord::kUnused) slots_[position(old.offset)] = old;
       }
     }
-    slots_[position(offset)] = {offset, number};
+    slots_[position(record.offset)] = record;
   }
 
  private:
-  struct Slot {
-    uint32_t offset = 0;
-    uint32_t number = kAbsent;
-  };
+  // Neighbouring networks tend to have neighbouring records, so those share a cache line.
+  [[nodiscard]] size_t home(uint32_t offset) const {
+    return (mix(offset / 512) + offset / 32) & (slots_.size() - 1);
+  }
 
   [[nodiscard]] size_t position(uint32_t offset) const {
-    const size_t mask = slots_.size() - 1;
-    size_t at = mix(offset) & mask;
-    while (slots_[at].number != kAbsent && slots_[at].offset != offset) at = (at + 1) & mask;
+    size_t at = home(offset);
+    while (slots_[at].offset != offset && slots_[at].offset != SeenRecord::kUnused) {
+      at = (at + 1) & (slots_.size() - 1);
+    }
     return at;
   }
 
-  std::vector<Slot> slots_{64};
+  std::vector<SeenRecord> slots_{64};
   size_t count_ = 0;
 };
 
@@ -62,36 +73,34 @@ class TreeWalk {
  private:
   using Link = MmdbFile::Link;
   using Evidence = MmdbRecord::Evidence;
-  static constexpr uint32_t kNoRecord = RecordNumbers::kAbsent;
 
   struct Cursor {
     const MmdbFile* file;
     size_t visits_left;
-    RecordNumbers numbers;
+    SeenRecords seen;
     // By prefix length, the links to the block being walked and to its sibling.
     std::array<std::array<Link, 2>, 129> forks;
   };
 
-  // These return false, or kNoRecord, after setting error_.
+  // These three return false after setting error_.
 
   bool settle(AddressBits first, int length, int side) {
-    uint32_t chosen = kNoRecord;
+    SeenRecord best;
     for (Cursor& cursor : cursors_) {
       const Link link = cursor.forks[length][side];
       if (link.kind == Link::Kind::kEmpty) continue;
       if (link.kind == Link::Kind::kNode) return split(first, length, side, cursor);
-      if (link.kind == Link::Kind::kBroken)
-        return fail(cursor, "its search tree points outside it");
+      if (link.kind == Link::Kind::kBroken) return fail(cursor, MmdbFile::kStrayLink);
 
-      const uint32_t record = number_of(cursor, link.target);
-      if (record == kNoRecord) return false;
-      if (evidence_[record] == Evidence::kLocation) {
-        chosen = record;
-        break;
-      }
-      if (evidence_[record] == Evidence::kRegistration && chosen == kNoRecord) chosen = record;
+      SeenRecord record = cursor.seen.find(link.target);
+      if (record.offset == SeenRecord::kUnused && !decode(cursor, link.target, record))
+        return false;
+      if (record.evidence > best.evidence) best = record;
+      if (best.evidence == Evidence::kLocation) break;
     }
-    if (chosen != kNoRecord) visit_({family_, first, length, places_[chosen], chosen});
+    if (best.evidence != Evidence::kNone) {
+      visit_({family_, first, length, places_[best.number], best.number});
+    }
     return true;
   }
 
@@ -104,22 +113,25 @@ class TreeWalk {
       cursor.forks[length + 1] = link.kind == Link::Kind::kNode
                                      ? cursor.file->children(link.target, family_)
                                      : std::array{link, link};
+      for (const Link next : cursor.forks[length + 1]) {
+        if (next.kind == Link::Kind::kRecord) cursor.seen.prefetch(next.target);
+      }
     }
     return settle(first, length + 1, 0) && settle(first | bit_after(length), length + 1, 1);
   }
 
-  uint32_t number_of(Cursor& cursor, uint32_t offset) {
-    if (const uint32_t known = cursor.numbers.find(offset); known != kNoRecord) return known;
+  bool decode(Cursor& cursor, uint32_t offset, SeenRecord& seen) {
     const auto record = cursor.file->record(offset);
     if (!record) {
       error_ = record.error();
-      return kNoRecord;
+      return false;
     }
-    const auto number = static_cast<uint32_t>(places_.size());
-    cursor.numbers.add(offset, number);
-    evidence_.push_back(record->evidence);
+    seen.offset = offset;
+    seen.number = places_.size();
+    seen.evidence = record->evidence;
+    cursor.seen.add(seen);
     places_.push_back(record->place);
-    return number;
+    return true;
   }
 
   bool fail(const Cursor& cursor, std::string_view symptom) {
@@ -130,9 +142,7 @@ class TreeWalk {
   const GeoDatabases::Visitor& visit_;
   std::vector<Cursor> cursors_;
   Family family_ = Family::kIpv4;
-  // By record number. Apart, so that the one read for every network stays in the cache.
-  std::vector<Evidence> evidence_;
-  std::vector<Place> places_;
+  std::vector<Place> places_;  // By record number.
   Error error_;
 };
 

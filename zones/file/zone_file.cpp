@@ -24,9 +24,10 @@ namespace {
 struct FileScope {
   std::string path;
   Name origin;
-  std::optional<Name> owner;  // Of the last record.
-  uint32_t number = 0;        // The builder's.
-  int line = 0;               // Of the entry in hand.
+  std::optional<Name> owner;   // Of the last record.
+  bool owner_refused = false;  // Records that reuse it would only raise false alarms.
+  uint32_t number = 0;         // The builder's.
+  int line = 0;                // Of the entry in hand.
   TtlRuns runs;
 };
 
@@ -91,15 +92,21 @@ class ZoneFileReader {
   }
 
   void read_entry(const Entry& entry, FileScope& scope) {
-    if (entry.error) return refuse(entry, *entry.error, scope);
+    if (entry.error) {
+      scope.owner_refused |= !entry.indented;
+      return refuse(entry, *entry.error, scope);
+    }
     if (entry.tokens.empty()) return;
     scope.line = entry.tokens.front().line;
     FieldReader fields(entry.tokens, scope.origin, scope.line);
     if (!entry.indented && fields.peek().starts_with('$')) {
       read_directive(fields, scope);
     } else {
-      if (!entry.indented) scope.owner = fields.to_name(fields.token().text);
-      read_record(fields, scope);
+      if (!entry.indented) {
+        scope.owner = fields.to_name(fields.token().text);
+        scope.owner_refused = !fields.ok();
+      }
+      if (!scope.owner_refused) read_record(fields, scope);
     }
     if (!fields.ok()) refuse(entry, fields.error(), scope);
   }

@@ -28,7 +28,7 @@ void Answerer::begin_batch() {
 
 size_t Answerer::answer_datagram(Carrier carrier, Shedder& shedder, Bytes message,
                                  const IpAddress& source, std::span<uint8_t> reply) noexcept {
-  if (shedder.stale()) return drop(Drop::kShedStale);
+  if (shedder.stale() && orders_->shed_load) return drop(Drop::kShedStale);
   const Query query(catalog(), {message, source, Transport::kUdp, wall_time_});
   if (!query.deserves_reply) return drop(Drop::kMalformed);
 
@@ -39,7 +39,7 @@ size_t Answerer::answer_datagram(Carrier carrier, Shedder& shedder, Bytes messag
     if (verdict == RateLimiter::Verdict::kDrop) return drop(Drop::kRateLimited);
   }
   const bool slips = verdict == RateLimiter::Verdict::kSlip;
-  if (shedder.overloaded()) {
+  if (shedder.overloaded() && orders_->shed_load) {
     if (const auto reason = shedder.judge(slips ? Worth::kJunk : worth_of(catalog(), query))) {
       return drop(slips ? Drop::kRateLimited : *reason);
     }

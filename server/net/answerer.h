@@ -18,6 +18,7 @@ struct Orders {
   std::shared_ptr<const Snapshot> snapshot;
   std::shared_ptr<AnswerTally> tally;
   std::shared_ptr<RateLimiter> limiter;  // Null when there is no limit.
+  bool shed_load = true;
   uint32_t sample_one_in = 0;
 };
 

@@ -20,6 +20,12 @@ struct RateLimitSettings {
   bool operator==(const RateLimitSettings&) const = default;
 };
 
+// Against floods. A reload may change them.
+struct Defences {
+  std::optional<RateLimitSettings> rate_limit;
+  bool shed_load = true;
+};
+
 struct XdpSettings {
   std::string interface;
 

@@ -124,10 +124,14 @@ Status WorkerPool::start_xdp(const XdpSettings& settings) {
   return {};
 }
 
-void WorkerPool::limit_rate(const std::optional<RateLimitSettings>& settings) {
+void WorkerPool::defend(const Defences& defences) {
   std::shared_ptr<RateLimiter>& limiter = state_->orders.limiter;
-  if (limiter ? limiter->settings() == settings : !settings) return;
-  limiter = settings ? std::make_shared<RateLimiter>(*settings, secret_seed()) : nullptr;
+  if (!defences.rate_limit) {
+    limiter = nullptr;
+  } else if (!limiter || limiter->settings() != *defences.rate_limit) {
+    limiter = std::make_shared<RateLimiter>(*defences.rate_limit, secret_seed());
+  }
+  state_->orders.shed_load = defences.shed_load;
   state_->send_orders();
 }
 

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 
 #include "base/loop.h"
 #include "base/result.h"
@@ -34,8 +33,8 @@ class WorkerPool {
   // It waits up to two seconds for a process that has just ended to give up the interface.
   Status start_xdp(const XdpSettings& settings);
 
-  // Off at first. Giving the settings already in force changes nothing.
-  void limit_rate(const std::optional<RateLimitSettings>& settings);
+  // The defaults apply until then. An unchanged rate limit keeps its buckets.
+  void defend(const Defences& defences);
 
   // Passes one steering decision in `one_in` to `sink`, on the control loop; 0 turns that off.
   // Samples that come faster than about 10,000 a second from one worker are lost.

@@ -12,10 +12,10 @@ namespace gslb::test {
 // The parts of a worker, on the test's own thread: the test decides when the loop turns.
 class LoneWorker : public PrivateNetworkTest {
  protected:
-  static std::shared_ptr<const Orders> app_orders() {
+  static std::shared_ptr<const Orders> app_orders(bool shed_load = true) {
     const std::shared_ptr<const Snapshot> snapshot = serve_app();
-    return std::make_shared<Orders>(
-        Orders{snapshot, std::make_shared<AnswerTally>(snapshot->catalog->plan, 1)});
+    return std::make_shared<Orders>(Orders{
+        snapshot, std::make_shared<AnswerTally>(snapshot->catalog->plan, 1), nullptr, shed_load});
   }
 
   void run_once() { uv_run(loop_.get(), UV_RUN_NOWAIT); }

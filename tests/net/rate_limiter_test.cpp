@@ -86,7 +86,7 @@ using RateLimit = PoolFixture;
 TEST_F(RateLimit, SparesTcpValidCookiesAndOtherNetworks) {
   start();
   const std::string cookie = ask("127.0.0.1", {.name = kApp.name, .cookie = "8 bytes!"}).cookie;
-  pool_->limit_rate(RateLimitSettings{.per_second = 1, .slip = 1});
+  pool_->defend({RateLimitSettings{.per_second = 1, .slip = 1}});
 
   uint64_t slips = 0;
   for (int i = 0; i < 20; ++i) {
@@ -100,13 +100,13 @@ TEST_F(RateLimit, SparesTcpValidCookiesAndOtherNetworks) {
   EXPECT_EQ(pool_->traffic().slipped, slips);
   EXPECT_EQ(DnsClient("127.0.0.1", Over::kUdp, "127.0.1.1").ask(kApp).summary(), kAppAddress);
 
-  pool_->limit_rate(std::nullopt);
+  pool_->defend({});
   EXPECT_EQ(ask("127.0.0.1", kApp).summary(), kAppAddress);
 }
 
 TEST_F(RateLimit, CountsWhatItDrops) {
   start();
-  pool_->limit_rate(RateLimitSettings{.per_second = 1, .slip = 0});
+  pool_->defend({RateLimitSettings{.per_second = 1, .slip = 0}});
   DnsClient client("127.0.0.1");
   for (int i = 0; i < 40; ++i) client.send(kApp);
   EXPECT_TRUE(wait_until([&] {

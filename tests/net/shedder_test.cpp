@@ -103,6 +103,10 @@ TEST_F(Shedding, RanksRealQueriesAndCountsEachKindShed) {
   EXPECT_EQ(traffic().drops(Drop::kShedUnproven), 1);
   EXPECT_EQ(traffic().drops(Drop::kShedJunk), 2);
   EXPECT_EQ(traffic().drops(Drop::kShedStale), 1);
+
+  answerer_.post(app_orders(/*shed_load=*/false));
+  shedder_.observe({.fill = 1, .age = 3s}, kShedderEpoch + 300ms);
+  EXPECT_TRUE(offer(kAbsent));
 }
 
 TEST_F(Shedding, BeginsWhenASocketStaysFull) {

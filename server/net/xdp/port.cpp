@@ -53,7 +53,7 @@ class SocketQueue final : public XdpQueue {
     for (xdp_desc frame : frames) {
       frame.len = answer(socket_->room(frame), frame.len);
       if (frame.len == 0) {
-        socket_->recycle({&frame, 1});
+        socket_->recycle(frame.addr);
       } else {
         batch[replies++] = frame;
       }

@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <thread>
 #include <utility>
-#include <vector>
 
 #include "base/time.h"
 
@@ -30,7 +29,8 @@ uint32_t ring_position(const uint32_t* shared) { return __atomic_load_n(shared, 
 
 }  // namespace
 
-Result<std::unique_ptr<XdpSocket>> XdpSocket::open(const std::string& interface, uint32_t queue) {
+Result<std::unique_ptr<XdpSocket>> XdpSocket::open(const std::string& interface, uint32_t queue,
+                                                   uint32_t own_frames) {
   constexpr size_t kBytes = size_t{kFrames} * kFrameSize;
   const xsk_umem_config umem_config{kFrames, kFrames, kFrameSize};
   // With neither XDP_COPY nor XDP_ZEROCOPY, the kernel takes the best that the driver offers.
@@ -56,9 +56,8 @@ Result<std::unique_ptr<XdpSocket>> XdpSocket::open(const std::string& interface,
                                 &config);
     if (errno == 0) {
       made->socket_.reset(socket);
-      std::vector<xdp_desc> all(kFrames);
-      for (size_t i = 0; i < all.size(); ++i) all[i].addr = i * kFrameSize;
-      made->recycle(all);
+      made->first_received_address_ = uint64_t{own_frames} * kFrameSize;
+      for (uint64_t address = 0; address < kBytes; address += kFrameSize) made->recycle(address);
       made->flush();
       return made;
     }
@@ -100,11 +99,12 @@ void XdpSocket::send(std::span<const xdp_desc> frames) {
   in_flight_ += frames.size();
 }
 
-void XdpSocket::recycle(std::span<const xdp_desc> frames) {
+void XdpSocket::recycle(uint64_t address) {
+  if (address < first_received_address_) return;
   uint32_t position = 0;
-  CHECK(xsk_ring_prod__reserve(&fill_, frames.size(), &position) == frames.size());
-  for (const xdp_desc& frame : frames) *xsk_ring_prod__fill_addr(&fill_, position++) = frame.addr;
-  xsk_ring_prod__submit(&fill_, frames.size());
+  CHECK(xsk_ring_prod__reserve(&fill_, 1, &position) == 1);
+  *xsk_ring_prod__fill_addr(&fill_, position) = address;
+  xsk_ring_prod__submit(&fill_, 1);
 }
 
 bool XdpSocket::flush() {
@@ -119,8 +119,7 @@ bool XdpSocket::flush() {
   uint32_t position = 0;
   const uint32_t finished = xsk_ring_cons__peek(&completion_, kFrames, &position);
   for (uint32_t i = 0; i < finished; ++i) {
-    const xdp_desc frame{.addr = *xsk_ring_cons__comp_addr(&completion_, position++)};
-    recycle({&frame, 1});
+    recycle(*xsk_ring_cons__comp_addr(&completion_, position++));
   }
   xsk_ring_cons__release(&completion_, finished);
   in_flight_ -= finished;

@@ -19,7 +19,9 @@ class XdpSocket {
   static constexpr uint32_t kFrames = 4096;
   static constexpr uint32_t kFrameSize = 2048;
 
-  static Result<std::unique_ptr<XdpSocket>> open(const std::string& interface, uint32_t queue);
+  // The first `own_frames` are never used for receiving: a client can write its queries in them.
+  static Result<std::unique_ptr<XdpSocket>> open(const std::string& interface, uint32_t queue,
+                                                 uint32_t own_frames = 0);
 
   [[nodiscard]] int fd() const { return xsk_socket__fd(socket_.get()); }
   [[nodiscard]] bool zero_copy() const;
@@ -36,7 +38,7 @@ class XdpSocket {
   }
 
   void send(std::span<const xdp_desc> frames);
-  void recycle(std::span<const xdp_desc> frames);
+  void recycle(uint64_t address);
   // Has the kernel transmit, and recycles what it has finished with. False while it still has some.
   bool flush();
 
@@ -48,6 +50,7 @@ class XdpSocket {
   xsk_ring_prod tx_{};
   Owner<xsk_umem, xsk_umem__delete> umem_;
   Owner<xsk_socket, xsk_socket__delete> socket_;
+  uint64_t first_received_address_ = 0;
   uint32_t in_flight_ = 0;
 };
 

@@ -75,7 +75,7 @@ class RequestReader {
 
  private:
   std::optional<YamlValue> key_if(std::string_view key, bool applies) {
-    const YamlValue value = fields_[key];
+    YamlValue value = fields_[key];
     if (!value) return std::nullopt;
     if (applies || !type_is_known_) return value;
     value.has_no_effect("on this type of probe");

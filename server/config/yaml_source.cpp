@@ -134,10 +134,11 @@ std::optional<YamlFault> YamlSource::invisible_character() const {
       return YamlFault{position_at(number, control - content.begin()),
                        fmt::format("control character {}; the file must be plain text", *control)};
     }
-    const size_t indent = content.find_first_not_of(' ');
-    if (indent != kNowhere && content.substr(indent).starts_with("\xc2\xa0")) {
-      return YamlFault{position_at(number, indent),
-                       "this line is indented with a no-break space; use ordinary spaces"};
+    constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
+    if (content.find(kNoBreakSpace) == kNowhere) continue;
+    if (const size_t space = unquoted_part(content).find(kNoBreakSpace); space != kNowhere) {
+      return YamlFault{position_at(number, space),
+                       "this is a no-break space, as pasted from a page; use an ordinary one"};
     }
   }
   return std::nullopt;
@@ -177,6 +178,7 @@ std::optional<YamlFault> YamlSource::likely_cause(TextPosition where, int sound_
     return YamlFault{position_at(where.line, tab), "this line is indented with a tab; use spaces"};
   }
   const std::string bare = unquoted_part(content);
+  if (bare.starts_with("```")) return YamlFault{where, "this is Markdown's code fence; remove it"};
   if (auto fault = bare_socket_address(bare, where.line)) return fault;
   return bare_wildcard(bare, where.line);
 }

@@ -33,7 +33,7 @@ class YamlSource {
   // Empty past the end.
   [[nodiscard]] std::string_view line(int number) const;
 
-  // A control character, or a no-break space posing as indentation.
+  // A control character, or a no-break space outside quotes and comments.
   [[nodiscard]] std::optional<YamlFault> invisible_character() const;
   // The scalar at `start` opens a quote that swallows lines that were not meant for it.
   [[nodiscard]] std::optional<YamlFault> runaway_quote(TextPosition start) const;

@@ -81,9 +81,7 @@ class TreeBuilder : public YAML::EventHandler {
       if (!input_.cut_off()) throw explain(error);
     }
     if (!input_.cut_off()) return std::move(tree_);
-    throw YamlFault{latest_, fmt::format("the value after this one is over the limit of {} KiB; "
-                                         "look for a quote or bracket that is not closed",
-                                         kMaxYamlLookahead >> 10)};
+    throw too_long();
   }
 
  private:
@@ -141,6 +139,7 @@ class TreeBuilder : public YAML::EventHandler {
   void arrive(const YAML::Mark& mark) {
     if (finished_) throw text_after_end();
     latest_ = input_.position(mark);
+    if (input_.cut_off()) throw too_long();
     input_.renew();
   }
 
@@ -248,6 +247,12 @@ class TreeBuilder : public YAML::EventHandler {
   [[nodiscard]] YamlFault blame(TextPosition where, std::string otherwise) const {
     return source_.likely_cause(where, latest_.line)
         .value_or(YamlFault{where, std::move(otherwise)});
+  }
+
+  [[nodiscard]] YamlFault too_long() const {
+    return {latest_, fmt::format("the value here is over the limit of {} KiB; look for a quote or "
+                                 "bracket that is not closed",
+                                 kMaxYamlLookahead >> 10)};
   }
 
   [[nodiscard]] YamlFault text_after_end() const {

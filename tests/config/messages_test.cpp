@@ -246,7 +246,8 @@ TEST(ConfigurationMessages, Endpoints) {
        "are sent only to east"},
   };
   for (const auto& [input, messages] : cases) {
-    EXPECT_EQ(messages_of(with_service("endpoints: [\n" + input + "]")), messages) << input;
+    EXPECT_EQ(messages_of(with_service(fmt::format("endpoints: [\n{}]", input))), messages)
+        << input;
   }
 }
 

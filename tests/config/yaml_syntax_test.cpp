@@ -87,7 +87,10 @@ TEST(YamlSyntax, NamesTheCauseOfEachMistake) {
       {"a:\n  b: 1\n\tc: 2\n", "c:3:1: this line is indented with a tab; use spaces"},
       {"a:\n\t- 1\n", "c:2:1: this line is indented with a tab; use spaces"},
       {"a:\n\xc2\xa0 b: 1\n",
-       "c:2:1: this line is indented with a no-break space; use ordinary spaces"},
+       "c:2:1: this is a no-break space, as pasted from a page; use an ordinary one"},
+      {"# \xc2\xa0\na: '\xc2\xa0'\nb:\xc2\xa0x\n",
+       "c:3:3: this is a no-break space, as pasted from a page; use an ordinary one"},
+      {"```yaml\na: 1\n```\n", "c:1:1: this is Markdown's code fence; remove it"},
       {"a: 1\x04\nb: 2\n", "c:1:5: control character \\x04; the file must be plain text"},
       {"listen: [::]:53\n",
        "c:1:9: YAML reads the [ of this address as the start of a list; put it in quotes: "
@@ -150,7 +153,8 @@ TEST(YamlLimits, RefusesWhatTheParserWouldHoardButNotLongCommentsOrJson) {
   const std::string filler(1000, 'x');
   const size_t lines = kMaxYamlLookahead / filler.size() + 20;
   const std::string items = repeated(filler + ",\n", lines);
-  EXPECT_THAT(parsed("- [" + items + "]"), HasSubstr("over the limit of 256 KiB"));
+  EXPECT_THAT(parsed("- [" + items + "]"),
+              HasSubstr("c:1:3: the value here is over the limit of 256 KiB"));
   EXPECT_EQ(parsed(repeated("# " + filler + "\n", lines) + "a: 1"), "{a 1}");
   EXPECT_EQ(parsed("{\"a\": [" + items + "]}").size(), lines * (filler.size() + 1) + 5);
 }

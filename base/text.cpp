@@ -77,6 +77,10 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
   return joined;
 }
 
+std::string counted(size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::optional<uint64_t> parse_unsigned(std::string_view text) {
   return parse_whole<uint64_t>(text);
 }

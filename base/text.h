@@ -18,6 +18,8 @@ bool equal_ignoring_case(std::string_view a, std::string_view b);
 std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
+// "1 zone", "2 zones": for nouns whose plural takes an s.
+std::string counted(size_t count, std::string_view noun);
 
 // The whole text must be the number, in decimal. NaN and infinities are not numbers here.
 std::optional<uint64_t> parse_unsigned(std::string_view text);

@@ -1,0 +1,41 @@
+#include <CLI/CLI.hpp>
+
+#include "base/command_line.h"
+#include "base/log.h"
+#include "base/program.h"
+#include "server/config/configuration.h"
+#include "server/control/daemon.h"
+#include "server/control/process.h"
+#include "server/control/reloader.h"
+
+namespace gslb {
+namespace {
+
+int check(const std::string& path) {
+  Diagnostics diagnostics;
+  const auto configuration = load_configuration(path, diagnostics);
+  fmt::print(stderr, "{}", diagnostics.to_string());
+  if (!configuration) return kExitFailed;
+  fmt::print("{} is valid: {}\n", path, describe(*configuration));
+  return kExitOk;
+}
+
+int serve(const std::string& path) {
+  prepare_process();
+  const LogSession logging;
+  return run_daemon(path);
+}
+
+}  // namespace
+}  // namespace gslb
+
+int main(int argc, char** argv) {
+  CLI::App app("Authoritative nameserver that steers by geography, health and load.", "gslbd");
+  app.footer("Serves in the foreground and logs to stderr. SIGHUP reloads; SIGTERM stops.");
+  std::string path;
+  bool check_only = false;
+  app.add_option("-c,--config", path, "The configuration file")->type_name("FILE")->required();
+  app.add_flag("--check", check_only, "Validate it, with its zones and geo databases, and exit");
+  if (const auto status = gslb::parse_command_line(app, argc, argv)) return *status;
+  return check_only ? gslb::check(path) : gslb::serve(path);
+}

@@ -1,0 +1,29 @@
+#include "server/control/process.h"
+
+#include <malloc.h>
+#include <sys/resource.h>
+
+#include <csignal>
+
+namespace gslb {
+
+void prepare_process() {
+  // A write to a closed connection must be an error, and not the end of the process.
+  std::signal(SIGPIPE, SIG_IGN);
+
+  // Each probe in flight and each TCP client takes a descriptor.
+  rlimit descriptors{};
+  if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+    descriptors.rlim_cur = descriptors.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &descriptors);
+  }
+
+  // Left alone, glibc raises this threshold after the first load, and the large tables of later
+  // loads then stay in the heaps of whichever threads built them.
+  constexpr int kMappedFrom = 256 * 1024;
+  mallopt(M_MMAP_THRESHOLD, kMappedFrom);
+}
+
+void release_free_memory() { malloc_trim(0); }
+
+}  // namespace gslb

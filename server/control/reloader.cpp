@@ -1,0 +1,90 @@
+#include "server/control/reloader.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "server/control/process.h"
+
+namespace gslb {
+
+struct Reloader::Load {
+  std::shared_ptr<const Configuration> previous;
+  std::vector<Done> requests;
+  std::optional<Configuration> next;
+  ReloadOutcome outcome;
+};
+
+Reloader::Reloader(Loop& loop, Configuration first, Apply apply)
+    : loop_(loop),
+      apply_(std::move(apply)),
+      current_(std::make_shared<Configuration>(std::move(first))) {}
+
+Reloader::~Reloader() {
+  closing_ = true;
+  loop_.finish_pool_work();
+}
+
+void Reloader::reload(Done done) {
+  waiting_.push_back(std::move(done));
+  start_next();
+}
+
+void Reloader::start_next() {
+  if (loading_ || closing_ || waiting_.empty()) return;
+  loading_ = true;
+  const auto load = std::make_shared<Load>(Load{current_, std::exchange(waiting_, {})});
+  loop_.run_in_pool(
+      [load] {
+        load->next = load_configuration(load->previous->settings.path, load->outcome.diagnostics,
+                                        load->previous.get());
+      },
+      [this, load] { finish(*load); });
+}
+
+void Reloader::finish(Load& load) {
+  loading_ = false;
+  if (closing_) return;
+  if (load.next) {
+    current_ = std::make_shared<Configuration>(std::move(*load.next));
+    ++generation_;
+    load.outcome.applied = true;
+    apply_(*current_, load.outcome.diagnostics);
+  }
+  log_outcome(load.outcome);
+  for (const Done& done : load.requests) {
+    if (done) done(load.outcome);
+  }
+  loop_.run_in_pool(
+      [previous = std::move(load.previous)]() mutable {
+        previous.reset();
+        release_free_memory();
+      },
+      [] {});
+  start_next();
+}
+
+void Reloader::log_outcome(const ReloadOutcome& outcome) const {
+  log_diagnostics(outcome.diagnostics);
+  if (outcome.applied) {
+    log_info("reloaded as generation {}: {}", generation_, describe(*current_));
+  } else {
+    log_error("reload rejected ({}); still serving generation {}",
+              counted(outcome.diagnostics.error_count(), "error"), generation_);
+  }
+}
+
+void log_diagnostics(const Diagnostics& diagnostics) {
+  for (const Diagnostic& entry : diagnostics.entries()) {
+    // The log line names its own level.
+    const std::string line = Diagnostic{Severity::kError, entry.where, entry.message}.to_string();
+    log_line(entry.severity == Severity::kError ? LogLevel::kError : LogLevel::kWarning, line);
+  }
+}
+
+std::string describe(const Configuration& configuration) {
+  const Settings& settings = configuration.settings;
+  return fmt::format("{}, {}, {}", counted(settings.zones.size(), "zone"),
+                     counted(settings.plan->regions.size(), "region"),
+                     counted(settings.plan->services.size(), "service"));
+}
+
+}  // namespace gslb

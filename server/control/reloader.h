@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "base/loop.h"
+#include "server/config/configuration.h"
+
+namespace gslb {
+
+struct ReloadOutcome {
+  bool applied = false;
+  Diagnostics diagnostics;
+};
+
+// Holds the configuration being served, and replaces it all or nothing. Files are read on the
+// thread pool, one load at a time.
+class Reloader : Pinned {
+ public:
+  // Puts a new configuration to work, and may add warnings.
+  using Apply = std::function<void(const Configuration& next, Diagnostics& diagnostics)>;
+  using Done = std::function<void(const ReloadOutcome&)>;
+
+  Reloader(Loop& loop, Configuration first, Apply apply);
+  // Waits for a load in progress, and discards it.
+  ~Reloader();
+
+  // Requests that come during a load share the next one, which sees the files as they then are.
+  void reload(Done done = {});
+
+  [[nodiscard]] const Configuration& current() const { return *current_; }
+  // 1 for the first configuration.
+  [[nodiscard]] uint64_t generation() const { return generation_; }
+
+ private:
+  struct Load;
+
+  void start_next();
+  void finish(Load& load);
+  void log_outcome(const ReloadOutcome& outcome) const;
+
+  Loop& loop_;
+  Apply apply_;
+  std::shared_ptr<const Configuration> current_;
+  uint64_t generation_ = 1;
+  std::vector<Done> waiting_;
+  bool loading_ = false;
+  bool closing_ = false;
+};
+
+void log_diagnostics(const Diagnostics& diagnostics);
+
+// As in "2 zones, 3 regions, 1 service".
+std::string describe(const Configuration& configuration);
+
+}  // namespace gslb

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "base/loop.h"
+#include "probes/client/prober.h"
+#include "server/steering/engine.h"
+
+namespace gslb {
+
+// Runs the Engine on the real clock, with real probes and feeds.
+class SteeringDriver : Pinned {
+ public:
+  struct Callbacks {
+    // Every endpoint has been probed, or has had its time. Called once.
+    Task on_first_round;
+    Task on_new_table;
+    std::function<void(const Notice&)> on_notice;
+  };
+
+  // The callbacks run on `loop`, and never before this has returned.
+  SteeringDriver(Loop& loop, std::shared_ptr<const Plan> plan, EngineMemory memory,
+                 Callbacks callbacks);
+
+  void send(Event event);
+  void change_plan(std::shared_ptr<const Plan> plan);
+
+  [[nodiscard]] const Engine& engine() const { return engine_; }
+
+ private:
+  void end_first_round();
+  void poll_feeds();
+
+  Callbacks callbacks_;
+  Engine engine_;
+  Timer deadline_;
+  Timer first_round_limit_;
+  bool in_first_round_ = true;
+  Inbox inbox_;
+  Prober prober_;  // Last, since its threads post to the inbox.
+};
+
+}  // namespace gslb

@@ -1,0 +1,161 @@
+#!/bin/bash
+# usage: demo.sh BIN_FOLDER [--once]
+# Serves examples/demo.yaml beside three mock regions, and shows a failover and a spill with dig.
+set -euo pipefail
+
+if (($# == 0 || $# > 2)) || [[ ${2:---once} != --once ]]; then
+  echo "usage: ./run demo [--once]" >&2
+  exit 2
+fi
+bin=$1
+once=${2:-}
+
+readonly NAME=app.gslb.example.com
+readonly MUMBAI=49.36.100.0/24
+readonly DIG=(dig @127.0.0.1 -p 5300)
+declare -rA MOCK=([us-east-1]=127.0.0.1:5381 [eu-west-1]=127.0.0.1:5382 [ap-south-1]=127.0.0.1:5383)
+declare -rA REGION_OF=([198.51.100.10]=us-east-1 [192.0.2.10]=eu-west-1 [203.0.113.10]=ap-south-1)
+
+folder=$(mktemp -d)
+children=()
+
+clean_up() {
+  kill "${children[@]}" 2>/dev/null || true
+  wait
+  rm -r "$folder"
+}
+trap clean_up EXIT
+trap 'exit 0' INT TERM
+
+# start LOG COMMAND...
+start() {
+  "${@:2}" >"$folder/$1.log" 2>&1 &
+  children+=($!)
+}
+
+give_up() {
+  echo "The demo stopped: $1" >&2
+  cat "$folder"/*.log >&2
+  exit 1
+}
+
+# wait_until COMMAND...
+wait_until() {
+  local deadline=$((SECONDS + 60)) child
+  until "$@"; do
+    for child in "${children[@]}"; do
+      kill -0 "$child" 2>/dev/null || give_up "one of its programs has exited."
+    done
+    ((SECONDS < deadline)) || give_up "it waited a minute for: $*"
+    sleep 0.05
+  done
+}
+
+heading() { printf '\n== %s\n' "$1"; }
+
+logged() { grep -q "$1" "$folder/gslbd.log"; }
+
+show_log() {
+  wait_until logged "$1"
+  grep "$1" "$folder/gslbd.log" | tail -n 1 | sed 's/^/log: /'
+}
+
+# control REGION SETTING
+control() { curl -fs --noproxy '*' -o /dev/null -X POST "http://${MOCK[$1]}/control?$2"; }
+
+show_answer() {
+  echo "\$ ${DIG[*]} $NAME +subnet=$1"
+  "${DIG[@]}" "$NAME" "+subnet=$1" +noall +comments +answer | grep -e CLIENT-SUBNET -e "^$NAME"
+  echo "That is $(region_for "$1")."
+}
+
+region_for() {
+  local address
+  address=$("${DIG[@]}" "$NAME" "+subnet=$1" +short)
+  echo "${REGION_OF[${address:-none}]:-no region}"
+}
+
+mumbai_has_moved() { [[ $(region_for $MUMBAI) != ap-south-1 ]]; }
+
+# How many of 200 neighbouring Indian subnets each region gets.
+tally() {
+  local count address
+  printf "$NAME +subnet=49.36.%d.0/24\n" {0..199} | "${DIG[@]}" +short -f - | sort | uniq -c |
+    while read -r count address; do printf '%5d  %s\n' "$count" "${REGION_OF[$address]}"; done
+}
+
+all_are_home() { [[ $(tally) == "  200  ap-south-1" ]]; }
+
+start_everything() {
+  local region
+  for region in "${!MOCK[@]}"; do
+    start "$region" "$bin/gslb-mock-region" --listen "${MOCK[$region]}"
+    wait_until control "$region" utilization=0.4
+  done
+  cp "$(dirname "$0")/../examples/demo.yaml" "$folder/gslbd.yaml"
+  start gslbd "$bin/gslbd" -c "$folder/gslbd.yaml"
+  show_log serving
+}
+
+show_geography() {
+  heading "A client in Mumbai gets the nearest region, and so does one in Boston"
+  show_answer $MUMBAI
+  show_answer 18.9.22.0/24
+}
+
+show_failover() {
+  heading "ap-south-1 starts to fail its health check"
+  local began=${EPOCHREALTIME//[.,]/} took
+  control ap-south-1 health=503
+  wait_until mumbai_has_moved
+  took=$(((${EPOCHREALTIME//[.,]/} - began) / 100000))
+  show_log "is down"
+  show_answer $MUMBAI
+  echo "The answer moved after $((took / 10)).$((took % 10)) s."
+}
+
+show_recovery() {
+  heading "It recovers, and takes its clients back gradually"
+  control ap-south-1 health=ok
+  show_log "is up"
+  echo "200 Indian subnets, just now:"
+  tally
+  wait_until all_are_home
+  echo "And once it has warmed up:"
+  tally
+  show_answer $MUMBAI
+}
+
+show_spill() {
+  heading "It reports 130% utilization, so some of its subnets spill to regions with headroom"
+  control ap-south-1 utilization=1.3
+  show_log "shedding load: "
+  tally
+  control ap-south-1 utilization=0.4
+  wait_until all_are_home
+  echo "It cools down, and they return:"
+  tally
+}
+
+suggest_commands() {
+  heading "Still serving; Ctrl-C stops. In another terminal, try:"
+  cat <<END
+  ${DIG[*]} $NAME +subnet=$MUMBAI
+  ${DIG[*]} $NAME AAAA +subnet=80.128.0.0/24
+  curl -X POST 'http://${MOCK[ap-south-1]}/control?health=hang'       # or ok, or 503
+  curl -X POST 'http://${MOCK[eu-west-1]}/control?utilization=1.2'
+
+END
+}
+
+start_everything
+show_geography
+show_failover
+show_recovery
+show_spill
+[[ -z $once ]] || exit 0
+
+suggest_commands
+tail -n 0 -f "$folder/gslbd.log" &
+children+=($!)
+wait

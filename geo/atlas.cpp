@@ -25,7 +25,10 @@ Result<std::array<AtlasLayer, 2>> compile_layers(const AtlasSpec& spec) {
   const auto databases = GeoDatabases::open(spec.databases);
   if (!databases) return databases.error();
   AtlasCompiler compiler(spec);
-  const Status walked = databases->walk([&](const LocatedBlock& block) { compiler.add(block); });
+  const bool by_distance_alone = spec.countries.empty() && spec.continents.empty();
+  const Status walked =
+      databases->walk([&](const LocatedBlock& block) { compiler.add(block); },
+                      by_distance_alone ? PlaceDetail::kCoordinates : PlaceDetail::kAll);
   if (!walked) return walked.error();
   return compiler.finish();
 }

@@ -109,22 +109,25 @@ AtlasCompiler::AreaNumbers AtlasCompiler::unlocated_areas(const Stretch& stretch
 
 AtlasCompiler::AreaNumbers AtlasCompiler::located_areas(const LocatedBlock& block,
                                                         uint32_t network) {
-  if (block.record >= by_record_.size()) by_record_.resize(block.record + 1);
-  AreaNumbers& numbers = by_record_[block.record];
-  if (numbers.nearest != UINT32_MAX && numbers.network == network) return numbers;
+  if (block.memo == LocatedBlock::kNoMemo || by_ranked_[block.memo].network != network) {
+    const AreaNumbers numbers = number_areas(block.place, network);
+    block.memo = numbers.ranked;
+    if (block.memo >= by_ranked_.size()) by_ranked_.resize(block.memo + 1);
+    by_ranked_[block.memo] = numbers;
+  }
+  return by_ranked_[block.memo];
+}
 
-  const Place& place = block.place;
+AtlasCompiler::AreaNumbers AtlasCompiler::number_areas(const Place& place, uint32_t network) {
   rank_regions(place.coordinates);
   Area area{.ranking = ranking_, .network = network};
   if (std::ranges::binary_search(spec_.countries, place.country)) area.country = place.country;
   if (std::ranges::binary_search(spec_.continents, place.continent)) {
     area.continent = place.continent;
   }
-  numbers.network = network;
-  numbers.ranked = ranked_.number(area, false);
+  const uint32_t ranked = ranked_.number(area, false);
   if (!ranking_.empty()) area.ranking = area.ranking.first(1);
-  numbers.nearest = nearest_.number(area, false);
-  return numbers;
+  return {nearest_.number(area, false), ranked, network};
 }
 
 void AtlasCompiler::rank_regions(Coordinates client) {

@@ -45,8 +45,8 @@ class AtlasCompiler {
 
  private:
   struct AreaNumbers {
-    uint32_t nearest = UINT32_MAX;
-    uint32_t ranked = UINT32_MAX;
+    uint32_t nearest;
+    uint32_t ranked;
     uint32_t network = Area::kNoNetwork;
   };
 
@@ -55,13 +55,14 @@ class AtlasCompiler {
   void cover_through(AddressBits last, const LocatedBlock* block);
   AreaNumbers unlocated_areas(const Stretch& stretch);
   AreaNumbers located_areas(const LocatedBlock& block, uint32_t network);
+  AreaNumbers number_areas(const Place& place, uint32_t network);
   void rank_regions(Coordinates client);
 
   const AtlasSpec& spec_;
   std::vector<SpherePoint> regions_;
   LayerCompiler nearest_;
   LayerCompiler ranked_;
-  std::vector<AreaNumbers> by_record_;  // As last worked out, which was for its `network`.
+  std::vector<AreaNumbers> by_ranked_;  // A block's memo is a position here.
   std::vector<uint64_t> sort_keys_;
   std::vector<RegionId> ranking_;
 

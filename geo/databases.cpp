@@ -66,6 +66,8 @@ std::optional<Location> GeoDatabases::locate(const IpAddress& address) const {
   return std::nullopt;
 }
 
-Status GeoDatabases::walk(const Visitor& visit) const { return walk_trees(files_, visit); }
+Status GeoDatabases::walk(const Visitor& visit, PlaceDetail detail) const {
+  return walk_trees(files_, visit, detail);
+}
 
 }  // namespace gslb

@@ -25,12 +25,14 @@ struct Location {
 };
 
 struct LocatedBlock {
+  static constexpr uint32_t kNoMemo = UINT32_MAX;
+
   Family family;
   AddressBits first;
   int length;
   const Place& place;
-  // Small, and the same for all blocks of a walk that share a record, so that work can be cached.
-  uint32_t record;
+  // The visitor's own, kept between the blocks that share a record, so that it can cache its work.
+  uint32_t& memo;
 
   [[nodiscard]] Prefix prefix() const {
     return {to_address(family, first), static_cast<uint8_t>(length)};
@@ -50,7 +52,7 @@ class GeoDatabases {
 
   // Visits every located block once: IPv4 and then IPv6, each in ascending order. Fails on reaching
   // a corrupt part of a file.
-  [[nodiscard]] Status walk(const Visitor& visit) const;
+  [[nodiscard]] Status walk(const Visitor& visit, PlaceDetail detail = PlaceDetail::kAll) const;
 
  private:
   std::vector<MmdbFile> files_;

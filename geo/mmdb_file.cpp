@@ -119,8 +119,11 @@ class RecordFields {
   int status_ = MMDB_SUCCESS;
 };
 
-MmdbRecord interpret(RecordFields& fields) {
+MmdbRecord interpret(RecordFields& fields, PlaceDetail detail) {
   auto coordinates = fields.coordinates();
+  if (detail == PlaceDetail::kCoordinates && coordinates && *coordinates != Coordinates{}) {
+    return {MmdbRecord::Evidence::kLocation, {*coordinates}};
+  }
   Country country = fields.country();
   Continent continent = fields.continent();
   // Some files write zeroes for "unknown".
@@ -215,10 +218,10 @@ std::array<Link, 2> MmdbFile::children(uint32_t node, Family family) const {
   return links;
 }
 
-Result<MmdbRecord> MmdbFile::record(uint32_t offset) const {
+Result<MmdbRecord> MmdbFile::record(uint32_t offset, PlaceDetail detail) const {
   if (offset >= database_->data_section_size) return corrupt(kStrayLink);
   RecordFields fields({database_.get(), offset});
-  const MmdbRecord found = interpret(fields);
+  const MmdbRecord found = interpret(fields, detail);
   if (fields.status() != MMDB_SUCCESS) return corrupt(MMDB_strerror(fields.status()));
   return found;
 }

@@ -13,6 +13,9 @@ struct MMDB_s;
 
 namespace gslb {
 
+// A place's country and continent take longer to read than its coordinates, and may be left out.
+enum class PlaceDetail { kCoordinates, kAll };
+
 // What a record says of where its networks are.
 struct MmdbRecord {
   enum class Evidence : uint8_t {
@@ -50,7 +53,8 @@ class MmdbFile {
   [[nodiscard]] Link root(Family family) const;
   // In the IPv6 tree, every link to the IPv4 tree reads as empty.
   [[nodiscard]] std::array<Link, 2> children(uint32_t node, Family family) const;
-  [[nodiscard]] Result<MmdbRecord> record(uint32_t offset) const;
+  [[nodiscard]] Result<MmdbRecord> record(uint32_t offset,
+                                          PlaceDetail detail = PlaceDetail::kAll) const;
 
   [[nodiscard]] Error corrupt(std::string_view symptom) const;
 

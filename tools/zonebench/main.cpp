@@ -1,5 +1,6 @@
 // Measures the loading of a large zone file, and of one a tenth of its size.
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -96,6 +97,8 @@ int main(int argc, char** argv) {
                kFewestRecords, ZoneBuilder::kMaxRecords, kDefaultRecords);
     return kExitUsage;
   }
+  // As in the daemon: a table that has been outgrown goes back to the system at once.
+  mallopt(M_MMAP_THRESHOLD, 256 * 1024);
   const Cost small = report_median_cost(*records / 10);
   const Cost large = report_median_cost(*records);
   fmt::print("ten times the records: {:.1f} times the CPU, {:.1f} times the memory\n",

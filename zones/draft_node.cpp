@@ -143,8 +143,7 @@ class NodeChecker {
 }  // namespace
 
 RecordSource DraftRRset::source() const {
-  const auto offset = [](const LoadedRecord& record) { return record.rdata.data(); };
-  return std::ranges::max(records, {}, offset).source;
+  return std::ranges::max(records, {}, &LoadedRecord::offset).source;
 }
 
 const DraftRRset* DraftNode::find(RecordType type) const {

@@ -10,10 +10,6 @@
 // The inside of ZoneBuilder: one name's records, on their way from the draft into the zone.
 namespace gslb {
 
-struct LoadedRecord : DraftRecord {
-  Bytes rdata;
-};
-
 struct DraftRRset {
   RecordType type;
   uint32_t ttl;

@@ -39,27 +39,17 @@ Error bad_name(std::string_view text, std::string_view fault) {
                  text.size() > kMaxShown ? "..." : "", fault);
 }
 
-// to_lower() on eight octets at once. Label lengths are below 'A', so they pass unchanged.
-constexpr uint64_t fold_octets(uint64_t octets) {
-  constexpr uint64_t kEach = 0x0101010101010101;
-  const uint64_t low_bits = octets & 0x7f * kEach;
-  const uint64_t from_a = low_bits + (0x80 - 'A') * kEach;
-  const uint64_t past_z = low_bits + (0x7f - 'Z') * kEach;
-  const uint64_t capitals = from_a & ~past_z & ~octets & 0x80 * kEach;
-  return octets | capitals >> 2;
+// Label lengths are below 'A', so a name is folded whole, a block at a time.
+constexpr size_t kFoldBlock = 16;
+
+void fold_block(const uint8_t* from, uint8_t* to) noexcept {
+  std::array<char, kFoldBlock> block;
+  std::memcpy(block.data(), from, kFoldBlock);
+  for (char& c : block) c = to_lower(c);
+  std::memcpy(to, block.data(), kFoldBlock);
 }
 
 }  // namespace
-
-NameView NameView::read(WireReader& reader) noexcept {
-  const Bytes rest = reader.rest();
-  const size_t limit = std::min(rest.size(), kMaxNameSize);
-  for (size_t at = 0; at < limit && rest[at] <= kMaxLabelSize; at += rest[at] + 1) {
-    if (rest[at] == 0) return NameView(reader.take(at + 1));
-  }
-  reader.fail();
-  return {};
-}
 
 bool NameView::is_within(NameView ancestor) const noexcept {
   NameView name = *this;
@@ -124,18 +114,14 @@ std::optional<Name> Name::join(Bytes labels, NameView suffix) noexcept {
 void Name::assign_folded(NameView name) noexcept {
   const Bytes from = name.wire();
   size_ = from.size();
-  uint64_t octets = 0;
-  if (from.size() < sizeof octets) {
+  if (from.size() < kFoldBlock) {
     std::ranges::transform(to_chars(from), wire_.begin(), [](char c) { return to_lower(c); });
     return;
   }
-  // The last step overlaps the one before, so as not to read past the name.
-  for (size_t next = 0; next < from.size(); next += sizeof octets) {
-    const size_t at = std::min(next, from.size() - sizeof octets);
-    std::memcpy(&octets, &from[at], sizeof octets);
-    octets = fold_octets(octets);
-    std::memcpy(&wire_[at], &octets, sizeof octets);
-  }
+  // The last block overlaps the one before, so as not to read past the name.
+  const size_t last = from.size() - kFoldBlock;
+  for (size_t at = 0; at < last; at += kFoldBlock) fold_block(&from[at], &wire_[at]);
+  fold_block(&from[last], &wire_[last]);
 }
 
 }  // namespace gslb

@@ -24,7 +24,15 @@ class NameView {
   // `wire` must be exactly one valid name; read() is for bytes that may not be.
   explicit NameView(Bytes wire) noexcept : wire_(wire) {}
   // Fails the reader, and gives the root, unless an uncompressed name comes next.
-  static NameView read(WireReader& reader) noexcept;
+  static NameView read(WireReader& reader) noexcept {
+    const Bytes rest = reader.rest();
+    const size_t limit = rest.size() < kMaxNameSize ? rest.size() : kMaxNameSize;
+    for (size_t at = 0; at < limit && rest[at] <= kMaxLabelSize; at += rest[at] + 1) {
+      if (rest[at] == 0) return NameView(reader.take(at + 1));
+    }
+    reader.fail();
+    return {};
+  }
 
   [[nodiscard]] Bytes wire() const noexcept { return wire_; }
   [[nodiscard]] size_t size() const noexcept { return wire_.size(); }

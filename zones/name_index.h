@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "base/hash.h"
+#include "zones/packed.h"
 #include "zones/wire.h"
 
 namespace gslb {
@@ -22,10 +24,15 @@ class NameIndex {
 
   // A key that is already present keeps its value.
   Insertion insert(Bytes key, uint32_t value);
-  [[nodiscard]] std::optional<uint32_t> find(Bytes key) const noexcept;
+  [[nodiscard]] std::optional<uint32_t> find(Bytes key) const noexcept {
+    const Entry entry = slots_[probe(key, hash_key(key))].entry;
+    return entry == kVacant ? std::nullopt : std::optional(value(entry));
+  }
 
-  [[nodiscard]] Bytes key(Entry entry) const noexcept;
-  [[nodiscard]] uint32_t value(Entry entry) const noexcept;
+  [[nodiscard]] Bytes key(Entry entry) const noexcept {
+    return Bytes(entries_).subspan(entry + kKeyOffset, entries_[entry + kKeyOffset - 1]);
+  }
+  [[nodiscard]] uint32_t value(Entry entry) const noexcept { return unpack<uint32_t>(&entries_[entry]); }
   void set_value(Entry entry, uint32_t value) noexcept;
 
   // In the order of insertion.
@@ -36,6 +43,7 @@ class NameIndex {
     }
   }
 
+  [[nodiscard]] size_t size() const noexcept { return count_; }
   [[nodiscard]] size_t memory_size() const noexcept {
     return entries_.size() + slots_.size() * sizeof(Slot);
   }
@@ -49,12 +57,35 @@ class NameIndex {
     Entry entry = kVacant;
   };
 
+  // Unkeyed, which is safe because only the operator's names are ever inserted.
+  static uint32_t hash_key(Bytes key) noexcept {
+    return key.size() >= sizeof(uint64_t)   ? hash_words<uint64_t>(key)
+           : key.size() >= sizeof(uint32_t) ? hash_words<uint32_t>(key)
+                                            : stable_hash(to_chars(key));
+  }
+
+  // The last word overlaps the one before, so as not to read past the key.
+  template <typename Word>
+  static uint64_t hash_words(Bytes key) noexcept {
+    const size_t last = key.size() - sizeof(Word);
+    uint64_t hash = key.size();
+    for (size_t at = 0; at < last; at += sizeof(Word)) hash = mix(hash ^ unpack<Word>(&key[at]));
+    return mix(hash ^ unpack<Word>(&key[last]));
+  }
+
   // The slot that holds `wanted`, or else the vacant one where it belongs.
-  [[nodiscard]] size_t probe(Bytes wanted, uint32_t hash) const noexcept;
+  [[nodiscard]] size_t probe(Bytes wanted, uint32_t hash) const noexcept {
+    const size_t mask = slots_.size() - 1;
+    for (size_t at = hash & mask;; at = (at + 1) & mask) {
+      const Slot& slot = slots_[at];
+      if (slot.entry == kVacant) return at;
+      if (slot.hash == hash && to_chars(key(slot.entry)) == to_chars(wanted)) return at;
+    }
+  }
   void grow();
 
   std::vector<uint8_t> entries_;                    // Each is a value, a key's size and the key.
-  std::vector<Slot> slots_ = std::vector<Slot>(4);  // A power of two, at most half of them taken.
+  std::vector<Slot> slots_ = std::vector<Slot>(4);  // A power of two, never full.
   size_t count_ = 0;
 };
 

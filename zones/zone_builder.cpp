@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "zones/packed.h"
 #include "zones/rdata.h"
 #include "zones/zone_draft.h"
 
@@ -18,7 +17,7 @@ NameIndex::Entry intern(ZoneDraft& draft, NameView name) {
 
 bool is_past_limits(const ZoneDraft& draft) {
   return draft.record_count > ZoneBuilder::kMaxRecords ||
-         draft.records.size() + draft.names.memory_size() > ZoneBuilder::kMaxBytes;
+         draft.records.memory_size() + draft.names.memory_size() > ZoneBuilder::kMaxBytes;
 }
 
 // RFC 6895 §3.1.
@@ -67,18 +66,10 @@ void store(ZoneDraft& draft, const Record& record, RecordSource source) {
                            .source = source,
                            .type = record.type,
                            .size = static_cast<uint16_t>(record.rdata.size())};
-  draft.names.set_value(draft.last_entry, draft.records.size());
-  pack(stored, draft.records);
-  draft.records.insert(draft.records.end(), record.rdata.begin(), record.rdata.end());
+  draft.names.set_value(draft.last_entry, draft.records.add(stored, record.rdata));
 }
 
 }  // namespace
-
-SourceLocation ZoneDraft::locate(RecordSource source) const {
-  SourceLocation where = files[source.file];
-  if (source.line != 0) where = {where.file, static_cast<int>(source.line)};
-  return where;
-}
 
 ZoneBuilder::ZoneBuilder(NameView origin, SourceLocation where)
     : draft_(std::make_unique<ZoneDraft>()) {

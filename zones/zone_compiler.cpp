@@ -34,6 +34,9 @@ class ZoneCompiler {
 
   std::shared_ptr<const Zone> compile() {
     const size_t errors_before = diagnostics_.error_count();
+    // A record packs smaller than its draft, so this spares the copies that growing would make.
+    packed_.reserve(draft_.records.memory_size() + draft_.names.size() * sizeof(Node::Header) +
+                    draft_.steered.size() * kFamilies.size() * sizeof(RRsetPacking::Header));
     // A name's value changes from its last record to its node, which its children then look at.
     draft_.names.for_each([this](NameIndex::Entry entry) {
       load_node(entry);
@@ -79,14 +82,11 @@ class ZoneCompiler {
   // By type, and then in the order of adding.
   void load_records(uint32_t offset) {
     records_.clear();
-    while (offset != DraftRecord::kNone) {
-      const auto record = unpack<DraftRecord>(&draft_.records[offset]);
-      records_.push_back(
-          {record, Bytes(draft_.records).subspan(offset + sizeof record, record.size)});
-      offset = record.previous;
+    for (; offset != DraftRecord::kNone; offset = records_.back().previous) {
+      records_.push_back(draft_.records.at(offset));
     }
     std::ranges::sort(records_, {}, [](const LoadedRecord& record) {
-      return std::pair(record.type, record.rdata.data());
+      return std::pair(record.type, record.offset);
     });
   }
 

@@ -3,8 +3,6 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <span>
-#include <string>
 #include <vector>
 
 #include "base/diagnostics.h"
@@ -14,7 +12,6 @@
 // The inside of ZoneBuilder.
 namespace gslb {
 
-// Its data follows it in ZoneDraft::records.
 struct DraftRecord {
   static constexpr uint32_t kNone = UINT32_MAX;
 
@@ -26,6 +23,28 @@ struct DraftRecord {
   uint16_t size;
 };
 
+struct LoadedRecord : DraftRecord {
+  uint32_t offset;  // Greater for a record that was added later.
+  Bytes rdata;
+};
+
+// Records end to end, each followed by its data. They are in blocks because growing one array would
+// for a moment take twice the memory.
+class DraftRecords {
+ public:
+  // Returns its offset.
+  uint32_t add(const DraftRecord& record, Bytes rdata);
+  [[nodiscard]] LoadedRecord at(uint32_t offset) const;
+  [[nodiscard]] size_t memory_size() const {
+    return (blocks_.size() - 1) * kBlockSize + blocks_.back().size();
+  }
+
+ private:
+  static constexpr size_t kBlockSize = size_t{1} << 20;
+
+  std::vector<std::vector<uint8_t>> blocks_{1};
+};
+
 struct ZoneDraft {
   [[nodiscard]] SourceLocation locate(RecordSource source) const;
 
@@ -34,7 +53,7 @@ struct ZoneDraft {
   // From the labels before the origin to the offset of the name's last record. Every name comes
   // after its ancestors.
   NameIndex names;
-  std::vector<uint8_t> records;
+  DraftRecords records;
   std::map<NameIndex::Entry, SteeredName> steered;
   Diagnostics faults;  // Of single records, found as they were added.
 

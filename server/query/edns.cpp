@@ -1,6 +1,6 @@
 #include "server/query/edns.h"
 
-#include "server/query/cookie.h"
+#include "zones/packed.h"
 
 namespace gslb {
 namespace {
@@ -19,7 +19,7 @@ constexpr uint16_t kIanaIpv6 = 2;
 constexpr size_t kBareOptSize = 11;
 constexpr size_t kOptionHeaderSize = 4;
 constexpr size_t kSubnetFieldsSize = 4;
-constexpr size_t kExtendedErrorSize = 2;
+constexpr uint16_t kExtendedErrorSize = 2;
 
 constexpr size_t kLargestOptSize = kBareOptSize + 4 * kOptionHeaderSize + Catalog::kMaxNsidSize +
                                    kSubnetFieldsSize + 16 + sizeof(Cookie) + kExtendedErrorSize;
@@ -31,9 +31,10 @@ constexpr size_t octets_for(size_t bits) { return (bits + 7) / 8; }
 // RFC 7871 §6.
 std::optional<Prefix> read_subnet(Bytes value) noexcept {
   WireReader reader(value);
-  const uint16_t family_number = reader.u16();
-  const uint8_t length = reader.u8();
-  const uint8_t scope = reader.u8();
+  uint16_t family_number = 0;
+  uint8_t length = 0;
+  uint8_t scope = 0;
+  reader.numbers(family_number, length, scope);
   if (!reader.ok() || scope != 0) return std::nullopt;
   if (family_number != kIanaIpv4 && family_number != kIanaIpv6) return std::nullopt;
 
@@ -43,6 +44,13 @@ std::optional<Prefix> read_subnet(Bytes value) noexcept {
   const bool has_stray_bits = length % 8 != 0 && (address.back() & (0xff >> length % 8)) != 0;
   if (has_stray_bits) return std::nullopt;
   return Prefix{IpAddress(family, address), length};
+}
+
+void write_subnet(const Prefix& subnet, uint8_t scope, WireWriter& writer) noexcept {
+  const Bytes address = subnet.address.bytes().first(octets_for(subnet.length));
+  writer.numbers(kSubnetOption, static_cast<uint16_t>(kSubnetFieldsSize + address.size()),
+                 subnet.address.is_v4() ? kIanaIpv4 : kIanaIpv6, subnet.length, scope);
+  writer.put(address);
 }
 
 bool read_options(Bytes options, Edns& edns) noexcept {
@@ -78,62 +86,46 @@ Rcode read_opt(uint16_t udp_size, uint32_t ttl, Bytes options, Edns& edns) noexc
   return sound ? Rcode::kNoError : Rcode::kFormErr;
 }
 
-size_t ReplyOpt::size() const noexcept {
-  if (!query_.edns) return 0;
-  const Edns& edns = *query_.edns;
-  size_t size = kBareOptSize;
-  if (!nsid().empty()) size += kOptionHeaderSize + nsid().size();
-  if (edns.subnet) size += kOptionHeaderSize + kSubnetFieldsSize + octets_for(edns.subnet->length);
-  if (edns.cookie_status != CookieStatus::kAbsent) size += kOptionHeaderSize + sizeof(Cookie);
-  if (reply_.extended_error) size += kOptionHeaderSize + kExtendedErrorSize;
-  return size;
+ReplyOpt::ReplyOpt(const Catalog& catalog, const Query& query, const Reply& reply) noexcept
+    : catalog_(catalog), query_(query), reply_(reply) {
+  if (!query.edns) return;
+  const Edns& edns = *query.edns;
+  if (edns.wants_nsid) nsid_ = to_bytes(catalog.nsid);
+  size_ = kBareOptSize;
+  if (!nsid_.empty()) size_ += kOptionHeaderSize + nsid_.size();
+  if (edns.subnet) size_ += kOptionHeaderSize + kSubnetFieldsSize + octets_for(edns.subnet->length);
+  if (edns.cookie_status != CookieStatus::kAbsent) size_ += kOptionHeaderSize + sizeof(Cookie);
+  if (reply.extended_error) size_ += kOptionHeaderSize + kExtendedErrorSize;
 }
 
-void ReplyOpt::write(WireWriter& writer) const noexcept {
+void ReplyOpt::write(std::span<uint8_t> buffer) const noexcept {
   if (!query_.edns) return;
   const Edns& edns = *query_.edns;
+  constexpr uint8_t kRootOwner = 0;
   const uint32_t upper_rcode_bits = static_cast<uint8_t>(reply_.rcode) >> 4;
-  writer.put(NameView().wire());
-  writer.u16(static_cast<uint16_t>(RecordType::kOpt));
-  writer.u16(kMaxUdpReplySize);
-  writer.u32(upper_rcode_bits << 24 | (edns.dnssec_ok ? kFlagDnssecOk : 0));
-  writer.sized_by([&] {
-    if (!nsid().empty()) {
-      writer.u16(kNsidOption);
-      writer.sized(nsid());
-    }
-    if (edns.subnet) write_subnet(*edns.subnet, writer);
-    if (edns.cookie_status != CookieStatus::kAbsent) write_cookie(edns, writer);
-    if (reply_.extended_error) {
-      writer.u16(kExtendedErrorOption);
-      writer.u16(kExtendedErrorSize);
-      writer.u16(static_cast<uint16_t>(*reply_.extended_error));
-    }
-  });
-}
-
-Bytes ReplyOpt::nsid() const noexcept {
-  return query_.edns && query_.edns->wants_nsid ? to_bytes(catalog_.nsid) : Bytes();
-}
-
-void ReplyOpt::write_subnet(const Prefix& subnet, WireWriter& writer) const noexcept {
-  const Bytes address = subnet.address.bytes().first(octets_for(subnet.length));
-  writer.u16(kSubnetOption);
-  writer.u16(kSubnetFieldsSize + address.size());
-  writer.u16(subnet.address.is_v4() ? kIanaIpv4 : kIanaIpv6);
-  writer.u8(subnet.length);
-  writer.u8(reply_.scope);
-  writer.put(address);
-}
-
-void ReplyOpt::write_cookie(const Edns& edns, WireWriter& writer) const noexcept {
-  writer.u16(kCookieOption);
-  if (edns.cookie_status == CookieStatus::kValid) {
-    writer.sized(edns.cookie);
-  } else {
-    writer.sized(
-        make_cookie(catalog_.cookie_secrets.front(), edns.cookie, query_.source, query_.now));
+  WireWriter writer(buffer);
+  writer.numbers(kRootOwner, static_cast<uint16_t>(RecordType::kOpt), uint16_t{kMaxUdpReplySize},
+                 upper_rcode_bits << 24 | (edns.dnssec_ok ? kFlagDnssecOk : 0),
+                 static_cast<uint16_t>(size_ - kBareOptSize));
+  if (!nsid_.empty()) {
+    writer.u16(kNsidOption);
+    writer.sized(nsid_);
   }
+  if (edns.subnet) write_subnet(*edns.subnet, reply_.scope, writer);
+  if (edns.cookie_status != CookieStatus::kAbsent) {
+    writer.u16(kCookieOption);
+    writer.sized(cookie(edns));
+  }
+  if (reply_.extended_error) {
+    writer.numbers(kExtendedErrorOption, kExtendedErrorSize,
+                   static_cast<uint16_t>(*reply_.extended_error));
+  }
+  CHECK(writer.ok() && writer.size() == size_);
+}
+
+Cookie ReplyOpt::cookie(const Edns& edns) const noexcept {
+  if (edns.cookie_status == CookieStatus::kValid) return unpack<Cookie>(edns.cookie.data());
+  return make_cookie(catalog_.cookie_secrets.front(), edns.cookie, query_.source, query_.now);
 }
 
 }  // namespace gslb

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "server/query/catalog.h"
+#include "server/query/cookie.h"
 #include "server/query/query.h"
 #include "server/query/reply.h"
 #include "zones/wire.h"
@@ -18,20 +19,19 @@ Rcode read_opt(uint16_t udp_size, uint32_t ttl, Bytes options, Edns& edns) noexc
 class ReplyOpt {
  public:
   // Writes nothing if the query has no OPT record.
-  ReplyOpt(const Catalog& catalog, const Query& query, const Reply& reply) noexcept
-      : catalog_(catalog), query_(query), reply_(reply) {}
+  ReplyOpt(const Catalog& catalog, const Query& query, const Reply& reply) noexcept;
 
-  [[nodiscard]] size_t size() const noexcept;
-  void write(WireWriter& writer) const noexcept;
+  [[nodiscard]] size_t size() const noexcept { return size_; }
+  void write(std::span<uint8_t> buffer) const noexcept;
 
  private:
-  [[nodiscard]] Bytes nsid() const noexcept;
-  void write_subnet(const Prefix& subnet, WireWriter& writer) const noexcept;
-  void write_cookie(const Edns& edns, WireWriter& writer) const noexcept;
+  [[nodiscard]] Cookie cookie(const Edns& edns) const noexcept;
 
   const Catalog& catalog_;
   const Query& query_;
   const Reply& reply_;
+  Bytes nsid_;
+  size_t size_ = 0;
 };
 
 }  // namespace gslb

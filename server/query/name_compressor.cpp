@@ -2,17 +2,10 @@
 
 #include <cstring>
 
-#include "server/query/protocol.h"
-
 namespace gslb {
 
-NameCompressor::NameCompressor(NameView question) noexcept {
-  for (NameView name = question; !name.is_root(); name = name.parent()) {
-    remember(name, kHeaderSize + question.size() - name.size());
-  }
-}
-
-void NameCompressor::write(NameView name, WireWriter& writer) noexcept {
+void NameCompressor::write_other(NameView name, WireWriter& writer) noexcept {
+  if (written_.empty()) remember_question();
   for (; !name.is_root(); name = name.parent()) {
     const uint8_t* wire = name.wire().data();
     for (const Written& earlier : written_) {
@@ -31,8 +24,14 @@ void NameCompressor::forget_from(size_t offset) noexcept {
   while (!written_.empty() && written_.back().offset >= offset) written_.drop_last();
 }
 
+void NameCompressor::remember_question() noexcept {
+  for (NameView name = question_; !name.is_root(); name = name.parent()) {
+    remember(name, kHeaderSize + question_.size() - name.size());
+  }
+}
+
 void NameCompressor::remember(NameView name, size_t offset) noexcept {
-  if (written_.full() || (offset & kPointerMark) != 0) return;
+  if (written_.full() || offset > kLastReachableOffset) return;
   written_.add(
       {name.wire().data(), static_cast<uint16_t>(name.size()), static_cast<uint16_t>(offset)});
 }

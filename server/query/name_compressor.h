@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "server/query/fixed_list.h"
+#include "server/query/protocol.h"
 #include "zones/name.h"
 #include "zones/wire.h"
 
@@ -12,16 +13,24 @@ namespace gslb {
 // matched, so record data keeps its letter case. The bytes of every name must outlive it.
 class NameCompressor {
  public:
-  // Notes the name of a question that follows the header.
-  explicit NameCompressor(NameView question) noexcept;
+  // The question follows the header.
+  explicit NameCompressor(NameView question) noexcept : question_(question) {}
 
-  void write(NameView name, WireWriter& writer) noexcept;
+  void write(NameView name, WireWriter& writer) noexcept {
+    // Most replies hold no other name.
+    if (name.wire().data() == question_.wire().data() && !name.is_root()) {
+      writer.u16(kPointerMark | kHeaderSize);
+    } else {
+      write_other(name, writer);
+    }
+  }
   // For when the writer is rewound.
   void forget_from(size_t offset) noexcept;
 
  private:
   // The labels of the longest question, and as many again. Later names are written out in full.
   static constexpr size_t kMaxRemembered = 256;
+  static constexpr size_t kLastReachableOffset = 0x3fff;
 
   struct Written {
     const uint8_t* wire;
@@ -29,8 +38,11 @@ class NameCompressor {
     uint16_t offset;
   };
 
+  void write_other(NameView name, WireWriter& writer) noexcept;
+  void remember_question() noexcept;
   void remember(NameView name, size_t offset) noexcept;
 
+  NameView question_;
   FixedList<Written, kMaxRemembered> written_;  // In order of offset.
 };
 

@@ -25,17 +25,15 @@ class QueryParser {
   QueryParser(Bytes message, Query& query) noexcept : reader_(message), query_(query) {}
 
   void parse() noexcept {
-    query_.id = reader_.u16();
-    query_.flags = reader_.u16();
-    questions_ = reader_.u16();
-    const uint32_t answers = reader_.u16();
-    const uint32_t authorities = reader_.u16();
-    const uint32_t additionals = reader_.u16();
+    uint16_t answers = 0;
+    uint16_t authorities = 0;
+    uint16_t additionals = 0;
+    reader_.numbers(query_.id, query_.flags, questions_, answers, authorities, additionals);
     query_.deserves_reply = reader_.ok() && (query_.flags & kFlagResponse) == 0;
     if (!query_.deserves_reply) return;
 
     read_questions();
-    for (uint32_t i = 0; i < answers + authorities + additionals && reader_.ok(); ++i) {
+    for (int i = 0; i < answers + authorities + additionals && reader_.ok(); ++i) {
       read_record(i >= answers + authorities);
     }
   }
@@ -82,11 +80,12 @@ class QueryParser {
     const size_t size_before = reader_.rest().size();
     skip_name(reader_);
     const bool owner_is_root = size_before - reader_.rest().size() == 1;
-    const RecordType type{reader_.u16()};
-    const uint16_t record_class = reader_.u16();
-    const uint32_t ttl = reader_.u32();
+    uint16_t type = 0;
+    uint16_t record_class = 0;
+    uint32_t ttl = 0;
+    reader_.numbers(type, record_class, ttl);
     const Bytes rdata = reader_.sized();
-    if (type != RecordType::kOpt) return;
+    if (RecordType{type} != RecordType::kOpt) return;
 
     // RFC 6891 §6.1.1 and §6.1.2.
     const bool is_proper = is_additional && owner_is_root && !query_.edns;

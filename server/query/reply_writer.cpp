@@ -24,9 +24,8 @@ class SetWriter {
   SetWriter(const Query& query, WireWriter& writer) noexcept
       : writer_(writer), names_(query.spelled) {}
 
-  // Nothing when they do not fit.
-  std::optional<SectionCounts> write_all(const Reply& reply) noexcept {
-    SectionCounts counts{};
+  // False when they do not fit.
+  bool write_all(const Reply& reply, SectionCounts& counts) noexcept {
     for (const ReplySet& set : reply.sets) {
       const size_t start = writer_.size();
       records_ = 0;
@@ -35,19 +34,18 @@ class SetWriter {
         counts[static_cast<size_t>(set.section)] += records_;
         continue;
       }
-      if (!set.is_optional) return std::nullopt;
+      if (!set.is_optional) return false;
       writer_.rewind(start);
       names_.forget_from(start);
     }
-    return counts;
+    return true;
   }
 
  private:
   template <typename WriteRdata>
   void write_record(const ReplySet& set, WriteRdata write_data) noexcept {
     names_.write(set.owner, writer_);
-    writer_.u32(static_cast<uint32_t>(set.type) << 16 | kClassIn);
-    writer_.u32(set.ttl);
+    writer_.numbers(static_cast<uint16_t>(set.type), kClassIn, set.ttl);
     writer_.sized_by(write_data);
     ++records_;
   }
@@ -121,21 +119,13 @@ class SetWriter {
   uint16_t records_ = 0;  // Of the set in hand.
 };
 
-void write_header(const Query& query, const Reply& reply, std::optional<SectionCounts> counts,
-                  WireWriter writer) noexcept {
+uint16_t header_flags(const Query& query, const Reply& reply, bool truncated) noexcept {
   // Other opcodes give these bits other meanings.
   const uint16_t echoed = query.opcode() == Opcode::kQuery
                               ? kFlagRecursionDesired | kFlagCheckingDisabled
                               : kOpcodeMask;
-  const auto [answers, authorities, additionals] = counts.value_or(SectionCounts{});
-  writer.u16(query.id);
-  writer.u16(kFlagResponse | (query.flags & echoed) |
-             (reply.authoritative ? kFlagAuthoritative : 0) | (counts ? 0 : kFlagTruncated) |
-             (static_cast<uint16_t>(reply.rcode) & kRcodeMask));
-  writer.u16(query.question.empty() ? 0 : 1);
-  writer.u16(answers);
-  writer.u16(authorities);
-  writer.u16(additionals + (query.edns ? 1 : 0));
+  return kFlagResponse | (query.flags & echoed) | (reply.authoritative ? kFlagAuthoritative : 0) |
+         (truncated ? kFlagTruncated : 0) | (static_cast<uint16_t>(reply.rcode) & kRcodeMask);
 }
 
 }  // namespace
@@ -144,23 +134,27 @@ Outcome write_reply(const Catalog& catalog, const Query& query, const Reply& rep
                     std::span<uint8_t> buffer) noexcept {
   CHECK(buffer.size() >= kMinUdpReplySize);
   const ReplyOpt opt(catalog, query, reply);
-  const size_t opt_size = opt.size();
-  WireWriter writer(buffer.first(std::min(buffer.size(), size_limit(query)) - opt_size));
+  WireWriter writer(buffer.first(std::min(buffer.size(), size_limit(query)) - opt.size()));
   writer.rewind(kHeaderSize);
   writer.put(query.question);
 
-  const auto counts = reply.truncated ? std::nullopt : SetWriter(query, writer).write_all(reply);
-  if (!counts) writer.rewind(kHeaderSize + query.question.size());
-  write_header(query, reply, counts, WireWriter(buffer));
+  SectionCounts counts{};
+  const bool truncated = reply.truncated || !SetWriter(query, writer).write_all(reply, counts);
+  if (truncated) {
+    writer.rewind(kHeaderSize + query.question.size());
+    counts = {};
+  }
+  opt.write(buffer.subspan(writer.size()));
 
-  WireWriter opt_writer(buffer.subspan(writer.size(), opt_size));
-  opt.write(opt_writer);
-  CHECK(opt_writer.ok() && opt_writer.size() == opt_size);
-  return {.size = writer.size() + opt_size,
+  const uint16_t questions = query.question.empty() ? 0 : 1;
+  const uint16_t additionals = counts[2] + (query.edns ? 1 : 0);
+  WireWriter(buffer).numbers(query.id, header_flags(query, reply, truncated), questions, counts[0],
+                             counts[1], additionals);
+  return {.size = writer.size() + opt.size(),
           .rcode = reply.rcode,
-          .truncated = !counts,
+          .truncated = truncated,
           .valid_cookie = query.has_valid_cookie(),
-          .steered = counts ? reply.steered : std::nullopt};
+          .steered = truncated ? std::nullopt : reply.steered};
 }
 
 }  // namespace gslb

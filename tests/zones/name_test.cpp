@@ -64,7 +64,7 @@ TEST(Name, HoldsAtMost255Octets) {
 
 TEST(Name, FoldsOnlyAsciiCapitalsAtAnyLength) {
   for (int octet = 0; octet <= UINT8_MAX; ++octet) {
-    for (const char length : {1, 5, 6, 7, 14, 63}) {
+    for (const char length : {1, 13, 14, 15, 30, 63}) {
       const std::string wire = length + std::string(length, static_cast<char>(octet)) + '\0';
       ASSERT_EQ(to_chars(Name::folded(NameView(to_bytes(wire))).wire()), to_lower(wire));
     }

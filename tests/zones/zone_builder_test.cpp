@@ -210,6 +210,21 @@ TEST(Zone, FindsEachOfManyNames) {
   EXPECT_FALSE(built.zone->find(name_of("h1.d2.example.com")));
 }
 
+TEST(Zone, KeepsMegabytesOfDataIntact) {
+  constexpr uint32_t kRecords = 100;
+  const auto data_of = [](uint32_t number) { return std::string(60'000, static_cast<char>(number)); };
+  ZoneBuilder builder = example_builder();
+  add_record_lines(builder, kApexLines);
+  for (uint32_t i = 0; i < kRecords; ++i) {
+    builder.add({name_of("x.example.com"), static_cast<RecordType>(1000 + i), i, to_bytes(data_of(i))});
+  }
+  uint32_t intact = 0;
+  finish(builder).zone->for_each_record([&](const Record& record) {
+    intact += to_chars(record.rdata) == data_of(record.ttl) ? 1 : 0;
+  });
+  EXPECT_EQ(intact, kRecords);
+}
+
 TEST(ZoneSet, FindsTheDeepestOfTensOfThousandsOfZones) {
   constexpr int kZones = 20'000;
   const Nameserver nameservers[] = {{name_of("ns.example.net")}};

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace gslb {
+
+// Steered A queries with ECS, for services that each have an endpoint in every region.
+void register_respond(size_t services, size_t regions, const std::string& geo_database);
+
+// From a zone file's text to a zone that can be served.
+void register_zone_load();
+
+}  // namespace gslb

@@ -1,0 +1,36 @@
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include "base/program.h"
+#include "geo/databases.h"
+#include "tools/microbench/benchmarks.h"
+
+namespace {
+
+void print_usage() {
+  fmt::print("Usage: gslb-microbench [GEO_DATABASE] [FLAG...]\n"
+             "Times answering and zone loading. The default database is the bundled one.\n\n");
+  benchmark::PrintDefaultHelp();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv, print_usage);
+  if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
+    print_usage();
+    return gslb::kExitUsage;
+  }
+  const std::string database = argc == 2 ? argv[1] : gslb::bundled_database_path();
+  if (const auto opened = gslb::GeoDatabases::open({&database, 1}); !opened) {
+    fmt::print(stderr, "{}\n", opened.error().message);
+    return gslb::kExitFailed;
+  }
+
+  // First, because the peak memory that it reports is the whole process's.
+  gslb::register_zone_load();
+  gslb::register_respond(1'000, 6, database);
+  gslb::register_respond(10'000, 60, database);
+  benchmark::RunSpecifiedBenchmarks();
+  return gslb::kExitOk;
+}

@@ -1,0 +1,139 @@
+#include <benchmark/benchmark.h>
+
+#include <array>
+#include <set>
+
+#include "base/random.h"
+#include "server/query/responder.h"
+#include "server/steering/engine.h"
+#include "tools/microbench/benchmarks.h"
+#include "zones/generated_zone.h"
+
+namespace gslb {
+namespace {
+
+constexpr size_t kSubnets = 100'000;
+
+// Virginia, Oregon, Dublin, Mumbai, Tokyo and São Paulo.
+constexpr std::array<Coordinates, 6> kSites{
+    {{38.9, -77.4}, {45.8, -119.7}, {53.3, -6.3}, {19.1, 72.9}, {35.7, 139.7}, {-23.5, -46.6}}};
+
+// Regions past the sixth are scattered around the first six.
+Region make_region(size_t number, Random& random) {
+  Coordinates location = kSites[number % kSites.size()];
+  if (number >= kSites.size()) {
+    location.latitude += random.between(-15, 15);
+    location.longitude += random.between(-30, 30);
+  }
+  return {fmt::format("region-{}", number), location};
+}
+
+Plan make_plan(size_t services, size_t regions, Random& random) {
+  Plan plan;
+  std::vector<Endpoint> endpoints;
+  for (RegionId id = 0; id < regions; ++id) {
+    plan.regions.push_back(make_region(id, random));
+    endpoints.push_back({plan.regions.back().name, id, {*IpAddress::parse(fmt::format("192.0.2.{}", id))}});
+  }
+  for (size_t id = 0; id < services; ++id) {
+    plan.services.push_back({.name = fmt::format("app{}.gslb.example.com", id), .endpoints = endpoints});
+  }
+  return plan;
+}
+
+ZoneSet make_zones(const Plan& plan) {
+  Diagnostics diagnostics;
+  ZoneSetBuilder zones(diagnostics);
+  const Nameserver nameserver{*Name::parse("ns1.example.com")};
+  add_generated_records(*zones.add_zone(*Name::parse("gslb.example.com"), {}), {&nameserver, 1});
+  for (ServiceId id = 0; id < plan.services.size(); ++id) {
+    zones.add_steered(steered_name(plan.services[id], id, {}));
+  }
+  return zones.finish();
+}
+
+struct QueryBytes {
+  std::array<uint8_t, 64> bytes;
+  uint8_t size;
+};
+
+QueryBytes make_query(const Service& service, const IpAddress& subnet) {
+  // ID 0 and no flags; one question and one additional record.
+  constexpr std::array<uint8_t, kHeaderSize> kHeader{0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1};
+  // An OPT record for 1232 bytes, with an IPv4 /24 whose three octets are still to come.
+  constexpr std::array<uint8_t, 19> kOpt{0, 0, 41, 4, 208, 0, 0, 0, 0, 0, 11, 0, 8, 0, 7, 0, 1, 24, 0};
+  QueryBytes query;
+  WireWriter writer(query.bytes);
+  writer.put(kHeader);
+  writer.put(Name::parse(service.name)->wire());
+  writer.u16(static_cast<uint16_t>(RecordType::kA));
+  writer.u16(kClassIn);
+  writer.put(kOpt);
+  writer.put(subnet.bytes().first(3));
+  CHECK(writer.ok());
+  query.size = writer.size();
+  return query;
+}
+
+// Each from a different /24 that the database locates, for a random service.
+std::vector<QueryBytes> make_queries(const Catalog& catalog, Random& random) {
+  std::vector<QueryBytes> queries;
+  std::set<IpAddress> used;
+  for (size_t tries = 0; tries < 100 * kSubnets && queries.size() < kSubnets; ++tries) {
+    const IpAddress subnet = IpAddress::from_bits(Family::kIpv4, random.next()).masked(24);
+    if (catalog.atlas->nearest(subnet).area->ranking.empty() || !used.insert(subnet).second) continue;
+    const std::vector<Service>& services = catalog.plan->services;
+    queries.push_back(make_query(services[random.below(services.size())], subnet));
+  }
+  return queries;
+}
+
+struct Workload {
+  Snapshot snapshot;
+  std::vector<QueryBytes> queries;
+  size_t next = 0;  // Carries over, so that short runs do not keep to the same few subnets.
+};
+
+Result<Workload> make_workload(size_t services, size_t regions, const std::string& geo_database) {
+  Random random(1);
+  const auto plan = std::make_shared<const Plan>(make_plan(services, regions, random));
+  AtlasSpec spec = atlas_spec(*plan);
+  spec.databases = {geo_database};
+  const auto atlas = Atlas::compile(std::move(spec));
+  if (!atlas) return atlas.error();
+
+  const auto catalog = std::make_shared<const Catalog>(make_zones(*plan), plan, *atlas);
+  Workload workload{{catalog, Engine(plan, /*seed=*/1, Time()).table()}, make_queries(*catalog, random)};
+  if (workload.queries.size() < kSubnets) return failure("the database locates too few IPv4 subnets");
+  return workload;
+}
+
+void answer_queries(benchmark::State& state, Workload& workload) {
+  Request request{.source = *IpAddress::parse("127.0.0.1")};
+  std::array<uint8_t, kMaxUdpReplySize> reply;
+  int64_t scope_sum = 0;
+  for ([[maybe_unused]] const auto iteration : state) {
+    const QueryBytes& query = workload.queries[workload.next++ % kSubnets];
+    request.message = Bytes(query.bytes).first(query.size);
+    const Outcome outcome = respond(workload.snapshot, request, reply);
+    CHECK(outcome.steered);
+    scope_sum += outcome.steered->scope;
+  }
+  state.counters["mean_scope"] = benchmark::Counter(scope_sum, benchmark::Counter::kAvgIterations);
+}
+
+}  // namespace
+
+void register_respond(size_t services, size_t regions, const std::string& geo_database) {
+  // Made on first use, and kept: it takes seconds, and the library calls many times.
+  const auto workload = std::make_shared<std::optional<Result<Workload>>>();
+  const std::string name = fmt::format("respond/services:{}/regions:{}", services, regions);
+  benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
+    if (!*workload) *workload = make_workload(services, regions, geo_database);
+    Result<Workload>& made = **workload;
+    if (!made) return state.SkipWithError(made.error().message.c_str());
+    answer_queries(state, *made);
+  });
+}
+
+}  // namespace gslb

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/time.h"
@@ -11,7 +12,7 @@ namespace gslb::ttl {
 // Traffic that holds on to an answer in one way. The default is a busy resolver that honours the
 // TTL, with clients that keep nothing of their own.
 struct ClientClass {
-  std::string name = "honours the TTL";
+  std::string name = "ordinary clients";
   double share = 1;  // Of all traffic.
 
   Duration resolver_floor{};          // The resolver raises shorter TTLs to this.
@@ -30,5 +31,9 @@ struct ClientClass {
 
 // The shares add up to 1.
 using ClientMix = std::vector<ClientClass>;
+
+inline constexpr std::string_view kPresetNames = "ideal, browsers, jvm or long-tail";
+// docs/failover.md says what each rests on.
+std::optional<ClientMix> preset_mix(std::string_view name);
 
 }  // namespace gslb::ttl

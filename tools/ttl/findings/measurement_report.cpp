@@ -1,0 +1,98 @@
+#include <algorithm>
+#include <map>
+
+#include "tools/ttl/findings/wording.h"
+
+namespace gslb::ttl {
+namespace {
+
+std::string drill_verdict(const Comparison& comparison) {
+  const Drill& drill = comparison.drill;
+  const std::string moved =
+      fmt::format("{} of {} watched subnets left {}.", drill.moves.size() - drill.unmoved(),
+                  drill.moves.size(), drill.target);
+  if (drill.unmoved() > 0 && !comparison.exceeds_bound()) {
+    return moved + " The watch ended before the rest were due.";
+  }
+  return fmt::format("{} It was last given {} after {}, which is {} the predicted bound of {}.", moved,
+                     say_seconds(std::max(drill.last_stale(), 0.0)),
+                     drill.from_failure ? "the failure" : "detection",
+                     comparison.exceeds_bound() ? "past" : "within", say_seconds(comparison.bound));
+}
+
+Chart drill_chart(const Comparison& comparison) {
+  const Drill& drill = comparison.drill;
+  Chart chart = stale_chart(std::max(drill.ended, comparison.bound));
+  if (drill.unmoved() > 0) {
+    std::erase_if(chart.x, [&](double time) { return time > drill.ended; });
+  }
+  chart.title = "Subnets still given " + drill.target;
+  chart.y_axis.label = "Share of the subnets that had it";
+  chart.series = {stale_series(chart, "measured", "measured_stale_share", drill),
+                  stale_series(chart, "predicted", "predicted_stale_share", comparison.predicted)};
+  chart.series.back().dashed = true;
+  if (drill.from_failure) {
+    chart.moments.push_back({"detected", drill.detected});
+  } else {
+    chart.x_axis.label = "Time since detection";
+  }
+  chart.moments.push_back({"predicted bound", comparison.bound});
+  return chart;
+}
+
+Table resolvers_table(const Drill& drill) {
+  std::map<SocketAddress, Drill> by_resolver;
+  for (const Move& move : drill.moves) by_resolver[move.resolver].moves.push_back(move);
+  Table table{"Resolvers", {"Resolver", "Subnets", "Moved", "Last stale answer"}};
+  for (const auto& [resolver, part] : by_resolver) {
+    table.rows.push_back({resolver.to_string(), std::to_string(part.moves.size()),
+                          std::to_string(part.moves.size() - part.unmoved()),
+                          say_seconds(std::max(part.last_stale(), 0.0))});
+  }
+  return table;
+}
+
+std::vector<std::string> drill_notes(const Measurement& measurement) {
+  std::vector<std::string> notes;
+  if (!measurement.comparison.drill.detected_at_nameserver) {
+    notes.emplace_back(
+        "The first move stands for detection, which in truth came earlier. Use --nameserver to "
+        "see the moment itself.");
+  }
+  std::map<SocketAddress, bool> by_subnet;
+  for (const Watch& watch : measurement.log.watches) {
+    if (!watch.is_nameserver) by_subnet[watch.server] |= watch.by_subnet;
+  }
+  for (const auto& [resolver, scoped] : by_subnet) {
+    if (scoped) continue;
+    notes.push_back(fmt::format(
+        "{} did not answer by subnet, so all the subnets share one cache entry there and move at "
+        "once. Only the bound says anything about it.",
+        resolver.to_string()));
+  }
+  return notes;
+}
+
+}  // namespace
+
+Report report_on(const Measurement& measurement) {
+  const Comparison& comparison = measurement.comparison;
+  const Drill& drill = comparison.drill;
+  Report report{.title = title_for("Failover drill", measurement.inquiry),
+                .verdict = drill_verdict(comparison),
+                .figures = {{"Last stale answer", say_seconds(std::max(drill.last_stale(), 0.0))},
+                            {"Predicted bound", say_seconds(comparison.bound)},
+                            {"Largest gap to the model", say_share(comparison.largest_gap)}},
+                .charts = {drill_chart(comparison)},
+                .tables = {resolvers_table(drill)},
+                .notes = drill_notes(measurement),
+                .inputs = inputs_of(measurement.inquiry.conditions)};
+  if (drill.from_failure) {
+    report.figures.insert(report.figures.begin(), {"Detected after", say_seconds(drill.detected)});
+  }
+  report.inputs.push_back({"Queries answered", fmt::format("{} of {}", measurement.log.answers,
+                                                           measurement.log.queries)});
+  return report;
+}
+
+}  // namespace gslb::ttl

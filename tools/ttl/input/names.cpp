@@ -1,0 +1,28 @@
+#include "tools/ttl/input/names.h"
+
+#include "base/text.h"
+
+namespace gslb::ttl {
+namespace {
+
+template <typename Named>
+Error unknown(std::string_view kind, std::string_view name, const std::vector<Named>& known) {
+  std::vector<std::string_view> names;
+  names.reserve(known.size());
+  for (const Named& each : known) names.push_back(each.name);
+  return failure("the configuration has no {} \"{}\"{}", kind, name, did_you_mean(name, names));
+}
+
+}  // namespace
+
+Result<RegionId> region_named(const Plan& plan, std::string_view name) {
+  if (const auto id = plan.find_region(name)) return *id;
+  return unknown("region", name, plan.regions);
+}
+
+Result<ServiceId> service_named(const Plan& plan, std::string_view name) {
+  if (const auto id = plan.find_service(name)) return *id;
+  return unknown("service", name, plan.services);
+}
+
+}  // namespace gslb::ttl

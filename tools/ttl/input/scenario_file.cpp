@@ -1,0 +1,157 @@
+#include "tools/ttl/input/scenario_file.h"
+
+#include "server/config/settings.h"
+#include "tools/ttl/input/client_mix.h"
+#include "tools/ttl/input/incident_keys.h"
+#include "tools/ttl/input/names.h"
+#include "tools/ttl/simulation/workload.h"
+
+namespace gslb::ttl {
+namespace {
+
+constexpr size_t kMostPopulations = 1000;
+constexpr size_t kMostIncidents = 100;
+constexpr double kLeastRate = 1e-3;
+constexpr double kGreatestRate = 1e12;
+constexpr Duration kUsualQueue = 10s;
+
+void read_site(const YamlValue& value, SiteSettings& site) {
+  YamlFields fields = value.fields();
+  site.capacity = fields["capacity"].number(kLeastRate, kGreatestRate).value_or(site.capacity);
+  const bool queues =
+      fields["overload"].choice<bool>({{"shed", false}, {"queue", true}}).value_or(false);
+  site.queue = fields["queue"].duration(0s, 1h).value_or(queues ? kUsualQueue : 0s);
+  if (const YamlValue written = fields["collapse"]) {
+    YamlFields keys = written.fields();
+    Collapse& collapse = site.collapse.emplace();
+    collapse.above = keys["above"].number(0.1, 1000).value_or(collapse.above);
+    collapse.after = keys["after"].duration(0s, kLongestTime).value_or(collapse.after);
+  }
+}
+
+void read_sites(const YamlValue& value, Scenario& scenario) {
+  for (const Region& region : scenario.plan.regions) scenario.sites.push_back({region.capacity});
+  for (const YamlEntry& entry : value.entries(SIZE_MAX)) {
+    const auto region =
+        entry.key.parse([&](std::string_view name) { return region_named(scenario.plan, name); });
+    if (region) read_site(entry.value, scenario.sites[*region]);
+  }
+}
+
+Result<Country> parse_country_code(std::string_view code) {
+  if (const auto country = parse_country(code)) return *country;
+  return failure("\"{}\" is not a country code such as IN", code);
+}
+
+Population read_population(const YamlEntry& entry, const Plan& plan) {
+  YamlFields fields = entry.value.fields();
+  Population population{.name = entry.key.text().value_or("")};
+  population.service = (plan.services.size() == 1 ? fields["service"] : fields.required("service"))
+                           .parse([&](std::string_view name) { return service_named(plan, name); })
+                           .value_or(0);
+  const auto near =
+      fields.required("near").parse([&](std::string_view name) { return region_named(plan, name); });
+  if (near) population.location = plan.regions[*near].location;
+  population.country = fields["country"].parse(parse_country_code).value_or(Country{});
+  population.network = fields["network"].parse(Prefix::parse);
+  population.rate = fields.required("rate").number(kLeastRate, kGreatestRate).value_or(1);
+  population.caches = fields["caches"].integer(1, kMostCaches).value_or(population.caches);
+  population.clients = read_client_mix(fields["clients"]);
+  return population;
+}
+
+CircuitSettings read_circuit(const YamlValue& value) {
+  YamlFields fields = value.fields();
+  CircuitSettings circuit;
+  circuit.threshold = fields["threshold"].number(0.01, 1).value_or(circuit.threshold);
+  circuit.window = fields["window"].duration(1ms, 1h).value_or(circuit.window);
+  circuit.cooldown = fields["cooldown"].duration(1ms, 1h).value_or(circuit.cooldown);
+  return circuit;
+}
+
+RetrySettings read_retries(const YamlValue& value) {
+  YamlFields fields = value.fields();
+  RetrySettings retries;
+  retries.timeout = fields["timeout"].duration(1ms, 1h).value_or(retries.timeout);
+  retries.tiers = static_cast<int>(fields["tiers"].integer(1, 20).value_or(retries.tiers));
+  retries.attempts = static_cast<int>(fields["attempts"].integer(1, 100).value_or(retries.attempts));
+  retries.backoff = fields["backoff"].duration(0s, 1h).value_or(retries.backoff);
+  retries.max_backoff = fields["max_backoff"]
+                            .duration(retries.backoff, 1h)
+                            .value_or(std::max(retries.backoff, retries.max_backoff));
+  retries.jitter = fields["jitter"].boolean().value_or(retries.jitter);
+  retries.budget = fields["budget"].number(0, 1);
+  if (const YamlValue breaker = fields["breaker"]) retries.breaker = read_circuit(breaker);
+
+  if (retries.backoff == 0s) {
+    for (const auto* key : {"jitter", "max_backoff"}) fields[key].has_no_effect("without a backoff");
+  }
+  if (retries.attempts == 1) {
+    for (const auto* key : {"tiers", "backoff", "budget"}) {
+      fields[key].has_no_effect("with only one attempt");
+    }
+  }
+  return retries;
+}
+
+void read_feed_quality(const YamlValue& value, Scenario& scenario) {
+  YamlFields fields = value.fields();
+  scenario.feeds.delay = fields["delay"].duration(0s, 1h).value_or(scenario.feeds.delay);
+  scenario.feeds.noise = fields["noise"].number(0, 1).value_or(scenario.feeds.noise);
+  if (fields["enabled"].boolean().value_or(true)) return;
+  for (Region& region : scenario.plan.regions) region.load.reset();
+}
+
+void read_world(YamlFields& fields, Scenario& scenario) {
+  read_sites(fields["regions"], scenario);
+  read_feed_quality(fields["feeds"], scenario);
+  const YamlValue populations = fields.required("populations");
+  const size_t errors_before = populations.error_count();
+  for (const YamlEntry& entry : populations.entries(kMostPopulations)) {
+    scenario.populations.push_back(read_population(entry, scenario.plan));
+  }
+  if (populations && scenario.populations.empty() && populations.error_count() == errors_before) {
+    populations.error("must have at least one population");
+  }
+  for (const YamlValue& event : fields["events"].items(kMostIncidents)) {
+    scenario.incidents.push_back(read_incident(event, scenario));
+  }
+}
+
+void read_timing(YamlFields& fields, Scenario& scenario) {
+  scenario.duration = fields["duration"].duration(1s, 7 * 24h).value_or(scenario.duration);
+  scenario.step = fields["step"].duration(1ms, 1s).value_or(scenario.step);
+  scenario.seed = fields["seed"].integer(0, INT64_MAX).value_or(scenario.seed);
+  scenario.retries = read_retries(fields["retries"]);
+}
+
+}  // namespace
+
+std::optional<Scenario> read_scenario(const std::string& path, Diagnostics& diagnostics,
+                                      const std::optional<std::string>& config) {
+  Scenario scenario;
+  std::optional<Settings> settings;
+  const bool sound = read_yaml_file(path, diagnostics, [&](const YamlValue& root) {
+    YamlFields fields = root.fields();
+    read_format_version(fields);
+    scenario.title = fields["title"].text().value_or(path);
+    read_timing(fields, scenario);
+
+    const auto named = (config ? fields["config"] : fields.required("config")).file_path();
+    if (config || named) {
+      settings = read_settings(config ? *config : *named, diagnostics, Credentials::kSkip);
+    }
+    if (!settings) {
+      // They name regions and services, so each would be one more error.
+      for (const auto* key : {"regions", "feeds", "populations", "events"}) fields[key];
+      return;
+    }
+    scenario.plan = *settings->plan;
+    read_world(fields, scenario);
+    if (root.error_count() > 0) return;
+    if (const Status size = check_workload(scenario); !size) root.error(size.error().message);
+  });
+  return sound && settings ? std::optional(std::move(scenario)) : std::nullopt;
+}
+
+}  // namespace gslb::ttl

@@ -1,0 +1,148 @@
+#include "tools/ttl/inquiry_flags.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "server/config/limits.h"
+#include "server/config/settings.h"
+#include "tools/ttl/input/client_mix.h"
+#include "tools/ttl/input/names.h"
+
+namespace gslb::ttl {
+namespace {
+
+Result<Failure> parse_failure(std::string_view text) {
+  const std::string word = to_lower(text);
+  if (word == "refused") return Failure::kRefused;
+  if (word == "blackhole") return Failure::kBlackhole;
+  if (word == "errors") return Failure::kErrors;
+  if (word == "drain") return Failure::kDrain;
+  return failure("\"{}\" is not refused, blackhole, errors or drain", text);
+}
+
+std::optional<Service> read_service(Flags& flags, Diagnostics& diagnostics) {
+  const std::optional<std::string> config = flags.text("--config");
+  if (!config) {
+    if (flags.has("--service")) flags.refuse("--service", "needs a configuration, given with -c");
+    return std::nullopt;
+  }
+  const auto settings = read_settings(*config, diagnostics, Credentials::kSkip);
+  if (!settings) return std::nullopt;
+  const Plan& plan = *settings->plan;
+  const std::string naming = flags.has("--service") ? "--service" : "NAME";
+  if (!flags.has(naming)) {
+    if (plan.services.size() == 1) return plan.services.front();
+    flags.refuse("--service", fmt::format("is needed, as the configuration has {} services",
+                                          plan.services.size()));
+  }
+  const auto id = flags.parse(naming, [&](std::string_view name) { return service_named(plan, name); });
+  return id ? std::optional(plan.services[*id]) : std::nullopt;
+}
+
+void adopt_service(const Service& service, Flags& flags, Inquiry& inquiry) {
+  Conditions& conditions = inquiry.conditions;
+  inquiry.service = service.name;
+  conditions.ttl = service.ttl;
+  // One that merely defaults to the TTL must follow a TTL that is given or solved for.
+  if (service.min_ttl < service.ttl) conditions.min_ttl = service.min_ttl;
+  if (service.probe) conditions.probe = service.probe->timing;
+
+  if (!service.probe && conditions.failure != Failure::kDrain && !flags.has("--interval")) {
+    flags.refuse("--service", service.name +
+                                  " has no probe, so no failure would ever be noticed; try one "
+                                  "with --interval, or use --failure drain");
+  }
+  if (service.endpoints.size() == 1) {
+    flags.refuse("--service", service.name + " has one endpoint, so there is nowhere to fail over to");
+  }
+}
+
+// Defaults give way to a short interval, as they do in the configuration.
+void read_probe_flags(Flags& flags, bool configured, ProbeTiming& probe) {
+  const auto wait = [&](const std::string& flag) {
+    return flags.duration(flag, limit::kShortestWait, limit::kLongestWait);
+  };
+  probe.interval = wait("--interval").value_or(probe.interval);
+  probe.recheck = wait("--recheck").value_or(std::min(probe.recheck, probe.interval));
+  if (probe.recheck > probe.interval) {
+    flags.refuse("--recheck", "must be at most the interval, " + format_duration(probe.interval));
+  }
+  probe.timeout =
+      wait("--timeout").value_or(configured ? probe.timeout : std::min(probe.timeout, probe.interval));
+  probe.fall = static_cast<int>(flags.integer("--fall", 1, 1000).value_or(probe.fall));
+}
+
+void read_timing_flags(Flags& flags, Conditions& conditions) {
+  conditions.ttl = flags.parse("--ttl", parse_ttl).value_or(conditions.ttl);
+  conditions.min_ttl = flags.parse("--min-ttl", parse_ttl).value_or(conditions.min_ttl);
+  if (flags.has("--ttl") && flags.has("--min-ttl") && conditions.min_ttl > conditions.ttl) {
+    flags.refuse("--min-ttl", "must be at most --ttl");
+  }
+  conditions.round_trip = flags.duration("--round-trip", 0s, kLongestTime).value_or(0s);
+  conditions.publication = flags.duration("--publication-delay", 0s, kLongestTime).value_or(0s);
+  conditions.notice = flags.duration("--notice", 0s, kLongestTime).value_or(0s);
+  if (flags.has("--notice") && conditions.failure != Failure::kDrain) {
+    flags.refuse("--notice", "applies only to --failure drain");
+  }
+}
+
+ClientMix choose_mix(Flags& flags, Diagnostics& diagnostics) {
+  const std::string name = flags.text("--clients").value_or("ideal");
+  if (auto preset = preset_mix(name)) return *std::move(preset);
+  if (access(name.c_str(), F_OK) == 0) {
+    return read_client_mix_file(name, diagnostics).value_or(ClientMix{});
+  }
+  flags.refuse("--clients", fmt::format("\"{}\" is neither a file nor {}", name, kPresetNames));
+  return {};
+}
+
+void read_client_flags(Flags& flags, Inquiry& inquiry) {
+  const auto floor = flags.duration("--resolver-floor", 0s, kLongestTime);
+  const auto cache = flags.duration("--client-cache", 0s, kLongestTime);
+  const auto lifetime = flags.duration("--connection-lifetime", 0s, kLongestTime);
+  const auto lookups = flags.number("--lookups", 1e-3, 1e12);
+  for (ClientClass& clients : inquiry.conditions.clients) {
+    if (clients.pinned || clients.tail) continue;
+    clients.resolver_floor = floor.value_or(clients.resolver_floor);
+    clients.client_cache = cache.value_or(clients.client_cache);
+    clients.connection_lifetime = lifetime.value_or(clients.connection_lifetime);
+    if (lookups) clients.lookup_rate = *lookups / inquiry.cache_entries;
+    clients.serve_stale |= flags.has("--serve-stale");
+    if (clients.serve_stale && !clients.lookup_rate) {
+      flags.refuse("--serve-stale", "needs --lookups, since a stale answer waits for the next one");
+    }
+  }
+}
+
+}  // namespace
+
+Result<std::chrono::seconds> parse_ttl(std::string_view text) {
+  const Result<Duration> ttl = parse_duration_within(trim(text), 0s, kLongestTtl);
+  if (!ttl) return ttl.error();
+  if (*ttl % 1s != 0s) return failure("\"{}\" is not a whole number of seconds", text);
+  return std::chrono::floor<std::chrono::seconds>(*ttl);
+}
+
+Inquiry read_inquiry(Flags& flags, Diagnostics& diagnostics) {
+  Inquiry inquiry;
+  Conditions& conditions = inquiry.conditions;
+  conditions.failure = flags.parse("--failure", parse_failure).value_or(conditions.failure);
+  const std::optional<Service> service = read_service(flags, diagnostics);
+  if (service) adopt_service(*service, flags, inquiry);
+  read_probe_flags(flags, service && service->probe, conditions.probe);
+  read_timing_flags(flags, conditions);
+
+  if (const auto entries = flags.integer("--caches", 1, 1'000'000'000)) {
+    inquiry.cache_entries = static_cast<double>(*entries);
+  }
+  conditions.clients = choose_mix(flags, diagnostics);
+  read_client_flags(flags, inquiry);
+  inquiry.request_rate = flags.number("--rate", 1e-3, 1e12);
+  inquiry.anycast = flags.duration("--anycast", 0s, kLongestTime);
+  inquiry.at = flags.duration("--at", 0s, kLongestTime);
+  return inquiry;
+}
+
+}  // namespace gslb::ttl

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/diagnostics.h"
+#include "tools/ttl/findings/findings.h"
+#include "tools/ttl/flags.h"
+
+namespace gslb::ttl {
+
+Result<std::chrono::seconds> parse_ttl(std::string_view text);
+
+// The service's settings, if there is a configuration, with the flags laid over them. Mistakes in
+// flags go to `flags`, and those in files to `diagnostics`.
+Inquiry read_inquiry(Flags& flags, Diagnostics& diagnostics);
+
+}  // namespace gslb::ttl

@@ -1,0 +1,223 @@
+#include "tools/ttl/measure/poller.h"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <deque>
+#include <unordered_map>
+
+#include "base/file.h"
+#include "base/loop.h"
+
+namespace gslb::ttl {
+namespace {
+
+constexpr Duration kShortestRound = 250ms;
+constexpr Duration kReviewPeriod = 1s;
+constexpr Duration kFirstAnswerPatience = 10s;
+
+// One server, on a connected socket so that nothing from elsewhere is taken for its reply.
+struct Channel {
+  struct Asked {
+    size_t watch;
+    Time at;
+  };
+
+  SocketAddress server;
+  FileDescriptor socket;
+  std::optional<Poll> poll;
+  uint16_t next_id = 0;
+  std::unordered_map<uint16_t, Asked> asked;
+  bool has_answered = false;
+  std::string trouble = "no reply";
+};
+
+class Poller {
+ public:
+  Poller(const PollPlan& plan, const std::function<void(const std::string&)>& progress)
+      : plan_(plan), progress_(progress) {}
+
+  Result<DrillLog> run() && {
+    std::vector<SocketAddress> servers = plan_.resolvers;
+    if (plan_.nameserver) servers.push_back(*plan_.nameserver);
+    for (const SocketAddress& server : servers) {
+      if (const Status opened = open(server); !opened) return opened.error();
+    }
+    for (const Prefix& subnet : plan_.subnets) {
+      queries_.push_back(encode_poll(plan_.name, plan_.family, subnet));
+      for (size_t index = 0; index < servers.size(); ++index) {
+        log_.watches.push_back({servers[index], index == plan_.resolvers.size(), subnet});
+      }
+    }
+
+    const SignalWatch interrupt(loop_, SIGINT, [this] { loop_.stop(); });
+    const SignalWatch terminate(loop_, SIGTERM, [this] { loop_.stop(); });
+    Timer sender(loop_, [this] { send_next(); });
+    sender.repeat(std::chrono::ceil<std::chrono::milliseconds>(
+        std::max(plan_.gap, kShortestRound / std::ssize(log_.watches))));
+    Timer reviewer(loop_, [this] { review(); });
+    reviewer.repeat(kReviewPeriod);
+    Timer limit(loop_, [this] { loop_.stop(); });
+    limit.start(plan_.limit);
+    loop_.run();
+
+    log_.ended_at = steady_now();
+    if (!error_) error_ = silent_server();
+    if (error_) return *error_;
+    return std::move(log_);
+  }
+
+ private:
+  Status open(const SocketAddress& server) {
+    sockaddr_storage address{};
+    const socklen_t size = server.to_sockaddr(address);
+    FileDescriptor socket(::socket(address.ss_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    if (!socket || connect(socket.get(), reinterpret_cast<sockaddr*>(&address), size) != 0) {
+      return system_failure("cannot reach " + server.to_string());
+    }
+    Channel& channel = channels_.emplace_back();
+    channel.server = server;
+    channel.socket = std::move(socket);
+    channel.poll.emplace(loop_, channel.socket.get(), [&](int, int) { receive(channel); });
+    channel.poll->watch(UV_READABLE);
+    return {};
+  }
+
+  // Until the first answer gives the TTL, only the first subnet is asked.
+  [[nodiscard]] Time joins_at(size_t subnet) const {
+    if (subnet == 0) return started_;
+    if (log_.answers == 0) return kNever;
+    const Duration warm_up = std::min<Duration>(log_.longest_ttl + 1s, plan_.limit / 2);
+    return started_ + warm_up * static_cast<int64_t>(subnet) / std::ssize(plan_.subnets);
+  }
+
+  void send_next() {
+    const size_t watch = turn_++ % log_.watches.size();
+    const size_t subnet = watch / channels_.size();
+    const Time now = steady_now();
+    if (now < joins_at(subnet)) return;
+
+    Channel& channel = channels_[watch % channels_.size()];
+    const uint16_t id = channel.next_id++;
+    std::vector<uint8_t>& query = queries_[subnet];
+    query[0] = id >> 8;
+    query[1] = id & 0xff;
+    channel.asked[id] = {watch, now};
+    ++log_.queries;
+    if (send(channel.socket.get(), query.data(), query.size(), 0) < 0) {
+      channel.trouble = std::strerror(errno);
+    }
+  }
+
+  void receive(Channel& channel) {
+    channel.poll->watch(UV_READABLE);  // A port that refuses stops the watch.
+    std::array<uint8_t, 4096> buffer{};
+    const ssize_t size = recv(channel.socket.get(), buffer.data(), buffer.size(), 0);
+    if (size < 0) {
+      if (errno != EAGAIN) channel.trouble = std::strerror(errno);
+      return;
+    }
+    const auto reply = decode_poll_reply(std::span(buffer).first(size));
+    if (!reply) return;
+    const auto asked = channel.asked.extract(reply->id);
+    if (!asked) return;
+    if (reply->targets.empty()) {
+      channel.trouble = reply->refusal;
+      return;
+    }
+    channel.has_answered = true;
+    ++log_.answers;
+    log_.longest_ttl = std::max(log_.longest_ttl, reply->ttl);
+    log_.watches[asked.mapped().watch].note(*reply, asked.mapped().at, steady_now());
+  }
+
+  [[nodiscard]] std::optional<Error> silent_server() const {
+    const auto silent = std::ranges::find(channels_, false, &Channel::has_answered);
+    if (silent == channels_.end()) return std::nullopt;
+    return failure("{} gave no answer for {}: {}", silent->server.to_string(), plan_.name,
+                   silent->trouble);
+  }
+
+  void review() {
+    log_.ended_at = steady_now();
+    if (silent_server()) {
+      if (log_.ended_at - started_ > kFirstAnswerPatience) loop_.stop();
+    } else if (!ready_) {
+      warm_up();
+    } else if (!plan_.start_command || log_.failed_at) {
+      follow();
+    }
+  }
+
+  void warm_up() {
+    ready_ = log_.ended_at >= joins_at(plan_.subnets.size());
+    if (!ready_) {
+      progress_(fmt::format("filling caches for {}; hold the drill until then",
+                            format_duration(joins_at(plan_.subnets.size()) - started_)));
+    } else if (plan_.start_command) {
+      progress_("ready: running the --start command");
+      run_command(*plan_.start_command);
+    } else {
+      progress_("ready: start the drill now");
+    }
+  }
+
+  void follow() {
+    const std::optional<Drill> drill = analyse(log_, plan_.target);
+    if (!drill) return;
+    const size_t moves = drill->moves.size();
+    progress_(fmt::format("{} of {} have left {}", moves - drill->unmoved(), moves, drill->target));
+    if (drill->unmoved() == 0) loop_.stop();
+  }
+
+  // Its output goes to stderr, since stdout is the report's.
+  void run_command(std::string command) {
+    std::string shell = "sh";
+    std::string flag = "-c";
+    std::array arguments{shell.data(), flag.data(), command.data(), static_cast<char*>(nullptr)};
+    uv_stdio_container_t to_stderr{UV_INHERIT_FD, {.fd = STDERR_FILENO}};
+    std::array<uv_stdio_container_t, 3> stdio{{{UV_IGNORE}, to_stderr, to_stderr}};
+    const uv_process_options_t options{
+        .exit_cb =
+            [](uv_process_t* process, int64_t status, int signal) {
+              static_cast<Poller*>(process->data)->command_ended(status == 0 && signal == 0);
+            },
+        .file = "/bin/sh",
+        .args = arguments.data(),
+        .stdio_count = stdio.size(),
+        .stdio = stdio.data()};
+    command_.reset(new uv_process_t{.data = this});
+    if (uv_spawn(loop_.get(), command_.get(), &options) != 0) command_ended(false);
+  }
+
+  void command_ended(bool succeeded) {
+    log_.failed_at = steady_now();
+    if (succeeded) return;
+    error_ = failure("--start: the command failed");
+    loop_.stop();
+  }
+
+  const PollPlan& plan_;
+  const std::function<void(const std::string&)>& progress_;
+  Loop loop_;
+  std::deque<Channel> channels_;
+  std::vector<std::vector<uint8_t>> queries_;  // By subnet.
+  Handle<uv_process_t> command_;
+  DrillLog log_;  // Its watches are by subnet, and within that by channel.
+  Time started_ = steady_now();
+  size_t turn_ = 0;
+  bool ready_ = false;
+  std::optional<Error> error_;
+};
+
+}  // namespace
+
+Result<DrillLog> watch_drill(const PollPlan& plan,
+                             const std::function<void(const std::string&)>& progress) {
+  return Poller(plan, progress).run();
+}
+
+}  // namespace gslb::ttl

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "tools/ttl/measure/drill.h"
+
+namespace gslb::ttl {
+
+struct PollPlan {
+  std::string name;
+  Family family = Family::kIpv4;
+  std::vector<SocketAddress> resolvers;
+  std::optional<SocketAddress> nameserver;
+  std::vector<Prefix> subnets;
+  Duration gap = 5ms;  // Between one query and the next, at the least.
+  Duration limit = 5min;
+  std::optional<std::string> target;
+  std::optional<std::string> start_command;  // Run by the shell once the caches are ready.
+};
+
+// Polls until every subnet has left the target, the limit comes, or SIGINT or SIGTERM does.
+//
+// Caches that we filled all at once would expire all at once, as real ones do not. So the subnets
+// join one by one over the first TTL, and the drill should start after that.
+Result<DrillLog> watch_drill(const PollPlan& plan,
+                             const std::function<void(const std::string&)>& progress);
+
+}  // namespace gslb::ttl

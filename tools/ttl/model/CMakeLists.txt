@@ -1,0 +1,1 @@
+gslb_library(gslb_ttl_model PUBLIC gslb_base)

@@ -1,0 +1,1 @@
+gslb_library(gslb_ttl_report PUBLIC gslb_base)

@@ -1,0 +1,164 @@
+#include "tools/ttl/report/svg.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "tools/ttl/report/figures.h"
+
+namespace gslb::ttl {
+namespace {
+
+constexpr double kWidth = 880;
+constexpr double kLeft = 84;
+constexpr double kRight = kWidth - 36;
+constexpr double kTop = 16;
+constexpr double kBottom = 276;
+constexpr double kLineHeight = 18;
+constexpr double kLetterWidth = 7;  // Roughly, as there is no font to measure.
+
+// Okabe and Ito's palette, which colour-blind readers can tell apart.
+constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
+                              "#e69f00", "#56b4e9", "#333333"};
+
+class Drawing {
+ public:
+  explicit Drawing(const Chart& chart)
+      : chart_(chart), across_(x_ticks(chart, 10)), up_(y_ticks(chart, 6)) {}
+
+  std::string draw() && {
+    draw_axes();
+    for (size_t index = chart_.series.size(); index-- > 0;) draw_series(index);
+    draw_marks();
+    draw_points();
+    const double height = draw_legend();
+    return fmt::format(
+        R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {0} {1}" role="img" )"
+        R"(font-family="system-ui,sans-serif" font-size="13" fill="#3d4652">)"
+        R"(<title>{2}</title><rect width="{0}" height="{1}" fill="#fff"/>)"
+        "\n{3}</svg>\n",
+        kWidth, height, escape_markup(chart_.title), body_);
+  }
+
+ private:
+  [[nodiscard]] double x_of(double value) const {
+    return kLeft + (kRight - kLeft) * value / across_.back().at;
+  }
+  [[nodiscard]] double y_of(double value) const {
+    return kBottom - (kBottom - kTop) * value / up_.back().at;
+  }
+
+  [[nodiscard]] std::string stroke_of(size_t index) const {
+    const bool dashed = chart_.series[index].dashed || index >= kColours.size();
+    return fmt::format(R"(stroke="{}" stroke-width="2"{})", kColours[index % kColours.size()],
+                       dashed ? R"( stroke-dasharray="6 4")" : "");
+  }
+
+  void line(double x1, double y1, double x2, double y2, std::string_view stroke) {
+    body_ += fmt::format("<path d=\"M{:.1f} {:.1f}L{:.1f} {:.1f}\" {}/>\n", x1, y1, x2, y2, stroke);
+  }
+
+  void text(double x, double y, std::string_view anchor, std::string_view words,
+            std::string_view attributes = "") {
+    body_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\"{}>{}</text>\n", x, y,
+                         anchor, attributes, escape_markup(words));
+  }
+
+  // Beside `x`, on the side that has room, and legible over whatever lines it crosses.
+  void label(double x, double y, std::string_view words) {
+    const bool fits = x + kLetterWidth * static_cast<double>(words.size()) < kWidth - 8;
+    text(fits ? x + 6 : x - 6, y, fits ? "start" : "end", words,
+         R"( stroke="#fff" stroke-width="4" paint-order="stroke")");
+  }
+
+  void draw_axes() {
+    constexpr std::string_view kAxis = R"(stroke="#8892a0")";
+    for (const AxisTick& tick : up_) {
+      const double y = y_of(tick.at);
+      line(kLeft, y, kRight, y, tick.at == 0 ? kAxis : R"(stroke="#e7eaee")");
+      text(kLeft - 8, y + 4, "end", tick.label);
+    }
+    for (const AxisTick& tick : across_) {
+      line(x_of(tick.at), kBottom, x_of(tick.at), kBottom + 5, kAxis);
+      text(x_of(tick.at), kBottom + 20, "middle", tick.label);
+    }
+    text((kLeft + kRight) / 2, kBottom + 42, "middle", chart_.x_axis.label);
+    text(-(kTop + kBottom) / 2, 14, "middle", chart_.y_axis.label, " transform=\"rotate(-90)\"");
+  }
+
+  void draw_series(size_t index) {
+    std::string points;
+    for (size_t point = 0; point < chart_.x.size(); ++point) {
+      points += fmt::format("{:.1f},{:.1f} ", x_of(chart_.x[point]),
+                            y_of(chart_.series[index].y[point]));
+    }
+    body_ += fmt::format("<polyline points=\"{}\" fill=\"none\" stroke-linejoin=\"round\" {}/>\n",
+                         points, stroke_of(index));
+  }
+
+  void draw_marks() {
+    constexpr std::string_view kMark = R"(stroke="#667080" stroke-dasharray="2 3")";
+    constexpr int kLabelRows = 5;
+    for (const Mark& level : chart_.levels) {
+      line(kLeft, y_of(level.at), kRight, y_of(level.at), kMark);
+      label(kLeft, y_of(level.at) - 5, level.label);
+    }
+    int drawn = 0;
+    for (const Mark& moment : chart_.moments) {
+      if (moment.at > across_.back().at) continue;
+      line(x_of(moment.at), kTop, x_of(moment.at), kBottom, kMark);
+      label(x_of(moment.at), kTop + kLineHeight * (1 + drawn++ % kLabelRows), moment.label);
+    }
+  }
+
+  void draw_points() {
+    for (size_t point = 0; point < chart_.point_labels.size(); ++point) {
+      const double x = x_of(chart_.x[point]);
+      const double y = y_of(chart_.series.front().y[point]);
+      body_ += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"4\" fill=\"{}\"/>\n", x, y,
+                           kColours.front());
+      label(x, y - 6, chart_.point_labels[point]);
+    }
+  }
+
+  // Returns the height of the whole drawing.
+  double draw_legend() {
+    double x = kLeft;
+    double y = kBottom + 66;
+    if (chart_.series.size() == 1) return y - 12;
+    for (size_t index = 0; index < chart_.series.size(); ++index) {
+      const std::string& name = chart_.series[index].name;
+      const double width = 52 + kLetterWidth * static_cast<double>(name.size());
+      if (x + width > kWidth) {
+        x = kLeft;
+        y += kLineHeight;
+      }
+      line(x, y - 4, x + 26, y - 4, stroke_of(index));
+      text(x + 32, y, "start", name);
+      x += width;
+    }
+    return y + 10;
+  }
+
+  const Chart& chart_;
+  std::vector<AxisTick> across_;
+  std::vector<AxisTick> up_;
+  std::string body_;
+};
+
+}  // namespace
+
+std::string escape_markup(std::string_view text) {
+  std::string escaped;
+  for (const char c : escape_controls(text)) {
+    const bool special = std::string_view("&<>\"'").find(c) != std::string_view::npos;
+    escaped += special ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
+  }
+  return escaped;
+}
+
+std::string to_svg(const Chart& chart) { return Drawing(chart).draw(); }
+
+}  // namespace gslb::ttl

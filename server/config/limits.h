@@ -13,8 +13,12 @@ inline constexpr size_t kServices = 100'000;
 inline constexpr size_t kEndpoints = 1'000;   // Of one service.
 inline constexpr size_t kGeoRules = 100'000;  // Of one kind.
 inline constexpr size_t kListeners = 1'000;
+inline constexpr size_t kExemptNetworks = 256;  // Every UDP query is compared with each.
 inline constexpr size_t kCookieSecrets = 4;  // A query with a bad cookie costs a hash for each.
 inline constexpr size_t kShortList = 64;     // Every other list.
+
+inline constexpr int kRatePerSecond = 1'000'000;
+inline constexpr int kSlip = 100;
 
 inline constexpr Duration kShortestWait = 1ms;
 inline constexpr Duration kLongestWait = 24h;

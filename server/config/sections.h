@@ -33,6 +33,7 @@ struct Draft {
 // Each reads its keys from the top level of the file. To add a section, write its reader in a file
 // of its own and list it in settings.cpp.
 void read_server_section(YamlFields& root, Draft& draft);
+void read_traffic_section(YamlFields& root, Draft& draft);
 void read_zones_section(YamlFields& root, Draft& draft);
 void read_regions_section(YamlFields& root, Draft& draft);
 void read_geo_section(YamlFields& root, Draft& draft);

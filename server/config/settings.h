@@ -34,6 +34,7 @@ struct GeoDatabase {
 struct Settings {
   std::string path;  // Of the configuration file.
   NetSettings net;
+  Defences defences;
   std::string nsid;
   std::vector<CookieSecret> cookie_secrets;  // Empty: a random one.
   std::vector<GeoDatabase> databases;        // Empty: the bundled one, if any is needed.

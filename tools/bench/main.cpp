@@ -1,0 +1,81 @@
+// Measures gslbd beside other geo nameservers. docs/performance.md describes the method.
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+
+#include "base/command_line.h"
+#include "base/program.h"
+#include "tests/support/must.h"
+#include "tests/support/network_namespace.h"
+#include "tools/bench/parts.h"
+
+namespace gslb::bench {
+namespace {
+
+const std::vector<std::pair<std::string, void (*)(const Bench&)>> kParts{{"sockets", measure_sockets},
+                                                                         {"xdp", measure_xdp},
+                                                                         {"scale", measure_scale},
+                                                                         {"floods", measure_floods},
+                                                                         {"tcp", measure_tcp}};
+
+constexpr Effort kQuickEffort{.services = 10,
+                              .many_services = 20,
+                              .clients = 1000,
+                              .starts = 1,
+                              .rounds = 1,
+                              .round = 50ms,
+                              .flood = 40ms,
+                              .idle_connections = 20};
+
+void run_parts(const std::string& database, const Effort& effort,
+               const std::vector<std::string>& only) {
+  test::must(test::enter_private_network());
+  const test::TempFolder folder;
+  if (database.empty()) fmt::print("No City database was given, so a small made-up one is used.\n");
+  Bench bench{effort};
+  bench.scenario = {database.empty() ? folder.write("city.mmdb", synthetic_database())
+                                     : std::filesystem::absolute(database).string(),
+                    effort.services, make_regions(6)};
+  bench.clients = sample_clients(bench.scenario.database, effort.clients);
+  bench.workload = steered_queries(bench.scenario, bench.clients);
+  for (const auto& [name, measure] : kParts) {
+    if (only.empty() || std::ranges::count(only, name) > 0) measure(bench);
+  }
+}
+
+int run_program(int argc, char** argv) {
+  CLI::App app("Measures gslbd beside gdnsd, Knot and PowerDNS, in a private network", "gslb-bench");
+  std::string database;
+  std::string echo;
+  std::vector<std::string> only;
+  bool quick = false;
+  Effort effort;
+  app.add_option("database", database, "A City database in MaxMind's schema")
+      ->check(CLI::ExistingFile);
+  app.add_option("--only", only, "Run just these parts")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(kParts));
+  auto* const rounds = app.add_option("--rounds", effort.rounds, "Turns that each server gets")
+                           ->check(CLI::Range(1, 1000));
+  app.add_flag("--quick", quick, "Only check that it all runs; the figures mean nothing")
+      ->excludes(rounds);
+  app.add_option("--echo", echo)->group("");
+  if (const auto status = parse_command_line(app, argc, argv)) return *status;
+
+  if (!echo.empty()) run_echo(test::must(SocketAddress::parse(echo)));
+  run_parts(database, quick ? kQuickEffort : effort, only);
+  return kExitOk;
+}
+
+}  // namespace
+}  // namespace gslb::bench
+
+int main(int argc, char** argv) {
+  try {
+    return gslb::bench::run_program(argc, argv);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "gslb-bench: {}\n", error.what());
+    return gslb::kExitFailed;
+  }
+}

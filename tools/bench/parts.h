@@ -1,0 +1,45 @@
+#pragma once
+
+#include <list>
+
+#include "tools/bench/server.h"
+
+namespace gslb::bench {
+
+inline constexpr size_t kInFlight = 128;
+
+// How long and how large a run is.
+struct Effort {
+  int services = 1000;
+  int many_services = 10'000;
+  size_t clients = 100'000;
+  int starts = 3;
+  int rounds = 15;
+  Duration round = 300ms;
+  Duration flood = 2s;
+  int idle_connections = 1000;
+};
+
+// What the parts of a run share.
+struct Bench {
+  Effort effort;
+  Scenario scenario;
+  std::vector<ClientSubnet> clients;
+  Workload workload;
+  Cores cores;
+};
+
+using Servers = std::list<Server>;
+
+// Starts one on the next port of `host`.
+Server& add_server(Servers& servers, const Bench& bench, const std::string& name,
+                   const Recipe& recipe, const std::string& host = "127.0.0.1");
+
+// Each prints its tables, and throws if gslbd gives a wrong answer.
+void measure_sockets(const Bench& bench);
+void measure_xdp(const Bench& bench);
+void measure_scale(const Bench& bench);
+void measure_floods(const Bench& bench);
+void measure_tcp(const Bench& bench);
+
+}  // namespace gslb::bench

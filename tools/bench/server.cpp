@@ -1,0 +1,109 @@
+#include "tools/bench/server.h"
+
+#include <sched.h>
+
+#include <ctime>
+#include <thread>
+
+#include "server/net/sockets.h"
+#include "server/net/udp.h"
+#include "tests/support/dns_client.h"
+#include "tests/support/must.h"
+
+namespace gslb::bench {
+namespace {
+
+constexpr Duration kStartLimit = 10min;
+
+void pin_to(int core) {
+  cpu_set_t only{};
+  CPU_SET(core, &only);
+  test::must(sched_setaffinity(0, sizeof only, &only) == 0, "cannot choose a core");
+}
+
+// The echo's reply is the question itself, which is not authoritative.
+bool answers(const SocketAddress& address) {
+  test::DnsClient client(address.to_string());
+  client.send({.name = service_name(0), .subnet = "11.0.0.0/24"});
+  const std::optional<test::DnsReply> reply = client.receive(20ms);
+  return reply && reply->rcode == "NOERROR" && reply->authoritative != reply->answer.empty();
+}
+
+}  // namespace
+
+Cores::Cores() {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (!CPU_ISSET(core, &allowed)) continue;
+    if (server_ < 0) server_ = core;
+    generator_ = core;
+  }
+  pin_to(generator_);
+}
+
+void Cores::as_server(const std::function<void()>& start) const {
+  pin_to(server_);
+  start();
+  pin_to(generator_);
+}
+
+Server::Server(std::string name, const Recipe& recipe, const Scenario& scenario,
+               SocketAddress listen, const Cores& cores)
+    : name_(std::move(name)),
+      address_{listen.ip.is_unspecified() ? *IpAddress::parse("127.0.0.1") : listen.ip, listen.port},
+      cores_(cores),
+      command_(recipe(scenario, listen, folder_)),
+      first_start_(restart()) {}
+
+Duration Server::restart() {
+  process_.reset();
+  const test::ProcessOptions options{.environment = {peer_library_setting()}};
+  const Time began = steady_now();
+  cores_.as_server([&] { process_.emplace(command_, options); });
+  while (!answers(address_)) {
+    if (!process_->running() || steady_now() - began > kStartLimit) {
+      throw std::runtime_error(fmt::format("{} gave no answer:\n{}", name_, process_->output()));
+    }
+    std::this_thread::sleep_for(2ms);
+  }
+  return steady_now() - began;
+}
+
+double Server::cpu_seconds() const {
+  clockid_t clock{};
+  timespec used{};
+  if (clock_getcpuclockid(process_->id(), &clock) != 0 || clock_gettime(clock, &used) != 0 ||
+      !process_->running()) {
+    throw std::runtime_error(fmt::format("{} has ended:\n{}", name_, process_->output()));
+  }
+  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
+}
+
+double Server::resident_megabytes() const {
+  const std::string status =
+      test::must(read_file(fmt::format("/proc/{}/status", process_->id()), 1 << 20));
+  const std::string_view label = "VmRSS:";
+  return std::stod(status.substr(status.find(label) + label.size())) / 1024;
+}
+
+void run_echo(const SocketAddress& address) {
+  const Sockets sockets = test::must(open_sockets({.listen = {address}, .workers = 1}));
+  const int socket = sockets.udp[0].get();
+  prepare_udp_socket(socket);
+  const auto batch = std::make_unique<DatagramBatch>();
+  for (;;) {
+    const int count =
+        std::max(0, recvmmsg(socket, batch->queries.data(), batch->kSize, MSG_WAITFORONE, nullptr));
+    for (int i = 0; i < count; ++i) {
+      DatagramBatch::Slot& slot = batch->slots[i];
+      slot.reply_vector = {slot.query.data(), batch->queries[i].msg_len};
+      batch->replies[i] = batch->queries[i];
+      batch->replies[i].msg_hdr.msg_iov = &slot.reply_vector;
+    }
+    sendmmsg(socket, batch->replies.data(), count, 0);
+    batch->rearm(count);
+  }
+}
+
+}  // namespace gslb::bench

@@ -32,6 +32,7 @@ class Daemon : Pinned {
                   [this](const Configuration& next, Diagnostics& notes) { apply(next, notes); }) {}
 
   void reload() { reloader_.reload(); }
+  [[nodiscard]] bool failed() const { return failed_; }
 
  private:
   static void log_notice(const Notice& notice) {
@@ -47,6 +48,13 @@ class Daemon : Pinned {
   void start_serving() {
     const unsigned workers = worker_count(net_);
     workers_.emplace(loop_, sockets_, workers, snapshot());
+    workers_->defend(reloader_.current().settings.defences);
+    if (const Status bypass = net_.xdp ? workers_->start_xdp(*net_.xdp) : Status(); !bypass) {
+      log_error("{}", bypass.error().message);
+      failed_ = true;
+      loop_.stop();
+      return;
+    }
     answer_count_timer_.repeat(kAnswerCountPeriod);
 
     std::vector<std::string> addresses;
@@ -64,9 +72,10 @@ class Daemon : Pinned {
   void apply(const Configuration& next, Diagnostics& diagnostics) {
     if (next.settings.net != net_) {
       diagnostics.warning({next.settings.path},
-                          "restart required: the listeners or workers have changed, and stay as "
-                          "they were until then");
+                          "restart required: listen, workers or xdp has changed, and stays as it "
+                          "was until then");
     }
+    if (workers_) workers_->defend(next.settings.defences);
     counted_answers_.clear();
     steering_.change_plan(next.settings.plan);
   }
@@ -96,6 +105,7 @@ class Daemon : Pinned {
   SteeringDriver steering_;
   std::vector<uint64_t> counted_answers_;  // By ServiceId; empty after a reload.
   Timer answer_count_timer_;
+  bool failed_ = false;
   Reloader reloader_;  // Last, since its destructor runs the loop.
 };
 
@@ -129,8 +139,9 @@ int run_daemon(const std::string& path) {
   daemon.emplace(loop, std::move(*configuration), std::move(*sockets));
   loop.run();
   log_info("stopping");
+  const bool failed = daemon->failed();
   daemon.reset();
-  return kExitOk;
+  return failed ? kExitFailed : kExitOk;
 }
 
 }  // namespace gslb

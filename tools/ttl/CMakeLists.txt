@@ -1,3 +1,4 @@
 gslb_subfolders()
-gslb_library(gslb_ttl PUBLIC gslb_ttl_findings gslb_ttl_input)
+gslb_library(gslb_ttl PUBLIC gslb_config gslb_ttl_report PRIVATE PkgConfig::ldns)
 gslb_program(gslb-ttl gslb_ttl CLI11::CLI11)
+install(TARGETS gslb-ttl)

@@ -7,12 +7,12 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "server/config/values.h"
-#include "tools/ttl/input/client_mix.h"
-#include "tools/ttl/input/scenario_file.h"
+#include "tools/ttl/client_mix.h"
 #include "tools/ttl/inquiry_flags.h"
-#include "tools/ttl/measure/poller.h"
-#include "tools/ttl/measure/subnets.h"
+#include "tools/ttl/poller.h"
+#include "tools/ttl/scenario_file.h"
 #include "tools/ttl/simulation/simulation.h"
+#include "tools/ttl/subnets.h"
 
 namespace gslb::ttl {
 namespace {
@@ -48,7 +48,8 @@ int present(const Finding& finding, const Flags& flags, bool passed = true) {
     const std::optional<std::string> path = flags.text(flag);
     if (path == "-") {
       shown = render(report);
-    } else if (const Status written = path ? write_output(*path, render(report)) : Status(); !written) {
+    } else if (const Status written = path ? write_output(*path, render(report)) : Status();
+               !written) {
       status = complain(fmt::format("{}: {}", flag, written.error().message), kExitFailed);
     }
   }
@@ -93,7 +94,9 @@ Result<std::string> parse_target(std::string_view text) {
 }
 
 PollPlan read_poll_plan(Flags& flags) {
-  const auto parse_server = [](std::string_view text) { return SocketAddress::parse(text, kDnsPort); };
+  const auto parse_server = [](std::string_view text) {
+    return SocketAddress::parse(text, kDnsPort);
+  };
   PollPlan plan{.name = flags.parse("NAME", parse_service_name).value_or(""),
                 .family = flags.parse("--type", parse_record_type).value_or(Family::kIpv4),
                 .resolvers = flags.parse_each("--resolver", parse_server),

@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "server/config/limits.h"
 #include "server/config/settings.h"
-#include "tools/ttl/input/client_mix.h"
-#include "tools/ttl/input/names.h"
+#include "tools/ttl/client_mix.h"
+#include "tools/ttl/names.h"
 
 namespace gslb::ttl {
 namespace {
@@ -37,7 +37,8 @@ std::optional<Service> read_service(Flags& flags, Diagnostics& diagnostics) {
     flags.refuse("--service", fmt::format("is needed, as the configuration has {} services",
                                           plan.services.size()));
   }
-  const auto id = flags.parse(naming, [&](std::string_view name) { return service_named(plan, name); });
+  const auto id =
+      flags.parse(naming, [&](std::string_view name) { return service_named(plan, name); });
   return id ? std::optional(plan.services[*id]) : std::nullopt;
 }
 
@@ -55,7 +56,8 @@ void adopt_service(const Service& service, Flags& flags, Inquiry& inquiry) {
                                   "with --interval, or use --failure drain");
   }
   if (service.endpoints.size() == 1) {
-    flags.refuse("--service", service.name + " has one endpoint, so there is nowhere to fail over to");
+    flags.refuse("--service",
+                 service.name + " has one endpoint, so there is nowhere to fail over to");
   }
 }
 
@@ -70,7 +72,8 @@ void read_probe_flags(Flags& flags, bool configured, ProbeTiming& probe) {
     flags.refuse("--recheck", "must be at most the interval, " + format_duration(probe.interval));
   }
   probe.timeout =
-      wait("--timeout").value_or(configured ? probe.timeout : std::min(probe.timeout, probe.interval));
+      wait("--timeout")
+          .value_or(configured ? probe.timeout : std::min(probe.timeout, probe.interval));
   probe.fall = static_cast<int>(flags.integer("--fall", 1, 1000).value_or(probe.fall));
 }
 

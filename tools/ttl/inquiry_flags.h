@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/diagnostics.h"
-#include "tools/ttl/findings/findings.h"
 #include "tools/ttl/flags.h"
+#include "tools/ttl/report/findings.h"
 
 namespace gslb::ttl {
 

@@ -1,1 +1,2 @@
-gslb_library(gslb_ttl_report PUBLIC gslb_base)
+gslb_library(gslb_ttl_report
+  PUBLIC gslb_ttl_model gslb_ttl_simulation PRIVATE nlohmann_json::nlohmann_json)

@@ -1,4 +1,4 @@
-#include "tools/ttl/findings/wording.h"
+#include "tools/ttl/report/wording.h"
 
 #include <array>
 
@@ -17,7 +17,8 @@ std::string say_habits(const ClientClass& clients) {
   mention("resolver floor", clients.resolver_floor);
   mention("own cache", clients.client_cache);
   mention("connections", clients.connection_lifetime);
-  if (clients.lookup_rate) habits.push_back(fmt::format("{:.3g} lookups/s an entry", *clients.lookup_rate));
+  if (clients.lookup_rate)
+    habits.push_back(fmt::format("{:.3g} lookups/s an entry", *clients.lookup_rate));
   if (clients.serve_stale) habits.emplace_back("served stale");
   return habits.empty() ? "honour the TTL" : join(habits, ", ");
 }
@@ -50,7 +51,8 @@ std::vector<Fact> inputs_of(const Conditions& conditions) {
   mention("Notice", conditions.notice);
   mention("Publication delay", conditions.publication);
   for (const ClientClass& clients : conditions.clients) {
-    inputs.push_back({fmt::format("{} {}", say_share(clients.share), clients.name), say_habits(clients)});
+    inputs.push_back(
+        {fmt::format("{} {}", say_share(clients.share), clients.name), say_habits(clients)});
   }
   return inputs;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/ttl/measure/drill.h"
+#include "tools/ttl/model/drill.h"
 #include "tools/ttl/model/failover.h"
 
 namespace gslb::ttl {

@@ -1,4 +1,4 @@
-#include "tools/ttl/findings/findings.h"
+#include "tools/ttl/report/findings.h"
 
 namespace gslb::ttl {
 
@@ -18,7 +18,8 @@ Forecast forecast(Inquiry inquiry) {
 
 Judgement check(const Inquiry& inquiry, const Objective& objective) {
   const bool met = meets(inquiry.conditions, objective);
-  return {objective, forecast(inquiry), met, met ? "" : limiting_term(inquiry.conditions, objective),
+  return {objective, forecast(inquiry), met,
+          met ? "" : limiting_term(inquiry.conditions, objective),
           largest_ttl(inquiry.conditions, objective)};
 }
 

@@ -1,4 +1,4 @@
-#include "tools/ttl/measure/poller.h"
+#include "tools/ttl/poller.h"
 
 #include <sys/socket.h>
 
@@ -11,6 +11,7 @@
 
 #include "base/file.h"
 #include "base/loop.h"
+#include "tools/ttl/poll_messages.h"
 
 namespace gslb::ttl {
 namespace {
@@ -74,7 +75,8 @@ class Poller {
   Status open(const SocketAddress& server) {
     sockaddr_storage address{};
     const socklen_t size = server.to_sockaddr(address);
-    FileDescriptor socket(::socket(address.ss_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    FileDescriptor socket(
+        ::socket(address.ss_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (!socket || connect(socket.get(), reinterpret_cast<sockaddr*>(&address), size) != 0) {
       return system_failure("cannot reach " + server.to_string());
     }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/ttl/measure/comparison.h"
+#include "tools/ttl/model/comparison.h"
 #include "tools/ttl/model/objective.h"
 #include "tools/ttl/report/report.h"
 #include "tools/ttl/simulation/outcome.h"
@@ -36,8 +36,8 @@ Forecast forecast(Inquiry inquiry);
 struct Judgement {
   Objective objective;
   Forecast forecast;
-  bool met = false;                 // At the forecast's TTL.
-  std::string_view limiting_term;   // If not.
+  bool met = false;                // At the forecast's TTL.
+  std::string_view limiting_term;  // If not.
   std::optional<std::chrono::seconds> largest_ttl;
   bool solved = false;  // The TTL is our answer, and not the user's.
 };

@@ -1,4 +1,4 @@
-#include "tools/ttl/measure/subnets.h"
+#include "tools/ttl/subnets.h"
 
 #include <algorithm>
 #include <set>

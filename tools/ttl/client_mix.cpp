@@ -1,4 +1,4 @@
-#include "tools/ttl/input/client_mix.h"
+#include "tools/ttl/client_mix.h"
 
 #include <cmath>
 

@@ -1,13 +1,26 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "tools/ttl/measure/messages.h"
+#include "base/ip.h"
+#include "base/time.h"
 
 // What was seen during a drill, and what it means.
 namespace gslb::ttl {
+
+// Addresses, and the targets of aliases in lower case without a final dot.
+using Targets = std::set<std::string>;
+
+struct PollReply {
+  uint16_t id = 0;
+  Targets targets;
+  std::chrono::seconds ttl{};  // The shortest among them.
+  bool by_subnet = false;      // Its ECS scope was not zero.
+  std::string refusal;         // Why there are no targets.
+};
 
 // One subnet, as one server answers it.
 struct Watch {

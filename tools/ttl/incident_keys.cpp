@@ -1,9 +1,9 @@
-#include "tools/ttl/input/incident_keys.h"
+#include "tools/ttl/incident_keys.h"
 
 #include <algorithm>
 
-#include "tools/ttl/input/client_mix.h"
-#include "tools/ttl/input/names.h"
+#include "tools/ttl/client_mix.h"
+#include "tools/ttl/names.h"
 
 namespace gslb::ttl {
 namespace {

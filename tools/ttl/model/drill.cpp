@@ -1,4 +1,4 @@
-#include "tools/ttl/measure/drill.h"
+#include "tools/ttl/model/drill.h"
 
 #include <algorithm>
 #include <map>
@@ -17,7 +17,8 @@ std::optional<std::string> most_abandoned(const std::vector<Watch>& watches) {
     }
   }
   if (departures.empty()) return std::nullopt;
-  return std::ranges::max_element(departures, {}, [](const auto& one) { return one.second; })->first;
+  return std::ranges::max_element(departures, {}, [](const auto& one) { return one.second; })
+      ->first;
 }
 
 struct Stay {
@@ -70,7 +71,9 @@ double Drill::stale_share(double time) const {
   return static_cast<double>(stale) / static_cast<double>(moves.size());
 }
 
-double Drill::last_stale() const { return std::ranges::max(moves, {}, &Move::last_stale).last_stale; }
+double Drill::last_stale() const {
+  return std::ranges::max(moves, {}, &Move::last_stale).last_stale;
+}
 
 std::optional<Drill> analyse(const DrillLog& log, const std::optional<std::string>& target) {
   const std::optional<std::string> left = target ? target : most_abandoned(log.watches);

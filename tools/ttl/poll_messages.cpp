@@ -1,4 +1,4 @@
-#include "tools/ttl/measure/messages.h"
+#include "tools/ttl/poll_messages.h"
 
 #include <ldns/ldns.h>
 
@@ -58,8 +58,8 @@ std::vector<uint8_t> encode_poll(const std::string& name, Family family, const P
       ldns_pkt_query_new(ldns_dname_new_frm_str(name.c_str()), type, LDNS_RR_CLASS_IN, LDNS_RD));
   ldns_pkt_set_edns_udp_size(packet.get(), kPayloadSize);
   const std::vector<uint8_t> option = subnet_option(subnet);
-  ldns_pkt_set_edns_data(packet.get(),
-                         ldns_rdf_new_frm_data(LDNS_RDF_TYPE_UNKNOWN, option.size(), option.data()));
+  ldns_pkt_set_edns_data(
+      packet.get(), ldns_rdf_new_frm_data(LDNS_RDF_TYPE_UNKNOWN, option.size(), option.data()));
   uint8_t* bytes = nullptr;
   size_t size = 0;
   CHECK(ldns_pkt2wire(&bytes, packet.get(), &size) == LDNS_STATUS_OK);

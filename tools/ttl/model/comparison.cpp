@@ -1,4 +1,4 @@
-#include "tools/ttl/measure/comparison.h"
+#include "tools/ttl/model/comparison.h"
 
 #include <algorithm>
 #include <cmath>

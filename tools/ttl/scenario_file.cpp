@@ -1,9 +1,9 @@
-#include "tools/ttl/input/scenario_file.h"
+#include "tools/ttl/scenario_file.h"
 
 #include "server/config/settings.h"
-#include "tools/ttl/input/client_mix.h"
-#include "tools/ttl/input/incident_keys.h"
-#include "tools/ttl/input/names.h"
+#include "tools/ttl/client_mix.h"
+#include "tools/ttl/incident_keys.h"
+#include "tools/ttl/names.h"
 #include "tools/ttl/simulation/workload.h"
 
 namespace gslb::ttl {
@@ -49,8 +49,8 @@ Population read_population(const YamlEntry& entry, const Plan& plan) {
   population.service = (plan.services.size() == 1 ? fields["service"] : fields.required("service"))
                            .parse([&](std::string_view name) { return service_named(plan, name); })
                            .value_or(0);
-  const auto near =
-      fields.required("near").parse([&](std::string_view name) { return region_named(plan, name); });
+  const auto near = fields.required("near").parse(
+      [&](std::string_view name) { return region_named(plan, name); });
   if (near) population.location = plan.regions[*near].location;
   population.country = fields["country"].parse(parse_country_code).value_or(Country{});
   population.network = fields["network"].parse(Prefix::parse);
@@ -74,7 +74,8 @@ RetrySettings read_retries(const YamlValue& value) {
   RetrySettings retries;
   retries.timeout = fields["timeout"].duration(1ms, 1h).value_or(retries.timeout);
   retries.tiers = static_cast<int>(fields["tiers"].integer(1, 20).value_or(retries.tiers));
-  retries.attempts = static_cast<int>(fields["attempts"].integer(1, 100).value_or(retries.attempts));
+  retries.attempts =
+      static_cast<int>(fields["attempts"].integer(1, 100).value_or(retries.attempts));
   retries.backoff = fields["backoff"].duration(0s, 1h).value_or(retries.backoff);
   retries.max_backoff = fields["max_backoff"]
                             .duration(retries.backoff, 1h)
@@ -84,7 +85,8 @@ RetrySettings read_retries(const YamlValue& value) {
   if (const YamlValue breaker = fields["breaker"]) retries.breaker = read_circuit(breaker);
 
   if (retries.backoff == 0s) {
-    for (const auto* key : {"jitter", "max_backoff"}) fields[key].has_no_effect("without a backoff");
+    for (const auto* key : {"jitter", "max_backoff"})
+      fields[key].has_no_effect("without a backoff");
   }
   if (retries.attempts == 1) {
     for (const auto* key : {"tiers", "backoff", "budget"}) {

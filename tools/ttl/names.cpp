@@ -1,4 +1,4 @@
-#include "tools/ttl/input/names.h"
+#include "tools/ttl/names.h"
 
 #include "base/text.h"
 

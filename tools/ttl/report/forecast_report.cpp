@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tools/ttl/findings/wording.h"
+#include "tools/ttl/report/wording.h"
 
 namespace gslb::ttl {
 namespace {
@@ -66,7 +66,8 @@ std::vector<Chart> forecast_charts(const Forecast& forecast) {
   Chart chart = stale_chart(horizon(forecast));
   chart.series.push_back(stale_series(chart, "DNS", "stale_share", prediction.departure));
   if (forecast.anycast) {
-    chart.series.push_back(stale_series(chart, "Anycast", "anycast_stale_share", *forecast.anycast));
+    chart.series.push_back(
+        stale_series(chart, "Anycast", "anycast_stale_share", *forecast.anycast));
     chart.series.back().dashed = true;
   }
   if (prediction.conforming) {
@@ -108,7 +109,8 @@ std::vector<std::string> forecast_notes(const Inquiry& inquiry) {
         "For one that keeps them open, use --failure errors.");
   }
   if (conditions.failure == Failure::kDrain && inquiry.request_rate) {
-    notes.emplace_back("A drain loses no requests, so long as the region stays up until it is empty.");
+    notes.emplace_back(
+        "A drain loses no requests, so long as the region stays up until it is empty.");
   }
   if (inquiry.anycast) {
     notes.push_back(fmt::format(
@@ -121,8 +123,9 @@ std::vector<std::string> forecast_notes(const Inquiry& inquiry) {
 
 std::string judgement_verdict(const Judgement& judgement) {
   const auto ttl = judgement.forecast.inquiry.conditions.ttl;
-  const std::string aim = fmt::format("{} of traffic within {}", say_share(judgement.objective.share),
-                                      say_duration(judgement.objective.deadline));
+  const std::string aim =
+      fmt::format("{} of traffic within {}", say_share(judgement.objective.share),
+                  say_duration(judgement.objective.deadline));
   if (!judgement.largest_ttl) {
     return fmt::format("Missed: no TTL moves {}. The limiting term is {}.", aim,
                        judgement.limiting_term);
@@ -134,7 +137,8 @@ std::string judgement_verdict(const Judgement& judgement) {
   if (judgement.solved && ttl < kLongestTtl) {
     return fmt::format("The largest TTL that moves {} is {} s.", aim, ttl.count());
   }
-  if (judgement.met) return fmt::format("Met: a TTL of {} s moves {}. {}", ttl.count(), aim, largest);
+  if (judgement.met)
+    return fmt::format("Met: a TTL of {} s moves {}. {}", ttl.count(), aim, largest);
   return fmt::format("Missed: a TTL of {} s does not move {}. {} The limiting term is {}.",
                      ttl.count(), aim, largest, judgement.limiting_term);
 }

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "tools/ttl/findings/findings.h"
+#include "tools/ttl/report/findings.h"
 
 // What does not apply, or is infinite, is null.
 namespace gslb::ttl {

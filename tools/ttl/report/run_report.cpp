@@ -2,7 +2,7 @@
 #include <array>
 #include <cmath>
 
-#include "tools/ttl/findings/wording.h"
+#include "tools/ttl/report/wording.h"
 
 namespace gslb::ttl {
 namespace {
@@ -69,15 +69,18 @@ std::vector<Chart> run_charts(const Run& run) {
       region_chart(run, "Utilization of each region", {"Offered load over capacity", Unit::kShare},
                    "utilization", &RegionOutcome::utilization);
   utilization.levels.push_back({"capacity", 1});
-  Chart traffic =
-      region_chart(run, "Where new requests are sent", requests, "traffic", &RegionOutcome::traffic);
+  Chart traffic = region_chart(run, "Where new requests are sent", requests, "traffic",
+                               &RegionOutcome::traffic);
   traffic.in_terminal = false;
   std::vector<Chart> charts{served, utilization, traffic};
 
-  const auto sheds = [](const RegionOutcome& region) { return std::ranges::min(region.admit) < 0.999; };
+  const auto sheds = [](const RegionOutcome& region) {
+    return std::ranges::min(region.admit) < 0.999;
+  };
   if (std::ranges::any_of(outcome.regions, sheds)) {
     charts.push_back(region_chart(run, "Clients that gslbd admits to each region",
-                                  {"Admit fraction", Unit::kShare}, "admit", &RegionOutcome::admit));
+                                  {"Admit fraction", Unit::kShare}, "admit",
+                                  &RegionOutcome::admit));
     charts.back().in_terminal = false;
   }
   return charts;
@@ -88,11 +91,10 @@ Table regions_table(const Run& run) {
               {"Region", "Capacity", "First traffic", "Last traffic", "Peak load", "Last load"}};
   for (size_t id = 0; id < run.outcome.regions.size(); ++id) {
     const RegionOutcome& region = run.outcome.regions[id];
-    table.rows.push_back({run.scenario.plan.regions[id].name,
-                          say_number(run.scenario.sites[id].capacity),
-                          say_number(region.traffic.front()), say_number(region.traffic.back()),
-                          say_share(std::ranges::max(region.utilization)),
-                          say_share(region.utilization.back())});
+    table.rows.push_back(
+        {run.scenario.plan.regions[id].name, say_number(run.scenario.sites[id].capacity),
+         say_number(region.traffic.front()), say_number(region.traffic.back()),
+         say_share(std::ranges::max(region.utilization)), say_share(region.utilization.back())});
   }
   return table;
 }
@@ -123,8 +125,9 @@ std::string run_verdict(const Outcome& outcome) {
                        say_share(outcome.goodput.back() / outcome.demand.back()));
   }
   if (*recovery == 0s) return fmt::format("Goodput never fell below {} of demand.", normal);
-  return fmt::format("Goodput was back to {} of demand {} after it first fell, with {} requests lost.",
-                     normal, say_duration(*recovery), say_number(std::round(outcome.requests_lost)));
+  return fmt::format(
+      "Goodput was back to {} of demand {} after it first fell, with {} requests lost.", normal,
+      say_duration(*recovery), say_number(std::round(outcome.requests_lost)));
 }
 
 std::vector<Fact> run_inputs(const Scenario& scenario) {
@@ -140,10 +143,12 @@ std::vector<Fact> run_inputs(const Scenario& scenario) {
                            {"Tiers", std::to_string(retries.tiers)},
                            {"Attempts a tier", std::to_string(retries.attempts)}};
   if (retries.backoff > 0s) {
-    inputs.push_back({"Backoff", say_duration(retries.backoff) + (retries.jitter ? ", jittered" : "")});
+    inputs.push_back(
+        {"Backoff", say_duration(retries.backoff) + (retries.jitter ? ", jittered" : "")});
   }
   if (retries.budget) inputs.push_back({"Retry budget", say_share(*retries.budget)});
-  if (retries.breaker) inputs.push_back({"Breaker opens at", say_share(retries.breaker->threshold)});
+  if (retries.breaker)
+    inputs.push_back({"Breaker opens at", say_share(retries.breaker->threshold)});
   inputs.push_back({"Seed", std::to_string(scenario.seed)});
   return inputs;
 }
@@ -153,15 +158,16 @@ std::vector<Fact> run_inputs(const Scenario& scenario) {
 Report report_on(const Run& run) {
   const Outcome& outcome = run.outcome;
   const std::optional<Duration> recovery = time_to_recover(outcome);
-  return {.title = run.scenario.title,
-          .verdict = run_verdict(outcome),
-          .figures = {{"Time to recover", recovery ? say_duration(*recovery) : "not in this run"},
-                      {"Requests lost", say_number(std::round(outcome.requests_lost))},
-                      {"Lost, of all requests", say_share(outcome.requests_lost / outcome.requests)},
-                      {"Peak attempts a request", say_number(peak_amplification(outcome))}},
-          .charts = run_charts(run),
-          .tables = {regions_table(run), timeline(run)},
-          .inputs = run_inputs(run.scenario)};
+  return {
+      .title = run.scenario.title,
+      .verdict = run_verdict(outcome),
+      .figures = {{"Time to recover", recovery ? say_duration(*recovery) : "not in this run"},
+                  {"Requests lost", say_number(std::round(outcome.requests_lost))},
+                  {"Lost, of all requests", say_share(outcome.requests_lost / outcome.requests)},
+                  {"Peak attempts a request", say_number(peak_amplification(outcome))}},
+      .charts = run_charts(run),
+      .tables = {regions_table(run), timeline(run)},
+      .inputs = run_inputs(run.scenario)};
 }
 
 }  // namespace gslb::ttl

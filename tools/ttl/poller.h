@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/result.h"
-#include "tools/ttl/measure/drill.h"
+#include "tools/ttl/model/drill.h"
 
 namespace gslb::ttl {
 

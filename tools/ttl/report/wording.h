@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "tools/ttl/findings/findings.h"
 #include "tools/ttl/report/figures.h"
+#include "tools/ttl/report/findings.h"
 
 // What several reports say alike.
 namespace gslb::ttl {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "tools/ttl/findings/wording.h"
+#include "tools/ttl/report/wording.h"
 
 namespace gslb::ttl {
 namespace {
@@ -14,8 +14,8 @@ std::string drill_verdict(const Comparison& comparison) {
   if (drill.unmoved() > 0 && !comparison.exceeds_bound()) {
     return moved + " The watch ended before the rest were due.";
   }
-  return fmt::format("{} It was last given {} after {}, which is {} the predicted bound of {}.", moved,
-                     say_seconds(std::max(drill.last_stale(), 0.0)),
+  return fmt::format("{} It was last given {} after {}, which is {} the predicted bound of {}.",
+                     moved, say_seconds(std::max(drill.last_stale(), 0.0)),
                      drill.from_failure ? "the failure" : "detection",
                      comparison.exceeds_bound() ? "past" : "within", say_seconds(comparison.bound));
 }

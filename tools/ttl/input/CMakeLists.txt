@@ -1,1 +1,0 @@
-gslb_library(gslb_ttl_input PUBLIC gslb_config gslb_ttl_model gslb_ttl_simulation)

@@ -1,1 +1,0 @@
-gslb_library(gslb_ttl_measure PUBLIC gslb_ttl_model PRIVATE PkgConfig::ldns)

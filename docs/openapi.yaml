@@ -1,0 +1,485 @@
+openapi: 3.0.3
+info:
+  title: gslbd admin API
+  version: "1"
+  description: >-
+    Times are RFC 3339, in UTC. Fields that end in _s are seconds. Later releases may add fields.
+    api.md describes access, retries and limits.
+servers:
+  - url: http://127.0.0.1:8053
+security:
+  - token: []
+
+paths:
+  /:
+    get:
+      summary: The status page
+      security: []
+      responses:
+        "200": {description: The page, content: {text/html: {}}}
+  /healthz:
+    get:
+      summary: Liveness
+      security: []
+      responses:
+        "200": {description: The process is running, content: {text/plain: {}}}
+  /readyz:
+    get:
+      summary: Readiness, which never depends on the health of the regions
+      security: []
+      responses:
+        "200": {description: Queries are being answered, content: {text/plain: {}}}
+        "503": {description: The first round of probes is not over, content: {text/plain: {}}}
+  /metrics:
+    get:
+      summary: Prometheus metrics
+      responses:
+        "200": {description: Text format 0.0.4, content: {text/plain: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/status:
+    get:
+      summary: What the server believes
+      responses:
+        "200":
+          description: The state that answers are using
+          content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/explain:
+    get:
+      summary: Why a client gets its answer
+      parameters:
+        - {name: name, in: query, required: true, schema: {type: string}}
+        - {name: client, in: query, description: An address or subnet, schema: {type: string}}
+        - {name: type, in: query, schema: {type: string, default: A}}
+        - {name: resolver, in: query, description: An address, schema: {type: string}}
+      responses:
+        "200":
+          description: The reply and its reasons, whatever its rcode
+          content: {application/json: {schema: {$ref: "#/components/schemas/Explanation"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/whatif:
+    get:
+      summary: Where traffic would go if regions were lost
+      parameters:
+        - name: lose
+          in: query
+          required: true
+          description: Regions, separated by commas
+          schema: {type: string}
+      responses:
+        "200":
+          description: The forecast
+          content: {application/json: {schema: {$ref: "#/components/schemas/WhatIf"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/history:
+    get:
+      summary: Who changed what, and changes of health and load
+      parameters:
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 20000, default: 100}}
+        - {name: since, in: query, description: A time or a duration such as 2h, schema: {type: string}}
+        - {name: region, in: query, schema: {type: string}}
+      responses:
+        "200":
+          description: Newest first
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [history]
+                properties:
+                  history: {type: array, items: {$ref: "#/components/schemas/HistoryEntry"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/drains:
+    get:
+      summary: The drains in force or scheduled
+      responses:
+        "200":
+          description: Oldest first
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [drains]
+                properties:
+                  drains: {type: array, items: {$ref: "#/components/schemas/Drain"}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Add a drain
+      parameters:
+        - {$ref: "#/components/parameters/IdempotencyKey"}
+        - {$ref: "#/components/parameters/Actor"}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/DrainOrder"}}}
+      responses:
+        "201":
+          description: The drain is stored and in the answers
+          content: {application/json: {schema: {$ref: "#/components/schemas/Drain"}}}
+        "409":
+          description: Refused as unsafe, with objections; force overrides them
+          content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Lift every drain of exactly this region, service and endpoint
+      parameters:
+        - {name: region, in: query, required: true, schema: {type: string}}
+        - {name: service, in: query, schema: {type: string}}
+        - {name: endpoint, in: query, schema: {type: string}}
+        - {$ref: "#/components/parameters/Local"}
+        - {$ref: "#/components/parameters/IdempotencyKey"}
+        - {$ref: "#/components/parameters/Actor"}
+      responses:
+        "200": {$ref: "#/components/responses/Lifted"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/drains/{id}:
+    delete:
+      summary: Lift one drain
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+        - {$ref: "#/components/parameters/Local"}
+        - {$ref: "#/components/parameters/IdempotencyKey"}
+        - {$ref: "#/components/parameters/Actor"}
+      responses:
+        "200": {$ref: "#/components/responses/Lifted"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/regions/{region}/load:
+    put:
+      summary: Push a load report. The load token is accepted here, and nowhere else.
+      parameters:
+        - {name: region, in: path, required: true, schema: {type: string}}
+        - {$ref: "#/components/parameters/IdempotencyKey"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: Holds the fields that the region's signals name.
+              additionalProperties: true
+              properties:
+                utilization: {type: number, minimum: 0}
+                observed_at: {type: string, format: date-time}
+      responses:
+        "200":
+          description: Accepted
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [region, utilization, binding, admit]
+                properties:
+                  region: {type: string}
+                  utilization: {type: number, nullable: true, description: Null until a rate has two readings}
+                  binding: {type: string, nullable: true}
+                  admit: {type: number}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/reload:
+    post:
+      summary: Load the configuration again, all or nothing
+      parameters:
+        - {$ref: "#/components/parameters/IdempotencyKey"}
+        - {$ref: "#/components/parameters/Actor"}
+      responses:
+        "200":
+          description: The new configuration is being served
+          content: {application/json: {schema: {$ref: "#/components/schemas/Reload"}}}
+        "422":
+          description: Nothing has changed
+          content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+components:
+  securitySchemes:
+    token:
+      type: http
+      scheme: bearer
+      description: From admin.token in state_dir. A loopback listener allows reads without it.
+
+  parameters:
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: A retry with the same key and request gets the first reply again.
+      schema: {type: string, maxLength: 255}
+    Actor:
+      name: Gslb-Actor
+      in: header
+      description: Who is asking, for the history.
+      schema: {type: string, maxLength: 255}
+    Local:
+      name: local
+      in: query
+      description: In a fleet, act on this nameserver alone.
+      schema: {type: boolean, default: false}
+
+  responses:
+    Error:
+      description: Refused or failed. Only a 503 is worth retrying, after its Retry-After.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Lifted:
+      description: The drains are gone from the store and the answers
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [lifted, remaining]
+            properties:
+              lifted: {type: array, items: {$ref: "#/components/schemas/Drain"}}
+              remaining:
+                description: The region's other drains
+                type: array
+                items: {$ref: "#/components/schemas/Drain"}
+
+  schemas:
+    Sentences: {type: array, items: {type: string}}
+    Samples: {type: array, items: {type: number, nullable: true}}
+
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error: {type: string, description: What went wrong and how to mend it}
+        errors: {$ref: "#/components/schemas/Sentences"}
+        objections: {$ref: "#/components/schemas/Sentences"}
+        warnings: {$ref: "#/components/schemas/Sentences"}
+        generation: {type: integer, description: "After a failed reload, the one still served"}
+
+    Reload:
+      type: object
+      required: [at, applied, generation, errors, warnings]
+      properties:
+        at: {type: string, format: date-time}
+        applied: {type: boolean}
+        generation: {type: integer, description: The one served afterwards}
+        errors: {$ref: "#/components/schemas/Sentences"}
+        warnings: {$ref: "#/components/schemas/Sentences"}
+
+    DrainOrder:
+      type: object
+      required: [region]
+      properties:
+        region: {type: string}
+        service: {type: string, description: "Default: every service"}
+        endpoint: {type: string, description: Needs service}
+        percent: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 100, default: 100}
+        ramp: {$ref: "#/components/schemas/Duration"}
+        in: {$ref: "#/components/schemas/Duration"}
+        for: {$ref: "#/components/schemas/Duration"}
+        reason: {type: string, maxLength: 1000}
+        force: {type: boolean, default: false}
+        local: {type: boolean, default: false, description: "In a fleet, on this nameserver alone"}
+    Duration:
+      description: As in the configuration, such as "5m", or a number of seconds
+      oneOf: [{type: string}, {type: number}]
+
+    Drain:
+      type: object
+      required: [id, region, service, endpoint, percent, state, starts_at, ramp_s, ends_at,
+                 clients_gone_at, reason, actor, created_at]
+      properties:
+        id: {type: string}
+        region: {type: string}
+        service: {type: string, nullable: true}
+        endpoint: {type: string, nullable: true}
+        percent: {type: number}
+        state:
+          type: string
+          enum: [scheduled, ramping, active, dormant]
+          description: A dormant drain names nothing in the present configuration.
+        starts_at: {type: string, format: date-time}
+        ramp_s: {type: number}
+        ends_at: {type: string, format: date-time, nullable: true}
+        clients_gone_at: {type: string, format: date-time, description: For clients that honour TTLs}
+        reason: {type: string}
+        actor: {type: string}
+        created_at: {type: string, format: date-time}
+        # These two only in the reply that creates it. Objections are those that force overrode.
+        objections: {$ref: "#/components/schemas/Sentences"}
+        warnings: {$ref: "#/components/schemas/Sentences"}
+
+    HistoryEntry:
+      type: object
+      required: [id, at, kind, message, actor, region, service, endpoint]
+      properties:
+        id: {type: string}
+        at: {type: string, format: date-time}
+        kind:
+          type: string
+          description: >-
+            drain, undrain, drain_expired, reload, reload_rejected, start, endpoint_up,
+            endpoint_down, all_down, shedding, shedding_ended, feed_fault, feed_restored, feed_slow,
+            ejected, ejection_ended, probes_late or probes_on_time
+        message: {type: string, description: Complete in itself}
+        actor: {type: string, nullable: true, description: Null for what the server saw or did itself}
+        region: {type: string, nullable: true}
+        service: {type: string, nullable: true}
+        endpoint: {type: string, nullable: true}
+
+    Status:
+      type: object
+      required: [version, now, started_at, ready, generation, last_reload, restart_required, store,
+                 queries, probe_lag_s, regions, services, drains, recent]
+      properties:
+        version: {type: string}
+        now: {type: string, format: date-time}
+        started_at: {type: string, format: date-time}
+        ready: {type: boolean}
+        generation: {type: integer, description: 1 for the first configuration}
+        last_reload: {nullable: true, allOf: [{$ref: "#/components/schemas/Reload"}]}
+        restart_required:
+          description: Keys whose new values wait for a restart
+          type: array
+          items: {type: string}
+        store:
+          type: object
+          required: [ok, error]
+          properties:
+            ok: {type: boolean}
+            error: {type: string, nullable: true}
+        queries: {type: integer, description: Answered since the start}
+        probe_lag_s: {type: number}
+        regions: {type: array, items: {$ref: "#/components/schemas/Region"}}
+        services: {type: array, items: {$ref: "#/components/schemas/Service"}}
+        drains: {type: array, items: {$ref: "#/components/schemas/Drain"}}
+        recent: {$ref: "#/components/schemas/Recent"}
+
+    Region:
+      type: object
+      required: [name, location, capacity, state, endpoints, endpoints_serving, answers, admit,
+                 shedding, slow_start, utilization, binding, target, feed, ejected_until]
+      properties:
+        name: {type: string}
+        location: {type: array, items: {type: number}, description: Latitude and longitude}
+        capacity: {type: number}
+        state:
+          type: string
+          enum: [up, failing, degraded, down, ejected, unprobed, drained, unused]
+          description: The state that its endpoints share; degraded if they differ, unused if it has none.
+        endpoints: {type: integer}
+        endpoints_serving: {type: integer, description: Healthy and not wholly drained}
+        answers: {type: integer, description: Since the start}
+        admit: {type: number, description: The share of its clients that load steering leaves it}
+        shedding: {type: boolean}
+        slow_start: {type: number, nullable: true, description: The share that slow start allows just now}
+        utilization: {type: number, nullable: true}
+        binding: {type: string, nullable: true, description: The signal nearest its limit}
+        target: {type: number, nullable: true}
+        feed:
+          type: object
+          nullable: true
+          required: [source, age_s, stale, fault]
+          properties:
+            source: {type: string, enum: [polled, pushed]}
+            age_s: {type: number, nullable: true, description: Null before the first report}
+            stale: {type: boolean}
+            fault: {type: string, nullable: true}
+        ejected_until: {type: string, format: date-time, nullable: true}
+
+    Service:
+      type: object
+      required: [name, policy, priority, ttl_s, all_down, answers, fallback_answers, endpoints]
+      properties:
+        name: {type: string}
+        policy: {type: string}
+        priority: {type: string}
+        ttl_s: {type: integer}
+        all_down: {type: boolean, description: Some address family has no healthy endpoint}
+        answers: {type: integer}
+        fallback_answers: {type: integer}
+        endpoints: {type: array, items: {$ref: "#/components/schemas/Endpoint"}}
+
+    Endpoint:
+      type: object
+      required: [region, name, addresses, cname, weight, state, health, since, reason,
+                 drained_percent, answers, checks]
+      properties:
+        region: {type: string}
+        name: {type: string}
+        addresses: {type: array, items: {type: string}}
+        cname: {type: string, nullable: true}
+        weight: {type: integer}
+        state:
+          type: string
+          enum: [up, failing, degraded, down, ejected, unprobed, drained]
+          description: Its health, unless it is wholly drained.
+        health:
+          type: string
+          enum: [up, failing, degraded, down, ejected, unprobed]
+          description: Failing is not yet down. Degraded has some of its addresses down.
+        since: {type: string, format: date-time, nullable: true}
+        reason: {type: string, nullable: true, description: Why it is in that state}
+        drained_percent: {type: number}
+        answers: {type: integer}
+        checks: {type: array, items: {$ref: "#/components/schemas/Check"}}
+
+    Check:
+      type: object
+      required: [address, breaker, since, reason, latency_s, age_s, retry_at]
+      properties:
+        address: {type: string, nullable: true, description: Null when one probe stands for the endpoint}
+        breaker: {type: string, enum: [unknown, closed, open, half_open]}
+        since: {type: string, format: date-time, nullable: true}
+        reason: {type: string, nullable: true}
+        latency_s: {type: number, nullable: true}
+        age_s: {type: number, nullable: true, description: Of the latest result}
+        retry_at: {type: string, format: date-time, nullable: true, description: While the breaker is open}
+
+    Recent:
+      description: The last ten minutes, oldest first. Every array is as long as `at`.
+      type: object
+      required: [step_s, at, regions]
+      properties:
+        step_s: {type: number}
+        at: {type: array, items: {type: string, format: date-time}}
+        regions:
+          type: array
+          items:
+            type: object
+            required: [name, utilization, admit, answers, share]
+            properties:
+              name: {type: string}
+              utilization: {$ref: "#/components/schemas/Samples"}
+              admit: {$ref: "#/components/schemas/Samples"}
+              answers: {$ref: "#/components/schemas/Samples"} # Given during that step.
+              share: {$ref: "#/components/schemas/Samples"} # Of all regions' answers; null if none.
+
+    Explanation:
+      type: object
+      additionalProperties: true
+      required: [name, type, rcode, summary, answer, records, steering]
+      properties:
+        name: {type: string}
+        type: {type: string}
+        client: {type: string, nullable: true}
+        resolver: {type: string, nullable: true}
+        rcode: {type: string}
+        zone: {type: string, nullable: true}
+        summary: {type: string}
+        answer: {type: array, items: {type: string}}
+        ttl: {type: integer, nullable: true}
+        scope: {type: integer, nullable: true}
+        records:
+          type: array
+          items: {type: object, additionalProperties: true, required: [section, name, type, ttl, data]}
+        steering:
+          description: Null for a name that is not steered
+          type: object
+          nullable: true
+          additionalProperties: true
+          required: [service, policy, region, endpoint, reason, location, rules, ranking]
+
+    WhatIf:
+      type: object
+      additionalProperties: true
+      required: [lost, headroom, summary, stranded, regions]
+      properties:
+        lost: {type: array, items: {type: string}}
+        headroom: {type: string, enum: [enough, tight, short, unknown]}
+        summary: {type: string}
+        stranded: {type: array, items: {type: string}, description: Services left with nothing healthy}
+        regions:
+          type: array
+          items:
+            type: object
+            additionalProperties: true
+            required: [region, share, utilization, utilization_at_first, utilization_settled, target]

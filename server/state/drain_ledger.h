@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "server/state/records.h"
+#include "server/steering/drain.h"
+
+namespace gslb {
+
+// In a fleet, whether a change is for every nameserver or for this one. Otherwise both are the same.
+enum class Reach : uint8_t { kEverywhere, kLocal };
+
+// What a change is decided upon.
+struct LedgerPage {
+  std::vector<Drain> drains;  // All of them, oldest first, whatever their reach.
+  int64_t revision = 0;
+  std::optional<Receipt> receipt;  // Of the key that was asked for, if it has been used.
+};
+
+// Takes effect whole or not at all.
+struct DrainChange {
+  Reach reach = Reach::kEverywhere;
+  int64_t revision = 0;  // Of the page that it was decided upon.
+  std::vector<Drain> added;
+  std::vector<Drain> removed;
+  std::vector<HistoryEntry> history;
+  std::optional<Receipt> receipt;
+};
+
+enum class Commit : uint8_t {
+  kDone,
+  kOutdated,  // Another change came first, so nothing was done: read and decide again.
+};
+
+// Where drains are kept. It is used on the control loop, for one change at a time, and calls back
+// there once for each call, never before the call has returned.
+class DrainLedger {
+ public:
+  // Each ledger is made with one of these, which it gives all the drains whenever they change.
+  using OnDrains = std::function<void(const std::vector<Drain>&)>;
+  using OnPage = std::function<void(Result<LedgerPage>)>;
+  using OnCommit = std::function<void(Result<Commit>)>;
+
+  virtual ~DrainLedger() = default;
+
+  // `key` is an Idempotency-Key, or empty.
+  virtual void read(Reach reach, const std::string& key, OnPage done) = 0;
+  // By the time of kDone the change is durable, and OnDrains has been told.
+  virtual void commit(DrainChange change, OnCommit done) = 0;
+};
+
+}  // namespace gslb

@@ -1,0 +1,45 @@
+#include "server/state/local_ledger.h"
+
+#include <algorithm>
+
+namespace gslb {
+
+LocalLedger::LocalLedger(StateKeeper& keeper, OnDrains on_drains)
+    : keeper_(keeper), on_drains_(std::move(on_drains)), drains_(keeper.recalled().drains) {}
+
+void LocalLedger::read(Reach reach, const std::string& key, OnPage done) {
+  if (!keeper_.is_open()) {
+    keeper_.open([this, reach, key, done = std::move(done)](Result<std::vector<Drain>> stored) {
+      if (!stored) return done(stored.error());
+      adopt(*std::move(stored));
+      read(reach, key, done);
+    });
+    return;
+  }
+  keeper_.find_receipt(key, [this, done = std::move(done)](Result<std::optional<Receipt>> found) {
+    if (!found) return done(found.error());
+    done(LedgerPage{.drains = drains_, .receipt = *std::move(found)});
+  });
+}
+
+// No change is ever outdated here: they come one at a time, and nobody else writes the store.
+void LocalLedger::commit(DrainChange change, OnCommit done) {
+  std::vector<Drain> next = drains_;
+  for (const Drain& lifted : change.removed) std::erase(next, lifted);
+  next.insert(next.end(), change.added.begin(), change.added.end());
+
+  StoreWrite write{.now = steady_now(), .drains = next, .history = std::move(change.history)};
+  if (change.receipt) write.receipts = {*change.receipt};
+  keeper_.write(std::move(write), [this, next, done = std::move(done)](const Status& status) {
+    if (!status) return done(status.error());
+    adopt(next);
+    done(Commit::kDone);
+  });
+}
+
+void LocalLedger::adopt(std::vector<Drain> drains) {
+  drains_ = std::move(drains);
+  on_drains_(drains_);
+}
+
+}  // namespace gslb

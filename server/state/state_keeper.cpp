@@ -1,0 +1,203 @@
+#include "server/state/state_keeper.h"
+
+#include "base/log.h"
+#include "server/state/encoding.h"
+
+namespace gslb {
+namespace {
+
+constexpr const char* kHealthDocument = "health";
+constexpr const char* kLoadsDocument = "loads";
+constexpr const char* kDateDocument = "remembered_at";
+
+// Gathers the events of one incident into one transaction.
+constexpr Duration kFlushDelay = 200ms;
+// Memory that has not changed is dated again this often.
+constexpr Duration kRedatePeriod = 1min;
+
+// A drain that was in force must not wait for a clock that has since been set back.
+void undo_clock_step(std::vector<Drain>& drains, Time now) {
+  for (Drain& drain : drains) {
+    const Duration ahead = std::max(drain.created_at - now, Duration{});
+    drain.created_at -= ahead;
+    drain.starts_at -= ahead;
+    if (drain.ends_at) *drain.ends_at -= ahead;
+  }
+}
+
+template <typename T>
+T recall_document(const Store& store, const char* name, Result<T> (*decode)(std::string_view)) {
+  const Result<std::string> text = store.document(name);
+  Result<T> value = text ? decode(*text) : text.error();
+  if (value) return *std::move(value);
+  log_warning("{}; starting without it", value.error().message);
+  return {};
+}
+
+template <typename Entries>
+void keep_newest(Entries& entries) {
+  while (entries.size() > Store::kHistoryKept) entries.pop_front();
+}
+
+}  // namespace
+
+// What has yet to reach the disk.
+class StateKeeper::Backlog {
+ public:
+  // Nothing if there was nothing to write.
+  std::optional<Status> flush(const Store& store, const std::deque<HistoryEntry>& history,
+               const std::optional<EngineMemory>& memory) {
+    history_.insert(history_.end(), history.begin(), history.end());
+    keep_newest(history_);
+    StoreWrite write{.now = steady_now(), .history = {history_.begin(), history_.end()}};
+    if (memory) add_changes(*memory, write);
+    if (write.history.empty() && write.documents.empty()) return std::nullopt;
+
+    Status status = store.write(write);
+    if (status) history_.clear();
+    if (status && write.documents.contains(kDateDocument)) dated_at_ = write.now;
+    if (!status) forget_what_was_written();
+    return status;
+  }
+
+  // So that the next flush writes for certain, and thus shows whether the disk has recovered.
+  void forget_what_was_written() {
+    health_.reset();
+    loads_.clear();
+  }
+
+ private:
+  void add_changes(const EngineMemory& memory, StoreWrite& write) {
+    if (memory.health != health_) {
+      health_ = memory.health;
+      write.documents[kHealthDocument] = encode_health(memory.health);
+    }
+    if (std::string loads = encode_loads(memory.loads); loads != loads_) {
+      write.documents[kLoadsDocument] = loads_ = std::move(loads);
+    }
+    if (!write.documents.empty() || write.now >= dated_at_ + kRedatePeriod) {
+      write.documents[kDateDocument] = format_rfc3339(write.now);
+    }
+  }
+
+  std::deque<HistoryEntry> history_;
+  // As last written.
+  std::optional<RememberedHealth> health_;
+  std::string loads_;
+  Time dated_at_;
+};
+
+StateKeeper::StateKeeper(Loop& loop, const StateFolder& folder)
+    : folder_(folder),
+      store_(folder.file("state.db")),
+      flush_timer_(loop, [this] { flush_unless_busy(); }),
+      backlog_(std::make_unique<Backlog>()),
+      thread_(loop) {
+  recall();
+}
+
+StateKeeper::~StateKeeper() { flush(); }
+
+void StateKeeper::recall() {
+  Result<std::vector<Drain>> drains = folder_.status() ? store_.drains() : folder_.status().error();
+  if (!drains) {
+    status_ = drains.error();
+    log_error("{}; answering without any stored drains, and refusing new ones",
+              drains.error().message);
+    return;
+  }
+  open_ = true;
+  const Time now = steady_now();
+  recalled_.drains = *std::move(drains);
+  undo_clock_step(recalled_.drains, now);
+
+  const Result<std::string> date = store_.document(kDateDocument);
+  const Result<Time> remembered_at = date ? parse_rfc3339(*date) : date.error();
+  if (!remembered_at || *remembered_at > now || now - *remembered_at > kMemoryLifetime) return;
+  recalled_.health = recall_document(store_, kHealthDocument, decode_health);
+  recalled_.loads = recall_document(store_, kLoadsDocument, decode_loads);
+}
+
+void StateKeeper::open(std::function<void(Result<std::vector<Drain>>)> done) {
+  thread_.ask(
+      [this] {
+        if (folder_.status()) return store_.drains();
+        // Without the lock, the store may be another daemon's.
+        return Result<std::vector<Drain>>(
+            failure("{}; mend that, and restart gslbd", folder_.status().error().message));
+      },
+      [this, done = std::move(done)](Result<std::vector<Drain>> drains) {
+        open_ = drains.ok();
+        note(drains ? Status() : drains.error());
+        if (drains) undo_clock_step(*drains, steady_now());
+        done(std::move(drains));
+      });
+}
+
+void StateKeeper::write(StoreWrite write, std::function<void(Status)> done) {
+  thread_.ask(
+      [this, write = std::move(write), refusal = open_ ? Status() : status_] {
+        Status status = refusal ? store_.write(write) : refusal;
+        if (!status) backlog_->forget_what_was_written();
+        return status;
+      },
+      [this, done = std::move(done)](const Status& status) {
+        note(status);
+        done(status);
+      });
+}
+
+void StateKeeper::find_receipt(std::string key,
+                               std::function<void(Result<std::optional<Receipt>>)> done) {
+  thread_.ask([this, key = std::move(key)] { return store_.receipt(key, steady_now()); },
+              std::move(done));
+}
+
+void StateKeeper::history(HistoryQuery query,
+                          std::function<void(Result<std::vector<HistoryEntry>>)> done) {
+  if (!unwritten_history_.empty()) flush();
+  thread_.ask(
+      [this, query = std::move(query), refusal = open_ ? Status() : status_] {
+        return refusal ? store_.history(query) : refusal.error();
+      },
+      std::move(done));
+}
+
+void StateKeeper::record(HistoryEntry entry) {
+  if (unwritten_history_.empty()) flush_timer_.start(kFlushDelay);
+  unwritten_history_.push_back(std::move(entry));
+  keep_newest(unwritten_history_);
+}
+
+void StateKeeper::remember(EngineMemory memory) {
+  unwritten_memory_ = std::move(memory);
+  flush_timer_.start(0s);
+}
+
+// A disk that hangs must not make the queue grow.
+void StateKeeper::flush_unless_busy() {
+  if (flushes_queued_ == 0) return flush();
+  flush_timer_.start(kFlushDelay);
+}
+
+void StateKeeper::flush() {
+  if (!open_) return;
+  ++flushes_queued_;
+  thread_.ask(
+      [this, history = std::exchange(unwritten_history_, {}),
+       memory = std::exchange(unwritten_memory_, {})] {
+        return backlog_->flush(store_, history, memory);
+      },
+      [this](const std::optional<Status>& status) {
+        --flushes_queued_;
+        if (status) note(*status);
+      });
+}
+
+void StateKeeper::note(const Status& status) {
+  if (status && !status_) log_info("{} can be used again", store_.path());
+  if (!status && status_) log_error("{}; queries are still answered", status.error().message);
+  status_ = status;
+}
+
+}  // namespace gslb

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/work_thread.h"
+#include "server/state/state_folder.h"
+#include "server/state/store.h"
+#include "server/steering/engine.h"
+
+namespace gslb {
+
+// The store as the control loop uses it: on a thread of its own, so that a slow disk holds up
+// nothing else. Calls take effect in the order in which they are made.
+class StateKeeper : Pinned {
+ public:
+  // Health and controller state that are older than this say nothing of the present.
+  static constexpr Duration kMemoryLifetime = 15min;
+
+  // Blocks while it reads what the last run left. `folder` must outlive it.
+  StateKeeper(Loop& loop, const StateFolder& folder);
+  // Waits for the writes that are queued.
+  ~StateKeeper();
+
+  // What was there at the start: nothing, if the store could not be read.
+  [[nodiscard]] const EngineMemory& recalled() const { return recalled_; }
+  // Whether the store has passed its check. Until then nothing is written to it.
+  [[nodiscard]] bool is_open() const { return open_; }
+  // Of the opening or the latest write.
+  [[nodiscard]] const Status& status() const { return status_; }
+
+  // Tries again to open it.
+  void open(std::function<void(Result<std::vector<Drain>>)> done);
+  void write(StoreWrite write, std::function<void(Status)> done);
+  void find_receipt(std::string key, std::function<void(Result<std::optional<Receipt>>)> done);
+  void history(HistoryQuery query, std::function<void(Result<std::vector<HistoryEntry>>)> done);
+
+  // These two are written in the background, and wait in memory while the disk refuses them.
+  void record(HistoryEntry entry);
+  void remember(EngineMemory memory);
+
+  // For reads that block, at start-up.
+  [[nodiscard]] const Store& store() const { return store_; }
+
+ private:
+  class Backlog;
+
+  void recall();
+  void flush_unless_busy();
+  void flush();
+  void note(const Status& status);
+
+  const StateFolder& folder_;
+  const Store store_;
+  EngineMemory recalled_;
+  bool open_ = false;
+  Status status_;
+
+  std::deque<HistoryEntry> unwritten_history_;
+  std::optional<EngineMemory> unwritten_memory_;
+  int flushes_queued_ = 0;
+  Timer flush_timer_;
+  std::unique_ptr<Backlog> backlog_;  // The thread's own.
+  WorkThread thread_;                 // Last, since it uses the rest.
+};
+
+}  // namespace gslb

@@ -1,0 +1,3 @@
+gslb_library(gslb_insight
+  PUBLIC gslb_query nlohmann_json::nlohmann_json
+  PRIVATE gslb_zone_file PkgConfig::ldns)

@@ -1,0 +1,47 @@
+#include "server/insight/audience.h"
+
+#include <algorithm>
+
+#include "server/insight/subnet_sample.h"
+
+namespace gslb {
+namespace {
+
+// Space that nothing locates is mostly unused. It counts only where nothing else does.
+constexpr double kUnlocatedWeight = 1e-9;
+constexpr size_t kMostNetworks = 64;
+
+void enlist(std::vector<SampleClient>& audience, const SubnetSample& sample, double weight) {
+  const double each = weight / static_cast<double>(sample.subnets().size());
+  for (const Prefix& subnet : sample.subnets()) audience.push_back({{.subnet = subnet}, each});
+}
+
+}  // namespace
+
+std::vector<SampleClient> sample_audience(const Atlas& atlas, size_t per_group) {
+  const AtlasSpec& spec = atlas.spec();
+  std::vector<SubnetSample> by_region(spec.regions.size(), SubnetSample(per_group));
+  SubnetSample unlocated(per_group);
+  for (uint64_t next = 0; next <= UINT32_MAX;) {
+    const IpAddress address = IpAddress::from_bits(Family::kIpv4, next << 32);
+    const AreaMatch match = atlas.nearest(address);
+    const auto ranking = match.area->ranking;
+    if (match.area->network == Area::kNoNetwork) {
+      (ranking.empty() ? unlocated : by_region[ranking.front()]).add({address, match.scope});
+    }
+    next += uint64_t{1} << (32 - match.scope);
+  }
+
+  std::vector<SampleClient> audience;
+  enlist(audience, unlocated, kUnlocatedWeight);
+  for (const SubnetSample& sample : by_region) enlist(audience, sample, sample.coverage());
+  const size_t step = 1 + spec.networks.size() / kMostNetworks;
+  for (size_t index = 0; index < spec.networks.size(); index += step) {
+    SubnetSample sample(per_group);
+    sample.add(spec.networks[index]);
+    enlist(audience, sample, sample.coverage() * static_cast<double>(step));
+  }
+  return audience;
+}
+
+}  // namespace gslb

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "geo/atlas.h"
+#include "server/steering/table.h"
+
+namespace gslb {
+
+struct SampleClient {
+  Client client;
+  double weight;  // The address space that it stands for.
+};
+
+// Stand-ins for a service's clients: up to `per_group` subnets for each nearest region and each
+// network rule, and a few of negligible weight that nothing locates.
+std::vector<SampleClient> sample_audience(const Atlas& atlas, size_t per_group);
+
+}  // namespace gslb

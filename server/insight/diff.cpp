@@ -1,0 +1,157 @@
+#include "server/insight/diff.h"
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/text.h"
+#include "server/insight/moves.h"
+#include "zones/rdata.h"
+
+namespace gslb {
+namespace {
+
+using nlohmann::json;
+
+// What each side has under each name.
+template <typename Item>
+using Pairs = std::map<std::string, std::array<std::optional<Item>, 2>>;
+
+template <typename Item>
+const char* kind_of_change(const std::array<std::optional<Item>, 2>& sides) {
+  if (!sides[0]) return "added";
+  return sides[1] ? "changed" : "removed";
+}
+
+std::string address_list(const std::vector<IpAddress>& addresses) {
+  std::vector<std::string> texts;
+  texts.reserve(addresses.size());
+  for (const IpAddress& address : addresses) texts.push_back(address.to_string());
+  std::ranges::sort(texts);
+  return join(texts, " ");
+}
+
+// The settings that clients can notice, as text.
+std::map<std::string, std::string> visible_settings(ServiceIn side) {
+  const Service& service = side.service();
+  constexpr std::array kAllDownNames{"open", "servfail", ""};
+  std::map<std::string, std::string> settings{
+      {"ttl", format_duration(service.ttl)},
+      {"min_ttl", format_duration(service.min_ttl)},
+      {"policy", std::string(to_string(service.policy))},
+      {"priority", std::string(to_string(service.priority))},
+      {"all_down",
+       kAllDownNames.at(static_cast<size_t>(service.all_down)) + address_list(service.fallback)}};
+  for (const Endpoint& endpoint : service.endpoints) {
+    const std::string& region = side.situation.plan().regions[endpoint.region].name;
+    const std::string name = endpoint.name == region ? region : region + "/" + endpoint.name;
+    settings["endpoint " + name] =
+        endpoint.cname + address_list(endpoint.addresses) +
+        (endpoint.weight == 1 ? "" : fmt::format(" weight {}", endpoint.weight));
+  }
+  return settings;
+}
+
+CheckId probe_identity(const Service& service) {
+  return service.probe ? identify({.probe = *service.probe}) : 0;
+}
+
+json changed_settings(ServiceIn before, ServiceIn after) {
+  Pairs<std::string> settings;
+  for (const auto& [name, value] : visible_settings(before)) settings[name][0] = value;
+  for (const auto& [name, value] : visible_settings(after)) settings[name][1] = value;
+  json changes = json::array();
+  for (const auto& [name, sides] : settings) {
+    if (sides[0] == sides[1]) continue;
+    changes.push_back({{"setting", name},
+                       {"from", sides[0] ? json(*sides[0]) : json()},
+                       {"to", sides[1] ? json(*sides[1]) : json()}});
+  }
+  if (probe_identity(before.service()) != probe_identity(after.service())) {
+    changes.push_back({{"setting", "probe"}, {"from", nullptr}, {"to", nullptr}});
+  }
+  return changes;
+}
+
+// Equal for services of one plan that send every client to the same region.
+std::string steering_signature(const Service& service) {
+  const auto identity = [](const auto& rules) { return static_cast<const void*>(rules.get()); };
+  std::string signature =
+      fmt::format("{} {} {} {}", to_string(service.policy), identity(service.geo.networks),
+                  identity(service.geo.countries), identity(service.geo.continents));
+  for (const Endpoint& endpoint : service.endpoints) {
+    signature += fmt::format(";{} {} {} {} {}", endpoint.region, endpoint.name, endpoint.weight,
+                             endpoint.serves(Family::kIpv4), endpoint.serves(Family::kIpv6));
+  }
+  return signature;
+}
+
+json diff_services(const Situation& before, const Situation& after, const World& world) {
+  Pairs<ServiceId> services;
+  for (const size_t side : {0, 1}) {
+    const Plan& plan = (side == 0 ? before : after).plan();
+    for (ServiceId id = 0; id < plan.services.size(); ++id)
+      services[plan.services[id].name][side] = id;
+  }
+  json changed = json::array();
+  std::map<std::pair<std::string, std::string>, json> known_moves;
+  for (const auto& [name, ids] : services) {
+    json entry{{"service", name}, {"change", kind_of_change(ids)}};
+    if (ids[0] && ids[1]) {
+      const ServiceIn was{before, *ids[0]};
+      const ServiceIn is{after, *ids[1]};
+      json& moves =
+          known_moves[{steering_signature(was.service()), steering_signature(is.service())}];
+      if (moves.is_null()) moves = find_moves(world, was, is);
+      entry["settings"] = changed_settings(was, is);
+      if (entry["settings"].empty() && moves["countries"].empty() && moves["networks"].empty())
+        continue;
+      entry.update(moves);
+    }
+    changed.push_back(std::move(entry));
+  }
+  return changed;
+}
+
+std::set<std::string> records_of(std::optional<const Zone*> zone) {
+  std::set<std::string> records;
+  if (!zone) return records;
+  (*zone)->for_each_record([&](const Record& record) {
+    records.insert(fmt::format("{} {} {} ", record.owner.to_string(), static_cast<int>(record.type),
+                               record.ttl) +
+                   canonical_rdata(record.type, record.rdata));
+  });
+  return records;
+}
+
+json diff_zones(const Catalog& before, const Catalog& after) {
+  Pairs<const Zone*> zones;
+  for (const auto& zone : before.zones.all()) zones[zone->origin().to_string()][0] = zone.get();
+  for (const auto& zone : after.zones.all()) zones[zone->origin().to_string()][1] = zone.get();
+  json changed = json::array();
+  for (const auto& [name, sides] : zones) {
+    const std::set<std::string> was = records_of(sides[0]);
+    const std::set<std::string> is = records_of(sides[1]);
+    if (sides[0] && sides[1] && was == is) continue;
+    const auto kept = static_cast<size_t>(
+        std::ranges::count_if(was, [&](const std::string& record) { return is.contains(record); }));
+    changed.push_back({{"zone", name.substr(0, std::max<size_t>(name.size() - 1, 1))},
+                       {"change", kind_of_change(sides)},
+                       {"records_added", is.size() - kept},
+                       {"records_removed", was.size() - kept}});
+  }
+  return changed;
+}
+
+}  // namespace
+
+Result<json> diff_situations(const Situation& before, const Situation& after,
+                             const GeoDatabases& places) {
+  const auto world = World::survey(places, before, after);
+  if (!world) return world.error();
+  return json{{"zones", diff_zones(*before.snapshot.catalog, *after.snapshot.catalog)},
+              {"services", diff_services(before, after, *world)}};
+}
+
+}  // namespace gslb

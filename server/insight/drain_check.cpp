@@ -1,0 +1,145 @@
+#include "server/insight/drain_check.h"
+
+#include <algorithm>
+#include <set>
+
+#include "server/insight/displacement.h"
+#include "server/insight/stranding.h"
+
+namespace gslb {
+namespace {
+
+// The other drains that are in force at one moment.
+struct Overlap {
+  Time at;
+  std::vector<Drain> others;
+};
+
+// The moments of the drain's life at which the most is drained: each set that no later one
+// contains.
+std::vector<Overlap> find_overlaps(const Situation& situation, const Drain& drain) {
+  const Time start = std::max(drain.starts_at, situation.now);
+  std::set<Time> moments{start};
+  for (const Drain& other : situation.memory.drains) {
+    if (other.starts_at > start && !drain.expired(other.starts_at)) moments.insert(other.starts_at);
+  }
+  std::vector<Overlap> overlaps;
+  for (const Time moment : moments) {
+    const auto ended = [&](const Drain& other) { return other.expired(moment); };
+    if (!overlaps.empty() && std::ranges::none_of(overlaps.back().others, ended))
+      overlaps.pop_back();
+    Overlap& overlap = overlaps.emplace_back(Overlap{.at = moment});
+    for (const Drain& other : situation.memory.drains) {
+      if (other.starts_at <= moment && !ended(other)) overlap.others.push_back(other);
+    }
+  }
+  return overlaps;
+}
+
+std::string occasion(const Situation& situation, const Drain& drain, const Overlap& overlap) {
+  if (overlap.at <= std::max(drain.starts_at, situation.now)) return "";
+  return fmt::format("with the drain that starts in {}, ",
+                     format_duration(overlap.at - situation.now));
+}
+
+struct Reach {
+  bool any = false;
+  bool any_healthy = false;
+};
+
+Reach reach_of(const Situation& situation, const Drain& drain) {
+  const Plan& plan = situation.plan();
+  Reach reach;
+  for (ServiceId id = 0; id < plan.services.size(); ++id) {
+    const Service& service = plan.services[id];
+    for (const Pool& pool : situation.snapshot.table->routes[id]->pools) {
+      for (const Candidate& candidate : pool.candidates) {
+        if (!drain.covers(plan, service, service.endpoints[candidate.answer.endpoint])) continue;
+        reach.any = true;
+        reach.any_healthy |= candidate.standing.condition == Condition::kUp;
+      }
+    }
+  }
+  return reach;
+}
+
+void warn_of_surges(const Plan& plan, const Drain& drain, const Displacement& displacement,
+                    DrainVerdict& verdict) {
+  if (drain.ramp > 0s) return;
+  for (size_t id = 0; id < plan.regions.size(); ++id) {
+    const RegionOutlook& outlook = displacement.regions[id];
+    if (!outlook.gains || outlook.at_first.value_or(0) <= 1) continue;
+    verdict.warnings.push_back(fmt::format(
+        "{} may reach {:.0f}% before shedding passes the excess on; a ramp gives it time",
+        plan.regions[id].name, *outlook.at_first * 100));
+  }
+}
+
+void check_headroom(const Situation& situation, const Drain& drain, Overlap overlap,
+                    DrainVerdict& verdict) {
+  const std::string when = occasion(situation, drain, overlap);
+  overlap.others.push_back(drain);
+  const Displacement displacement = displace(situation, overlap.others);
+  const std::string finding = when + describe_headroom(situation.plan(), displacement);
+  if (displacement.headroom == Headroom::kShort) {
+    verdict.objections.push_back(finding);
+    return;
+  }
+  if (displacement.headroom != Headroom::kEnough) verdict.warnings.push_back(finding);
+  warn_of_surges(situation.plan(), drain, displacement, verdict);
+}
+
+// A partial drain only redistributes, so it does nothing where there is no other endpoint.
+void warn_if_futile(const Situation& situation, Drain drain, const Overlap& overlap,
+                    DrainVerdict& verdict) {
+  drain.percent = 100;
+  const auto stuck = find_strandings(situation, {&drain, 1}, overlap.others);
+  if (stuck.empty()) return;
+  verdict.warnings.push_back("there is no other healthy endpoint to take the traffic of " +
+                             list_strandings(stuck));
+}
+
+}  // namespace
+
+DrainVerdict check_drain(const Situation& situation, const Drain& drain) {
+  const Reach reach = reach_of(situation, drain);
+  if (!reach.any) return {.warnings = {"it covers no endpoint, so it moves nothing"}};
+
+  DrainVerdict verdict;
+  const std::vector<Overlap> overlaps = find_overlaps(situation, drain);
+  for (const Overlap& overlap : overlaps) {
+    const auto stranded = find_strandings(situation, {&drain, 1}, overlap.others);
+    if (stranded.empty()) continue;
+    verdict.objections.push_back(fmt::format("{}it would leave no healthy endpoint for {}",
+                                             occasion(situation, drain, overlap),
+                                             list_strandings(stranded)));
+    return verdict;
+  }
+  if (!reach.any_healthy) return verdict;
+  if (drain.percent < 100) warn_if_futile(situation, drain, overlaps.front(), verdict);
+
+  if (situation.memory.loads.empty()) {
+    verdict.warnings.emplace_back("headroom is unknown: no region has a load feed");
+    return verdict;
+  }
+  for (const Overlap& overlap : overlaps) {
+    if (verdict.objections.empty()) check_headroom(situation, drain, overlap, verdict);
+  }
+  return verdict;
+}
+
+Time clients_gone_at(const Plan& plan, const Drain& drain) {
+  Time gone = drain.starts_at + drain.ramp;
+  for (const Service& service : plan.services) {
+    const auto covered = [&](const Endpoint& one) { return drain.covers(plan, service, one); };
+    if (std::ranges::none_of(service.endpoints, covered)) continue;
+    // min_ttl is served from the order until the start. During a ramp the TTL is back to normal.
+    gone =
+        drain.ramp > 0s
+            ? std::max(gone, drain.starts_at + drain.ramp + service.ttl)
+            : std::max({gone, drain.starts_at + service.min_ttl, drain.created_at + service.ttl});
+  }
+  return gone;
+}
+
+}  // namespace gslb

@@ -1,0 +1,100 @@
+#include "server/insight/exchange.h"
+
+#include <ldns/ldns.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "base/owner.h"
+#include "base/text.h"
+
+namespace gslb {
+namespace {
+
+std::string take_text(char* allocated) {
+  const Owner<char, std::free> text(allocated);
+  return text ? std::string(trim(text.get())) : "";
+}
+
+TextRecord text_of(const ldns_rr& record, Section section) {
+  std::vector<std::string> fields;
+  for (size_t index = 0; index < ldns_rr_rd_count(&record); ++index) {
+    fields.push_back(take_text(ldns_rdf2str(ldns_rr_rdf(&record, index))));
+  }
+  return {section, take_text(ldns_rdf2str(ldns_rr_owner(&record))),
+          to_string(static_cast<RecordType>(ldns_rr_get_type(&record))), ldns_rr_ttl(&record),
+          join(fields, " ")};
+}
+
+int scope_of(const ldns_pkt& packet) {
+  const ldns_rdf* options = ldns_pkt_edns_data(&packet);
+  if (options == nullptr) return 0;
+  for (WireReader reader({ldns_rdf_data(options), ldns_rdf_size(options)}); !reader.at_end();) {
+    const uint16_t code = reader.u16();
+    WireReader option(reader.sized());
+    option.take(3);  // The family and the source length.
+    if (code == LDNS_EDNS_CLIENT_SUBNET) return option.u8();
+  }
+  return 0;
+}
+
+// RFC 7871 §6.
+void write_subnet_option(WireWriter& writer, const Prefix& subnet) {
+  writer.u16(LDNS_EDNS_CLIENT_SUBNET);
+  writer.sized_by([&] {
+    writer.u16(subnet.address.is_v4() ? 1 : 2);
+    writer.numbers(subnet.length, uint8_t{0});
+    writer.put(subnet.address.bytes().first((subnet.length + 7) / 8));
+  });
+}
+
+}  // namespace
+
+std::vector<uint8_t> encode_question(NameView name, RecordType type,
+                                     const std::optional<Prefix>& subnet, uint16_t id,
+                                     uint16_t flags) {
+  std::vector<uint8_t> wire(kMinUdpReplySize);
+  WireWriter writer(wire);
+  writer.numbers(id, flags, uint16_t{1}, uint16_t{0}, uint16_t{0}, uint16_t{1});
+  writer.put(name.wire());
+  writer.numbers(static_cast<uint16_t>(type), kClassIn);
+  writer.put(NameView().wire());
+  writer.numbers(static_cast<uint16_t>(RecordType::kOpt), uint16_t{kMaxUdpReplySize}, uint32_t{0});
+  writer.sized_by([&] {
+    if (subnet) write_subnet_option(writer, *subnet);
+  });
+  wire.resize(writer.size());
+  return wire;
+}
+
+Result<TextReply> decode_reply(Bytes wire) {
+  ldns_pkt* parsed = nullptr;
+  const ldns_status status = ldns_wire2pkt(&parsed, wire.data(), wire.size());
+  if (status != LDNS_STATUS_OK) return failure("bad reply: {}", ldns_get_errorstr_by_id(status));
+  const Owner<ldns_pkt, ldns_pkt_free> packet(parsed);
+
+  TextReply reply{.id = ldns_pkt_id(parsed),
+                  .rcode = take_text(ldns_pkt_rcode2str(ldns_pkt_get_rcode(parsed))),
+                  .authoritative = ldns_pkt_aa(parsed),
+                  .truncated = ldns_pkt_tc(parsed),
+                  .scope = scope_of(*parsed)};
+  const std::array sections{std::pair{Section::kAnswer, ldns_pkt_answer(parsed)},
+                            std::pair{Section::kAuthority, ldns_pkt_authority(parsed)},
+                            std::pair{Section::kAdditional, ldns_pkt_additional(parsed)}};
+  for (const auto& [section, list] : sections) {
+    for (size_t index = 0; index < ldns_rr_list_rr_count(list); ++index) {
+      reply.records.push_back(text_of(*ldns_rr_list_rr(list, index), section));
+    }
+  }
+  return reply;
+}
+
+Result<TextReply> ask_responder(const Snapshot& snapshot, NameView name, RecordType type,
+                                const Client& client) {
+  const std::vector<uint8_t> query = encode_question(name, type, client.subnet);
+  std::vector<uint8_t> reply(kMaxTcpReplySize);
+  reply.resize(respond(snapshot, Request{query, client.resolver, Transport::kTcp}, reply).size);
+  return decode_reply(reply);
+}
+
+}  // namespace gslb

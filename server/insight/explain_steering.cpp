@@ -1,0 +1,270 @@
+#include "server/insight/explain_steering.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "server/insight/rule_names.h"
+#include "server/steering/trace.h"
+
+namespace gslb {
+namespace {
+
+using nlohmann::json;
+
+// In the order of their enumerations.
+constexpr std::array kObstacleNames{"none", "strict_rule", "drained",       "unprobed",   "ejected",
+                                    "down", "standby",     "partial_drain", "slow_start", "load"};
+constexpr std::array kMethodNames{"only_choice", "in_order",    "by_weight",
+                                  "spread",      "none_admits", "all_down_rule"};
+constexpr std::array kLocatorNames{"nothing", "subnet", "resolver"};
+
+json text_or_null(std::string_view text) { return text.empty() ? json() : json(text); }
+
+class SteeringExplainer {
+ public:
+  SteeringExplainer(const Situation& situation, ServiceId id, Family family, const Client& client,
+                    const GeoDatabases* places)
+      : situation_(situation),
+        plan_(situation.plan()),
+        service_(plan_.services[id]),
+        table_(*situation.snapshot.table),
+        route_(*table_.routes[id]),
+        family_(family),
+        client_(client),
+        trace_(table_.explain(situation.atlas(), id, family, client)) {
+    if (places != nullptr && trace_.located_by != LocatedBy::kNothing) {
+      location_ = places->locate(located_address());
+    }
+    for (const Trace::Step& step : trace_.steps) {
+      if (&step.candidate->answer == trace_.decision.answer) chosen_ = step.candidate;
+    }
+  }
+
+  [[nodiscard]] json explain() const {
+    json ranking = json::array();
+    for (const Trace::Step& step : trace_.steps) ranking.push_back(step_json(step));
+    return {{"service", service_.name},
+            {"policy", to_string(service_.policy)},
+            {"family", to_string(family_)},
+            {"region", chosen_ != nullptr ? json(region_of(*chosen_).name) : json()},
+            {"endpoint", chosen_ != nullptr ? json(endpoint_of(*chosen_).name) : json()},
+            {"method", kMethodNames.at(static_cast<size_t>(trace_.method))},
+            {"reason", reason_for_choice()},
+            {"ttl_reason", text_or_null(reason_for_ttl())},
+            {"all_down", trace_.all_down},
+            {"hashed", trace_.hashed},
+            {"location", location_json()},
+            {"rules", rules_json()},
+            {"ranking", with_absentees(std::move(ranking))}};
+  }
+
+ private:
+  [[nodiscard]] const Region& region_of(const Candidate& one) const {
+    return plan_.regions[one.region];
+  }
+  [[nodiscard]] const Endpoint& endpoint_of(const Candidate& one) const {
+    return service_.endpoints[one.answer.endpoint];
+  }
+  [[nodiscard]] const IpAddress& located_address() const {
+    return trace_.located_by == LocatedBy::kSubnet ? client_.subnet->address : client_.resolver;
+  }
+
+  [[nodiscard]] json location_json() const {
+    json where{{"by", needs_geography(service_)
+                          ? kLocatorNames.at(static_cast<size_t>(trace_.located_by))
+                          : "not_needed"}};
+    for (const char* key :
+         {"address", "network", "database", "country", "continent", "latitude", "longitude"}) {
+      where[key] = nullptr;
+    }
+    if (trace_.located_by != LocatedBy::kNothing) where["address"] = located_address().to_string();
+    if (!location_) return where;
+    const Place& place = location_->place;
+    where.update({{"network", location_->network.to_string()},
+                  {"database", location_->file},
+                  {"country", text_or_null(place.country.to_string())},
+                  {"continent", text_or_null(to_string(place.continent))},
+                  {"latitude", std::round(place.coordinates.latitude * 100) / 100},
+                  {"longitude", std::round(place.coordinates.longitude * 100) / 100}});
+    return where;
+  }
+
+  [[nodiscard]] json rules_json() const {
+    const GeoRule* preferred =
+        service_.policy == Policy::kNearest ? trace_.rules.preferred : nullptr;
+    json rules = json::array();
+    if (preferred == nullptr && trace_.rules.fence == nullptr) return rules;
+    for_each_geo_rule(
+        route_.geo, [&](const char* kind, const std::string& match, const GeoRule& rule) {
+          if (&rule != preferred && &rule != trace_.rules.fence) return;
+          json regions = json::array();
+          for (const RegionId region : rule.regions) regions.push_back(plan_.regions[region].name);
+          rules.push_back(
+              {{"kind", kind}, {"match", match}, {"regions", regions}, {"strict", rule.strict}});
+        });
+    return rules;
+  }
+
+  [[nodiscard]] json row(const Endpoint& endpoint, const char* obstacle, const std::string& reason,
+                         bool chosen) const {
+    const Region& region = plan_.regions[endpoint.region];
+    json distance;
+    if (location_)
+      distance = std::lround(distance_km(location_->place.coordinates, region.location));
+    return {{"region", region.name}, {"endpoint", endpoint.name}, {"distance_km", distance},
+            {"chosen", chosen},      {"obstacle", obstacle},      {"reason", text_or_null(reason)}};
+  }
+
+  [[nodiscard]] json step_json(const Trace::Step& step) const {
+    const Obstacle obstacle =
+        step.obstacle == Obstacle::kNone ? own_trouble(*step.candidate) : step.obstacle;
+    return row(endpoint_of(*step.candidate), kObstacleNames.at(static_cast<size_t>(obstacle)),
+               describe(*step.candidate, obstacle), step.candidate == chosen_);
+  }
+
+  // What is wrong with an endpoint that is in the running only because nothing is better.
+  static Obstacle own_trouble(const Candidate& candidate) {
+    if (candidate.standing.drained) return Obstacle::kDrained;
+    constexpr std::array kByCondition{Obstacle::kNone, Obstacle::kUnprobed, Obstacle::kEjected,
+                                      Obstacle::kDown};
+    return kByCondition.at(static_cast<size_t>(candidate.standing.condition));
+  }
+
+  [[nodiscard]] json with_absentees(json ranking) const {
+    for (const Endpoint& endpoint : service_.endpoints) {
+      if (endpoint.serves(family_)) continue;
+      ranking.push_back(
+          row(endpoint, "no_address", fmt::format("has no {} address", to_string(family_)), false));
+    }
+    return ranking;
+  }
+
+  [[nodiscard]] std::string describe(const Candidate& candidate, Obstacle obstacle) const {
+    const auto limited = [](std::string_view cause, double share) {
+      return fmt::format("{}: takes {:.0f}% of subnets, and not this one", cause, share * 100);
+    };
+    switch (obstacle) {
+      case Obstacle::kNone:
+        break;
+      case Obstacle::kStrictRule:
+        return "a strict geo rule keeps this client out";
+      case Obstacle::kDrained:
+        return "drained" + drain_reason(candidate);
+      case Obstacle::kUnprobed:
+        return "not probed yet";
+      case Obstacle::kEjected:
+        return "ejected: too many of the region's requests fail";
+      case Obstacle::kDown:
+        return "down" + outage(candidate);
+      case Obstacle::kStandby:
+        return "a standby, with weight 0";
+      case Obstacle::kPartialDrain:
+        return limited("partly drained", candidate.undrained_share(table_.now));
+      case Obstacle::kSlowStart:
+        return limited("in slow start", candidate.slow_start.at(table_.now));
+      case Obstacle::kLoad:
+        return limited(
+            "shedding load",
+            table_.regions[candidate.region].admit[static_cast<size_t>(route_.priority)]);
+    }
+    return "";
+  }
+
+  [[nodiscard]] std::string drain_reason(const Candidate& candidate) const {
+    for (const Drain& drain : situation_.memory.drains) {
+      const bool in_force = drain.starts_at <= situation_.now && !drain.expired(situation_.now);
+      if (in_force && drain.percent >= 100 && !drain.reason.empty() &&
+          drain.covers(plan_, service_, endpoint_of(candidate))) {
+        return ": " + drain.reason;
+      }
+    }
+    return "";
+  }
+
+  // As in " for 2m: connection refused", of the first address that is down.
+  [[nodiscard]] std::string outage(const Candidate& candidate) const {
+    const EndpointId endpoint = candidate.answer.endpoint;
+    std::vector<Member> members{{.endpoint = endpoint}};
+    for (const IpAddress& address : candidate.answer.addresses)
+      members.push_back({endpoint, address});
+    const auto service = static_cast<ServiceId>(&service_ - plan_.services.data());
+    for (const Member& member : members) {
+      const std::string key = member_key(plan_, service, member);
+      const auto breaker = situation_.memory.health.find(key);
+      if (breaker == situation_.memory.health.end() || !breaker->second.down()) continue;
+      const auto age =
+          std::chrono::floor<std::chrono::seconds>(situation_.now - breaker->second.since);
+      const auto cause = situation_.probe_failures.find(key);
+      return " for " + format_duration(age) +
+             (cause == situation_.probe_failures.end() ? "" : ": " + cause->second);
+    }
+    return "";
+  }
+
+  [[nodiscard]] std::string reason_for_choice() const {
+    if (chosen_ == nullptr) {
+      return fmt::format("every endpoint is down, and all_down says {}",
+                         trace_.decision.answer == nullptr ? "SERVFAIL" : "to give the fallback");
+    }
+    if (chosen_->standing.drained)
+      return "every endpoint that it may use is drained, so drains are ignored";
+    if (trace_.all_down)
+      return "every undrained endpoint that it may use is down, so health is ignored";
+    switch (trace_.method) {
+      case Method::kOnlyChoice:
+        return "it is the only endpoint available";
+      case Method::kByWeight:
+        return "the subnet's hash drew it, by weight";
+      case Method::kSpread:
+        return "its first choice turned it away, and that overflow is being spread by capacity";
+      case Method::kNoneAdmits:
+        return "every region turns this subnet away, so they share such subnets by capacity";
+      case Method::kInOrder:
+      case Method::kAllDownRule:
+        break;
+    }
+    return reason_in_order();
+  }
+
+  [[nodiscard]] std::string reason_in_order() const {
+    if (service_.policy == Policy::kFailover)
+      return "it is the first available in the listed order";
+    if (trace_.located_by == LocatedBy::kNothing) {
+      return "the client is located nowhere, and it is the first available in the listed order";
+    }
+    const GeoRule* rule = trace_.rules.preferred;
+    if (rule != nullptr && std::ranges::count(rule->regions, chosen_->region) > 0) {
+      return "a geo rule prefers it";
+    }
+    const bool first = trace_.steps.front().candidate->region == chosen_->region;
+    return first ? "it is the nearest region"
+                 : "it is the nearest region that will take this client";
+  }
+
+  [[nodiscard]] std::string reason_for_ttl() const {
+    if (trace_.decision.answer == nullptr || trace_.decision.ttl == route_.ttl) return "";
+    return "min_ttl, since the endpoint is failing probes or is about to be drained";
+  }
+
+  const Situation& situation_;
+  const Plan& plan_;
+  const Service& service_;
+  const SteeringTable& table_;
+  const Route& route_;
+  Family family_;
+  const Client& client_;
+  Trace trace_;
+  std::optional<Location> location_;
+  const Candidate* chosen_ = nullptr;  // Null when all_down decided.
+};
+
+}  // namespace
+
+json explain_steering(const Situation& situation, ServiceId service, Family family,
+                      const Client& client, const GeoDatabases* places) {
+  return SteeringExplainer(situation, service, family, client, places).explain();
+}
+
+}  // namespace gslb

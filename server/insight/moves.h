@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "geo/databases.h"
+#include "server/insight/situation.h"
+#include "server/insight/subnet_sample.h"
+
+namespace gslb {
+
+// Sample subnets of each country, and of each network that a geo rule names.
+struct World {
+  static Result<World> survey(const GeoDatabases& places, const Situation& before,
+                              const Situation& after);
+
+  std::array<std::map<Country, SubnetSample>, 2> countries;  // By Family.
+  std::map<Prefix, SubnetSample> networks;
+};
+
+struct ServiceIn {
+  const Situation& situation;
+  ServiceId id;
+
+  [[nodiscard]] const Service& service() const { return situation.plan().services[id]; }
+};
+
+// Which clients of a service go to another region, as `moved`, `countries` and `networks`.
+nlohmann::json find_moves(const World& world, ServiceIn before, ServiceIn after);
+
+}  // namespace gslb

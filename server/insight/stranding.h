@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "server/insight/situation.h"
+
+namespace gslb {
+
+// Clients of a service for whom no endpoint is both healthy and undrained.
+struct Stranding {
+  ServiceId service;
+  // As in "app.example.com", "app.example.com over IPv6" or "app.example.com for clients in DE".
+  std::string description;
+};
+
+// Those that `causes` have a part in, once they and the `others` are at full effect.
+std::vector<Stranding> find_strandings(const Situation& situation, std::span<const Drain> causes,
+                                       std::span<const Drain> others);
+
+// The first few descriptions, and a count of the rest.
+std::string list_strandings(std::span<const Stranding> strandings);
+
+}  // namespace gslb

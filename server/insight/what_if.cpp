@@ -1,0 +1,87 @@
+#include "server/insight/what_if.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "server/insight/displacement.h"
+#include "server/insight/stranding.h"
+
+namespace gslb {
+namespace {
+
+constexpr std::array kHeadroomNames{"enough", "tight", "short", "unknown"};
+
+nlohmann::json estimate(std::optional<double> value) {
+  return value ? nlohmann::json(std::round(*value * 1000) / 1000) : nlohmann::json();
+}
+
+Result<std::vector<Drain>> losses_of(const Plan& plan, std::span<const std::string> names) {
+  if (names.empty()) return failure("name a region to lose");
+  std::vector<Drain> losses;
+  for (const std::string& name : names) {
+    const auto id = plan.find_region(trim(name));
+    if (!id) {
+      std::vector<std::string_view> known;
+      for (const Region& region : plan.regions) known.emplace_back(region.name);
+      return failure("unknown region \"{}\"{}", name, did_you_mean(name, known));
+    }
+    const std::string& region = plan.regions[*id].name;
+    if (std::ranges::count(losses, region, &Drain::region) == 0)
+      losses.push_back({.region = region});
+  }
+  return losses;
+}
+
+nlohmann::json survivor_json(const Region& region, const RegionOutlook& outlook) {
+  return {{"region", region.name},
+          {"share", estimate(outlook.share)},
+          {"utilization", estimate(outlook.utilization)},
+          {"utilization_at_first", estimate(outlook.at_first)},
+          {"utilization_settled", estimate(outlook.settled)},
+          {"target", region.load ? nlohmann::json(region.load->target) : nlohmann::json()}};
+}
+
+}  // namespace
+
+Result<nlohmann::json> what_if_lost(const Situation& situation,
+                                    std::span<const std::string> regions) {
+  const Plan& plan = situation.plan();
+  const auto losses = losses_of(plan, regions);
+  if (!losses) return losses.error();
+
+  std::vector<Drain> drains = situation.memory.drains;
+  std::erase_if(drains, [&](const Drain& drain) {
+    return drain.starts_at > situation.now || drain.expired(situation.now);
+  });
+  const std::vector<Stranding> stranded = find_strandings(situation, *losses, drains);
+  drains.insert(drains.end(), losses->begin(), losses->end());
+  const Displacement displacement = displace(situation, drains);
+
+  const Headroom headroom = stranded.empty() ? displacement.headroom : Headroom::kShort;
+  nlohmann::json report{{"lost", nlohmann::json::array()},
+                        {"live", !situation.presumed_healthy},
+                        {"headroom", kHeadroomNames.at(static_cast<size_t>(headroom))},
+                        {"summary", stranded.empty() ? describe_headroom(plan, displacement)
+                                                     : "no healthy endpoint would be left for " +
+                                                           list_strandings(stranded)},
+                        {"stranded", nlohmann::json::array()},
+                        {"regions", nlohmann::json::array()}};
+  for (const Stranding& stranding : stranded) {
+    report["stranded"].push_back(
+        {{"service", plan.services[stranding.service].name}, {"clients", stranding.description}});
+  }
+  for (size_t id = 0; id < plan.regions.size(); ++id) {
+    const Region& region = plan.regions[id];
+    if (std::ranges::count(*losses, region.name, &Drain::region) > 0) {
+      report["lost"].push_back(region.name);
+    } else {
+      report["regions"].push_back(survivor_json(region, displacement.regions[id]));
+    }
+  }
+  return report;
+}
+
+}  // namespace gslb

@@ -308,7 +308,8 @@ components:
           description: >-
             drain, undrain, drain_expired, reload, reload_rejected, start, endpoint_up,
             endpoint_down, all_down, shedding, shedding_ended, feed_fault, feed_restored, feed_slow,
-            ejected, ejection_ended, probes_late or probes_on_time
+            ejected, ejection_ended, probes_late, probes_on_time, outvoted, fleet_joined or
+            fleet_lost
         message: {type: string, description: Complete in itself}
         actor: {type: string, nullable: true, description: Null for what the server saw or did itself}
         region: {type: string, nullable: true}

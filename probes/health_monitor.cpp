@@ -135,6 +135,17 @@ void HealthMonitor::set_urgent(CheckId id, bool urgent, Time now) {
   if (const auto due = waiting_.remove(id)) waiting_.set(id, std::min(*due, breaker.retry_at));
 }
 
+void HealthMonitor::hasten(CheckId id, Time now) {
+  Entry& entry = entries_.at(id);
+  const Breaker& breaker = entry.status.breaker;
+  if (!breaker.up() || breaker.wavering()) return;
+  if (now < entry.hastened_at + entry.timing().interval) return;
+  if (const auto due = waiting_.remove(id)) {
+    waiting_.set(id, std::min(*due, now));
+    entry.hastened_at = now;
+  }
+}
+
 const CheckStatus* HealthMonitor::status(CheckId id) const {
   const auto found = entries_.find(id);
   return found == entries_.end() ? nullptr : &found->second.status;

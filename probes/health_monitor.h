@@ -51,6 +51,9 @@ class HealthMonitor {
   // An urgent check's cooldown does not grow, since a whole service is waiting for it.
   void set_urgent(CheckId id, bool urgent, Time now);
 
+  // Probes a passing check now rather than at its turn, but at most once an interval.
+  void hasten(CheckId id, Time now);
+
   // Null for a check that it does not know. Valid until the next reconcile().
   [[nodiscard]] const CheckStatus* status(CheckId id) const;
   // Whether every check has passed or failed at least once.
@@ -64,7 +67,8 @@ class HealthMonitor {
     CheckStatus status;
     uint32_t group = 0;
     bool urgent = false;
-    Time started_at;    // Of the latest probe.
+    Time started_at;  // Of the latest probe.
+    Time hastened_at;
     Time paused_until;  // By the endpoint's own Retry-After.
 
     [[nodiscard]] const ProbeTiming& timing() const { return check->probe.timing; }

@@ -10,12 +10,13 @@ namespace gslb::limit {
 inline constexpr size_t kZones = 200'000;
 inline constexpr size_t kRegions = 1'000;
 inline constexpr size_t kServices = 100'000;
-inline constexpr size_t kEndpoints = 1'000;   // Of one service.
-inline constexpr size_t kGeoRules = 100'000;  // Of one kind.
+inline constexpr size_t kEndpoints = 1'000;         // Of one service.
+inline constexpr size_t kGeoRules = 100'000;        // Of one kind.
+inline constexpr size_t kVotedAddresses = 100'000;  // Their list must fit in one etcd request.
 inline constexpr size_t kListeners = 1'000;
 inline constexpr size_t kExemptNetworks = 256;  // Every UDP query is compared with each.
-inline constexpr size_t kCookieSecrets = 4;  // A query with a bad cookie costs a hash for each.
-inline constexpr size_t kShortList = 64;     // Every other list.
+inline constexpr size_t kCookieSecrets = 4;     // A query with a bad cookie costs a hash for each.
+inline constexpr size_t kShortList = 64;        // Every other list.
 
 inline constexpr int kRatePerSecond = 1'000'000;
 inline constexpr int kSlip = 100;

@@ -38,6 +38,7 @@ void read_zones_section(YamlFields& root, Draft& draft);
 void read_regions_section(YamlFields& root, Draft& draft);
 void read_geo_section(YamlFields& root, Draft& draft);
 void read_services_section(YamlFields& root, Draft& draft);
+void read_fleet_section(YamlFields& root, Draft& draft);
 
 // Warns of load settings that do not suit the services, all of which must have been read.
 void check_regions(const Draft& draft);

@@ -9,6 +9,7 @@
 
 #include "base/diagnostics.h"
 #include "server/config/yaml_reader.h"
+#include "server/fleet/settings.h"
 #include "server/net/settings.h"
 #include "server/query/catalog.h"
 #include "server/steering/plan.h"
@@ -35,6 +36,7 @@ struct Settings {
   std::string path;  // Of the configuration file.
   NetSettings net;
   Defences defences;
+  std::optional<FleetSettings> fleet;
   std::string nsid;
   std::vector<CookieSecret> cookie_secrets;  // Empty: a random one.
   std::vector<GeoDatabase> databases;        // Empty: the bundled one, if any is needed.

@@ -35,6 +35,8 @@ std::string_view kind_name(Notice::Kind kind) {
       return "probes_late";
     case kProbesOnTime:
       return "probes_on_time";
+    case kOutvoted:
+      return "outvoted";
   }
   return "";
 }

@@ -24,6 +24,7 @@ struct Drain {
   std::string reason;
   std::string actor;
   Time created_at;
+  bool local = false;  // In a fleet: for this node alone.
 
   [[nodiscard]] bool expired(Time now) const { return ends_at && now >= *ends_at; }
   [[nodiscard]] bool covers(const Plan& plan, const Service& steered, const Endpoint& target) const;

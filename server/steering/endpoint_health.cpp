@@ -1,5 +1,8 @@
 #include "server/steering/endpoint_health.h"
 
+#include <algorithm>
+#include <unordered_set>
+
 namespace gslb {
 namespace {
 
@@ -21,6 +24,42 @@ std::vector<ProbeTarget> probe_targets(const Endpoint& endpoint, uint16_t port) 
   return targets;
 }
 
+// A whole endpoint goes by its lowest address, so that it matches however another node probes it.
+// Endpoints that share an address, and so one of the subjects `taken`, are told apart by name.
+Subject claim_subject(const Plan& plan, const Service& service, const Endpoint& endpoint,
+                      std::optional<IpAddress> address, std::unordered_set<Subject>& taken) {
+  if (!address && !endpoint.addresses.empty()) address = std::ranges::min(endpoint.addresses);
+  const std::string& region = plan.regions[endpoint.region].name;
+  const std::string place = address ? address->to_string() : endpoint.cname;
+  const Subject subject = subject_of(service.name, region, place);
+  if (taken.insert(subject).second) return subject;
+  return subject_of(service.name, region + "/" + endpoint.name, place);
+}
+
+Condition condition_of(const Breaker& breaker) {
+  if (breaker.up()) return Condition::kUp;
+  return breaker.down() ? Condition::kDown : Condition::kUnprobed;
+}
+
+// A breaker remembered from before a restart is no evidence to give others.
+Vote vote_of(const CheckStatus& check) {
+  if (!check.last_result) return Vote::kAbstain;
+  if (check.breaker.down()) return Vote::kDown;
+  return check.breaker.wavering() ? Vote::kWavering : Vote::kUp;
+}
+
+// Returns the one that it replaces.
+Tally set_tally(Tallies& tallies, Subject subject, const Tally& tally) {
+  const Tally before = std::exchange(tallies[subject], tally);
+  if (tally.total() == 0) tallies.erase(subject);
+  return before;
+}
+
+std::string majority_for(Condition condition, const Tally& votes) {
+  return fmt::format("{} of {} nodes say so", condition == Condition::kDown ? votes.down : votes.up,
+                     votes.total());
+}
+
 }  // namespace
 
 std::string member_key(const Plan& plan, ServiceId service, const Member& member) {
@@ -37,16 +76,19 @@ void EndpointHealth::configure(std::shared_ptr<const Plan> plan, const Remembere
   members_.assign(plan_->services.size(), {});
   all_down_.assign(plan_->services.size(), false);
   watchers_.clear();
+  by_subject_.clear();
 
   std::vector<CheckDefinition> definitions;
   for (ServiceId id = 0; id < plan_->services.size(); ++id) {
     const Service& service = plan_->services[id];
     if (!service.probe) continue;
+    std::unordered_set<Subject> subjects;
     for (size_t index = 0; index < service.endpoints.size(); ++index) {
       const Endpoint& endpoint = service.endpoints[index];
       for (ProbeTarget& target : probe_targets(endpoint, service.probe->request.port)) {
         Check check{*service.probe, std::move(target.destination)};
-        const Member member{static_cast<EndpointId>(index), target.address, identify(check)};
+        const Member member{static_cast<EndpointId>(index), target.address, identify(check),
+                            claim_subject(*plan_, service, endpoint, target.address, subjects)};
         members_[id].push_back(member);
 
         auto& sharers = watchers_[member.check].members;
@@ -78,16 +120,47 @@ std::vector<ServiceId> EndpointHealth::record(const ProbeResult& result, Time no
                                               Notices& notices) {
   const auto watchers = watchers_.find(result.id);
   if (watchers == watchers_.end()) return {};
-  const Breaker before = monitor_.status(result.id)->breaker;
+  const auto& members = watchers->second.members;
+  std::vector<Condition> conditions;
+  conditions.reserve(members.size());
+  for (const auto& [service, member] : members) conditions.push_back(condition(member));
+
+  const CheckStatus& check = *monitor_.status(result.id);
+  const Vote before = vote_of(check);
   monitor_.record(result, now);
-  const Breaker& after = monitor_.status(result.id)->breaker;
-  const bool turned = before.down() != after.down();
-  if (!turned && before.up() == after.up() && before.wavering() == after.wavering()) return {};
+  if (vote_of(check) == before) return {};
 
   std::vector<ServiceId> services;
-  for (const auto& [service, member] : watchers->second.members) {
+  for (const auto& [service, member] : members) {
+    announce(service, member, conditions[services.size()], notices);
     services.push_back(service);
-    if (turned) notices.push_back(announce(service, member));
+    if (check.breaker.down() && condition(member) == Condition::kUp) {
+      notices.push_back(
+          notice(Notice::Kind::kOutvoted, service, member,
+                 fmt::format("fails its probes from this node ({}), but stays up: {}", check.cause,
+                             majority_for(Condition::kUp, votes(member)))));
+    }
+  }
+  return services;
+}
+
+std::vector<ServiceId> EndpointHealth::count_votes(const Tallies& changed, Time now,
+                                                   Notices& notices) {
+  if (by_subject_.empty()) index_subjects();
+  std::vector<ServiceId> services;
+  for (const auto& [subject, tally] : changed) {
+    const auto found = by_subject_.find(subject);
+    if (found == by_subject_.end()) {
+      set_tally(others_, subject, tally);
+      continue;
+    }
+    const auto& [service, member] = found->second;
+    const Condition before = condition(member);
+    // Left to its own turn, a node could be most of an interval behind the first to notice.
+    if (tally.alarms() > set_tally(others_, subject, tally).alarms()) {
+      monitor_.hasten(member.check, now);
+    }
+    if (announce(service, member, before, notices)) services.push_back(service);
   }
   return services;
 }
@@ -102,19 +175,49 @@ void EndpointHealth::set_all_down(ServiceId service, bool all_down, Time now) {
   }
 }
 
-Notice EndpointHealth::announce(ServiceId service, const Member& member) const {
+Condition EndpointHealth::condition(const Member& member) const {
+  const Condition own = condition_of(status(member).breaker);
+  return others_.contains(member.subject) ? verdict(own, votes(member), plan_->down_share) : own;
+}
+
+Vote EndpointHealth::own_vote(const Member& member) const { return vote_of(status(member)); }
+
+Tally EndpointHealth::votes(const Member& member) const {
+  const auto found = others_.find(member.subject);
+  Tally tally = found == others_.end() ? Tally() : found->second;
+  tally.add(own_vote(member));
+  return tally;
+}
+
+void EndpointHealth::index_subjects() {
+  for (ServiceId id = 0; id < members_.size(); ++id) {
+    for (const Member& member : members_[id]) by_subject_.try_emplace(member.subject, id, member);
+  }
+}
+
+bool EndpointHealth::announce(ServiceId service, const Member& member, Condition before,
+                              Notices& notices) const {
+  const Condition after = condition(member);
+  const bool down = after == Condition::kDown;
+  if (down == (before == Condition::kDown)) return after != before;
+
+  const CheckStatus& check = status(member);
+  std::string why = down ? check.cause : "its probes pass";
+  if (condition_of(check.breaker) != after) why = majority_for(after, votes(member));
+  notices.push_back(notice(down ? Notice::Kind::kEndpointDown : Notice::Kind::kEndpointUp, service,
+                           member, fmt::format("is {}: {}", down ? "down" : "up", why)));
+  return true;
+}
+
+Notice EndpointHealth::notice(Notice::Kind kind, ServiceId service, const Member& member,
+                              std::string_view news) const {
   const Service& steered = plan_->services[service];
   const Endpoint& endpoint = steered.endpoints[member.endpoint];
   const std::string& region = plan_->regions[endpoint.region].name;
-  std::string subject = fmt::format("{} in {}", steered.name, region);
-  if (endpoint.name != region) subject += "/" + endpoint.name;
-  if (member.address) subject += fmt::format(" ({})", member.address->to_string());
-
-  const CheckStatus& check = status(member);
-  const bool down = check.breaker.down();
-  return {down ? Notice::Kind::kEndpointDown : Notice::Kind::kEndpointUp,
-          subject + (down ? " is down: " + check.cause : " is up: its probes pass"), region,
-          steered.name, endpoint.name};
+  std::string name = fmt::format("{} in {}", steered.name, region);
+  if (endpoint.name != region) name += "/" + endpoint.name;
+  if (member.address) name += fmt::format(" ({})", member.address->to_string());
+  return {kind, fmt::format("{} {}", name, news), region, steered.name, endpoint.name};
 }
 
 }  // namespace gslb

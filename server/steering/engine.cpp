@@ -41,7 +41,14 @@ void Engine::apply(const ProbesFinished& event) {
   for (const ProbeResult& result : event.results) {
     const std::vector<ServiceId> services = health_.record(result, now_, actions_.notices);
     outdated_.insert(outdated_.end(), services.begin(), services.end());
+    actions_.own_votes_changed |= !services.empty();
   }
+}
+
+void Engine::apply(const VotesChanged& event) {
+  const std::vector<ServiceId> services =
+      health_.count_votes(event.tallies, now_, actions_.notices);
+  outdated_.insert(outdated_.end(), services.begin(), services.end());
 }
 
 void Engine::apply(FeedRead event) {

@@ -40,13 +40,19 @@ struct PlanChanged {
   std::shared_ptr<const Plan> plan;
 };
 
-using Event =
-    std::variant<Tick, ProbesFinished, FeedRead, DrainsChanged, AnswersCounted, PlanChanged>;
+// What the other nameservers of a fleet see.
+struct VotesChanged {
+  Tallies tallies;  // Only those that have changed.
+};
+
+using Event = std::variant<Tick, ProbesFinished, FeedRead, DrainsChanged, AnswersCounted,
+                           PlanChanged, VotesChanged>;
 
 struct Actions {
   std::vector<ProbeOrder> probes;  // Each must come back as a result.
   Notices notices;
   bool table_changed = false;
+  bool own_votes_changed = false;
 };
 
 // What a restart should not forget.
@@ -80,6 +86,7 @@ class Engine {
   void apply(DrainsChanged event);
   void apply(const AnswersCounted& event);
   void apply(PlanChanged event);
+  void apply(const VotesChanged& event);
 
   void adopt(std::shared_ptr<const Plan> plan, const EngineMemory& memory);
   void follow_clock();

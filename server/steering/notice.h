@@ -21,6 +21,7 @@ struct Notice {
     kEjectionEnded,
     kProbesLate,
     kProbesOnTime,
+    kOutvoted,
   };
 
   Kind kind;

@@ -64,6 +64,7 @@ struct Plan {
   std::vector<Region> regions;
   std::vector<Service> services;
   double max_ejected_share = 0.5;  // Of the regions, rounded down.
+  double down_share = 0.5;  // In a fleet, more than this share of the votes take an endpoint out.
 
   // These take names as people type them: in any letter case, with or without a final dot.
   [[nodiscard]] std::optional<RegionId> find_region(std::string_view name) const;

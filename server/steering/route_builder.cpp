@@ -8,11 +8,6 @@
 namespace gslb {
 namespace {
 
-Condition condition_of(const Breaker& breaker) {
-  if (breaker.up()) return Condition::kUp;
-  return breaker.down() ? Condition::kDown : Condition::kUnprobed;
-}
-
 std::vector<IpAddress> of_family(std::vector<IpAddress> addresses, Family family) {
   std::erase_if(addresses, [&](const IpAddress& address) { return address.family() != family; });
   return addresses;
@@ -171,13 +166,15 @@ class RouteBuilder {
 
     Condition best = members.empty() ? Condition::kUp : Condition::kDown;
     for (const Member& member : members) {
-      best = std::min(best, condition_of(given_.health.status(member).breaker));
+      best = std::min(best, given_.health.condition(member));
     }
     std::vector<IpAddress> addresses = of_family(endpoint.addresses, family);
     for (const Member& member : members) {
       const Breaker& breaker = given_.health.status(member).breaker;
-      candidate.may_move_soon |= breaker.wavering();
-      if (member.address && condition_of(breaker) != best) std::erase(addresses, *member.address);
+      const Condition condition = given_.health.condition(member);
+      const bool outvoted = breaker.down() && condition == Condition::kUp;
+      candidate.may_move_soon |= breaker.wavering() || outvoted;
+      if (member.address && condition != best) std::erase(addresses, *member.address);
     }
     candidate.standing.condition = best;
     candidate.answer = make_answer(id, std::move(addresses), endpoint.cname);

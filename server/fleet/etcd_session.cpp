@@ -1,0 +1,182 @@
+#include "server/fleet/etcd_session.h"
+
+#include <algorithm>
+#include <random>
+
+#include "base/text.h"
+
+namespace gslb {
+namespace {
+
+// A heartbeat and its timeout leave time to find another member before the node counts as alone.
+constexpr Duration kHeartbeatPeriod = 1s;
+constexpr Duration kHeartbeatTimeout = 1500ms;
+constexpr Duration kGrantTimeout = 2s;
+constexpr Duration kCommitTimeout = 3s;
+constexpr Duration kListingTimeout = 20s;
+constexpr size_t kLargestEtcdMessage = size_t{256} << 20;
+
+}  // namespace
+
+Duration reconnection_delay(size_t failures, size_t endpoints, double jitter) {
+  constexpr Duration kFirst = 100ms;
+  constexpr Duration kLongest = 2s;
+  const size_t rounds = std::min<size_t>(failures / endpoints, 10);
+  return from_seconds(to_seconds(std::min(kFirst * (1 << rounds), kLongest)) * (1 - jitter / 2));
+}
+
+EtcdSession::EtcdSession(Loop& loop, EtcdSettings settings, Callbacks callbacks)
+    : settings_(std::move(settings)),
+      protocol_(settings_.prefix),
+      callbacks_(std::move(callbacks)),
+      random_(std::random_device()()),
+      http_(loop),
+      reconnect_(loop, [this] { connect(); }),
+      heartbeat_(loop, [this] { beat(); }),
+      watch_reader_(loop, [this] { read_watch(); }) {
+  connect();
+}
+
+void EtcdSession::commit(const EtcdTransaction& transaction, Done done) {
+  CHECK(joined_);
+  send(request_for(protocol_.commit(transaction, lease_), kCommitTimeout),
+       [this, done = std::move(done)](const Result<EtcdReply>& reply) {
+         // A node that cannot write must let its lease go, or its last votes would stand for ever.
+         if (!reply) fail(reply.error().message);
+         done(reply);
+       });
+}
+
+HttpRequest EtcdSession::request_for(EtcdCall call, Duration timeout) const {
+  return {.url = endpoint() + std::string(call.path),
+          .method = "POST",
+          // A member that is cut off from the others then refuses, where it would hang.
+          .headers = {{"Content-Type", "application/json"}, {"Grpc-Metadata-hasleader", "true"}},
+          .body = std::move(call.body),
+          .tls = settings_.tls,
+          .reuse_connection = true,
+          .timeout = timeout,
+          .max_body = kLargestEtcdMessage};
+}
+
+Result<EtcdReply> EtcdSession::reply_in(const HttpResponse& response) const {
+  if (!response.answered()) return Error{response.cause};
+  Result<EtcdReply> reply = protocol_.read(response.body);
+  if (reply || response.status == 200) return reply;
+  return failure("{} (HTTP {})", reply.error().message, response.status);
+}
+
+void EtcdSession::send(HttpRequest request, Done done) {
+  const uint64_t number = ++calls_;
+  const bool streamed = request.on_data != nullptr;
+  const auto on_response = [this, number, streamed](const HttpResponse& response) {
+    const Done then = std::move(pending_.extract(number).mapped().done);
+    then(streamed && response.answered() ? failure("the watch has ended") : reply_in(response));
+  };
+  pending_[number] = {http_.start(std::move(request), on_response), std::move(done)};
+}
+
+void EtcdSession::call(EtcdCall call, Duration timeout, Step next) {
+  send(request_for(std::move(call), timeout),
+       [this, next = std::move(next)](const Result<EtcdReply>& reply) {
+         if (reply) {
+           next(*reply);
+         } else {
+           fail(reply.error().message);
+         }
+       });
+}
+
+void EtcdSession::connect() {
+  connected_ = true;
+  call(EtcdProtocol::grant(kLeaseTtl), kGrantTimeout, [this](const EtcdReply& granted) {
+    lease_ = granted.lease;
+    heartbeat_.start(kHeartbeatPeriod);
+    call(protocol_.list(), kListingTimeout, [this](const EtcdReply& listing) { join(listing); });
+  });
+}
+
+void EtcdSession::join(const EtcdReply& listing) {
+  joined_ = true;
+  seen_ = due_ = listing.revision;
+  watch();
+  callbacks_.on_joined(listing.entries);
+  callbacks_.on_heard();
+}
+
+void EtcdSession::watch() {
+  HttpRequest request = request_for(protocol_.watch(seen_), {});
+  request.on_data = [this](std::string_view piece) {
+    unread_ += piece;
+    if (piece.find('\n') != piece.npos) watch_reader_.start(0s);
+    return unread_.size() <= kLargestEtcdMessage;
+  };
+  send(std::move(request), [this](const Result<EtcdReply>& end) {
+    // Its last message may say why.
+    unread_ += '\n';
+    read_watch();
+    fail(end.error().message);
+  });
+}
+
+void EtcdSession::read_watch() {
+  const size_t complete = unread_.rfind('\n') + 1;
+  const std::string lines = unread_.substr(0, complete);
+  unread_.erase(0, complete);
+
+  std::vector<EtcdEntry> changes;
+  for (const std::string_view line : split(lines, '\n')) {
+    if (line.empty()) continue;
+    Result<EtcdReply> message = protocol_.read(line);
+    if (!message) return fail(message.error().message);
+    std::ranges::move(message->entries, std::back_inserter(changes));
+  }
+  if (changes.empty()) return;
+  seen_ = std::max(seen_, changes.back().revision);
+  callbacks_.on_changes(changes);
+}
+
+void EtcdSession::beat() {
+  call(EtcdProtocol::keep_alive(lease_), kHeartbeatTimeout, [this](const EtcdReply& reply) {
+    if (reply.lease == 0) return fail("this node's lease has expired");
+    heartbeat_.start(kHeartbeatPeriod);
+    if (joined_) check_watch(reply.revision);
+  });
+}
+
+// A watch is silent both when nothing changes and when its connection has died unnoticed. Nor does
+// a higher revision settle it, since that counts the writes of etcd's other users too.
+void EtcdSession::check_watch(Revision latest) {
+  const auto sound = [this] {
+    failures_ = 0;
+    callbacks_.on_heard();
+  };
+  const Revision due = std::exchange(due_, latest);
+  if (seen_ >= due) return sound();
+  call(protocol_.find_missed(seen_, due), kHeartbeatTimeout,
+       [this, due, sound](const EtcdReply& missed) {
+         if (!missed.entries.empty() && missed.entries.front().revision > seen_) {
+           return fail("the watch has stalled");
+         }
+         seen_ = std::max(seen_, due);
+         sound();
+       });
+}
+
+void EtcdSession::fail(const std::string& cause) {
+  if (!std::exchange(connected_, false)) return;
+  problem_ = fmt::format("{}: {}", endpoint(), cause);
+  joined_ = false;
+  unread_.clear();
+  heartbeat_.stop();
+  member_ = (member_ + 1) % settings_.endpoints.size();
+  reconnect_.start(reconnection_delay(failures_++, settings_.endpoints.size(), random_.unit()));
+
+  for (const auto& [number, pending] : std::exchange(pending_, {})) {
+    http_.cancel(pending.request);
+    pending.done(Error{cause});
+  }
+  callbacks_.on_failure();
+}
+
+}  // namespace gslb

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <unordered_map>
+
+#include "server/steering/route.h"
+
+namespace gslb {
+
+// What the nameservers of a fleet vote on. It is the same on every node and in every release.
+using Subject = uint64_t;
+
+// `address` is an IP address in its standard form, or the name of an alias.
+Subject subject_of(std::string_view service, std::string_view region, std::string_view address);
+
+enum class Vote : uint8_t {
+  kAbstain,
+  kUp,
+  kWavering,  // It counts as up, and asks the others to look for themselves.
+  kDown,
+};
+
+struct Tally {
+  int up = 0;
+  int wavering = 0;  // Of those up.
+  int down = 0;
+
+  void add(Vote vote, int times = 1);
+  [[nodiscard]] int total() const { return up + down; }
+  [[nodiscard]] int alarms() const { return wavering + down; }
+
+  bool operator==(const Tally&) const = default;
+};
+
+using Tallies = std::unordered_map<Subject, Tally>;
+
+// Down if more than `down_share` of the votes say so, up if fewer do, and otherwise `own`.
+Condition verdict(Condition own, const Tally& votes, double down_share);
+
+}  // namespace gslb

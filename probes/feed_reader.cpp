@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/byte_order_mark.h"
+
 namespace gslb {
 namespace {
 
@@ -13,8 +15,7 @@ Result<Scrape> scrape_feed(FeedFormat format, std::string_view body,
   if (body.size() > max_feed_bytes(format)) {
     return failure("the body is larger than {} bytes", max_feed_bytes(format));
   }
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  if (body.starts_with(kByteOrderMark)) body.remove_prefix(kByteOrderMark.size());
+  body = without_byte_order_mark(body);
   if (format == FeedFormat::kJson) return scrape_json(body, fields);
   if (format == FeedFormat::kPrometheus) return scrape_prometheus(body, fields);
   return scrape_envoy(body, fields);

@@ -35,8 +35,12 @@ void add_generated_soa(ZoneBuilder& zone, NameView primary) {
 void add_generated_records(ZoneBuilder& zone, std::span<const Nameserver> nameservers) {
   CHECK(!nameservers.empty());
   add_generated_soa(zone, nameservers.front().name);
+  add_nameservers(zone, zone.origin(), nameservers);
+}
+
+void add_nameservers(ZoneBuilder& zone, NameView owner, std::span<const Nameserver> nameservers) {
   for (const Nameserver& nameserver : nameservers) {
-    zone.add({zone.origin(), RecordType::kNs, kGeneratedTtl, nameserver.name.wire()});
+    zone.add({owner, RecordType::kNs, kGeneratedTtl, nameserver.name.wire()});
     for (const IpAddress& address : nameserver.addresses) {
       zone.add({nameserver.name, address_type(address.family()), kGeneratedTtl, address.bytes()});
     }

@@ -18,4 +18,7 @@ struct Nameserver {
 // the arguments, so every nameserver serves the same. There must be at least one nameserver.
 void add_generated_records(ZoneBuilder& zone, std::span<const Nameserver> nameservers);
 
+// Adds NS records at `owner`, the apex or a cut, and the nameservers' addresses.
+void add_nameservers(ZoneBuilder& zone, NameView owner, std::span<const Nameserver> nameservers);
+
 }  // namespace gslb

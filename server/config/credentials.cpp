@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/byte_order_mark.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "server/config/limits.h"
 #include "server/config/values.h"
-#include "server/config/yaml_source.h"
 
 namespace gslb {
 namespace {

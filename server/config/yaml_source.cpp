@@ -1,31 +1,14 @@
 #include "server/config/yaml_source.h"
 
-#include <iconv.h>
-
 #include <algorithm>
 
-#include "base/owner.h"
+#include "base/byte_order_mark.h"
 #include "base/text.h"
 
 namespace gslb {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
-
-Result<std::string> utf16_to_utf8(std::string utf16) {
-  iconv_t handle = iconv_open("UTF-8", "UTF-16");
-  if (handle == reinterpret_cast<iconv_t>(-1)) return system_failure("cannot convert from UTF-16");
-  const Owner<void, iconv_close> converter(handle);
-  std::string utf8(utf16.size() / 2 * 3, '\0');
-  char* in = utf16.data();
-  char* out = utf8.data();
-  size_t in_left = utf16.size();
-  size_t out_left = utf8.size();
-  iconv(converter.get(), &in, &in_left, &out, &out_left);
-  if (in_left > 0) return failure("the file is not valid UTF-16; save it as UTF-8");
-  utf8.resize(utf8.size() - out_left);
-  return utf8;
-}
 
 TextPosition position_at(int line, size_t offset) { return {line, static_cast<int>(offset) + 1}; }
 
@@ -91,17 +74,8 @@ std::optional<YamlFault> bare_wildcard(std::string_view bare, int line) {
 
 }  // namespace
 
-std::string_view without_byte_order_mark(std::string_view utf8) {
-  constexpr std::string_view kMark = "\xef\xbb\xbf";
-  return utf8.substr(utf8.starts_with(kMark) ? kMark.size() : 0);
-}
-
 Result<YamlSource> YamlSource::decode(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
-    const auto utf8 = utf16_to_utf8(std::string(bytes));
-    if (!utf8) return utf8.error();
-    return YamlSource(*utf8);
-  }
+  if (is_marked_utf16(bytes)) return Error{kUtf16Advice};
   return YamlSource(without_byte_order_mark(bytes));
 }
 

@@ -20,12 +20,10 @@ struct YamlFault {
   std::string message;
 };
 
-std::string_view without_byte_order_mark(std::string_view utf8);
-
 // The text of a YAML file. It finds the mistakes that yaml-cpp overlooks or describes badly.
 class YamlSource {
  public:
-  // Takes what the YAML specification allows: UTF-8 or UTF-16, with any style of line ending.
+  // Takes UTF-8, with any style of line ending.
   static Result<YamlSource> decode(std::string_view bytes);
 
   // In UTF-8 without a byte order mark, and with "\n" between lines.

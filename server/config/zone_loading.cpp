@@ -3,7 +3,6 @@
 #include "server/config/values.h"
 #include "zones/file/zone_file.h"
 #include "zones/generated_zone.h"
-#include "zones/rdata.h"
 
 namespace gslb {
 namespace {
@@ -15,18 +14,6 @@ void fill_zone(const ZoneSettings& zone, ZoneBuilder& builder, Diagnostics& diag
     add_generated_records(builder, zone.nameservers);
   } else {
     builder.mark_incomplete();
-  }
-}
-
-// Without the delegation, a parent would deny the names between itself and its child (RFC 8020).
-void delegate(const ZoneSettings& child, ZoneBuilder& parent) {
-  constexpr uint32_t kTtl = 3600;
-  const Name cut = wire_name(child.name);
-  for (const Nameserver& server : child.nameservers) {
-    parent.add({cut, RecordType::kNs, kTtl, server.name.wire()});
-    for (const IpAddress& glue : server.addresses) {
-      parent.add({server.name, address_type(glue.family()), kTtl, glue.bytes()});
-    }
   }
 }
 
@@ -42,7 +29,8 @@ ZoneSet load_zones(const Settings& settings, Diagnostics& diagnostics) {
   }
   for (const ZoneSettings& zone : settings.zones) {
     if (!zone.parent || !settings.zones[*zone.parent].file.empty()) continue;
-    delegate(zone, *builders[*zone.parent]);
+    // Without the delegation, a parent would deny the names between it and its child (RFC 8020).
+    add_nameservers(*builders[*zone.parent], wire_name(zone.name), zone.nameservers);
   }
   const std::vector<Service>& services = settings.plan->services;
   for (ServiceId id = 0; id < services.size(); ++id) {

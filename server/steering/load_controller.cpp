@@ -19,7 +19,7 @@ double correction(const LoadReading& reading) {
   const double dead_time = to_seconds(std::max<Duration>(reading.elapsed + reading.delay, 1ms));
   const double gain = std::min(kMaxGain, to_seconds(reading.ttl) / (3 * dead_time));
   const double headroom = reading.target / std::max(reading.utilization, kLeastUtilization);
-  return std::pow(std::clamp(headroom, kHardestCut, kFastestGrowth), gain);
+  return std::pow(std::clamp(headroom, kHardestCut, kFastestGrowth), gain * reading.share_of_gain);
 }
 
 }  // namespace

@@ -20,10 +20,11 @@ struct LoadReading {
   double utilization;
   double target;
   Duration ttl;
-  Duration elapsed;     // Since the report before.
-  Duration delay;       // From measurement to arrival.
-  double ceiling = 1;   // What slow start allows the region just now.
-  double leverage = 1;  // The part of the load that the share being adjusted accounts for.
+  Duration elapsed;          // Since the report before.
+  Duration delay;            // From measurement to arrival.
+  double ceiling = 1;        // What slow start allows the region just now.
+  double leverage = 1;       // The part of the load that the share being adjusted accounts for.
+  double share_of_gain = 1;  // From the Damper.
 };
 
 // What Admission::cached has become by the time of the reading.

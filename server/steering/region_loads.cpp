@@ -76,8 +76,9 @@ void RegionLoads::control(RegionId id, Duration elapsed, Time now, Notices& noti
   const Duration ttl = ttls_[id];
   const Duration delay = now - report.observed_at;
   load.target = target_for(id);
-  const LoadReading reading{report.utilization,  load.target, ttl, elapsed, delay,
-                            load.ceiling.at(now)};
+  LoadReading reading{report.utilization, load.target, ttl, elapsed, delay, load.ceiling.at(now)};
+  load.damper.observe(reading, load.admission);
+  reading.share_of_gain = load.damper.share_of_gain;
   load.admission = load.bands.adjust(load.admission, layouts_[id].priorities, reading);
   const double spread = sheds_hard(reading) ? 1 : standing_spread(id);
   if (spread > load.spread.at(now)) load.spread = spreading(now, ttl, spread);
@@ -215,6 +216,7 @@ void RegionLoads::set_live(RegionId id, bool live, const Ramp& slow_start, Time 
   if (live && !load.live && now < slow_start.end()) {
     // Caches hold none of it any more, and what it could bear before says nothing now.
     load.admission = {.admit = 1, .cached = kSlowStartShare};
+    load.damper = {};
     load.bands = {};
     load.ceiling = slow_start;
   }

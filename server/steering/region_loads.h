@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "probes/reports.h"
+#include "server/steering/damper.h"
 #include "server/steering/load_controller.h"
 #include "server/steering/notice.h"
 #include "server/steering/outlier.h"
@@ -19,6 +20,7 @@ namespace gslb {
 // What is known of one region's load. Only `live` means anything in a region without a feed.
 struct RegionLoad {
   Admission admission;
+  Damper damper;
   PriorityBands bands;
   Outlier outlier;
   Ramp spread = Ramp::constant(0);

@@ -43,8 +43,6 @@ TEST(YamlSyntax, ReadsFilesHoweverTheyWereSaved) {
            "a: 1\rb:\r- x"sv,
            "\xef\xbb\xbf"
            "a: 1\nb: [x]"sv,
-           "\xff\xfe"
-           "a\0:\0 \0001\0\r\0\n\0b\0:\0 \0[\0x\0]\0"sv,
            "%YAML 1.2\n---\na: '1' # it's\nb: [\"x\",]\n...\n"sv,
            "a:\t1\t\nb: [x]\n---\n"sv,
            "  a: !!str 1\n  b: [x]\n"sv,
@@ -124,7 +122,7 @@ TEST(YamlSyntax, NamesTheCauseOfEachMistake) {
        "c:1:5: a key must be plain text; put it in quotes if it is meant as written"},
       {"\xff\xfe"
        "a",
-       "c: the file is not valid UTF-16; save it as UTF-8"},
+       "c: the file is UTF-16; save it as UTF-8"},
   };
   for (const auto& [input, messages] : cases) EXPECT_EQ(parsed(input), messages) << input;
 }

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "tests/end_to_end/three_regions.h"
 #include "tests/support/peers.h"
 
@@ -43,6 +45,23 @@ TEST_F(ThroughUnbound, EachClientGetsItsOwnRegionAndFollowsAFailover) {
 
   close_region(kApSouth);
   EXPECT_TRUE(wait_until([] { return resolve({.name = kApp, .subnet = kMumbai}) == kEuWest; }));
+}
+
+TEST_F(ThroughUnbound, AHotRegionSettlesAtItsTarget) {
+  constexpr double kCrowd = 1.5;
+  constexpr Duration kTtl = 2s;
+  start({.service = "ttl: 2s", .load = "interval: 300ms, target: 0.8"});
+
+  // One resolver, asked for every subnet in turn, has all its caches in phase: the hardest case.
+  double utilization = kCrowd;
+  Time strayed_at = steady_now();
+  const auto settled = [&] {
+    utilization = kCrowd * share_at_home(kResolver, 400);
+    region(kApSouth).set_utilization(utilization);
+    if (std::abs(utilization - 0.8) > 0.06) strayed_at = steady_now();
+    return steady_now() - strayed_at > 4 * kTtl;
+  };
+  EXPECT_TRUE(wait_until(settled, 2 * kPatience)) << "utilization is " << utilization;
 }
 
 TEST_F(ThroughUnbound, WeightsArriveAsConfiguredAcrossOneLargeBlock) {

@@ -22,6 +22,21 @@ TEST(ControlLaw, GivesTheWorkedExample) {
   EXPECT_NEAR(adjust(first, reading).admit, 0.5983, 0.0001);
 }
 
+TEST(Shedding, SettlesWhenEveryCacheExpiresAtOnce) {
+  // Resolvers count whole seconds, so some keep an answer for longer than its TTL.
+  for (const int reports_per_renewal : {6, 9}) {
+    Rig rig(with_feeds(four_regions()));
+    double utilization = 1.5;
+    for (int renewal = 0; renewal < 60; ++renewal) {
+      for (int i = 0; i < reports_per_renewal; ++i) {
+        rig.keep_reporting({utilization, 0.1, 0.1, 0.1}, 5s);
+      }
+      utilization = 1.5 * rig.admit(kIndia);
+      if (renewal >= 8) ASSERT_NEAR(utilization, 0.8, 0.12) << "renewal " << renewal;
+    }
+  }
+}
+
 TEST(ControlLaw, EmptiesTheLowestPriorityFirst) {
   EXPECT_THAT(admit_by_priority(0.5, 0b111), ElementsAre(0, 0.5, 1));
   EXPECT_THAT(admit_by_priority(0.75, 0b101), ElementsAre(0.5, 1, 1));

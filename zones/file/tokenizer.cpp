@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/byte_order_mark.h"
+
 namespace gslb {
 namespace {
 
@@ -116,14 +118,9 @@ const Entry* EntryStream::next() {
   if (rest.empty()) return nullptr;
 
   if (first_line == 1) {
-    if (rest.starts_with("\xff\xfe") || rest.starts_with("\xfe\xff")) {
-      return give_up(first_line, "the file is UTF-16; save it as UTF-8");
-    }
-    constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-    if (rest.starts_with(kByteOrderMark)) {
-      rest.remove_prefix(kByteOrderMark.size());
-      position_ += kByteOrderMark.size();
-    }
+    if (is_marked_utf16(rest)) return give_up(first_line, kUtf16Advice);
+    position_ += rest.size() - without_byte_order_mark(rest).size();
+    rest = without_byte_order_mark(rest);
   }
 
   const size_t length = scan_entry(rest.substr(0, kMaxEntryBytes + 1), line_, entry_);

@@ -1,5 +1,5 @@
 gslb_library(gslb_base
   PUBLIC fmt::fmt PkgConfig::uv Threads::Threads
-  PRIVATE CLI11::CLI11 spdlog::spdlog)
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
 set_source_files_properties(program.cpp PROPERTIES
   COMPILE_DEFINITIONS GSLB_VERSION="${PROJECT_VERSION}")

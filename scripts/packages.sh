@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
   libcli11-dev libcurl4-openssl-dev libfmt-dev libldns-dev libmaxminddb-dev libsodium-dev
   libspdlog-dev libssl-dev libuv1-dev libyaml-cpp-dev nlohmann-json3-dev
   libbpf-dev libxdp-dev
-  libmicrohttpd-dev libre2-dev
+  libmicrohttpd-dev libre2-dev libsqlite3-dev
 )
 DEMO_PACKAGES=(bind9-dnsutils curl)
 TEST_PACKAGES=(
@@ -17,7 +17,7 @@ LINT_PACKAGES=(clang clang-format clang-tidy git libclang-rt-14-dev shellcheck)
 
 # Servers that tests run as peers. Installing them would enable their daemons, so they are only
 # unpacked, under build/peers.
-PEER_PACKAGES=(etcd-server nsd prometheus-node-exporter unbound)
+PEER_PACKAGES=(etcd-server nsd prometheus prometheus-node-exporter unbound)
 PEER_LIBRARIES=(libevent-2.1-7 libfstrm0 libprotobuf-c1 libpython3.11 libsystemd0)
 
 # The nameservers that the benchmark runs, unpacked like those above, and what they link with.

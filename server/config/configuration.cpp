@@ -13,16 +13,6 @@ namespace {
 
 using AtlasResult = Result<std::shared_ptr<const Atlas>>;
 
-Result<FileStamp> stamp_file(const std::string& path) {
-  struct stat about {};
-  if (stat(path.c_str(), &about) != 0) return system_failure("cannot read " + path);
-  const auto nanoseconds = [](timespec time) {
-    return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
-  };
-  return FileStamp{about.st_dev, about.st_ino, about.st_size, nanoseconds(about.st_mtim),
-                   nanoseconds(about.st_ctim)};
-}
-
 std::vector<GeoDatabase> databases_to_use(const Settings& settings) {
   if (!settings.databases.empty() || !needs_geography(*settings.plan)) return settings.databases;
   return {{bundled_database_path(),
@@ -88,6 +78,16 @@ std::vector<CookieSecret> cookie_secrets(const Settings& settings, const Configu
 }
 
 }  // namespace
+
+Result<FileStamp> stamp_file(const std::string& path) {
+  struct stat about {};
+  if (stat(path.c_str(), &about) != 0) return system_failure("cannot read " + path);
+  const auto nanoseconds = [](timespec time) {
+    return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
+  };
+  return FileStamp{about.st_dev, about.st_ino, about.st_size, nanoseconds(about.st_mtim),
+                   nanoseconds(about.st_ctim)};
+}
 
 std::optional<Configuration> compile_catalog(Settings settings, Diagnostics& diagnostics,
                                              const Configuration* previous) {

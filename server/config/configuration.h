@@ -23,6 +23,8 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
+Result<FileStamp> stamp_file(const std::string& path);
+
 // A configuration file and everything that it names, loaded and ready to serve.
 struct Configuration {
   Settings settings;

@@ -100,4 +100,18 @@ std::optional<TlsSettings> read_tls(const YamlValue& value, CredentialFiles& fil
   return tls;
 }
 
+ServerCertificate read_server_certificate(const YamlValue& value, CredentialFiles& files) {
+  const size_t errors_before = value.error_count();
+  YamlFields fields = value.fields();
+  const YamlValue cert = fields.required("cert_file");
+  const YamlValue own_key = fields["key_file"];
+  const YamlValue& key = own_key ? own_key : cert;
+  ServerCertificate certificate{.cert_file = read_pem_path(cert, {"CERTIFICATE"}, files)};
+  if (own_key || value.error_count() == errors_before) read_pem_path(key, {"PRIVATE KEY"}, files);
+  if (value.error_count() != errors_before) return certificate;
+  certificate.chain = files.read(cert).value_or("");
+  certificate.key = files.read(key).value_or("");
+  return certificate;
+}
+
 }  // namespace gslb

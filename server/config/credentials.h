@@ -36,4 +36,6 @@ std::vector<HttpHeader> read_headers(const YamlValue& value, CredentialFiles& fi
 // Nothing when `value` is absent or false; the defaults when it is true.
 std::optional<TlsSettings> read_tls(const YamlValue& value, CredentialFiles& files);
 
+ServerCertificate read_server_certificate(const YamlValue& value, CredentialFiles& files);
+
 }  // namespace gslb

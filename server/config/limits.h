@@ -20,6 +20,7 @@ inline constexpr size_t kShortList = 64;        // Every other list.
 
 inline constexpr int kRatePerSecond = 1'000'000;
 inline constexpr int kSlip = 100;
+inline constexpr int kDecisionsOneIn = 1'000'000'000;
 
 inline constexpr Duration kShortestWait = 1ms;
 inline constexpr Duration kLongestWait = 24h;

@@ -34,6 +34,7 @@ struct Draft {
 // of its own and list it in settings.cpp.
 void read_server_section(YamlFields& root, Draft& draft);
 void read_traffic_section(YamlFields& root, Draft& draft);
+void read_operations_section(YamlFields& root, Draft& draft);
 void read_zones_section(YamlFields& root, Draft& draft);
 void read_regions_section(YamlFields& root, Draft& draft);
 void read_geo_section(YamlFields& root, Draft& draft);

@@ -7,12 +7,13 @@ namespace {
 
 // A section may rely on those before it.
 constexpr std::array kSections{
-    read_server_section,    //
-    read_traffic_section,  //
-    read_zones_section,     //
-    read_regions_section,   //
-    read_geo_section,       //
-    read_services_section,  //
+    read_server_section,      //
+    read_traffic_section,     //
+    read_operations_section,  //
+    read_zones_section,       //
+    read_regions_section,     //
+    read_geo_section,         //
+    read_services_section,    //
 };
 
 class SettingsReader {

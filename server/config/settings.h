@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "base/diagnostics.h"
+#include "base/log.h"
+#include "server/admin/settings.h"
 #include "server/config/yaml_reader.h"
 #include "server/fleet/settings.h"
 #include "server/net/settings.h"
@@ -32,10 +34,18 @@ struct GeoDatabase {
   Origin origin;
 };
 
+struct LogSettings {
+  LogFormat format = LogFormat::kText;
+  uint32_t decisions_one_in = 0;  // 0: no steering decision is logged.
+};
+
 struct Settings {
   std::string path;  // Of the configuration file.
   NetSettings net;
   Defences defences;
+  std::string state_dir;
+  std::optional<AdminSettings> admin;
+  LogSettings log;
   std::optional<FleetSettings> fleet;
   std::string nsid;
   std::vector<CookieSecret> cookie_secrets;  // Empty: a random one.

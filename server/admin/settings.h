@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/ip.h"
+
+// Plain values, so that the configuration reader can fill them in without linking the API.
+namespace gslb {
+
+// In `state_dir`.
+inline constexpr const char* kAdminTokenFile = "admin.token";
+inline constexpr const char* kLoadTokenFile = "load.token";
+
+struct ServerCertificate {
+  std::string cert_file;
+  // PEM, as the files were when the configuration was read. The key is a secret: never log it.
+  std::string chain;
+  std::string key;
+
+  bool operator==(const ServerCertificate&) const = default;
+};
+
+struct AdminSettings {
+  static constexpr uint16_t kDefaultPort = 8053;
+
+  SocketAddress listen;
+  std::optional<ServerCertificate> tls;
+};
+
+}  // namespace gslb

@@ -18,6 +18,36 @@ void add_version_flag(CLI::App& command, const std::string& text) {
   }
 }
 
+void declare_options(CLI::App& command, std::span<const OptionSpec> options, const char* group) {
+  using Count = OptionSpec::Count;
+  for (const auto& [name, value, help, count] : options) {
+    CLI::Option* option = value.empty() ? command.add_flag(name) : command.add_option(name);
+    option->description(help)->type_name(name.starts_with('-') ? value : "")->group(group);
+    option->required(count == Count::kRequired || count == Count::kAtLeastOne);
+    if (count >= Count::kRepeatable) option->take_all();
+  }
+}
+
+CLI::App& declare_command(CLI::App& app, const CommandSpec& spec) {
+  const size_t space = spec.name.find(' ');
+  if (space == std::string::npos) return *app.add_subcommand(spec.name, spec.help);
+
+  const std::string group_name = spec.name.substr(0, space);
+  const std::string member = spec.name.substr(space + 1);
+  const auto known =
+      app.get_subcommands([&](CLI::App* other) { return other->get_name() == group_name; });
+  CLI::App* group = known.empty() ? app.add_subcommand(group_name) : known.front();
+  group->description((known.empty() ? "" : group->get_description() + "\n") + member + ": " +
+                     spec.help);
+  return *group->require_subcommand(1)->fallthrough()->add_subcommand(member, spec.help);
+}
+
+void collect_flags(const CLI::App& command, Flags& flags) {
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->count() > 0) flags.set(option->get_name(), option->results());
+  }
+}
+
 }  // namespace
 
 std::optional<int> parse_command_line(CLI::App& app, int argc, const char* const* argv) {
@@ -31,6 +61,32 @@ std::optional<int> parse_command_line(CLI::App& app, int argc, const char* const
     fmt::print(stderr, "{}: {} (see --help)\n", app.get_name(), escape_controls(error.what()));
     return kExitUsage;
   }
+}
+
+std::variant<ChosenCommand, int> parse_subcommand(const CommandSpec& program,
+                                                  std::span<const CommandSpec> commands, int argc,
+                                                  const char* const* argv) {
+  CLI::App app(program.help, program.name);
+  app.require_subcommand(0, 1);
+  declare_options(app, program.options, "Options");
+  std::vector<const CLI::App*> declared;
+  for (const CommandSpec& spec : commands) {
+    CLI::App& command = declare_command(app, spec);
+    declare_options(command, spec.options, "Options");
+    declare_options(command, program.options, "For every command");
+    declared.push_back(&command);
+  }
+  if (const auto status = parse_command_line(app, argc, argv)) return *status;
+
+  for (size_t index = 0; index < declared.size(); ++index) {
+    if (!declared[index]->parsed()) continue;
+    ChosenCommand chosen{index};
+    collect_flags(app, chosen.flags);
+    collect_flags(*declared[index], chosen.flags);
+    return chosen;
+  }
+  fmt::print(stderr, "{}", app.help());
+  return kExitUsage;
 }
 
 }  // namespace gslb

@@ -48,14 +48,12 @@ void write_subnet_option(WireWriter& writer, const Prefix& subnet) {
   });
 }
 
-}  // namespace
-
 std::vector<uint8_t> encode_question(NameView name, RecordType type,
-                                     const std::optional<Prefix>& subnet, uint16_t id,
-                                     uint16_t flags) {
+                                     const std::optional<Prefix>& subnet) {
   std::vector<uint8_t> wire(kMinUdpReplySize);
   WireWriter writer(wire);
-  writer.numbers(id, flags, uint16_t{1}, uint16_t{0}, uint16_t{0}, uint16_t{1});
+  writer.u32(0);  // The id and the flags.
+  writer.numbers(uint16_t{1}, uint16_t{0}, uint16_t{0}, uint16_t{1});
   writer.put(name.wire());
   writer.numbers(static_cast<uint16_t>(type), kClassIn);
   writer.put(NameView().wire());
@@ -67,16 +65,16 @@ std::vector<uint8_t> encode_question(NameView name, RecordType type,
   return wire;
 }
 
+}  // namespace
+
 Result<TextReply> decode_reply(Bytes wire) {
   ldns_pkt* parsed = nullptr;
   const ldns_status status = ldns_wire2pkt(&parsed, wire.data(), wire.size());
   if (status != LDNS_STATUS_OK) return failure("bad reply: {}", ldns_get_errorstr_by_id(status));
   const Owner<ldns_pkt, ldns_pkt_free> packet(parsed);
 
-  TextReply reply{.id = ldns_pkt_id(parsed),
-                  .rcode = take_text(ldns_pkt_rcode2str(ldns_pkt_get_rcode(parsed))),
+  TextReply reply{.rcode = take_text(ldns_pkt_rcode2str(ldns_pkt_get_rcode(parsed))),
                   .authoritative = ldns_pkt_aa(parsed),
-                  .truncated = ldns_pkt_tc(parsed),
                   .scope = scope_of(*parsed)};
   const std::array sections{std::pair{Section::kAnswer, ldns_pkt_answer(parsed)},
                             std::pair{Section::kAuthority, ldns_pkt_authority(parsed)},

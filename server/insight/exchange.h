@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,18 +21,11 @@ struct TextRecord {
 };
 
 struct TextReply {
-  uint16_t id = 0;
   std::string rcode;
   bool authoritative = false;
-  bool truncated = false;
   int scope = 0;  // Of EDNS Client Subnet.
   std::vector<TextRecord> records;
 };
-
-// With EDNS. `flags` is the header's second word.
-std::vector<uint8_t> encode_question(NameView name, RecordType type,
-                                     const std::optional<Prefix>& subnet, uint16_t id = 0,
-                                     uint16_t flags = 0);
 
 Result<TextReply> decode_reply(Bytes wire);
 

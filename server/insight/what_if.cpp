@@ -70,8 +70,9 @@ Result<nlohmann::json> what_if_lost(const Situation& situation,
                         {"stranded", nlohmann::json::array()},
                         {"regions", nlohmann::json::array()}};
   for (const Stranding& stranding : stranded) {
-    report["stranded"].push_back(
-        {{"service", plan.services[stranding.service].name}, {"clients", stranding.description}});
+    const nlohmann::json service = plan.services[stranding.service].name;
+    nlohmann::json& services = report["stranded"];
+    if (services.empty() || services.back() != service) services.push_back(service);
   }
   for (size_t id = 0; id < plan.regions.size(); ++id) {
     const Region& region = plan.regions[id];

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/ttl/flags.h"
+#include "base/flags.h"
 
 // Each prints its findings or its errors, and returns the exit status.
 namespace gslb::ttl {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/diagnostics.h"
-#include "tools/ttl/flags.h"
+#include "base/flags.h"
 #include "tools/ttl/report/findings.h"
 
 namespace gslb::ttl {

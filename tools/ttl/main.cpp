@@ -7,7 +7,7 @@
 // Flags are only declared here. The commands read them, so that each error can name its flag.
 namespace {
 
-using gslb::ttl::Flags;
+using gslb::Flags;
 
 struct Option {
   const char* name;
@@ -38,7 +38,8 @@ void add_service_options(CLI::App& command, bool takes_ttl) {
                {"--notice", "TIME", "How far ahead a drain is ordered (0)"},
                {"--round-trip", "TIME", "Of a probe that is refused (0)"},
                {"--publication-delay", "TIME", "Until every nameserver acts on a verdict (0)"}});
-  add_options(command, "Clients", {{"--resolver-floor", "TIME", "Resolvers raise TTLs to this (0)"}});
+  add_options(command, "Clients",
+              {{"--resolver-floor", "TIME", "Resolvers raise TTLs to this (0)"}});
 }
 
 void add_model_options(CLI::App& command, bool takes_ttl) {
@@ -111,8 +112,8 @@ Flags flags_of(const CLI::App& command) {
   for (const CLI::Option* option : command.get_options()) {
     if (option->count() > 0) flags.set(option->get_name(), option->results());
   }
-  const int to_stdout = int{flags.has("--json")} + int{flags.text("--html") == "-"} +
-                        int{flags.text("--csv") == "-"};
+  const int to_stdout =
+      int{flags.has("--json")} + int{flags.text("--html") == "-"} + int{flags.text("--csv") == "-"};
   if (to_stdout > 1) flags.refuse("--json, --html - and --csv -", "only one can have stdout");
   return flags;
 }
@@ -131,7 +132,8 @@ int main(int argc, char** argv) {
     runs[command] = run;
     return *command;
   };
-  add_single_model_options(add("model", run_model, "How long traffic takes to leave a region"), true);
+  add_single_model_options(add("model", run_model, "How long traffic takes to leave a region"),
+                           true);
   add_objective_options(add("solve", run_solve, "The largest TTL that meets an objective"), false);
   add_objective_options(add("check", run_check, "Exit with 1 if an objective is missed"), true);
   add_sweep_options(add("sweep", run_sweep, "Failover time against query load, by TTL"));

@@ -1,15 +1,16 @@
-#include "tools/ttl/flags.h"
+#include "base/flags.h"
 
 #include "base/text.h"
 
-namespace gslb::ttl {
+namespace gslb {
 
 std::optional<std::string> Flags::text(const std::string& flag) const {
   return has(flag) ? std::optional(values_.at(flag).back()) : std::nullopt;
 }
 
 std::optional<Duration> Flags::duration(const std::string& flag, Duration least, Duration most) {
-  return parse(flag, [&](std::string_view text) { return parse_duration_within(text, least, most); });
+  return parse(flag,
+               [&](std::string_view text) { return parse_duration_within(text, least, most); });
 }
 
 std::optional<double> Flags::number(const std::string& flag, double least, double most) {
@@ -35,7 +36,8 @@ void Flags::refuse(std::string_view flag, std::string_view why) {
 Result<Duration> parse_duration_within(std::string_view text, Duration least, Duration most) {
   Result<Duration> value = parse_duration(text);
   if (!value || (*value >= least && *value <= most)) return value;
-  return failure("\"{}\" is not from {} to {}", text, format_duration(least), format_duration(most));
+  return failure("\"{}\" is not from {} to {}", text, format_duration(least),
+                 format_duration(most));
 }
 
-}  // namespace gslb::ttl
+}  // namespace gslb

@@ -9,7 +9,7 @@
 #include "base/result.h"
 #include "base/time.h"
 
-namespace gslb::ttl {
+namespace gslb {
 
 // The command line as typed, by flag. A read that fails yields nothing and keeps the first such
 // error, so that a command reads all that it needs and then looks once. Bounds are inclusive.
@@ -56,4 +56,4 @@ class Flags {
 
 Result<Duration> parse_duration_within(std::string_view text, Duration least, Duration most);
 
-}  // namespace gslb::ttl
+}  // namespace gslb

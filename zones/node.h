@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "zones/packed.h"
 #include "zones/record.h"
@@ -19,6 +20,19 @@ struct RdataPacking {
   static size_t size(const uint8_t* at) noexcept { return sizeof(Header) + unpack<Header>(at); }
 };
 using RdataList = PackedRange<RdataPacking>;
+
+// An RdataList that holds its own bytes.
+class RdataBlock {
+ public:
+  void add(Bytes rdata) {
+    pack(static_cast<RdataPacking::Header>(rdata.size()), packed_);
+    packed_.insert(packed_.end(), rdata.begin(), rdata.end());
+  }
+  [[nodiscard]] RdataList list() const noexcept { return RdataList(packed_); }
+
+ private:
+  std::vector<uint8_t> packed_;
+};
 
 struct RRset {
   static constexpr uint32_t kNoService = UINT32_MAX;
@@ -74,6 +88,13 @@ class Node {
   [[nodiscard]] std::optional<RRset> find(RecordType type) const noexcept {
     for (const RRset rrset : rrsets()) {
       if (rrset.type == type) return rrset;
+    }
+    return std::nullopt;
+  }
+  // The one that steers it, if any does.
+  [[nodiscard]] std::optional<uint32_t> service() const noexcept {
+    for (const RRset rrset : rrsets()) {
+      if (rrset.is_steered()) return rrset.service;
     }
     return std::nullopt;
   }

@@ -29,6 +29,7 @@ class PackedRange {
 
   [[nodiscard]] Iterator begin() const noexcept { return Iterator(packed_.data()); }
   [[nodiscard]] Iterator end() const noexcept { return Iterator(packed_.data() + packed_.size()); }
+  [[nodiscard]] Bytes packed() const noexcept { return packed_; }
   [[nodiscard]] bool empty() const noexcept { return packed_.empty(); }
   [[nodiscard]] auto front() const noexcept { return *begin(); }
   [[nodiscard]] size_t count() const noexcept {

@@ -18,6 +18,33 @@ WireReader read_past_names(RecordType type, Bytes rdata) noexcept {
   return reader;
 }
 
+// Moves to the names that canonical form has in lower case, and counts them (RFC 4034 §6.2).
+int seek_folded_names(RecordType type, WireReader& reader) noexcept {
+  switch (type) {
+    case RecordType::kSvcb:
+    case RecordType::kHttps:
+      return 0;  // Types newer than RFC 3597 keep their letter case (its §7).
+    case RecordType::kNaptr:
+      reader.u32();
+      for (int text = 0; text < 3; ++text) reader.take(reader.u8());
+      return 1;
+    case RecordType::kPx:
+      reader.u16();
+      return 2;
+    case RecordType::kSig:
+      reader.take(18);
+      return 1;
+    case RecordType::kNxt:
+      return 1;
+    case RecordType::kA6:
+      reader.take(16 - std::min(reader.u8() / 8, 16));
+      return 1;
+    default:
+      reader.take(layout_of(type).offset);
+      return layout_of(type).names;
+  }
+}
+
 bool are_parameters_ascending(WireReader reader) noexcept {
   for (int previous = -1; !reader.at_end();) {
     const int key = reader.u16();
@@ -55,11 +82,12 @@ NameView target_of(RecordType type, Bytes rdata) noexcept {
 
 std::string canonical_rdata(RecordType type, Bytes rdata) {
   std::string canonical(to_chars(rdata));
-  // Types newer than RFC 3597 keep their letter case (its §7).
-  if (type == RecordType::kSvcb || type == RecordType::kHttps) return canonical;
-  const auto names = canonical.begin() + layout_of(type).offset;
-  const auto rest = canonical.end() - std::ssize(read_past_names(type, rdata).rest());
-  std::transform(names, rest, names, [](char c) { return to_lower(c); });
+  WireReader reader(rdata);
+  for (int names = seek_folded_names(type, reader); names > 0; --names) {
+    const auto start = canonical.end() - std::ssize(reader.rest());
+    const size_t size = NameView::read(reader).size();
+    if (reader.ok()) std::transform(start, start + size, start, [](char c) { return to_lower(c); });
+  }
   return canonical;
 }
 

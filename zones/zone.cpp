@@ -7,10 +7,12 @@
 
 namespace gslb {
 
-Zone::Zone(NameView origin, NameIndex names, std::vector<uint8_t> nodes)
+Zone::Zone(NameView origin, NameIndex names, std::vector<uint8_t> nodes,
+           std::shared_ptr<const KeySchedule> keys)
     : origin_(origin.wire().begin(), origin.wire().end()),
       names_(std::move(names)),
       nodes_(std::move(nodes)),
+      keys_(std::move(keys)),
       negative_soa_(apex().get(RecordType::kSoa)) {
   negative_soa_.ttl =
       std::min(negative_soa_.ttl, soa_numbers(negative_soa_.rdatas.front()).minimum);

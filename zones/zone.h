@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -11,6 +12,8 @@
 #include "zones/record.h"
 
 namespace gslb {
+
+class KeySchedule;
 
 // Where a name leads in a zone (RFC 1034 §4.3.2, step 3).
 struct Match {
@@ -38,6 +41,8 @@ class Zone {
   [[nodiscard]] uint32_t serial() const noexcept;
   // The SOA with the TTL that it has in a negative answer (RFC 2308 §3).
   [[nodiscard]] const RRset& negative_soa() const noexcept { return negative_soa_; }
+  // Null unless the zone is signed.
+  [[nodiscard]] const KeySchedule* keys() const noexcept { return keys_.get(); }
 
   [[nodiscard]] Match match(NameView name) const noexcept;
   // Exactly this name, even if it is occluded.
@@ -48,7 +53,8 @@ class Zone {
   void for_each_record(const std::function<void(const Record&)>& visit) const;
 
   // `nodes` holds packed Nodes, the apex first; `names` maps the labels before `origin` to them.
-  Zone(NameView origin, NameIndex names, std::vector<uint8_t> nodes);
+  Zone(NameView origin, NameIndex names, std::vector<uint8_t> nodes,
+       std::shared_ptr<const KeySchedule> keys);
   Zone(const Zone&) = delete;
   Zone& operator=(const Zone&) = delete;
 
@@ -58,6 +64,7 @@ class Zone {
   std::vector<uint8_t> origin_;
   NameIndex names_;
   std::vector<uint8_t> nodes_;
+  std::shared_ptr<const KeySchedule> keys_;
   RRset negative_soa_;
   size_t record_count_ = 0;
   size_t longest_name_ = 0;

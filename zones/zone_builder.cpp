@@ -54,6 +54,12 @@ Status check_record(const Record& record, NameView origin) {
   return {};
 }
 
+// Whether another signer left it behind, and it would contradict what we serve.
+bool is_signers_work(const ZoneDraft& draft, RecordType type) {
+  using enum RecordType;
+  return type == kRrsig || (draft.keys && (type == kNsec || type == kNsec3 || type == kNsec3Param));
+}
+
 void store(ZoneDraft& draft, const Record& record, RecordSource source) {
   if (to_chars(record.owner.wire()) != to_chars(draft.last_owner.wire())) {
     draft.last_owner = Name(record.owner);
@@ -85,6 +91,10 @@ ZoneBuilder::~ZoneBuilder() = default;
 
 NameView ZoneBuilder::origin() const { return draft_->origin; }
 
+void ZoneBuilder::sign_with(std::shared_ptr<const KeySchedule> keys) {
+  draft_->keys = std::move(keys);
+}
+
 uint32_t ZoneBuilder::add_file(std::string path) {
   draft_->files.push_back({std::move(path)});
   return draft_->files.size() - 1;
@@ -102,12 +112,13 @@ bool ZoneBuilder::add(const Record& record, RecordSource source) {
   } else if (const Status status = check_record(record, origin()); !status) {
     draft.faults.error(draft.locate(source), status.error().message);
     mark_incomplete();
-  } else if (record.type != RecordType::kRrsig) {
+  } else if (!is_signers_work(draft, record.type)) {
     store(draft, record, source);
   } else if (!std::exchange(draft.is_presigned, true)) {
     draft.faults.error(draft.locate(source),
                        "this zone is already signed, and stored signatures cannot cover steered "
-                       "answers; load it without its RRSIG, NSEC, NSEC3 and DNSKEY records");
+                       "answers; remove its RRSIG, NSEC, NSEC3 and NSEC3PARAM records, and have "
+                       "gslbd sign it with the same keys: dnssec: {keys: FOLDER}");
   }
   return !is_past_limits(draft);
 }

@@ -43,6 +43,9 @@ class ZoneBuilder {
 
   [[nodiscard]] NameView origin() const;
 
+  // Call it before adding records.
+  void sign_with(std::shared_ptr<const KeySchedule> keys);
+
   uint32_t add_file(std::string path);
   // Copies the record. False once the zone is past a limit, which finish() reports: stop reading.
   bool add(const Record& record, RecordSource source = {});

@@ -46,8 +46,8 @@ class ZoneCompiler {
     });
     if (draft_.is_incomplete || diagnostics_.error_count() > errors_before) return nullptr;
 
-    auto zone =
-        std::make_shared<const Zone>(draft_.origin, std::move(draft_.names), std::move(packed_));
+    auto zone = std::make_shared<const Zone>(draft_.origin, std::move(draft_.names),
+                                             std::move(packed_), draft_.keys);
     warn_of_missing_addresses(*zone);
     return zone;
   }

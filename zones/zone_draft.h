@@ -55,6 +55,7 @@ struct ZoneDraft {
   NameIndex names;
   DraftRecords records;
   std::map<NameIndex::Entry, SteeredName> steered;
+  std::shared_ptr<const KeySchedule> keys;
   Diagnostics faults;  // Of single records, found as they were added.
 
   Name last_owner;

@@ -51,11 +51,15 @@ struct Catalog {
 // What ZoneSetBuilder needs to know of a service. Its name must be one that Name::parse() accepts.
 SteeredName steered_name(const Service& service, ServiceId id, SourceLocation where);
 
+struct Signatures;
+
 // All that a worker needs to answer.
 struct Snapshot {
   std::shared_ptr<const Catalog> catalog;  // Never null.
   // Made for the catalog's plan. While it is null, steered answers are SERVFAIL, "Not Ready".
   std::shared_ptr<const SteeringTable> table;
+  // Made for the catalog. While it is null, so are answers that need it.
+  std::shared_ptr<const Signatures> signatures;
 };
 
 }  // namespace gslb

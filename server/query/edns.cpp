@@ -11,6 +11,7 @@ constexpr uint16_t kCookieOption = 10;
 constexpr uint16_t kExtendedErrorOption = 15;
 
 constexpr uint32_t kFlagDnssecOk = 0x8000;
+constexpr uint32_t kFlagCompactOk = 0x4000;
 
 // IANA's address family numbers.
 constexpr uint16_t kIanaIpv4 = 1;
@@ -80,6 +81,7 @@ bool read_options(Bytes options, Edns& edns) noexcept {
 Rcode read_opt(uint16_t udp_size, uint32_t ttl, Bytes options, Edns& edns) noexcept {
   edns.udp_size = udp_size;
   edns.dnssec_ok = (ttl & kFlagDnssecOk) != 0;
+  edns.compact_ok = (ttl & kFlagCompactOk) != 0;
   const bool sound = read_options(options, edns);
   const uint8_t version = ttl >> 16;
   if (version != 0) return Rcode::kBadVers;
@@ -105,7 +107,8 @@ void ReplyOpt::write(std::span<uint8_t> buffer) const noexcept {
   const uint32_t upper_rcode_bits = static_cast<uint8_t>(reply_.rcode) >> 4;
   WireWriter writer(buffer);
   writer.numbers(kRootOwner, static_cast<uint16_t>(RecordType::kOpt), uint16_t{kMaxUdpReplySize},
-                 upper_rcode_bits << 24 | (edns.dnssec_ok ? kFlagDnssecOk : 0),
+                 upper_rcode_bits << 24 | (edns.dnssec_ok ? kFlagDnssecOk : 0) |
+                     (reply_.compact_ok ? kFlagCompactOk : 0),
                  static_cast<uint16_t>(size_ - kBareOptSize));
   if (!nsid_.empty()) {
     writer.u16(kNsidOption);

@@ -16,9 +16,11 @@ class FixedList {
  public:
   FixedList() noexcept {}
 
-  Item& add(const Item& item) noexcept {
+  Item& add(const Item& item) noexcept { return emplace(item); }
+  template <typename... Args>
+  Item& emplace(const Args&... args) noexcept {
     CHECK(!full());
-    return *std::construct_at(&items_[size_++], item);
+    return *std::construct_at(&items_[size_++], args...);
   }
   void drop_last() noexcept { --size_; }
 

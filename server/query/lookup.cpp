@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "server/query/additional.h"
+#include "server/query/reply_signer.h"
 #include "server/query/steered_sets.h"
 #include "zones/rdata.h"
 
@@ -21,14 +22,21 @@ const Zone* find_zone(const ZoneSet& zones, NameView name, RecordType type) noex
   return match.kind == Match::Kind::kExact && match.node.is_cut() ? parent : zone;
 }
 
+// The types that a signed zone has without their being in its nodes.
+constexpr bool is_made_by_signing(RecordType type) {
+  return type == RecordType::kNsec || type == RecordType::kRrsig || is_key_type(type);
+}
+
 // Owners are always taken from the name in hand as it was spelled, in the question or in a CNAME.
 // So the client's letter case comes back, and each owner compresses to a pointer.
 class Lookup {
  public:
-  Lookup(const Snapshot& snapshot, const Query& query, const Zone& zone, Reply& reply) noexcept
+  Lookup(const Snapshot& snapshot, const Query& query, const Zone& zone, ReplySigner* signer,
+         Reply& reply) noexcept
       : snapshot_(snapshot),
         query_(query),
         zone_(zone),
+        signer_(signer),
         reply_(reply),
         spelled_(query.spelled),
         folded_(query.name) {}
@@ -49,53 +57,62 @@ class Lookup {
     switch (match.kind) {
       case Match::Kind::kExact:
       case Match::Kind::kWildcard:
-        if (!match.node.is_cut() || query_.type == RecordType::kDs) return answer_from(match.node);
+        if (!match.node.is_cut() || query_.type == RecordType::kDs) return answer_from(match);
         [[fallthrough]];
       case Match::Kind::kBelowCut:
-        refer(encloser, match.node);
+        refer(encloser, match);
         break;
       case Match::Kind::kBelowDname:
-        return redirect(encloser, match.node);
+        return redirect(encloser, match);
       case Match::Kind::kAbsent:
-        deny(Rcode::kNxDomain);
+        if (!is_signing() || !answer_from_signer(match)) deny(match);
         break;
     }
     return std::nullopt;
   }
 
-  std::optional<NameView> answer_from(Node node) noexcept {
+  std::optional<NameView> answer_from(const Match& match) noexcept {
+    if (answer_from_signer(match)) return std::nullopt;
     std::optional<RRset> alias;
-    for (const RRset rrset : node.rrsets()) {
+    for (const RRset rrset : match.node.rrsets()) {
       // ANY gets one RRset (RFC 8482 §4.1).
       if (rrset.type == query_.type || query_.type == RecordType::kAny) {
-        answer_with(rrset);
+        answer_with(rrset, match);
         return std::nullopt;
       }
       if (rrset.type == RecordType::kCname) alias = rrset;
     }
     if (!alias) {
-      deny(Rcode::kNoError);
+      deny(match);
       return std::nullopt;
     }
-    answer_with(*alias);
+    answer_with(*alias, match);
     // What lies behind a steered CNAME would be cached under its scope (RFC 7871 §7.2.1).
     if (alias->is_steered()) return std::nullopt;
     return NameView(alias->rdatas.front());
   }
 
-  void answer_with(const RRset& rrset) noexcept {
+  bool answer_from_signer(const Match& match) noexcept {
+    return signer_ != nullptr && is_made_by_signing(query_.type) &&
+           signer_->answer(spelled_, match);
+  }
+
+  void answer_with(const RRset& rrset, const Match& match) noexcept {
     if (rrset.is_steered()) {
-      add_steered_set(snapshot_, query_, spelled_, rrset, reply_);
+      if (is_signing()) signer_->prefetch(rrset.service);
+      const auto fingerprint = add_steered_set(snapshot_, query_, spelled_, rrset, reply_);
+      if (is_signing() && fingerprint) signer_->sign_steered(rrset, *fingerprint, match);
       return;
     }
-    add(Section::kAnswer, spelled_, rrset);
-    add_related_sets(snapshot_.catalog->zones, zone_, spelled_, rrset, reply_);
+    add_own(Section::kAnswer, spelled_, rrset, match);
+    // Each would cost a signature, and the resolver may well not need it.
+    if (!is_signing()) add_related_sets(snapshot_.catalog->zones, zone_, spelled_, rrset, reply_);
   }
 
   // RFC 6672 §3.2.
-  std::optional<NameView> redirect(NameView owner, Node node) noexcept {
-    const RRset dname = node.get(RecordType::kDname);
-    add(Section::kAnswer, owner, dname);
+  std::optional<NameView> redirect(NameView owner, const Match& match) noexcept {
+    const RRset dname = match.node.get(RecordType::kDname);
+    add_own(Section::kAnswer, owner, dname, match);
     const auto target =
         Name::join(spelled_.labels_before(owner.size()), NameView(dname.rdatas.front()));
     if (!target) {
@@ -109,17 +126,20 @@ class Lookup {
     return kept;
   }
 
-  void refer(NameView cut, Node node) noexcept {
+  void refer(NameView cut, const Match& match) noexcept {
     // AA speaks of the first name in the answer (RFC 1035 §4.1.1).
     reply_.authoritative = !reply_.sets.empty();
-    const RRset nameservers = node.get(RecordType::kNs);
-    add(Section::kAuthority, cut, nameservers);
+    const RRset nameservers = match.node.get(RecordType::kNs);
+    reply_.sets.add(static_set(Section::kAuthority, cut, nameservers));
+    if (is_signing()) signer_->prove_delegation(cut, match);
     add_glue(snapshot_.catalog->zones, zone_, cut, nameservers, reply_);
   }
 
-  void deny(Rcode rcode) noexcept {
-    reply_.rcode = rcode;
-    add(Section::kAuthority, spelled_.suffix(zone_.origin().size()), zone_.negative_soa());
+  void deny(const Match& match) noexcept {
+    if (match.kind == Match::Kind::kAbsent) reply_.rcode = Rcode::kNxDomain;
+    reply_.sets.add(static_set(Section::kAuthority, spelled_.suffix(zone_.origin().size()),
+                               zone_.negative_soa()));
+    if (is_signing()) signer_->prove_denial(spelled_, match);
   }
 
   // False when the chain leaves the zone, or loops.
@@ -136,15 +156,22 @@ class Lookup {
         reply_.sets, [&](const ReplySet& set) { return set.type == type && set.owner == owner; });
   }
 
-  // A chain may pass one DNAME twice.
-  void add(Section section, NameView owner, const RRset& rrset) noexcept {
+  [[nodiscard]] bool is_signing() const noexcept {
+    return signer_ != nullptr && signer_->is_wanted();
+  }
+
+  // Adds a static set for which the zone is the authority.
+  void add_own(Section section, NameView owner, const RRset& rrset, const Match& match) noexcept {
+    // A chain may pass one DNAME twice.
     if (rrset.type == RecordType::kDname && is_answered(owner, rrset.type)) return;
     reply_.sets.add(static_set(section, owner, rrset));
+    if (is_signing()) signer_->sign_static(match);
   }
 
   const Snapshot& snapshot_;
   const Query& query_;
   const Zone& zone_;
+  ReplySigner* signer_;  // Null unless the zone is signed.
   Reply& reply_;
   NameView spelled_;
   NameView folded_;
@@ -153,14 +180,22 @@ class Lookup {
 
 }  // namespace
 
-void look_up(const Snapshot& snapshot, const Query& query, Reply& reply) noexcept {
+void look_up(const Snapshot& snapshot, const Query& query, OnlineSigner* signer,
+             Reply& reply) noexcept {
   const Zone* zone = find_zone(snapshot.catalog->zones, query.name, query.type);
   if (zone == nullptr) {
     reply.rcode = Rcode::kRefused;
     reply.extended_error = ExtendedError::kNotAuthoritative;
     return;
   }
-  Lookup(snapshot, query, *zone, reply).run();
+  const bool is_signed = zone->keys() != nullptr;
+  ReplySigner reply_signer(snapshot, query, *zone, signer, reply);
+  if (is_signed && snapshot.signatures == nullptr &&
+      (reply_signer.is_wanted() || is_made_by_signing(query.type))) {
+    return reply.fail(ExtendedError::kNotReady);
+  }
+  Lookup(snapshot, query, *zone, is_signed ? &reply_signer : nullptr, reply).run();
+  if (is_signed) reply_signer.finish();
 }
 
 }  // namespace gslb

@@ -7,6 +7,7 @@
 namespace gslb {
 
 // Decides the reply to a valid question (RFC 1034 §4.3.2).
-void look_up(const Snapshot& snapshot, const Query& query, Reply& reply) noexcept;
+void look_up(const Snapshot& snapshot, const Query& query, OnlineSigner* signer,
+             Reply& reply) noexcept;
 
 }  // namespace gslb

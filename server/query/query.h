@@ -19,7 +19,7 @@ struct Request {
   Bytes message;  // Without TCP's length prefix.
   IpAddress source;
   Transport transport = Transport::kUdp;
-  Time now{};  // Wall time, for cookies; a second's accuracy is plenty.
+  Time now{};  // Wall time, for cookies and signatures; a second's accuracy is plenty.
 };
 
 enum class CookieStatus : uint8_t {
@@ -34,6 +34,7 @@ enum class CookieStatus : uint8_t {
 struct Edns {
   uint16_t udp_size = 0;
   bool dnssec_ok = false;
+  bool compact_ok = false;  // It can take NXDOMAIN with a compact denial (RFC 9824 §5.1).
   bool wants_nsid = false;
   std::optional<Prefix> subnet;  // As sent: it may be IPv4-mapped, or of length 0.
   Bytes cookie;

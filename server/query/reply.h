@@ -12,6 +12,7 @@
 #include "server/query/responder.h"
 #include "zones/name.h"
 #include "zones/node.h"
+#include "zones/nsec.h"
 
 // What a reply says, apart from how it is written.
 namespace gslb {
@@ -27,6 +28,9 @@ using Addresses = std::span<const IpAddress>;
 
 // HTTPS records, of which those that point at their owner get steered address hints.
 struct HintedBindings {
+  // Writes one of `rdatas` as it is served.
+  void write(Bytes rdata, NameView owner, WireWriter& writer) const noexcept;
+
   RdataList rdatas;
   // By Family. Absent for a family that the service lacks, whose hints then stay as written.
   std::array<std::optional<Addresses>, 2> hints;
@@ -57,14 +61,25 @@ struct Reply {
   Reply(const Reply&) = delete;
   Reply& operator=(const Reply&) = delete;
 
+  // Makes it an empty SERVFAIL.
+  void fail(std::optional<ExtendedError> reason) noexcept {
+    while (!sets.empty()) sets.drop_last();
+    rcode = Rcode::kServFail;
+    extended_error = reason;
+    authoritative = false;
+    steered.reset();
+  }
+
   Rcode rcode;
   std::optional<ExtendedError> extended_error;
   bool authoritative = false;
-  bool truncated = false;  // Whether or not it would fit.
-  uint8_t scope = 0;       // For ECS, in the bits of the family that the query gave.
+  bool truncated = false;   // Whether or not it would fit.
+  bool compact_ok = false;  // The query's CO flag is echoed.
+  uint8_t scope = 0;        // For ECS, in the bits of the family that the query gave.
   std::optional<SteeredChoice> steered;
   FixedList<ReplySet, kMaxReplySets> sets;  // In order of section.
   FixedList<Name, kMaxChainLength> synthesised;
+  FixedList<CompactNsec, 1> nsec;
 };
 
 }  // namespace gslb

@@ -70,12 +70,7 @@ class SetWriter {
 
   void write_set(const ReplySet& set, const HintedBindings& bindings) noexcept {
     for (const Bytes rdata : bindings.rdatas) {
-      const ServiceBinding binding(rdata);
-      write_record(set, [&] {
-        if (!binding.points_at(set.owner)) return writer_.put(rdata);
-        writer_.put(rdata.first(rdata.size() - binding.parameters.size()));
-        write_parameters(binding.parameters, bindings);
-      });
+      write_record(set, [&] { bindings.write(rdata, set.owner, writer_); });
     }
   }
 
@@ -86,32 +81,6 @@ class SetWriter {
       for (int i = 0; i < layout.names; ++i) names_.write(NameView::read(reader), writer_);
     }
     writer_.put(reader.rest());
-  }
-
-  // Keys must ascend (RFC 9460 §2.2), so each hint goes in its place, instead of any written there.
-  void write_parameters(Bytes parameters, const HintedBindings& bindings) noexcept {
-    for (const Family family : kFamilies) {
-      const std::optional<Addresses>& hint = bindings.hints[static_cast<size_t>(family)];
-      if (!hint) continue;
-      const uint16_t key = ServiceBinding::hint_key(family);
-      writer_.put(take_parameters_below(key, parameters));
-      take_parameters_below(key + 1, parameters);
-      if (hint->empty()) continue;
-      writer_.u16(key);
-      writer_.sized_by([&] {
-        for (const IpAddress& address : *hint) writer_.put(address.bytes());
-      });
-    }
-    writer_.put(parameters);
-  }
-
-  static Bytes take_parameters_below(uint16_t key, Bytes& parameters) noexcept {
-    const Bytes all = parameters;
-    for (WireReader reader(all); !reader.at_end() && reader.u16() < key;) {
-      reader.sized();
-      parameters = reader.rest();
-    }
-    return all.first(all.size() - parameters.size());
   }
 
   WireWriter& writer_;

@@ -6,15 +6,16 @@
 
 namespace gslb {
 
-Outcome respond(const Snapshot& snapshot, const Request& request,
-                std::span<uint8_t> reply) noexcept {
-  return respond(snapshot, Query(*snapshot.catalog, request), reply);
+Outcome respond(const Snapshot& snapshot, const Request& request, std::span<uint8_t> reply,
+                OnlineSigner* signer) noexcept {
+  return respond(snapshot, Query(*snapshot.catalog, request), reply, signer);
 }
 
-Outcome respond(const Snapshot& snapshot, const Query& query, std::span<uint8_t> reply) noexcept {
+Outcome respond(const Snapshot& snapshot, const Query& query, std::span<uint8_t> reply,
+                OnlineSigner* signer) noexcept {
   if (!query.deserves_reply) return {};
   Reply content(query.rcode, query.extended_error);
-  if (query.needs_lookup()) look_up(snapshot, query, content);
+  if (query.needs_lookup()) look_up(snapshot, query, signer, content);
   return write_reply(*snapshot.catalog, query, content, reply);
 }
 

@@ -9,8 +9,9 @@
 #include "server/query/query.h"
 #include "server/steering/table.h"
 
-// Nothing here locks, allocates, logs or throws. A `reply` buffer holds at least kMinUdpReplySize
-// bytes and does not overlap the request; kMaxUdpReplySize or kMaxTcpReplySize is always enough.
+// Nothing here logs or throws, and only an OnlineSigner locks or allocates. A `reply` buffer holds
+// at least kMinUdpReplySize bytes and does not overlap the request; kMaxUdpReplySize or
+// kMaxTcpReplySize is always enough.
 namespace gslb {
 
 // The choice behind a steered A, AAAA or CNAME answer.
@@ -31,11 +32,15 @@ struct Outcome {
   std::optional<SteeredChoice> steered;  // Only when the reply carries it.
 };
 
-Outcome respond(const Snapshot& snapshot, const Request& request,
-                std::span<uint8_t> reply) noexcept;
+class OnlineSigner;
+
+// `signer` is the calling thread's own. Without one, it is as if its budgets were spent.
+Outcome respond(const Snapshot& snapshot, const Request& request, std::span<uint8_t> reply,
+                OnlineSigner* signer = nullptr) noexcept;
 
 // The same in two steps, for a caller that looks at the query before it spends an answer on it.
-Outcome respond(const Snapshot& snapshot, const Query& query, std::span<uint8_t> reply) noexcept;
+Outcome respond(const Snapshot& snapshot, const Query& query, std::span<uint8_t> reply,
+                OnlineSigner* signer = nullptr) noexcept;
 
 // The question and OPT alone, with TC set and no lookup: an invitation to come back over TCP.
 Outcome respond_truncated(const Catalog& catalog, const Query& query,

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "server/query/hinted_bindings.h"
+
 namespace gslb {
 namespace {
 
@@ -21,11 +23,11 @@ class SteeredSetMaker {
     if (subnet.length > 0) client_.subnet = subnet;
   }
 
-  // False when the service gives no answer.
-  bool add_choice(NameView owner, const RRset& rrset) noexcept {
+  // Null when the service gives no answer.
+  const SteeredAnswer* add_choice(NameView owner, const RRset& rrset) noexcept {
     const Family family = rrset.type == RecordType::kAaaa ? Family::kIpv6 : Family::kIpv4;
     const Decision decision = decide(rrset.service, family);
-    if (decision.answer == nullptr) return false;
+    if (decision.answer == nullptr) return nullptr;
 
     const EndpointId endpoint = decision.answer->endpoint;
     ReplySet& set = reply_.sets.add({.type = rrset.type,
@@ -37,22 +39,26 @@ class SteeredSetMaker {
     }
     lengthen_scope(decision.scope);
     reply_.steered = {rrset.service, endpoint, family, client_, decision.scope, decision.ttl};
-    return true;
+    return decision.answer;
   }
 
   // A family whose answer would be SERVFAIL gets no hint, but the record is still of use.
-  void add_hinted(NameView owner, const RRset& rrset) noexcept {
-    HintedBindings bindings{.rdatas = rrset.rdatas};
+  uint64_t add_hinted(NameView owner, const RRset& rrset) noexcept {
+    const Service& service = catalog_.plan->services[rrset.service];
+    AnswerPair answers{};
     uint32_t ttl = rrset.ttl;
     for (const Family family : kFamilies) {
-      if (!catalog_.plan->services[rrset.service].serves(family)) continue;
+      if (!service.serves(family)) continue;
       const Decision decision = decide(rrset.service, family);
-      bindings.hints[static_cast<size_t>(family)] =
-          decision.answer == nullptr ? Addresses() : Addresses(decision.answer->addresses);
+      answers[static_cast<size_t>(family)] = decision.answer;
       ttl = std::min(ttl, decision.ttl);
       lengthen_scope(decision.scope);
     }
-    reply_.sets.add({.type = rrset.type, .ttl = ttl, .owner = owner, .data = bindings});
+    reply_.sets.add({.type = rrset.type,
+                     .ttl = ttl,
+                     .owner = owner,
+                     .data = hinted_bindings(rrset, service, answers)});
+    return fingerprint_of(answers);
   }
 
  private:
@@ -73,27 +79,19 @@ class SteeredSetMaker {
   bool is_mapped_ = false;
 };
 
-void fail_reply(Reply& reply, std::optional<ExtendedError> reason) noexcept {
-  while (!reply.sets.empty()) reply.sets.drop_last();
-  reply.rcode = Rcode::kServFail;
-  reply.extended_error = reason;
-  reply.authoritative = false;
-}
-
 }  // namespace
 
-void add_steered_set(const Snapshot& snapshot, const Query& query, NameView owner,
-                     const RRset& rrset, Reply& reply) noexcept {
+std::optional<uint64_t> add_steered_set(const Snapshot& snapshot, const Query& query,
+                                        NameView owner, const RRset& rrset, Reply& reply) noexcept {
   if (snapshot.table == nullptr) {
-    fail_reply(reply, ExtendedError::kNotReady);
-    return;
+    reply.fail(ExtendedError::kNotReady);
+    return std::nullopt;
   }
   SteeredSetMaker maker(snapshot, query, reply);
-  if (rrset.type == RecordType::kHttps) {
-    maker.add_hinted(owner, rrset);
-  } else if (!maker.add_choice(owner, rrset)) {
-    fail_reply(reply, std::nullopt);
-  }
+  if (rrset.type == RecordType::kHttps) return maker.add_hinted(owner, rrset);
+  if (const SteeredAnswer* answer = maker.add_choice(owner, rrset)) return answer->fingerprint;
+  reply.fail(std::nullopt);
+  return std::nullopt;
 }
 
 }  // namespace gslb

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+
 #include "server/query/catalog.h"
 #include "server/query/query.h"
 #include "server/query/reply.h"
@@ -8,7 +11,8 @@ namespace gslb {
 
 // Puts the client's version of a steered RRset in the answer and sets the scope, or else makes the
 // reply a SERVFAIL. A steered set always ends its answer, so a reply has at most one.
-void add_steered_set(const Snapshot& snapshot, const Query& query, NameView owner,
-                     const RRset& rrset, Reply& reply) noexcept;
+// Returns the fingerprint of that version.
+std::optional<uint64_t> add_steered_set(const Snapshot& snapshot, const Query& query,
+                                        NameView owner, const RRset& rrset, Reply& reply) noexcept;
 
 }  // namespace gslb

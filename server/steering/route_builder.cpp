@@ -8,20 +8,6 @@
 namespace gslb {
 namespace {
 
-std::vector<IpAddress> of_family(std::vector<IpAddress> addresses, Family family) {
-  std::erase_if(addresses, [&](const IpAddress& address) { return address.family() != family; });
-  return addresses;
-}
-
-SteeredAnswer make_answer(EndpointId endpoint, std::vector<IpAddress> addresses,
-                          std::string_view cname) {
-  uint64_t fingerprint = stable_hash(cname);
-  for (const IpAddress& address : addresses) {
-    fingerprint = mix(mix(fingerprint ^ address.high()) + address.low() + address.bytes().size());
-  }
-  return {endpoint, std::move(addresses), fingerprint};
-}
-
 const Candidate* earlier_self(const Pool& earlier, const Candidate& candidate, size_t position) {
   const auto& all = earlier.candidates;
   if (position < all.size() && all[position].salt == candidate.salt) return &all[position];
@@ -232,6 +218,20 @@ class RouteBuilder {
 };
 
 }  // namespace
+
+std::vector<IpAddress> of_family(std::vector<IpAddress> addresses, Family family) {
+  std::erase_if(addresses, [&](const IpAddress& address) { return address.family() != family; });
+  return addresses;
+}
+
+SteeredAnswer make_answer(EndpointId endpoint, std::vector<IpAddress> addresses,
+                          std::string_view cname) {
+  uint64_t fingerprint = stable_hash(cname);
+  for (const IpAddress& address : addresses) {
+    fingerprint = mix(mix(fingerprint ^ address.high()) + address.low() + address.bytes().size());
+  }
+  return {endpoint, std::move(addresses), fingerprint};
+}
 
 RouteState build_route(const Circumstances& circumstances, ServiceId service,
                        const RouteState& previous) {

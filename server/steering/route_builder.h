@@ -31,4 +31,10 @@ struct RouteState {
 RouteState build_route(const Circumstances& circumstances, ServiceId service,
                        const RouteState& previous);
 
+std::vector<IpAddress> of_family(std::vector<IpAddress> addresses, Family family);
+
+// With its fingerprint, which depends on the order of the addresses.
+SteeredAnswer make_answer(EndpointId endpoint, std::vector<IpAddress> addresses,
+                          std::string_view cname);
+
 }  // namespace gslb

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "server/query/catalog.h"
+#include "server/query/signature_table.h"
+#include "zones/key_schedule.h"
+
+// What is signed before any query asks for it. All of this is pure, and immutable once published.
+namespace gslb {
+
+// A signed zone's keys as they stand, and the records that publish them.
+class ZoneKeys {
+ public:
+  ZoneKeys(const Zone& zone, Time now);
+
+  [[nodiscard]] const KeyRoles& roles() const noexcept { return *roles_; }
+  // The key types that the apex has.
+  [[nodiscard]] std::span<const RecordType> types() const noexcept { return types_; }
+  [[nodiscard]] std::optional<RRset> find(RecordType type) const noexcept;
+
+ private:
+  const KeyRoles* roles_;
+  std::vector<RecordType> types_;
+  std::map<RecordType, RdataBlock> rdatas_;
+};
+
+struct SignedZone {
+  ZoneKeys keys;
+  SignatureTable apex;  // All that is not steered.
+};
+
+struct Signatures {
+  using ByZone = std::unordered_map<const Zone*, SignedZone>;
+
+  [[nodiscard]] const SignedZone& of(const Zone& zone) const noexcept { return zones->at(&zone); }
+
+  // When sign_ahead() must next be called, even if nothing changes.
+  [[nodiscard]] Time deadline() const { return std::min(validity.renewal(), next_key_change); }
+  // Whether sign_ahead() has anything to do.
+  [[nodiscard]] bool is_behind(const SteeringTable& table, Time now) const;
+
+  Validity validity;  // Of them all.
+  // By ServiceId: everything at the service's name. Empty for a wildcard, or in an unsigned zone.
+  std::vector<SignatureTable> services;
+  std::shared_ptr<const ByZone> zones;
+  std::shared_ptr<const Catalog> catalog;
+  Time next_key_change = kNever;
+  // The services with too many possible answers to sign them all, each with the route whose answers
+  // and likely successors were signed.
+  std::map<ServiceId, std::shared_ptr<const Route>> followed;
+};
+
+// Signs each signed zone's apex, and all at its steered names that is or may soon be served. It can
+// take long, but reuses what is still good in `previous`, which may be of another catalog or null.
+// Without a `table`, every address is taken to be up. Null if no zone is signed.
+std::shared_ptr<const Signatures> sign_ahead(std::shared_ptr<const Catalog> catalog,
+                                             const SteeringTable* table, const Signatures* previous,
+                                             Time now);
+
+// Adds those of the table's answers that were not foreseen. Usually there are none, and it returns
+// what it was given. It stops after about `allowance`, and leaves the rest to the workers.
+std::shared_ptr<const Signatures> sign_unforeseen(std::shared_ptr<const Signatures> signatures,
+                                                  const SteeringTable& table, Duration allowance);
+
+}  // namespace gslb

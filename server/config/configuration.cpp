@@ -6,6 +6,7 @@
 #include <future>
 
 #include "geo/databases.h"
+#include "server/config/key_loading.h"
 #include "server/config/zone_loading.h"
 
 namespace gslb {
@@ -96,6 +97,9 @@ std::optional<Configuration> compile_catalog(Settings settings, Diagnostics& dia
   ZoneSet zones = load_zones(settings, diagnostics);
   auto atlas = atlas_job.finish(diagnostics);
   if (diagnostics.error_count() != errors_before) return std::nullopt;
+  if (previous != nullptr) {
+    warn_of_broken_trust(settings, zones, previous->catalog->zones, wall_now(), diagnostics);
+  }
 
   auto catalog = std::make_shared<Catalog>(std::move(zones), settings.plan, std::move(atlas));
   catalog->nsid = settings.nsid;

@@ -27,6 +27,8 @@ struct ZoneSettings {
   std::vector<Nameserver> nameservers;  // Empty when there is a file.
   std::optional<size_t> parent;         // The deepest of Settings::zones that encloses it.
   Origin origin;
+  std::string key_folder;  // Empty: the zone is not signed.
+  Origin key_origin;
 };
 
 struct GeoDatabase {

@@ -1,5 +1,6 @@
 #include "server/config/zone_loading.h"
 
+#include "server/config/key_loading.h"
 #include "server/config/values.h"
 #include "zones/file/zone_file.h"
 #include "zones/generated_zone.h"
@@ -22,21 +23,29 @@ void fill_zone(const ZoneSettings& zone, ZoneBuilder& builder, Diagnostics& diag
 ZoneSet load_zones(const Settings& settings, Diagnostics& diagnostics) {
   ZoneSetBuilder set(diagnostics);
   std::vector<ZoneBuilder*> builders;
+  KeyLoader key_loader(wall_now(), diagnostics);
+  std::vector<std::shared_ptr<const KeySchedule>> keys;
   for (const ZoneSettings& zone : settings.zones) {
     builders.push_back(set.add_zone(wire_name(zone.name), zone.origin.where));
     CHECK(builders.back() != nullptr);
+    builders.back()->sign_with(keys.emplace_back(key_loader.load(zone)));
     fill_zone(zone, *builders.back(), diagnostics);
   }
-  for (const ZoneSettings& zone : settings.zones) {
+  for (size_t id = 0; id < settings.zones.size(); ++id) {
+    const ZoneSettings& zone = settings.zones[id];
     if (!zone.parent || !settings.zones[*zone.parent].file.empty()) continue;
     // Without the delegation, a parent would deny the names between it and its child (RFC 8020).
     add_nameservers(*builders[*zone.parent], wire_name(zone.name), zone.nameservers);
+    if (keys[id] && keys[*zone.parent] && !zone.nameservers.empty())
+      add_ds_records(*builders[*zone.parent], *keys[id]);
   }
   const std::vector<Service>& services = settings.plan->services;
   for (ServiceId id = 0; id < services.size(); ++id) {
     set.add_steered(steered_name(services[id], id, settings.service_origins[id].where));
   }
-  return set.finish();
+  ZoneSet zones = set.finish();
+  check_signed_nesting(settings, zones, diagnostics);
+  return zones;
 }
 
 }  // namespace gslb

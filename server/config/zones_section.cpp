@@ -31,6 +31,16 @@ std::optional<Nameserver> read_nameserver(const YamlValue& value, const std::str
   return server;
 }
 
+void read_dnssec(const YamlValue& value, ZoneSettings& zone) {
+  if (!value) return;
+  if (!value.is_map())
+    return value.error("needs the folder of the zone's keys, as in {keys: keys/}");
+  YamlFields fields = value.fields();
+  const YamlValue keys = fields.required("keys");
+  zone.key_folder = keys.file_path().value_or("");
+  zone.key_origin = keys.origin();
+}
+
 ZoneSettings read_zone(const YamlValue& value, std::string name) {
   ZoneSettings zone{.name = std::move(name), .origin = value.origin()};
   const size_t errors_before = value.error_count();
@@ -39,6 +49,7 @@ ZoneSettings read_zone(const YamlValue& value, std::string name) {
     const YamlValue file = fields["file"];
     const YamlValue nameservers = fields["nameservers"];
     zone.file = file.file_path().value_or("");
+    read_dnssec(fields["dnssec"], zone);
     RepeatCheck repeats;
     for (const YamlValue& item : nameservers.some_items(limit::kShortList)) {
       auto server = read_nameserver(item, zone.name);

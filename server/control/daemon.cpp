@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "server/control/process.h"
 #include "server/control/reloader.h"
+#include "server/control/signing_driver.h"
 #include "server/control/steering_driver.h"
 #include "server/net/worker_pool.h"
 
@@ -23,13 +24,16 @@ class Daemon : Pinned {
       : loop_(loop),
         net_(first.settings.net),
         sockets_(std::move(sockets)),
+        signing_(loop, first.catalog, [this] { publish(); }),
         steering_(loop, first.settings.plan, {},
                   {.on_first_round = [this] { start_serving(); },
                    .on_new_table = [this] { publish(); },
                    .on_notice = [](const Notice& notice) { log_notice(notice); }}),
         answer_count_timer_(loop, [this] { count_answers(); }),
-        reloader_(loop, std::move(first),
-                  [this](const Configuration& next, Diagnostics& notes) { apply(next, notes); }) {}
+        reloader_(
+            loop, std::move(first),
+            [this](const Configuration& next) { signing_.prepare(next.catalog); },
+            [this](const Configuration& next, Diagnostics& notes) { apply(next, notes); }) {}
 
   void reload() { reloader_.reload(); }
   [[nodiscard]] bool failed() const { return failed_; }
@@ -39,9 +43,8 @@ class Daemon : Pinned {
     log_line(notice.is_good_news() ? LogLevel::kInfo : LogLevel::kWarning, notice.message);
   }
 
-  [[nodiscard]] std::shared_ptr<const Snapshot> snapshot() const {
-    return std::make_shared<Snapshot>(
-        Snapshot{reloader_.current().catalog, steering_.engine().table()});
+  [[nodiscard]] std::shared_ptr<const Snapshot> snapshot() {
+    return signing_.snapshot(reloader_.current().catalog, steering_.engine().table());
   }
 
   // Until now queries have waited in the sockets, so none is answered without regard to health.
@@ -102,6 +105,7 @@ class Daemon : Pinned {
   const NetSettings net_;
   const Sockets sockets_;
   std::optional<WorkerPool> workers_;
+  SigningDriver signing_;
   SteeringDriver steering_;
   std::vector<uint64_t> counted_answers_;  // By ServiceId; empty after a reload.
   Timer answer_count_timer_;

@@ -13,8 +13,9 @@ struct Reloader::Load {
   ReloadOutcome outcome;
 };
 
-Reloader::Reloader(Loop& loop, Configuration first, Apply apply)
+Reloader::Reloader(Loop& loop, Configuration first, Prepare prepare, Apply apply)
     : loop_(loop),
+      prepare_(std::move(prepare)),
       apply_(std::move(apply)),
       current_(std::make_shared<Configuration>(std::move(first))) {}
 
@@ -33,9 +34,10 @@ void Reloader::start_next() {
   loading_ = true;
   const auto load = std::make_shared<Load>(Load{current_, std::exchange(waiting_, {})});
   loop_.run_in_pool(
-      [load] {
+      [this, load] {
         load->next = load_configuration(load->previous->settings.path, load->outcome.diagnostics,
                                         load->previous.get());
+        if (load->next) prepare_(*load->next);
       },
       [this, load] { finish(*load); });
 }

@@ -19,11 +19,13 @@ struct ReloadOutcome {
 // thread pool, one load at a time.
 class Reloader : Pinned {
  public:
+  // Readies a sound configuration, on the thread pool.
+  using Prepare = std::function<void(const Configuration& next)>;
   // Puts a new configuration to work, and may add warnings.
   using Apply = std::function<void(const Configuration& next, Diagnostics& diagnostics)>;
   using Done = std::function<void(const ReloadOutcome&)>;
 
-  Reloader(Loop& loop, Configuration first, Apply apply);
+  Reloader(Loop& loop, Configuration first, Prepare prepare, Apply apply);
   // Waits for a load in progress, and discards it.
   ~Reloader();
 
@@ -42,6 +44,7 @@ class Reloader : Pinned {
   void log_outcome(const ReloadOutcome& outcome) const;
 
   Loop& loop_;
+  Prepare prepare_;
   Apply apply_;
   std::shared_ptr<const Configuration> current_;
   uint64_t generation_ = 1;

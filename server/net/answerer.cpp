@@ -48,7 +48,7 @@ size_t Answerer::answer_datagram(Carrier carrier, Shedder& shedder, Bytes messag
     traffic_.slipped.add();
     return record(carrier, respond_truncated(catalog(), query, reply));
   }
-  const Outcome outcome = respond(*orders_->snapshot, query, reply);
+  const Outcome outcome = respond(*orders_->snapshot, query, reply, &signer_);
   if (outcome.truncated) traffic_.truncated.add();
   return record(carrier, outcome);
 }
@@ -56,7 +56,7 @@ size_t Answerer::answer_datagram(Carrier carrier, Shedder& shedder, Bytes messag
 size_t Answerer::answer_stream(Bytes message, const IpAddress& source,
                                std::span<uint8_t> reply) noexcept {
   const Request request{message, source, Transport::kTcp, wall_time_};
-  return record(Carrier::kTcp, respond(*orders_->snapshot, request, reply));
+  return record(Carrier::kTcp, respond(*orders_->snapshot, request, reply, &signer_));
 }
 
 size_t Answerer::drop(Drop reason) noexcept {
@@ -82,6 +82,10 @@ void Answerer::add_traffic_to(TrafficCounts& counts) const {
   accumulate(counts.dropped, traffic_.dropped);
   accumulate(counts.truncated, traffic_.truncated);
   accumulate(counts.slipped, traffic_.slipped);
+  for (size_t need = 0; need < kSigningNeedNames.size(); ++need) {
+    counts.signed_on_demand[need] += signer_.made(static_cast<SigningNeed>(need));
+    counts.signing_refused[need] += signer_.refused(static_cast<SigningNeed>(need));
+  }
   // Closings are read first, so that they never outnumber the openings.
   accumulate(counts.tcp_closed, traffic_.tcp_closed);
   accumulate(counts.tcp_accepted, traffic_.tcp_accepted);

@@ -10,6 +10,7 @@
 #include "server/net/ring.h"
 #include "server/net/shedder.h"
 #include "server/net/traffic.h"
+#include "server/query/online_signer.h"
 
 namespace gslb {
 
@@ -23,7 +24,7 @@ struct Orders {
 };
 
 // What one worker does with a query, whichever transport brought it: defend, respond and count.
-// The answer functions return the reply's size, or 0 for none, and never lock.
+// The answer functions return the reply's size, or 0 for none, and lock only to make a signature.
 class alignas(kCacheLineSize) Answerer {
  public:
   Answerer(unsigned worker, std::shared_ptr<const Orders> orders);
@@ -59,6 +60,7 @@ class alignas(kCacheLineSize) Answerer {
   Time wall_time_{};
   uint32_t since_sample_ = 0;
   Traffic<Counter> traffic_;
+  OnlineSigner signer_;
   Ring<DecisionSample, 1024> samples_;
 };
 

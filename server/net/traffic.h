@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "server/query/responder.h"
+#include "server/query/signing_need.h"
 
 // What the workers report of their work. Counts run from the start of the process.
 namespace gslb {
@@ -65,7 +66,11 @@ struct Traffic {
   [[nodiscard]] Count drops(Drop reason) const { return dropped[static_cast<size_t>(reason)]; }
 };
 
-using TrafficCounts = Traffic<uint64_t>;
+struct TrafficCounts : Traffic<uint64_t> {
+  // RRsets, by SigningNeed.
+  std::array<uint64_t, kSigningNeedNames.size()> signed_on_demand{};
+  std::array<uint64_t, kSigningNeedNames.size()> signing_refused{};
+};
 
 // Gives each endpoint of a plan, and each service's fallback, a place in one flat array.
 class AnswerSlots {

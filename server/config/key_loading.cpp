@@ -1,0 +1,101 @@
+#include "server/config/key_loading.h"
+
+#include <algorithm>
+
+#include "server/config/values.h"
+
+namespace gslb {
+namespace {
+
+const Zone* zone_named(const ZoneSet& zones, const ZoneSettings& zone) {
+  const Name origin = wire_name(zone.name);
+  const Zone* found = zones.find(origin);
+  return found != nullptr && found->origin() == origin.view() ? found : nullptr;
+}
+
+// Whether, for some algorithm, the signatures of `signing` can be checked with `known`'s keys.
+bool can_validate(const KeyRoles& known, const KeyRoles& signing) {
+  return std::ranges::any_of(signing.data_signers.keys(), [&](const auto& signer) {
+    return std::ranges::any_of(known.published, [&](const auto& key) {
+      return key->public_key().rdata == signer->public_key().rdata;
+    });
+  });
+}
+
+}  // namespace
+
+std::shared_ptr<const KeySchedule> KeyLoader::load(const ZoneSettings& zone) {
+  if (zone.key_folder.empty()) return nullptr;
+  const Name origin = wire_name(zone.name);
+  const auto refuse = [&](std::string_view problem) {
+    zone.key_origin.error(
+        diagnostics_,
+        fmt::format(
+            "{}; copy the zone's keys there, or if it has none yet, run: gslbctl dnssec keygen {}",
+            problem, origin.to_string()));
+    return nullptr;
+  };
+  auto listed = folders_.find(zone.key_folder);
+  if (listed == folders_.end()) {
+    listed = folders_.emplace(zone.key_folder, KeyFolder::list(zone.key_folder)).first;
+  }
+  const Result<KeyFolder>& folder = listed->second;
+  if (!folder) return refuse(folder.error().message);
+
+  const size_t errors_before = diagnostics_.error_count();
+  const std::vector<StoredKey> keys = folder->read(origin, now_, diagnostics_);
+  if (diagnostics_.error_count() != errors_before) return nullptr;
+  if (keys.empty()) {
+    return refuse(
+        fmt::format("{} has no key in use named K{}+*.key", zone.key_folder, origin.to_string()));
+  }
+  auto schedule = KeySchedule::make(keys, now_, diagnostics_);
+  if (schedule) return std::make_shared<const KeySchedule>(std::move(*schedule));
+  zone.key_origin.error(diagnostics_, fmt::format("{}; see: gslbctl dnssec list {}",
+                                                  schedule.error().message, origin.to_string()));
+  return nullptr;
+}
+
+void add_ds_records(ZoneBuilder& parent, const KeySchedule& child) {
+  for (const KeyRoles& roles : child.periods()) {
+    for (const auto& key : roles.key_signers.keys()) {
+      const PublicKey& half = key->public_key();
+      parent.add({half.owner, RecordType::kDs, child.periods().front().ttl, half.ds_rdata()});
+    }
+  }
+}
+
+void check_signed_nesting(const Settings& settings, const ZoneSet& zones,
+                          Diagnostics& diagnostics) {
+  for (const ZoneSettings& child : settings.zones) {
+    const Zone* parent = child.parent ? zone_named(zones, settings.zones[*child.parent]) : nullptr;
+    if (parent == nullptr || parent->keys() == nullptr) continue;
+    const Match match = parent->match(wire_name(child.name));
+    if (match.node.is_cut()) continue;
+    child.origin.error(
+        diagnostics,
+        fmt::format("the signed zone {} does not delegate this one, so validators would "
+                    "reject its answers; give the parent a zone file with NS records for it",
+                    parent->origin().to_string()));
+  }
+}
+
+void warn_of_broken_trust(const Settings& settings, const ZoneSet& zones, const ZoneSet& before,
+                          Time now, Diagnostics& diagnostics) {
+  for (const ZoneSettings& zone : settings.zones) {
+    const Zone* earlier = zone_named(before, zone);
+    const Zone* later = zone_named(zones, zone);
+    if (earlier == nullptr || earlier->keys() == nullptr || later == nullptr) continue;
+    if (later->keys() == nullptr) {
+      zone.origin.warning(diagnostics,
+                          "is no longer signed; validators will reject its answers for as long as "
+                          "they know of a DS record for it");
+    } else if (!can_validate(earlier->keys()->at(now), later->keys()->at(now))) {
+      zone.key_origin.warning(diagnostics,
+                              "no key that now signs was published before; validators will reject "
+                              "its answers until their copy of the old keys expires");
+    }
+  }
+}
+
+}  // namespace gslb

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "base/loop.h"
+#include "server/query/catalog.h"
+
+namespace gslb {
+
+// Keeps the signatures that are made ahead in step with the catalog, the steering table and the
+// wall clock. All but a few are made on the thread pool.
+class SigningDriver : Pinned {
+ public:
+  // Signs `first` before it returns. `on_new_signatures` asks for a new snapshot to be published.
+  SigningDriver(Loop& loop, std::shared_ptr<const Catalog> first, Task on_new_signatures);
+  // Waits for the signing in progress.
+  ~SigningDriver();
+
+  // Signs a catalog that is about to be served. It blocks, and is for a thread of the pool.
+  void prepare(std::shared_ptr<const Catalog> next);
+
+  // With signatures for the table's answers.
+  [[nodiscard]] std::shared_ptr<const Snapshot> snapshot(
+      std::shared_ptr<const Catalog> catalog, std::shared_ptr<const SteeringTable> table);
+
+  // Of the signatures being served; kNever if no zone is signed.
+  [[nodiscard]] Time earliest_expiry() const;
+
+ private:
+  std::shared_ptr<const Signatures> take_prepared(const std::shared_ptr<const Catalog>& catalog);
+  void catch_up();
+  void finish(std::shared_ptr<const Signatures> made);
+  void adopt(std::shared_ptr<const Signatures> signatures);
+
+  Loop& loop_;
+  Task on_new_signatures_;
+  Snapshot current_;
+  std::mutex mutex_;  // For prepared_, and for changing current_.signatures, which prepare() reads.
+  Snapshot prepared_;
+  bool is_signing_ = false;
+  bool is_closing_ = false;
+  Timer timer_;
+};
+
+}  // namespace gslb

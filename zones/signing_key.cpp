@@ -119,11 +119,16 @@ Result<std::shared_ptr<ldns_key>> read_secret(const KeyFields& fields,
 bool verifies_own_signature(const PublicKey& public_key, ldns_key* secret) {
   const LdnsBuffer message = buffer_of(public_key.rdata);
   const LdnsField signature(ldns_sign_public_buffer(message.get(), secret));
-  std::vector<uint8_t> key(public_key.rdata.begin() + kDnskeyHeadSize, public_key.rdata.end());
-  return signature && ldns_verify_rrsig_buffers_raw(
-                          ldns_rdf_data(signature.get()), ldns_rdf_size(signature.get()),
-                          message.get(), key.data(), key.size(),
-                          static_cast<uint8_t>(public_key.algorithm())) == LDNS_STATUS_OK;
+  if (!signature) return false;
+  const LdnsBuffer encoded = buffer_of(bytes_of(signature.get()));
+  const KeyAlgorithm algorithm = public_key.algorithm();
+  if (algorithm == KeyAlgorithm::kEcdsaP256 || algorithm == KeyAlgorithm::kEcdsaP384) {
+    ldns_buffer_clear(encoded.get());
+    ldns_convert_ecdsa_rrsig_rdf2asn1(encoded.get(), signature.get());
+  }
+  const LdnsBuffer key = buffer_of(Bytes(public_key.rdata).subspan(kDnskeyHeadSize));
+  return ldns_verify_rrsig_buffers(encoded.get(), message.get(), key.get(),
+                                   static_cast<uint8_t>(algorithm)) == LDNS_STATUS_OK;
 }
 
 }  // namespace

@@ -8,14 +8,21 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+# Most of the time goes on system headers, so each target is compiled as one file.
+option(CMAKE_UNITY_BUILD "Compile each target as one file" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
 include_directories(${PROJECT_SOURCE_DIR})
 # Without HAVE_STDBOOL_H, ldns's header redefines true and false as integers.
 add_compile_definitions(HAVE_STDBOOL_H)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # GCC 12 raises these inside std::string and std::optional on correct code.
-  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # GCC 12 raises these inside std::string, std::optional and std::span on correct code.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-stringop-overflow)
+  # In a unity build it takes each source for a header.
+  add_compile_options(-Wno-subobject-linkage)
 endif()
 if(GSLB_WERROR)
   add_compile_options(-Werror)

@@ -17,6 +17,15 @@ endfunction()
 function(gslb_program name)
   add_executable(${name} main.cpp)
   target_link_libraries(${name} PRIVATE ${ARGN})
+  gslb_not_hot(${name})
+endfunction()
+
+# gslb_not_hot(TARGET...): for code that runs once or waits on people. Optimising CLI11 and
+# nlohmann-json takes longer than all the rest of the build.
+function(gslb_not_hot)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Og>)
+  endforeach()
 endfunction()
 
 # Adds every subfolder that has a CMakeLists.txt.

@@ -16,10 +16,10 @@ TEST(TrafficKeys, OnlySheddingIsOnByDefault) {
 }
 
 TEST(TrafficKeys, AreRead) {
-  const Settings settings = settings_of(
-      after_zone("rate_limit: {per_second: '50', slip: 0, exempt: 10.0.0.0/8}\n"
-                 "shed_load: off\n"
-                 "xdp: {interface: eth1}"));
+  const Settings settings =
+      settings_of(after_zone("rate_limit: {per_second: '50', slip: 0, exempt: 10.0.0.0/8}\n"
+                             "shed_load: off\n"
+                             "xdp: {interface: eth1}"));
   EXPECT_EQ(settings.defences.rate_limit,
             (RateLimitSettings{50, 0, {*Prefix::parse("10.0.0.0/8")}}));
   EXPECT_FALSE(settings.defences.shed_load);

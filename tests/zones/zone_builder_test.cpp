@@ -212,11 +212,14 @@ TEST(Zone, FindsEachOfManyNames) {
 
 TEST(Zone, KeepsMegabytesOfDataIntact) {
   constexpr uint32_t kRecords = 100;
-  const auto data_of = [](uint32_t number) { return std::string(60'000, static_cast<char>(number)); };
+  const auto data_of = [](uint32_t number) {
+    return std::string(60'000, static_cast<char>(number));
+  };
   ZoneBuilder builder = example_builder();
   add_record_lines(builder, kApexLines);
   for (uint32_t i = 0; i < kRecords; ++i) {
-    builder.add({name_of("x.example.com"), static_cast<RecordType>(1000 + i), i, to_bytes(data_of(i))});
+    builder.add(
+        {name_of("x.example.com"), static_cast<RecordType>(1000 + i), i, to_bytes(data_of(i))});
   }
   uint32_t intact = 0;
   finish(builder).zone->for_each_record([&](const Record& record) {

@@ -60,7 +60,8 @@ double peak_rate(const Bench& bench, const Server& server) {
   const auto wire = socket_wire(kManyNetworks);
   Generator generator(*wire, server.address(), bench.workload);
   const Duration length = bench.effort.round;
-  return static_cast<double>(generator.saturate(length, 2 * kInFlight).correct) / to_seconds(length);
+  return static_cast<double>(generator.saturate(length, 2 * kInFlight).correct) /
+         to_seconds(length);
 }
 
 // A resolver's queries once it has the server's cookie.
@@ -119,7 +120,8 @@ void measure_floods(const Bench& bench) {
   Servers servers;
   add_server(servers, bench, "gslbd, no defence", gslbd_recipe("shed_load: false"));
   const Server& usual = add_server(servers, bench, "gslbd, shedding", gslbd_recipe());
-  add_server(servers, bench, "gslbd, shedding and rate_limit", gslbd_recipe(std::string(kRateLimit)));
+  add_server(servers, bench, "gslbd, shedding and rate_limit",
+             gslbd_recipe(std::string(kRateLimit)));
   add_server(servers, bench, "gdnsd", gdnsd_recipe());
   add_server(servers, bench, "Knot", knot_recipe());
 
@@ -160,7 +162,8 @@ void measure_tcp(const Bench& bench) {
     const std::vector<double> times = time_new_connections(bench.effort, server);
     rows.push_back({server.name(), fixed(median(times), 2), fixed(percentile(times, 1), 2)});
   }
-  print_table(fmt::format("A new TCP client, among {} idle ones", bench.effort.idle_connections), rows);
+  print_table(fmt::format("A new TCP client, among {} idle ones", bench.effort.idle_connections),
+              rows);
 }
 
 }  // namespace gslb::bench

@@ -130,7 +130,8 @@ void Generator::check(Bytes reply) {
 }
 
 Score Generator::finish() {
-  for (const Time end = steady_now() + kSilence; score_.replies < score_.sent && steady_now() < end;) {
+  for (const Time end = steady_now() + kSilence;
+       score_.replies < score_.sent && steady_now() < end;) {
     collect();
   }
   return take_score();

@@ -12,11 +12,12 @@
 namespace gslb::bench {
 namespace {
 
-const std::vector<std::pair<std::string, void (*)(const Bench&)>> kParts{{"sockets", measure_sockets},
-                                                                         {"xdp", measure_xdp},
-                                                                         {"scale", measure_scale},
-                                                                         {"floods", measure_floods},
-                                                                         {"tcp", measure_tcp}};
+const std::vector<std::pair<std::string, void (*)(const Bench&)>> kParts{
+    {"sockets", measure_sockets},
+    {"xdp", measure_xdp},
+    {"scale", measure_scale},
+    {"floods", measure_floods},
+    {"tcp", measure_tcp}};
 
 constexpr Effort kQuickEffort{.services = 10,
                               .many_services = 20,
@@ -44,7 +45,8 @@ void run_parts(const std::string& database, const Effort& effort,
 }
 
 int run_program(int argc, char** argv) {
-  CLI::App app("Measures gslbd beside gdnsd, Knot and PowerDNS, in a private network", "gslb-bench");
+  CLI::App app("Measures gslbd beside gdnsd, Knot and PowerDNS, in a private network",
+               "gslb-bench");
   std::string database;
   std::string echo;
   std::vector<std::string> only;

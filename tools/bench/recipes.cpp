@@ -61,7 +61,9 @@ std::string gdnsd_config(const Scenario& scenario, const SocketAddress& address,
     return fmt::format("r{} => [{}, {}] ", i, at.latitude, at.longitude);
   };
   const auto resource = [regions](int id) {
-    const auto endpoint = [id](int i) { return fmt::format("r{} => {} ", i, endpoint_address(id, i)); };
+    const auto endpoint = [id](int i) {
+      return fmt::format("r{} => {} ", i, endpoint_address(id, i));
+    };
     return fmt::format("    {} => {{ map => world, dcmap => {{ {}}} }}\n", service_label(id),
                        lines(regions, endpoint));
   };
@@ -110,8 +112,8 @@ zone:
 )";
 
 std::string knot_views(int id) {
-  std::string text = fmt::format("{}:\n  - geo: \"*\"\n    A: {}\n", service_name(id),
-                                 endpoint_address(id, 0));
+  std::string text =
+      fmt::format("{}:\n  - geo: \"*\"\n    A: {}\n", service_name(id), endpoint_address(id, 0));
   for (const ContinentRule& rule : kContinentRules) {
     text += fmt::format("  - geo: \"{}\"\n    A: {}\n", rule.continent,
                         endpoint_address(id, rule.region));
@@ -169,7 +171,9 @@ Recipe gslbd_recipe(const std::string& settings) {
 Recipe gdnsd_recipe() {
   return [](const Scenario& scenario, const SocketAddress& address,
             const test::TempFolder& folder) -> test::Command {
-    const auto record = [](int id) { return fmt::format("{0} DYNA geoip!{0}\n", service_label(id)); };
+    const auto record = [](int id) {
+      return fmt::format("{0} DYNA geoip!{0}\n", service_label(id));
+    };
     folder.write(fmt::format("zones/{}", kZone), zone_head() + lines(scenario.services, record));
     folder.write("config", gdnsd_config(scenario, address, folder.path()));
     return {test::peer_path("usr/sbin/gdnsd"), "-c", folder.path(), "start"};
@@ -181,8 +185,9 @@ Recipe knot_recipe() {
             const test::TempFolder& folder) -> test::Command {
     folder.write("zone", zone_head());
     folder.write("views", lines(scenario.services, knot_views));
-    const std::string config = fmt::format(kKnotConfig, address.ip.to_string(), address.port,
-                                           folder.path(), peer_libraries(), scenario.database, kZone);
+    const std::string config =
+        fmt::format(kKnotConfig, address.ip.to_string(), address.port, folder.path(),
+                    peer_libraries(), scenario.database, kZone);
     return {test::peer_path("usr/sbin/knotd"), "-c", folder.write("knot.conf", config)};
   };
 }

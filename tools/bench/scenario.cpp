@@ -43,7 +43,9 @@ std::vector<Coordinates> make_regions(int count) {
 
 std::string service_label(int service) { return fmt::format("s{:05}", service); }
 
-std::string service_name(int service) { return fmt::format("{}.{}", service_label(service), kZone); }
+std::string service_name(int service) {
+  return fmt::format("{}.{}", service_label(service), kZone);
+}
 
 std::string endpoint_address(int service, int region) {
   return fmt::format("10.{}.{}.{}", region, service >> 8, service & 0xff);
@@ -61,10 +63,11 @@ std::string synthetic_database() {
     using Value = MmdbValue;
     writer.insert(
         subnet_number(block, 16),
-        Value::map({{"continent", Value::map({{"code", Value::text(to_string(continent_of(country)))}})},
-                    {"country", Value::map({{"iso_code", Value::text(country.to_string())}})},
-                    {"location", Value::map({{"latitude", near(centre.latitude)},
-                                             {"longitude", near(centre.longitude)}})}}));
+        Value::map(
+            {{"continent", Value::map({{"code", Value::text(to_string(continent_of(country)))}})},
+             {"country", Value::map({{"iso_code", Value::text(country.to_string())}})},
+             {"location", Value::map({{"latitude", near(centre.latitude)},
+                                      {"longitude", near(centre.longitude)}})}}));
   }
   return writer.bytes();
 }

@@ -51,7 +51,8 @@ void Cores::as_server(const std::function<void()>& start) const {
 Server::Server(std::string name, const Recipe& recipe, const Scenario& scenario,
                SocketAddress listen, const Cores& cores)
     : name_(std::move(name)),
-      address_{listen.ip.is_unspecified() ? *IpAddress::parse("127.0.0.1") : listen.ip, listen.port},
+      address_{listen.ip.is_unspecified() ? *IpAddress::parse("127.0.0.1") : listen.ip,
+               listen.port},
       cores_(cores),
       command_(recipe(scenario, listen, folder_)),
       first_start_(restart()) {}

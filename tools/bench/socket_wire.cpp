@@ -37,7 +37,8 @@ class SocketWire final : public Wire {
       messages[i].msg_hdr.msg_iov = &vectors[i];
       messages[i].msg_hdr.msg_iovlen = options_.segmented ? queries.size() : 1;
     }
-    if (options_.segmented && std::exchange(segment_size_, queries[0].size()) != queries[0].size()) {
+    if (options_.segmented &&
+        std::exchange(segment_size_, queries[0].size()) != queries[0].size()) {
       set_socket_option(socket_.get(), SOL_UDP, UDP_SEGMENT, static_cast<int>(segment_size_));
     }
     const size_t count = options_.segmented ? 1 : queries.size();

@@ -34,7 +34,8 @@ Contenders enter_all(const Servers& servers, Wire& wire, const Workload& workloa
 }
 
 // A shared machine's speed drifts. Short rounds in shuffled order put each drift on all alike.
-void run_rounds(const Effort& effort, Contenders& contenders, void (*turn)(const Effort&, Contender&)) {
+void run_rounds(const Effort& effort, Contenders& contenders,
+                void (*turn)(const Effort&, Contender&)) {
   std::vector<Contender*> order;
   for (Contender& contender : contenders) order.push_back(&contender);
   std::mt19937 random(1);
@@ -54,8 +55,9 @@ void cost_turn(const Effort& effort, Contender& contender) {
   contender.total.nearest += score.nearest;
   contender.total.scope_bits += score.scope_bits;
   if (contender.server->name().starts_with("gslbd") && score.nearest != score.replies) {
-    throw std::runtime_error(fmt::format("{} gave {} wrong answers among {}", contender.server->name(),
-                                         score.replies - score.nearest, score.replies));
+    throw std::runtime_error(fmt::format("{} gave {} wrong answers among {}",
+                                         contender.server->name(), score.replies - score.nearest,
+                                         score.replies));
   }
 }
 
@@ -121,11 +123,12 @@ void measure_sockets(const Bench& bench) {
   Contenders contenders = enter_all(servers, *wire, bench.workload);
   race(bench.effort, contenders, "Sockets");
 
-  std::vector<Row> rows{{"Server", "Resident MB", "First answer s", "Mean scope", "Nearest region"}};
+  std::vector<Row> rows{
+      {"Server", "Resident MB", "First answer s", "Mean scope", "Nearest region"}};
   for (size_t i = 0; i < starts.size(); ++i) {
     const Contender& each = contenders[i];
-    rows.push_back({each.server->name(), fixed(each.server->resident_megabytes()), fixed(starts[i], 2),
-                    "/" + fixed(per_answer(each.total.scope_bits, each), 2),
+    rows.push_back({each.server->name(), fixed(each.server->resident_megabytes()),
+                    fixed(starts[i], 2), "/" + fixed(per_answer(each.total.scope_bits, each), 2),
                     percent(per_answer(each.total.nearest, each))});
   }
   print_table("Footprint", rows);
@@ -170,7 +173,8 @@ void measure_scale(const Bench& bench) {
     const auto bytes = std::filesystem::file_size(server.folder().path("gslbd.yaml"));
     rows.push_back({server.name(), fixed(static_cast<double>(bytes) / (1 << 20), 1),
                     fixed(median(each.cpu_us), 2), paired_ratio(each.cpu_us, contenders[0].cpu_us),
-                    fixed(server.resident_megabytes()), fixed(to_seconds(server.first_start()), 2)});
+                    fixed(server.resident_megabytes()),
+                    fixed(to_seconds(server.first_start()), 2)});
   }
   print_table("Scale", rows);
 }

@@ -33,10 +33,12 @@ Plan make_plan(size_t services, size_t regions, Random& random) {
   std::vector<Endpoint> endpoints;
   for (RegionId id = 0; id < regions; ++id) {
     plan.regions.push_back(make_region(id, random));
-    endpoints.push_back({plan.regions.back().name, id, {*IpAddress::parse(fmt::format("192.0.2.{}", id))}});
+    endpoints.push_back(
+        {plan.regions.back().name, id, {*IpAddress::parse(fmt::format("192.0.2.{}", id))}});
   }
   for (size_t id = 0; id < services; ++id) {
-    plan.services.push_back({.name = fmt::format("app{}.gslb.example.com", id), .endpoints = endpoints});
+    plan.services.push_back(
+        {.name = fmt::format("app{}.gslb.example.com", id), .endpoints = endpoints});
   }
   return plan;
 }
@@ -61,7 +63,8 @@ QueryBytes make_query(const Service& service, const IpAddress& subnet) {
   // ID 0 and no flags; one question and one additional record.
   constexpr std::array<uint8_t, kHeaderSize> kHeader{0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1};
   // An OPT record for 1232 bytes, with an IPv4 /24 whose three octets are still to come.
-  constexpr std::array<uint8_t, 19> kOpt{0, 0, 41, 4, 208, 0, 0, 0, 0, 0, 11, 0, 8, 0, 7, 0, 1, 24, 0};
+  constexpr std::array<uint8_t, 19> kOpt{0,  0, 41, 4, 208, 0, 0, 0,  0, 0,
+                                         11, 0, 8,  0, 7,   0, 1, 24, 0};
   QueryBytes query;
   WireWriter writer(query.bytes);
   writer.put(kHeader);
@@ -81,7 +84,8 @@ std::vector<QueryBytes> make_queries(const Catalog& catalog, Random& random) {
   std::set<IpAddress> used;
   for (size_t tries = 0; tries < 100 * kSubnets && queries.size() < kSubnets; ++tries) {
     const IpAddress subnet = IpAddress::from_bits(Family::kIpv4, random.next()).masked(24);
-    if (catalog.atlas->nearest(subnet).area->ranking.empty() || !used.insert(subnet).second) continue;
+    if (catalog.atlas->nearest(subnet).area->ranking.empty() || !used.insert(subnet).second)
+      continue;
     const std::vector<Service>& services = catalog.plan->services;
     queries.push_back(make_query(services[random.below(services.size())], subnet));
   }
@@ -103,8 +107,10 @@ Result<Workload> make_workload(size_t services, size_t regions, const std::strin
   if (!atlas) return atlas.error();
 
   const auto catalog = std::make_shared<const Catalog>(make_zones(*plan), plan, *atlas);
-  Workload workload{{catalog, Engine(plan, /*seed=*/1, Time()).table()}, make_queries(*catalog, random)};
-  if (workload.queries.size() < kSubnets) return failure("the database locates too few IPv4 subnets");
+  Workload workload{{catalog, Engine(plan, /*seed=*/1, Time()).table()},
+                    make_queries(*catalog, random)};
+  if (workload.queries.size() < kSubnets)
+    return failure("the database locates too few IPv4 subnets");
   return workload;
 }
 

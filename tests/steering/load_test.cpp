@@ -32,7 +32,8 @@ TEST(Shedding, SettlesWhenEveryCacheExpiresAtOnce) {
         rig.keep_reporting({utilization, 0.1, 0.1, 0.1}, 5s);
       }
       utilization = 1.5 * rig.admit(kIndia);
-      if (renewal >= 8) ASSERT_NEAR(utilization, 0.8, 0.12) << "renewal " << renewal;
+      if (renewal < 8) continue;
+      ASSERT_NEAR(utilization, 0.8, 0.12) << "renewal " << renewal;
     }
   }
 }

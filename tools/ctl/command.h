@@ -1,0 +1,31 @@
+#pragma once
+
+#include "base/command_line.h"
+
+namespace gslb::ctl {
+
+class Session;
+
+// Each is defined in a file of its own, and listed in commands.cpp.
+struct Command {
+  CommandSpec spec;
+  int (*run)(Session&);  // Returns the exit status.
+};
+
+using Count = OptionSpec::Count;
+
+Command status_command();
+Command explain_command();
+Command drain_command();
+Command undrain_command();
+Command reload_command();
+Command history_command();
+Command what_if_command();
+Command size_command();
+Command diff_command();
+Command delegation_command();
+Command geo_fetch_command();
+
+int run_command_line(int argc, const char* const* argv);
+
+}  // namespace gslb::ctl

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "base/ip.h"
+#include "server/insight/situation.h"
+#include "tools/ctl/wording.h"
+
+namespace gslb::ctl {
+
+// Holds what `resolver` says of the zone against what the configuration would serve. With
+// `ask_servers`, each nameserver's addresses are asked too. Gives a list of {check, result,
+// detail}, where the result is "ok", "warning" or "failed".
+Json check_delegation(const Situation& situation, const Zone& zone, const SocketAddress& resolver,
+                      bool ask_servers);
+
+}  // namespace gslb::ctl

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/flags.h"
+#include "base/program.h"
+#include "server/config/configuration.h"
+#include "server/insight/situation.h"
+#include "tools/ctl/api_client.h"
+#include "tools/ctl/screen.h"
+#include "tools/ctl/wording.h"
+
+namespace gslb::ctl {
+
+inline constexpr std::string_view kDefaultConfigPath = "/etc/gslbd/gslbd.yaml";
+
+// One run of one command: its flags, its ways to the server and the configuration, and its output.
+class Session {
+ public:
+  explicit Session(Flags typed);
+
+  // Empty if it was not given.
+  [[nodiscard]] std::string flag(const std::string& name) const;
+  [[nodiscard]] std::string config_path() const;
+
+  [[nodiscard]] ApiReply call(ApiCall call) const;
+  // For questions that a configuration can answer too. With --offline, or if the server that it
+  // names does not reply, `from_config` is given what it would serve with everything healthy.
+  [[nodiscard]] ApiReply call_or_work_out(
+      ApiCall call, const std::function<Result<Json>(const Situation&)>& from_config) const;
+
+  // These print, and return the exit status. The text of a report is drawn from its JSON.
+  using Printer = std::function<void(const Json&, Screen&)>;
+  [[nodiscard]] int report(const Json& data, const Printer& print, int status = kExitOk) const;
+  [[nodiscard]] int report(const ApiReply& reply, const Printer& print) const;
+  [[nodiscard]] int fail(const Error& error) const;
+  [[nodiscard]] int bad_usage() const;  // Of `flags.error()`.
+
+  Flags flags;
+
+ private:
+  [[nodiscard]] Result<ServerAccess> find_server() const;
+  [[nodiscard]] int complain(const Json& problem, int status) const;
+
+  std::optional<std::string> server_url_;
+  std::optional<Duration> retry_for_;
+};
+
+// Without the probes' secrets, which an operator may be unable to read. The error has a line for
+// each mistake.
+Result<Settings> load_settings(const std::string& path);
+Result<Situation> load_at_rest(const std::string& path);
+
+}  // namespace gslb::ctl

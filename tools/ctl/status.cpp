@@ -1,0 +1,147 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "tools/ctl/command.h"
+#include "tools/ctl/session.h"
+
+namespace gslb::ctl {
+namespace {
+
+// With more than this, those that are up would hide those that are not.
+constexpr size_t kMostEndpointsListed = 60;
+
+void print_alarms(const Json& status, Screen& screen) {
+  if (status.at("ready") != true)
+    screen.line("Not ready: the first probes are not over.", Tone::kWarning);
+  if (const std::string error = text_at(status.at("store"), "error"); !error.empty()) {
+    screen.line("The state store is failing, so drains cannot be changed: " + error, Tone::kBad);
+  }
+  if (const Json& reload = status.at("last_reload");
+      !reload.is_null() && reload.at("applied") != true) {
+    screen.line("The last reload was rejected, so the file is not what is being served:",
+                Tone::kBad);
+    for (const std::string& error : texts_at(reload, "errors")) screen.line("  " + error);
+  }
+  if (const auto keys = texts_at(status, "restart_required"); !keys.empty()) {
+    screen.line("Restart required for: " + join(keys, ", "), Tone::kWarning);
+  }
+  if (const Duration lag = from_seconds(status.at("probe_lag_s")); lag > 1s) {
+    screen.line(fmt::format("Probes are {} behind schedule.", say_span(lag)), Tone::kWarning);
+  }
+  for (const Json& service : status.at("services")) {
+    if (service.at("all_down") != true) continue;
+    screen.line(
+        text_at(service, "name") + " has no healthy endpoint for some or all of its queries.",
+        Tone::kBad);
+  }
+}
+
+Cell feed_age(const Json& feed) {
+  if (feed.is_null()) return {"no feed", Tone::kFaint};
+  const Json& age = feed.at("age_s");
+  const std::string text = age.is_null() ? "no report" : say_span(from_seconds(age));
+  return feed.at("stale") == true ? Cell(text + " stale", Tone::kBad) : Cell(text);
+}
+
+std::string region_notes(const Json& region, Time now) {
+  std::vector<std::string> notes;
+  if (region.at("shedding") == true) notes.emplace_back("shedding");
+  if (const auto share = percent_at(region, "slow_start"); !share.empty()) {
+    notes.push_back("slow start at " + share);
+  }
+  if (const auto until = moment_at(region, "ejected_until", now); !until.empty()) {
+    notes.push_back("ejected until " + until);
+  }
+  if (const auto fault = text_at(region.at("feed"), "fault"); !fault.empty()) {
+    notes.push_back("feed: " + fault);
+  }
+  return join(notes, "; ");
+}
+
+Table region_table(const Json& regions, Time now) {
+  Table table{{"REGION", "STATE", ">SERVING", ">UTILIZATION", "BINDING", ">TARGET", ">ADMIT",
+               ">FEED AGE", ">ANSWERS", "NOTES"}};
+  for (const Json& region : regions) {
+    table.rows.push_back({text_at(region, "name"),
+                          state_cell(text_at(region, "state")),
+                          text_at(region, "endpoints_serving") + "/" + text_at(region, "endpoints"),
+                          utilization_cell(region, "utilization"),
+                          text_at(region, "binding"),
+                          percent_at(region, "target"),
+                          {percent_at(region, "admit"),
+                           region.at("shedding") == true ? Tone::kWarning : Tone::kPlain},
+                          feed_age(region.at("feed")),
+                          text_at(region, "answers"),
+                          region_notes(region, now)});
+  }
+  return table;
+}
+
+Row endpoint_row(const Json& service, const Json& endpoint, Time now) {
+  const std::string state = text_at(endpoint, "state");
+  std::vector<std::string> why;
+  if (const auto reason = text_at(endpoint, "reason"); !reason.empty()) why.push_back(reason);
+  const double drained = endpoint.at("drained_percent");
+  if (drained > 0 && state != "drained") why.push_back(fmt::format("{:.0f}% drained", drained));
+  if (endpoint.at("health") != state) why.push_back("its health is " + text_at(endpoint, "health"));
+  if (endpoint.at("weight") == 0) why.emplace_back("standby");
+
+  const bool named = endpoint.at("name") != endpoint.at("region");
+  return {text_at(service, "name"),
+          text_at(endpoint, "region"),
+          named ? text_at(endpoint, "name") : "",
+          state_cell(state),
+          moment_at(endpoint, "since", now),
+          join(why, "; ")};
+}
+
+void print_endpoints(const Json& services, Time now, bool list_all, Screen& screen) {
+  size_t count = 0;
+  for (const Json& service : services) count += service.at("endpoints").size();
+  Table table{{"SERVICE", "REGION", "ENDPOINT", "STATE", "SINCE", "WHY"}};
+  for (const Json& service : services) {
+    for (const Json& endpoint : service.at("endpoints")) {
+      const bool untroubled = endpoint.at("state") == "up" && endpoint.at("drained_percent") == 0;
+      if (untroubled && count > kMostEndpointsListed && !list_all) continue;
+      table.rows.push_back(endpoint_row(service, endpoint, now));
+    }
+  }
+  screen.table(table);
+  if (table.rows.size() == count) return;
+  screen.line(
+      fmt::format("Up, and listed with --all: {}.", counted(count - table.rows.size(), "endpoint")),
+      Tone::kFaint);
+}
+
+void print_status(const Json& status, bool list_all, Screen& screen) {
+  const Time now = time_at(status, "now");
+  screen.line(fmt::format("gslbd {}, running for {}, configuration {}, {} queries answered",
+                          text_at(status, "version"), say_span(now - time_at(status, "started_at")),
+                          text_at(status, "generation"), text_at(status, "queries")),
+              Tone::kStrong);
+  print_alarms(status, screen);
+  screen.gap();
+  screen.table(region_table(status.at("regions"), now));
+  screen.gap();
+  print_endpoints(status.at("services"), now, list_all, screen);
+  screen.gap();
+  screen.table(drain_table(status.at("drains"), now));
+}
+
+int run_status(Session& session) {
+  return session.report(session.call({.path = "/v1/status"}),
+                        [&](const Json& status, Screen& screen) {
+                          print_status(status, session.flags.has("--all"), screen);
+                        });
+}
+
+}  // namespace
+
+Command status_command() {
+  return {{"status",
+           "The state of each region and endpoint, and the drains",
+           {{"--all", "", "List the endpoints that are up, however many there are"}}},
+          run_status};
+}
+
+}  // namespace gslb::ctl

@@ -5,7 +5,7 @@
 BUILD_PACKAGES=(
   ca-certificates cmake g++ ninja-build pkg-config
   libcli11-dev libcurl4-openssl-dev libfmt-dev libldns-dev libmaxminddb-dev libsodium-dev
-  libspdlog-dev libssl-dev libuv1-dev libyaml-cpp-dev nlohmann-json3-dev
+  libspdlog-dev libssl-dev libuv1-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
   libbpf-dev libxdp-dev
   libmicrohttpd-dev libre2-dev libsqlite3-dev
 )

@@ -4,5 +4,6 @@ find_package(ZLIB REQUIRED)
 gslb_library(gslb_ctl
   PUBLIC gslb_config gslb_insight gslb_prober
   PRIVATE OpenSSL::Crypto PkgConfig::curl PkgConfig::ldns ZLIB::ZLIB)
+gslb_not_hot(gslb_ctl)
 gslb_program(gslbctl gslb_ctl)
 install(TARGETS gslbctl)

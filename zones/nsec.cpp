@@ -76,7 +76,7 @@ CompactNsec::CompactNsec(const Zone& zone, NameView name, const Match& match,
     if (!is_cut || rrset.type == kNs || rrset.type == kDs) types.add(rrset.type);
   }
 
-  WireWriter writer(std::span(packed_).subspan(sizeof(RdataPacking::Header)));
+  WireWriter writer{std::span(packed_).subspan(sizeof(RdataPacking::Header))};
   writer.put(next_name(name, zone.origin(), is_cut).wire());
   types.write(writer);
   const auto header = static_cast<RdataPacking::Header>(writer.size());

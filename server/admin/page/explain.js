@@ -1,0 +1,62 @@
+import { element, endpointLabel } from './markup.js';
+
+/** @typedef {Record<string, any>} Json */
+
+/**
+ * @param {Json} location
+ * @returns {string}
+ */
+function describeLocation({ by, country, latitude, longitude, network }) {
+  if (by === 'not_needed') return 'This policy does not go by place';
+  if (by === 'nothing') return 'Nowhere';
+  return network ? `${country ?? 'At'} ${latitude}, ${longitude}, by its ${by} in ${network}` : `By its ${by}`;
+}
+
+/**
+ * @param {string} label
+ * @param {...import('./markup.js').Child} content
+ * @returns {HTMLElement}
+ */
+function fact(label, ...content) {
+  return element('div.row.brief', element('span.faint', label), element('div', ...content));
+}
+
+/**
+ * @param {Json} rule
+ * @returns {HTMLElement}
+ */
+function ruleFact({ kind, match, strict, regions }) {
+  return fact('Rule', `${kind} ${match} ${strict ? 'may only use' : 'prefers'} ${regions.join(', ')}`);
+}
+
+/**
+ * @param {Json} step
+ * @param {number} index
+ * @returns {HTMLElement}
+ */
+function rankFact({ region, endpoint, distance_km, chosen, reason }, index) {
+  return fact(`Choice ${index + 1}`,
+    endpointLabel(region, endpoint),
+    distance_km !== null && element('span.faint', ` ${distance_km.toLocaleString('en')} km`),
+    ' ', chosen && element('span.badge.good', 'chosen'),
+    reason && element('p.note.warn', reason));
+}
+
+/**
+ * @param {Json} explanation From /v1/explain.
+ * @returns {Node[]}
+ */
+export function explanationNodes({ summary, rcode, answer, ttl, scope, steering }) {
+  const outcome = answer.length > 0 ? `${answer.join(', ')} (TTL ${ttl}s, scope /${scope})` : rcode;
+  const nodes = [
+    element('p', element('b', `${summary[0].toUpperCase()}${summary.slice(1)}.`)),
+    fact('Answer', outcome),
+  ];
+  if (!steering) return nodes;
+  return [
+    ...nodes,
+    fact('Located', describeLocation(steering.location)),
+    ...steering.rules.map(ruleFact),
+    ...steering.ranking.map(rankFact),
+  ];
+}

@@ -14,6 +14,7 @@ constexpr std::array kSections{
     read_regions_section,     //
     read_geo_section,         //
     read_services_section,    //
+    read_fleet_section,       //
 };
 
 class SettingsReader {

@@ -39,6 +39,7 @@ EtcdSession::EtcdSession(Loop& loop, EtcdSettings settings, Callbacks callbacks)
 
 void EtcdSession::commit(const EtcdTransaction& transaction, Done done) {
   CHECK(joined_);
+  if (!transaction.writes.empty()) ++writes_;
   send(request_for(protocol_.commit(transaction, lease_), kCommitTimeout),
        [this, done = std::move(done)](const Result<EtcdReply>& reply) {
          // A node that cannot write must let its lease go, or its last votes would stand for ever.
@@ -98,6 +99,7 @@ void EtcdSession::connect() {
 
 void EtcdSession::join(const EtcdReply& listing) {
   joined_ = true;
+  ++sessions_;
   seen_ = due_ = listing.revision;
   watch();
   callbacks_.on_joined(listing.entries);
@@ -166,7 +168,7 @@ void EtcdSession::check_watch(Revision latest) {
 void EtcdSession::fail(const std::string& cause) {
   if (!std::exchange(connected_, false)) return;
   problem_ = fmt::format("{}: {}", endpoint(), cause);
-  joined_ = false;
+  if (std::exchange(joined_, false)) left_at_ = steady_now();
   unread_.clear();
   heartbeat_.stop();
   member_ = (member_ + 1) % settings_.endpoints.size();

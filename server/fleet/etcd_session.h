@@ -44,6 +44,8 @@ class EtcdSession : Pinned {
 
   // Only while joined(). `done` runs exactly once, unless this is destroyed first.
   void commit(const EtcdTransaction& transaction, Done done);
+  // Ends the session, and starts another.
+  void fail(const std::string& cause);
 
   [[nodiscard]] bool joined() const { return joined_; }
   [[nodiscard]] LeaseId lease() const { return lease_; }
@@ -51,6 +53,11 @@ class EtcdSession : Pinned {
   // Why the latest session or attempt ended.
   [[nodiscard]] const std::string& problem() const { return problem_; }
   [[nodiscard]] bool tried_every_member() const { return failures_ >= settings_.endpoints.size(); }
+  // When the latest session ended or, before any has, when the first attempt began.
+  [[nodiscard]] Time left_at() const { return left_at_; }
+  [[nodiscard]] uint64_t sessions() const { return sessions_; }
+  // Transactions sent that write something.
+  [[nodiscard]] uint64_t writes() const { return writes_; }
 
  private:
   using Step = std::function<void(const EtcdReply&)>;
@@ -67,7 +74,6 @@ class EtcdSession : Pinned {
   void read_watch();
   void beat();
   void check_watch(Revision latest);
-  void fail(const std::string& cause);
 
   const EtcdSettings settings_;
   const EtcdProtocol protocol_;
@@ -80,7 +86,10 @@ class EtcdSession : Pinned {
 
   size_t member_ = 0;
   size_t failures_ = 0;  // Since a session last proved sound.
-  std::string problem_;
+  std::string problem_ = "no member has answered yet";
+  Time left_at_ = steady_now();
+  uint64_t sessions_ = 0;
+  uint64_t writes_ = 0;
 
   // Of the current session.
   struct Pending {

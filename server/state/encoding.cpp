@@ -40,7 +40,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(BreakerState, {{BreakerState::kUnknown, "unknown"},
                                             {BreakerState::kOpen, "open"},
                                             {BreakerState::kHalfOpen, "half_open"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Drain, id, region, service, endpoint, percent, starts_at, ramp,
-                                   ends_at, reason, actor, created_at)
+                                   ends_at, reason, actor, created_at, local)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HistoryEntry, id, at, kind, message, actor, region, service,
                                    endpoint)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Receipt, key, fingerprint, status, body, at)

@@ -15,16 +15,6 @@ constexpr Duration kFlushDelay = 200ms;
 // Memory that has not changed is dated again this often.
 constexpr Duration kRedatePeriod = 1min;
 
-// A drain that was in force must not wait for a clock that has since been set back.
-void undo_clock_step(std::vector<Drain>& drains, Time now) {
-  for (Drain& drain : drains) {
-    const Duration ahead = std::max(drain.created_at - now, Duration{});
-    drain.created_at -= ahead;
-    drain.starts_at -= ahead;
-    if (drain.ends_at) *drain.ends_at -= ahead;
-  }
-}
-
 template <typename T>
 T recall_document(const Store& store, const char* name, Result<T> (*decode)(std::string_view)) {
   const Result<std::string> text = store.document(name);
@@ -46,7 +36,7 @@ class StateKeeper::Backlog {
  public:
   // Nothing if there was nothing to write.
   std::optional<Status> flush(const Store& store, const std::deque<HistoryEntry>& history,
-               const std::optional<EngineMemory>& memory) {
+                              const std::optional<EngineMemory>& memory) {
     history_.insert(history_.end(), history.begin(), history.end());
     keep_newest(history_);
     StoreWrite write{.now = steady_now(), .history = {history_.begin(), history_.end()}};
@@ -183,15 +173,13 @@ void StateKeeper::flush_unless_busy() {
 void StateKeeper::flush() {
   if (!open_) return;
   ++flushes_queued_;
-  thread_.ask(
-      [this, history = std::exchange(unwritten_history_, {}),
-       memory = std::exchange(unwritten_memory_, {})] {
-        return backlog_->flush(store_, history, memory);
-      },
-      [this](const std::optional<Status>& status) {
-        --flushes_queued_;
-        if (status) note(*status);
-      });
+  thread_.ask([this, history = std::exchange(unwritten_history_, {}),
+               memory = std::exchange(unwritten_memory_,
+                                      {})] { return backlog_->flush(store_, history, memory); },
+              [this](const std::optional<Status>& status) {
+                --flushes_queued_;
+                if (status) note(*status);
+              });
 }
 
 void StateKeeper::note(const Status& status) {

@@ -10,6 +10,15 @@ bool Drain::covers(const Plan& plan, const Service& steered, const Endpoint& tar
          (endpoint.empty() || endpoint == target.name);
 }
 
+void undo_clock_step(std::vector<Drain>& drains, Time now) {
+  for (Drain& drain : drains) {
+    const Duration ahead = std::max(drain.created_at - now, Duration{});
+    drain.created_at -= ahead;
+    drain.starts_at -= ahead;
+    if (drain.ends_at) *drain.ends_at -= ahead;
+  }
+}
+
 DrainEffect drain_effect(std::span<const Drain> drains, const Plan& plan, const Service& service,
                          const Endpoint& endpoint, Time now) {
   DrainEffect effect;

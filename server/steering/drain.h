@@ -32,6 +32,9 @@ struct Drain {
   bool operator==(const Drain&) const = default;
 };
 
+// A drain must not wait for a clock that has been set back, or that is behind the one that made it.
+void undo_clock_step(std::vector<Drain>& drains, Time now);
+
 // What all the drains together do to one endpoint, from now until `next_change`.
 struct DrainEffect {
   bool drained = false;

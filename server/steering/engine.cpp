@@ -41,7 +41,7 @@ void Engine::apply(const ProbesFinished& event) {
   for (const ProbeResult& result : event.results) {
     const std::vector<ServiceId> services = health_.record(result, now_, actions_.notices);
     outdated_.insert(outdated_.end(), services.begin(), services.end());
-    actions_.own_votes_changed |= !services.empty();
+    actions_.own_view_changed |= !services.empty();
   }
 }
 
@@ -52,17 +52,36 @@ void Engine::apply(const VotesChanged& event) {
 }
 
 void Engine::apply(FeedRead event) {
-  const auto region = plan_->find_region(event.region);
-  if (!region || !plan_->regions[*region].load) return;
+  const auto region = region_with_feed(event.region);
+  if (!region) return;
   if (!event.report) {
     loads_.fault(*region, event.report.error().message, actions_.notices);
     return;
   }
   const double admit_before = loads_[*region].admission.admit;
   if (loads_.report(*region, std::move(*event.report), now_, actions_.notices)) {
-    outdate_region(*region);
+    actions_.controlled = region;
+    if (loads_[*region].outlier.ejected) outdate_region(*region);
   }
   actions_.table_changed |= loads_[*region].admission.admit != admit_before;
+}
+
+void Engine::apply(const ControllerShared& event) {
+  const auto region = region_with_feed(event.region);
+  if (!region) return;
+  const bool was_ejected = loads_[*region].outlier.ejected;
+  loads_.follow(*region, event.load, event.source, now_, actions_.notices);
+  if (loads_[*region].outlier.ejected != was_ejected) outdate_region(*region);
+  actions_.table_changed = true;
+}
+
+void Engine::apply(const MovesLearnt& event) {
+  for (const auto& [name, moves] : event.moves) {
+    const auto region = region_with_feed(name);
+    if (!region) continue;
+    loads_.inherit(*region, moves);
+    outdate_region(*region);
+  }
 }
 
 void Engine::apply(DrainsChanged event) {
@@ -80,6 +99,11 @@ void Engine::apply(DrainsChanged event) {
 void Engine::apply(const AnswersCounted& event) { loads_.count_answers(event.answers); }
 
 void Engine::apply(PlanChanged event) { adopt(std::move(event.plan), remember()); }
+
+std::optional<RegionId> Engine::region_with_feed(std::string_view name) const {
+  const auto region = plan_->find_region(name);
+  return region && plan_->regions[*region].load ? region : std::nullopt;
+}
 
 void Engine::adopt(std::shared_ptr<const Plan> plan, const EngineMemory& memory) {
   std::unordered_map<std::string, RouteState> earlier;
@@ -181,7 +205,9 @@ void Engine::publish() {
   table->routes.reserve(routes_.size());
   for (const RouteState& state : routes_) table->routes.push_back(state.route);
   for (RegionId id = 0; id < static_cast<RegionId>(serving_.size()); ++id) {
-    loads_.set_live(id, serving_[id].endpoints > 0, serving_[id].slow_start, now_);
+    const bool live = serving_[id].endpoints > 0;
+    actions_.own_view_changed |= live != loads_[id].live;
+    loads_.set_live(id, live, serving_[id].slow_start, now_);
     table->regions.push_back(loads_.gate(id));
     ramps_end_ = std::max(ramps_end_, loads_[id].spread.end());
   }

@@ -45,14 +45,28 @@ struct VotesChanged {
   Tallies tallies;  // Only those that have changed.
 };
 
+// The state of a region's controller, as the fleet has it.
+struct ControllerShared {
+  std::string region;
+  RegionLoad load;
+  ControllerSource source;
+};
+
+// Lets a node that has just started take part in the spreads and slow starts that are under way.
+struct MovesLearnt {
+  MovesByRegion moves;
+};
+
 using Event = std::variant<Tick, ProbesFinished, FeedRead, DrainsChanged, AnswersCounted,
-                           PlanChanged, VotesChanged>;
+                           PlanChanged, VotesChanged, ControllerShared, MovesLearnt>;
 
 struct Actions {
   std::vector<ProbeOrder> probes;  // Each must come back as a result.
   Notices notices;
   bool table_changed = false;
-  bool own_votes_changed = false;
+  // What a fleet should hear of.
+  bool own_view_changed = false;       // A vote of this node, or which regions are live.
+  std::optional<RegionId> controlled;  // Its controller has acted on a report.
 };
 
 // What a restart should not forget.
@@ -87,7 +101,10 @@ class Engine {
   void apply(const AnswersCounted& event);
   void apply(PlanChanged event);
   void apply(const VotesChanged& event);
+  void apply(const ControllerShared& event);
+  void apply(const MovesLearnt& event);
 
+  [[nodiscard]] std::optional<RegionId> region_with_feed(std::string_view name) const;
   void adopt(std::shared_ptr<const Plan> plan, const EngineMemory& memory);
   void follow_clock();
   void watch_probe_lag();

@@ -9,6 +9,8 @@ namespace gslb {
 namespace {
 
 constexpr int kIntervalsUntilStale = 3;
+// In a fleet: over one, so that ordinary jitter does not have two nodes act on one interval.
+constexpr double kIntervalsUntilTakeover = 1.5;
 constexpr Duration kOldestUsefulReport = 5min;
 // Below 1, so that a region hovering at its target is not announced at every report.
 constexpr double kAnnouncedAdmit = 0.95;
@@ -57,8 +59,8 @@ bool RegionLoads::report(RegionId id, LoadReport report, Time now, Notices& noti
   }
 
   const Duration interval = feed(id).interval;
-  const Duration elapsed =
-      load.report ? std::min(now - load.heard_at, kIntervalsUntilStale * interval) : interval;
+  const Time last_step = load.followed_at.value_or(load.report ? load.heard_at : now - interval);
+  const Duration elapsed = std::min(now - last_step, kIntervalsUntilStale * interval);
   // A sender's fast clock must not make its later reports look old.
   report.observed_at = std::min(report.observed_at, now);
   load.report = std::move(report);
@@ -66,8 +68,54 @@ bool RegionLoads::report(RegionId id, LoadReport report, Time now, Notices& noti
   load.stale = false;
   load.fault.clear();
 
-  if (load.live) control(id, elapsed, now, notices);
-  return judge_errors(id, now, notices);
+  const bool following = load.followed_at && elapsed < kIntervalsUntilTakeover * interval;
+  if (following || !load.live) return false;
+  load.followed_at.reset();
+  control(id, elapsed, now, notices);
+  judge_errors(id, now, notices);
+  return true;
+}
+
+void RegionLoads::follow(RegionId id, const RegionLoad& theirs, ControllerSource source, Time now,
+                         Notices& notices) {
+  RegionLoad& load = loads_[id];
+  if (source == ControllerSource::kRecord) {
+    const Time outdated_at = theirs.heard_at + kIntervalsUntilStale * feed(id).interval;
+    if (load.report && load.heard_at > outdated_at) return;
+    load.followed_at = std::min(theirs.heard_at, now);
+  } else if (source == ControllerSource::kOtherNode) {
+    // A region that was out for that node alone, as under a local drain, need not start slowly
+    // here.
+    if (load.live && now >= load.ceiling.end() && now < theirs.ceiling.end()) return;
+    load.followed_at = now;
+  } else {
+    load.followed_at.reset();
+  }
+  load.admission = theirs.admission;
+  load.bands = {};
+  load.spread = theirs.spread;
+  load.ceiling = theirs.ceiling;
+  load.target = theirs.target;
+  if (theirs.report) announce_shedding(id, *theirs.report, notices);
+
+  if (!feed(id).ejection || load.outlier.ejected) return;
+  load.outlier = theirs.outlier;
+  load.outlier.ejected &= now < load.outlier.until;
+  if (load.outlier.ejected) announce_ejection(id, now, notices);
+}
+
+void RegionLoads::inherit(RegionId id, RegionMoves moves) {
+  RegionLoad& load = loads_[id];
+  load.inherited = load.moves = moves;
+}
+
+MovesByRegion RegionLoads::moves() const {
+  MovesByRegion all;
+  for (size_t id = 0; id < loads_.size(); ++id) {
+    const Region& region = plan_->regions[id];
+    if (region.load && loads_[id].moves != RegionMoves()) all[region.name] = loads_[id].moves;
+  }
+  return all;
 }
 
 void RegionLoads::control(RegionId id, Duration elapsed, Time now, Notices& notices) {
@@ -83,17 +131,7 @@ void RegionLoads::control(RegionId id, Duration elapsed, Time now, Notices& noti
   const double spread = sheds_hard(reading) ? 1 : standing_spread(id);
   if (spread > load.spread.at(now)) load.spread = spreading(now, ttl, spread);
 
-  const double admit = load.admission.admit;
-  if (!load.shedding && admit < kAnnouncedAdmit) {
-    load.shedding = true;
-    announce(
-        notices, Notice::Kind::kShedding, id,
-        fmt::format("shedding load: utilization {:.2f} by {}, target {:.2f}, admitting {:.0f}%",
-                    report.utilization, report.binding, load.target, admit * 100));
-  } else if (load.shedding && admit >= 1) {
-    load.shedding = false;
-    announce(notices, Notice::Kind::kSheddingEnded, id, "no longer shedding load");
-  }
+  announce_shedding(id, report, notices);
 
   // The configured interval, since a measured one would cross the limit by mere jitter.
   const Duration dead_time = feed(id).interval + delay;
@@ -106,6 +144,21 @@ void RegionLoads::control(RegionId id, Duration elapsed, Time now, Notices& noti
                     format_duration(ttl), format_duration(dead_time)));
   } else if (dead_time < ttl / 4) {
     load.slow = false;
+  }
+}
+
+void RegionLoads::announce_shedding(RegionId id, const LoadReport& report, Notices& notices) {
+  RegionLoad& load = loads_[id];
+  const double admit = load.admission.admit;
+  if (!load.shedding && admit < kAnnouncedAdmit) {
+    load.shedding = true;
+    announce(
+        notices, Notice::Kind::kShedding, id,
+        fmt::format("shedding load: utilization {:.2f} by {}, target {:.2f}, admitting {:.0f}%",
+                    report.utilization, report.binding, load.target, admit * 100));
+  } else if (load.shedding && admit >= 1) {
+    load.shedding = false;
+    announce(notices, Notice::Kind::kSheddingEnded, id, "no longer shedding load");
   }
 }
 
@@ -141,17 +194,21 @@ double RegionLoads::standing_spread(RegionId id) const {
   return 1 - kBearableSizeRatio * plan_->regions[*next].capacity / plan_->regions[id].capacity;
 }
 
-bool RegionLoads::judge_errors(RegionId id, Time now, Notices& notices) {
+void RegionLoads::judge_errors(RegionId id, Time now, Notices& notices) {
   RegionLoad& load = loads_[id];
   const auto& settings = feed(id).ejection;
-  if (!settings || !load.report->counts || !load.live) return false;
-  if (!load.outlier.observe(*load.report->counts, *settings) || !may_eject(id)) return false;
+  if (!settings || !load.report->counts) return;
+  if (!load.outlier.observe(*load.report->counts, *settings) || !may_eject(id)) return;
 
   load.outlier.eject(now, *settings);
+  announce_ejection(id, now, notices);
+}
+
+void RegionLoads::announce_ejection(RegionId id, Time now, Notices& notices) const {
+  const RegionLoad& load = loads_[id];
   announce(notices, Notice::Kind::kEjected, id,
            fmt::format("ejected for {}: {:.0f}% of its requests fail",
                        format_duration(load.outlier.until - now), load.outlier.error_ratio * 100));
-  return true;
 }
 
 // Regions that are out for any reason count against the limit: errors that are everywhere must
@@ -219,7 +276,9 @@ void RegionLoads::set_live(RegionId id, bool live, const Ramp& slow_start, Time 
     load.damper = {};
     load.bands = {};
     load.ceiling = slow_start;
+    load.moves.back_at = slow_start.start;
   }
+  if (!live && load.live) load.moves.lost_at = now;
   load.live = live;
 }
 

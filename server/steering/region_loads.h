@@ -17,6 +17,23 @@
 
 namespace gslb {
 
+// When a region last lost all its endpoints, and when it last began a slow start.
+struct RegionMoves {
+  Time lost_at;
+  Time back_at;
+
+  bool operator==(const RegionMoves&) const = default;
+};
+
+using MovesByRegion = std::map<std::string, RegionMoves>;
+
+// Where the state of a fleet's controller comes from.
+enum class ControllerSource : uint8_t {
+  kOtherNode,  // Which has just acted on a report.
+  kThisNode,   // Its own, which has prevailed over another node's.
+  kRecord,     // Found on joining, and of any age.
+};
+
 // What is known of one region's load. Only `live` means anything in a region without a feed.
 struct RegionLoad {
   Admission admission;
@@ -34,6 +51,11 @@ struct RegionLoad {
   bool slow = false;
   bool shedding = false;  // As last announced.
   bool live = false;      // Some endpoint here is healthy and undrained.
+
+  // In a fleet.
+  std::optional<Time> followed_at;  // Of another node's step, unless this one has stepped since.
+  RegionMoves moves;
+  RegionMoves inherited;  // From before this node started.
 };
 
 // By region name.
@@ -45,8 +67,13 @@ class RegionLoads {
   void configure(std::shared_ptr<const Plan> plan, const RememberedLoads& remembered, Time now);
   [[nodiscard]] RememberedLoads remember() const;
 
-  // Returns whether it ejected the region.
+  // Returns whether the controller acted on it. While another node's is acting, this one follows.
   bool report(RegionId id, LoadReport report, Time now, Notices& notices);
+  void follow(RegionId id, const RegionLoad& theirs, ControllerSource source, Time now,
+              Notices& notices);
+  void inherit(RegionId id, RegionMoves moves);
+  // Of the regions with a feed that have made any.
+  [[nodiscard]] MovesByRegion moves() const;
   void fault(RegionId id, const std::string& cause, Notices& notices);
   // Notes the feeds that have gone stale. Returns the regions whose ejection has ended.
   std::vector<RegionId> advance(Time now, Notices& notices);
@@ -69,7 +96,9 @@ class RegionLoads {
   [[nodiscard]] bool may_eject(RegionId id) const;
 
   void control(RegionId id, Duration elapsed, Time now, Notices& notices);
-  bool judge_errors(RegionId id, Time now, Notices& notices);
+  void judge_errors(RegionId id, Time now, Notices& notices);
+  void announce_shedding(RegionId id, const LoadReport& report, Notices& notices);
+  void announce_ejection(RegionId id, Time now, Notices& notices) const;
   void announce(Notices& notices, Notice::Kind kind, RegionId id, const std::string& news) const;
 
   std::shared_ptr<const Plan> plan_;

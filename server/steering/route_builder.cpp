@@ -114,6 +114,7 @@ class RouteBuilder {
     state_.all_down |= pool.best.condition == Condition::kDown;
 
     if (previous_.route) follow_changes(pool, previous_.route->pool(family));
+    catch_up(pool);
     note_ramps(pool);
     return pool;
   }
@@ -176,6 +177,22 @@ class RouteBuilder {
         ease_in(candidate, *before);
       } else if (before->standing.healthy() && lost_region(pool, candidate)) {
         pool.spread = spreading(given_.now, service_.ttl);
+      }
+    }
+  }
+
+  // With the moves that the rest of a fleet began before this node started.
+  void catch_up(Pool& pool) const {
+    for (Candidate& candidate : pool.candidates) {
+      const auto [lost_at, back_at] = given_.loads[candidate.region].inherited;
+      if (candidate.standing.healthy()) {
+        if (candidate.slow_start.start < back_at) {
+          candidate.slow_start = slow_start(back_at, service_.ttl);
+        }
+      } else if (pool.spread.start < lost_at &&
+                 candidate.standing.condition > Condition::kUnprobed &&
+                 lost_region(pool, candidate)) {
+        pool.spread = spreading(lost_at, service_.ttl);
       }
     }
   }

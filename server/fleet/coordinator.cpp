@@ -1,0 +1,218 @@
+#include "server/fleet/coordinator.h"
+
+#include <algorithm>
+
+#include "base/program.h"
+#include "server/state/state_keeper.h"
+
+namespace gslb {
+namespace {
+
+// etcd's default limit is 128.
+constexpr size_t kWritesPerTransaction = 100;
+constexpr Duration kNamesakeRetry = 5s;
+
+// Every node receives every ballot, so a larger fleet sends them less often.
+Duration ballot_spacing(size_t nodes) { return std::clamp<Duration>(nodes * 4ms, 50ms, 400ms); }
+
+bool is_at_rest(const RegionLoad& load) {
+  constexpr double kAsGoodAsAll = 0.999;
+  return load.admission.admit >= 1 && load.admission.cached >= kAsGoodAsAll &&
+         !load.outlier.ejected && load.outlier.bad_reports == 0;
+}
+
+}  // namespace
+
+Coordinator::Coordinator(std::string node, const Engine& engine, Time now)
+    : node_(std::move(node)), engine_(engine), started_at_(now) {
+  note_new_plan();
+}
+
+void Coordinator::note(const Actions& actions) {
+  self_outdated_ |= actions.own_view_changed;
+  if (actions.controlled) publish_controller(*actions.controlled);
+}
+
+void Coordinator::note_new_plan() {
+  members_ = members_in_roster_order(engine_.plan(), engine_.health());
+  Roster roster(members_.size());
+  std::ranges::transform(members_, roster.begin(), &Member::subject);
+  roster_name_ = roster_name(roster);
+  roster_ = std::make_shared<const Roster>(std::move(roster));
+  self_outdated_ = true;
+}
+
+void Coordinator::describe(Fingerprint configuration) {
+  configuration_ = std::move(configuration);
+  self_outdated_ = true;
+}
+
+void Coordinator::share(const std::string& region, LoadReport pushed) {
+  if (!alone_) outbox_[key_in(kReportKeys, region)] = {encode_report({node_, std::move(pushed)})};
+}
+
+void Coordinator::join(std::span<const EtcdEntry> listing, LeaseId lease, Time now) {
+  std::vector<EtcdEntry> others(listing.begin(), listing.end());
+  std::erase_if(others, [own = key_in(kNodeKeys, node_)](auto& entry) { return entry.key == own; });
+  // An etcd that was down comes back with the votes of before, which may be far out of date. A node
+  // that has only just started has nothing better to go by.
+  const bool starting = !heard_at_ && now <= started_at_ + kLongestSilence;
+  peers_.list(others, starting ? now : now + kProbation, now);
+  if (starting) events_.emplace_back(MovesLearnt{peers_.common_moves()});
+
+  resting_.clear();
+  following_.clear();
+  // etcd's keys are in order, so controllers are adopted before any report moves them.
+  for (const EtcdEntry& entry : listing) {
+    if (const auto region = name_in(kControllerKeys, entry.key)) {
+      follow_controller(*region, entry, true, now);
+    }
+    if (const auto region = name_in(kReportKeys, entry.key)) {
+      follow_report(*region, entry, true, now);
+    }
+  }
+  std::erase_if(outbox_, [](const auto& write) { return !write.first.starts_with(kReportKeys); });
+  lease_ = lease;
+  alone_ = false;
+  heard_at_ = publish_from_ = now;
+  self_outdated_ = true;
+}
+
+void Coordinator::follow(std::span<const EtcdEntry> changes, Time now) {
+  for (const EtcdEntry& entry : changes) {
+    if (name_in(kNodeKeys, entry.key) == node_) {
+      follow_own_key(entry, now);
+    } else if (const auto controlled = name_in(kControllerKeys, entry.key)) {
+      follow_controller(*controlled, entry, false, now);
+    } else if (const auto reporting = name_in(kReportKeys, entry.key)) {
+      follow_report(*reporting, entry, false, now);
+    } else {
+      peers_.apply(entry, now);
+      self_outdated_ |= !entry.value && name_in(kRosterKeys, entry.key) == roster_name_;
+    }
+  }
+}
+
+void Coordinator::follow_own_key(const EtcdEntry& entry, Time now) {
+  if (entry.lease == lease_) return;
+  self_outdated_ = true;
+  if (!entry.value) return;
+  // Taking the key back at once would have the two write as fast as etcd can.
+  namesake_seen_at_ = now;
+  publish_from_ = now + kNamesakeRetry;
+}
+
+// When several nodes write at once, all go by the last. Its author has followed the others by the
+// time that its own write comes back, and takes over again.
+void Coordinator::follow_controller(const std::string& region, const EtcdEntry& entry, bool listed,
+                                    Time now) {
+  resting_.erase(region);
+  Result<ControllerRecord> record = decode_controller(region, entry.value.value_or(""));
+  if (!record) return;
+  if (is_at_rest(record->load)) resting_.insert(region);
+
+  using enum ControllerSource;
+  ControllerSource source = kOtherNode;
+  if (listed) {
+    const bool forgotten = now > record->load.heard_at + StateKeeper::kMemoryLifetime;
+    if (forgotten && !peers_.any_live()) return;
+    source = kRecord;
+  } else if (record->author == node_) {
+    if (following_.erase(region) == 0) return;
+    source = kThisNode;
+  }
+  if (source != kThisNode) following_.insert(region);
+  events_.emplace_back(ControllerShared{region, std::move(record->load), source});
+}
+
+void Coordinator::follow_report(const std::string& region, const EtcdEntry& entry, bool listed,
+                                Time now) {
+  const auto id = engine_.plan().find_region(region);
+  Result<ReportRecord> record = decode_report(entry.value.value_or(""));
+  if (!id || !record) return;
+  const std::optional<FeedSettings>& feed = engine_.plan().regions[*id].load;
+  if (!feed || !feed->url.empty()) return;
+  const bool is_news =
+      listed ? now < record->report.observed_at + 2 * feed->interval : record->receiver != node_;
+  if (is_news) events_.emplace_back(FeedRead{region, std::move(record->report)});
+}
+
+void Coordinator::publish_controller(RegionId id) {
+  const std::string& region = engine_.plan().regions[id].name;
+  const RegionLoad& load = engine_.loads()[id];
+  following_.erase(region);
+  if (alone_ || (is_at_rest(load) && resting_.contains(region))) return;
+  resting_.erase(region);
+  outbox_[key_in(kControllerKeys, region)] = {encode_controller(region, {node_, load})};
+}
+
+void Coordinator::publish_self(Time now) {
+  for (const std::string& name : peers_.unused_rosters()) {
+    if (name != roster_name_) outbox_[key_in(kRosterKeys, name)] = {};
+  }
+  const std::string roster_key = key_in(kRosterKeys, roster_name_);
+  outbox_.erase(roster_key);
+  if (!peers_.has_roster(roster_name_)) outbox_[roster_key] = {encode_roster(*roster_)};
+
+  const NodeRecord record{std::string(version()), configuration_, roster_name_, own_votes(),
+                          engine_.loads().moves()};
+  outbox_[key_in(kNodeKeys, node_)] = {encode_node(record), true};
+  self_outdated_ = false;
+  publish_from_ = now + ballot_spacing(peers_.count());
+}
+
+std::vector<Vote> Coordinator::own_votes() const {
+  std::vector<Vote> votes;
+  votes.reserve(members_.size());
+  for (const Member& member : members_) votes.push_back(engine_.health().own_vote(member));
+  return votes;
+}
+
+std::vector<Event> Coordinator::advance(Time now) {
+  if (!alone_ && now >= *heard_at_ + kLongestSilence) {
+    alone_ = true;
+    outbox_.clear();
+    peers_.discard_votes();
+  }
+  peers_.advance(now);
+  if (!alone_ && self_outdated_ && now >= publish_from_) publish_self(now);
+
+  // First, since a controller ignores the reports of a region that is not known to be up.
+  if (Tallies changed = peers_.take_changes(); !changed.empty()) {
+    events_.insert(events_.begin(), VotesChanged{std::move(changed)});
+  }
+  return std::exchange(events_, {});
+}
+
+Time Coordinator::next_deadline() const {
+  if (alone_) return kNever;
+  return std::min({*heard_at_ + kLongestSilence, peers_.next_deadline(),
+                   self_outdated_ ? publish_from_ : kNever});
+}
+
+EtcdWrites Coordinator::take_writes() {
+  EtcdWrites writes;
+  // Votes go first, and never ahead of their roster.
+  for (const std::string& key : {key_in(kNodeKeys, node_), key_in(kRosterKeys, roster_name_)}) {
+    writes.insert(outbox_.extract(key));
+  }
+  while (!outbox_.empty() && writes.size() < kWritesPerTransaction) {
+    writes.insert(outbox_.extract(outbox_.begin()));
+  }
+  return writes;
+}
+
+FleetView Coordinator::view(Time now) const {
+  FleetView view{
+      .node = node_, .alone = alone_, .heard_at = heard_at_, .nodes = peers_.view(configuration_)};
+  view.nodes.push_back(
+      {.name = node_, .release = std::string(version()), .ballot = {roster_, own_votes()}});
+  std::ranges::sort(view.nodes, {}, &NodeView::name);
+  if (namesake_seen_at_ && now < *namesake_seen_at_ + 3 * kNamesakeRetry) {
+    view.problems.push_back(fmt::format(
+        "another running node is also named {}, so the two have one vote; rename one", node_));
+  }
+  return view;
+}
+
+}  // namespace gslb

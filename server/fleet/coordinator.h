@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "server/fleet/peers.h"
+#include "server/steering/engine.h"
+
+namespace gslb {
+
+// Keeps one Engine in step with the fleet's votes and controllers: etcd's keys become events, and
+// what the Engine does becomes writes. It does no I/O and reads no clock.
+class Coordinator {
+ public:
+  // After this long without a word from etcd, a node goes by its own probes.
+  static constexpr Duration kLongestSilence = 3s;
+  // By then etcd has had time to elect a leader and to expire the leases of absent nodes.
+  static constexpr Duration kProbation = 7s;
+
+  // `engine` must outlive it.
+  Coordinator(std::string node, const Engine& engine, Time now);
+
+  // What happens on this node.
+  void note(const Actions& actions);
+  void note_new_plan();
+  void describe(Fingerprint configuration);
+  void share(const std::string& region, LoadReport pushed);
+
+  // What comes from etcd; see EtcdSession::Callbacks.
+  void join(std::span<const EtcdEntry> listing, LeaseId lease, Time now);
+  void follow(std::span<const EtcdEntry> changes, Time now);
+  void hear(Time now) { heard_at_ = now; }
+
+  // Call it after any of the above, and at next_deadline(). The events are for the Engine.
+  std::vector<Event> advance(Time now);
+  [[nodiscard]] Time next_deadline() const;
+  // As many as fit in a transaction. If it fails they are not needed again, since a join follows.
+  EtcdWrites take_writes();
+
+  [[nodiscard]] bool alone() const { return alone_; }
+  [[nodiscard]] FleetView view(Time now) const;
+
+ private:
+  void follow_own_key(const EtcdEntry& entry, Time now);
+  void follow_controller(const std::string& region, const EtcdEntry& entry, bool listed, Time now);
+  void follow_report(const std::string& region, const EtcdEntry& entry, bool listed, Time now);
+  void publish_controller(RegionId id);
+  void publish_self(Time now);
+  [[nodiscard]] std::vector<Vote> own_votes() const;
+
+  const std::string node_;
+  const Engine& engine_;
+  const Time started_at_;
+  Peers peers_;
+  std::vector<Event> events_;
+  EtcdWrites outbox_;
+
+  LeaseId lease_ = 0;
+  bool alone_ = true;
+  std::optional<Time> heard_at_;
+  std::optional<Time> namesake_seen_at_;
+
+  Fingerprint configuration_;
+  std::vector<Member> members_;  // In the order of the roster.
+  std::shared_ptr<const Roster> roster_;
+  std::string roster_name_;
+  bool self_outdated_ = true;
+  Time publish_from_;
+
+  // Regions, by name.
+  std::set<std::string> resting_;    // etcd's record says that its controller has nothing to do.
+  std::set<std::string> following_;  // The Engine last heard from another node's controller.
+};
+
+}  // namespace gslb

@@ -1,0 +1,154 @@
+#include "server/fleet/fingerprint.h"
+
+#include <bit>
+#include <filesystem>
+#include <type_traits>
+
+#include "base/hash.h"
+#include "server/query/catalog.h"
+
+namespace gslb {
+namespace {
+
+// Of values in order. Where order means nothing, digests are summed.
+struct Digest {
+  template <typename... Values>
+  explicit Digest(const Values&... values) {
+    add(values...);
+  }
+
+  template <typename... Values>
+  void add(const Values&... values) {
+    ((bits = mix(bits + 1) ^ word(values)), ...);
+  }
+
+  static uint64_t word(std::string_view text) { return stable_hash(text); }
+  static uint64_t word(Duration time) { return mix(time.count()); }
+  static uint64_t word(const Digest& other) { return mix(other.bits); }
+  static uint64_t word(Bytes bytes) {
+    return stable_hash({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  }
+  template <typename Number>
+  requires std::is_arithmetic_v<Number> || std::is_enum_v<Number>
+  static uint64_t word(Number number) {
+    if constexpr (std::is_floating_point_v<Number>) return mix(std::bit_cast<uint64_t>(number));
+    return mix(static_cast<uint64_t>(number));
+  }
+
+  uint64_t bits = 0;
+};
+
+uint64_t sum_of(const std::vector<IpAddress>& addresses) {
+  uint64_t sum = 0;
+  for (const IpAddress& address : addresses) sum += Digest(address.bytes()).bits;
+  return sum;
+}
+
+Digest digest_of(const Region& region) {
+  Digest digest(region.name, region.location.latitude, region.location.longitude, region.capacity);
+  if (!region.load) return digest;
+  digest.add(region.load->interval, region.load->target);
+  for (const auto& [field, limit, rate] : region.load->signals) digest.add(field, limit, rate);
+  if (const auto& rule = region.load->ejection) {
+    digest.add(rule->errors, rule->requests, rule->threshold, rule->min_requests, rule->consecutive,
+               rule->duration, rule->max_duration);
+  }
+  return digest;
+}
+
+Digest digest_of(const Service& service, const Plan& plan) {
+  Digest digest(service.name, service.ttl, service.min_ttl, service.policy, service.priority,
+                service.all_down, sum_of(service.fallback), service.address_hints);
+  for (const Endpoint& endpoint : service.endpoints) {
+    digest.add(plan.regions[endpoint.region].name, endpoint.name, sum_of(endpoint.addresses),
+               endpoint.cname, endpoint.weight);
+  }
+  return digest;
+}
+
+Digest digest_of(const ProbeSettings& probe) {
+  const auto& [request, timing] = probe;
+  Digest digest(request.type, request.port, request.host, request.method, request.path,
+                request.expect_body, request.grpc_service, timing.interval, timing.recheck,
+                timing.timeout, timing.fall, timing.rise, timing.cooldown, timing.max_cooldown);
+  for (const auto& [first, last] : request.expect_status) digest.add(first, last);
+  return digest;
+}
+
+// Most services share their rules, which can be many.
+class RuleDigests {
+ public:
+  explicit RuleDigests(const Plan& plan) : plan_(plan) {}
+
+  template <typename Key>
+  Digest of(const RulesBy<Key>& rules) {
+    const auto [known, is_new] = known_.try_emplace(rules.get());
+    if (!rules || !is_new) return known->second;
+    for (const auto& [key, rule] : *rules) {
+      if constexpr (std::is_enum_v<Key>) {
+        known->second.add(to_string(key), rule.strict);
+      } else {
+        known->second.add(key.to_string(), rule.strict);
+      }
+      for (const RegionId region : rule.regions) known->second.add(plan_.regions[region].name);
+    }
+    return known->second;
+  }
+
+ private:
+  const Plan& plan_;
+  std::map<const void*, Digest> known_;
+};
+
+void add_plan(const Plan& plan, std::map<std::string, uint64_t>& sums) {
+  sums["down_share"] = Digest(plan.down_share).bits;
+  sums["ejection"] = Digest(plan.max_ejected_share).bits;
+  for (const Region& region : plan.regions) sums["regions"] += digest_of(region).bits;
+
+  RuleDigests rules(plan);
+  for (const Service& service : plan.services) {
+    sums["services"] += digest_of(service, plan).bits;
+    if (service.probe) sums["probes"] += Digest(service.name, digest_of(*service.probe)).bits;
+    const auto& [networks, countries, continents] = service.geo;
+    if (!networks && !countries && !continents) continue;
+    sums["geo_rules"] +=
+        Digest(service.name, rules.of(networks), rules.of(countries), rules.of(continents)).bits;
+  }
+}
+
+}  // namespace
+
+Fingerprint fingerprint_of(const Catalog& catalog) {
+  std::map<std::string, uint64_t> sums{
+      {"regions", 0}, {"services", 0}, {"probes", 0}, {"geo_rules", 0}};
+  add_plan(*catalog.plan, sums);
+
+  uint64_t& zones = sums["zones"];
+  for (const auto& zone : catalog.zones.all()) {
+    zone->for_each_record([&](const Record& record) {
+      zones += Digest(record.owner.wire(), record.type, record.ttl, record.rdata).bits;
+    });
+  }
+  // Their sizes tell one edition from another, without reading them.
+  Digest databases;
+  for (const std::string& path : catalog.atlas->spec().databases) {
+    std::error_code gone;
+    databases.add(std::filesystem::file_size(path, gone));
+  }
+  sums["geo_databases"] = databases.bits;
+
+  Fingerprint fingerprint;
+  for (const auto& [part, sum] : sums) fingerprint[part] = fmt::format("{:016x}", sum);
+  return fingerprint;
+}
+
+std::vector<std::string> differences(const Fingerprint& ours, const Fingerprint& theirs) {
+  std::vector<std::string> parts;
+  for (const auto& [part, digest] : ours) {
+    const auto other = theirs.find(part);
+    if (other != theirs.end() && other->second != digest) parts.push_back(part);
+  }
+  return parts;
+}
+
+}  // namespace gslb

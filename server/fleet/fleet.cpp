@@ -1,0 +1,122 @@
+#include "server/fleet/fleet.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+
+namespace gslb {
+
+Fleet::Fleet(Loop& loop, const FleetSettings& settings, std::shared_ptr<const Catalog> catalog,
+             const Engine& engine, StateKeeper& keeper, Callbacks callbacks)
+    : node_(settings.node),
+      keeper_(keeper),
+      callbacks_(std::move(callbacks)),
+      coordinator_(settings.node, engine, steady_now()),
+      etcd_(loop, settings.etcd,
+            {.on_joined = [this](auto listing) { join(listing); },
+             .on_changes = [this](auto changes) { follow(changes); },
+             .on_heard = [this] { coordinator_.hear(steady_now()); },
+             .on_failure =
+                 [this] {
+                   if (etcd_.tried_every_member()) become_ready();
+                 }}),
+      ledger_(
+          loop, etcd_, keeper,
+          [this](const std::vector<Drain>& drains) { callbacks_.on_event(DrainsChanged{drains}); }),
+      deadline_(loop, [this] { advance(); }),
+      start_limit_(loop, [this] { become_ready(); }),
+      fingerprinter_(loop) {
+  start_limit_.start(Coordinator::kLongestSilence);
+  reconfigure(std::move(catalog));
+}
+
+void Fleet::note(const Actions& actions) {
+  if (!actions.own_view_changed && !actions.controlled) return;
+  coordinator_.note(actions);
+  schedule();
+}
+
+void Fleet::reconfigure(std::shared_ptr<const Catalog> catalog) {
+  coordinator_.note_new_plan();
+  fingerprinter_.ask([catalog = std::move(catalog)] { return fingerprint_of(*catalog); },
+                     [this](Fingerprint fingerprint) {
+                       coordinator_.describe(std::move(fingerprint));
+                       schedule();
+                     });
+  schedule();
+}
+
+void Fleet::share(const std::string& region, LoadReport pushed) {
+  coordinator_.share(region, std::move(pushed));
+  schedule();
+}
+
+FleetView Fleet::view() const {
+  FleetView view = coordinator_.view(steady_now());
+  view.sessions = etcd_.sessions();
+  view.writes = etcd_.writes();
+  if (etcd_.joined()) view.etcd = etcd_.endpoint();
+  if (view.alone) view.problems.push_back("etcd cannot be reached: " + etcd_.problem());
+  if (!ledger_.status()) view.problems.push_back(ledger_.status().error().message);
+  return view;
+}
+
+void Fleet::join(std::span<const EtcdEntry> listing) {
+  if (announced_alone_ == false)
+    log_info("moved to {} after {}", etcd_.endpoint(), etcd_.problem());
+  coordinator_.join(listing, etcd_.lease(), steady_now());
+  ledger_.join(listing);
+  advance();
+  become_ready();
+}
+
+void Fleet::follow(std::span<const EtcdEntry> changes) {
+  coordinator_.follow(changes, steady_now());
+  ledger_.follow(changes);
+  advance();
+}
+
+void Fleet::advance() {
+  for (Event& event : coordinator_.advance(steady_now())) callbacks_.on_event(std::move(event));
+  // Only a new listing brings back the votes that have been discarded.
+  if (coordinator_.alone() && etcd_.joined()) etcd_.fail("it has been silent for too long");
+  announce_standing();
+  write();
+  if (const Time deadline = coordinator_.next_deadline(); deadline != kNever) {
+    deadline_.start(deadline - steady_now());
+  }
+}
+
+void Fleet::schedule() { deadline_.start(0s); }
+
+// One transaction at a time keeps them in order, and gathers the more into each the slower etcd is.
+void Fleet::write() {
+  if (writing_ || !etcd_.joined()) return;
+  const EtcdTransaction transaction{.writes = coordinator_.take_writes()};
+  if (transaction.writes.empty()) return;
+  writing_ = true;
+  etcd_.commit(transaction, [this](const Result<EtcdReply>& /*reply*/) {
+    writing_ = false;
+    schedule();
+  });
+}
+
+void Fleet::announce_standing() {
+  const bool alone = coordinator_.alone();
+  if ((alone && !ready_) || announced_alone_ == alone) return;
+  announced_alone_ = alone;
+  const std::string message =
+      alone ? fmt::format("{} is alone, going by its own probes and the last known drains: {}",
+                          node_, etcd_.problem())
+            : fmt::format("{} has joined the fleet through {}", node_, etcd_.endpoint());
+  log_line(alone ? LogLevel::kWarning : LogLevel::kInfo, message);
+  keeper_.record(history_entry(steady_now(), alone ? "fleet_lost" : "fleet_joined", message));
+}
+
+void Fleet::become_ready() {
+  if (std::exchange(ready_, true)) return;
+  announce_standing();
+  callbacks_.on_ready();
+}
+
+}  // namespace gslb

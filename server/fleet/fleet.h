@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "base/work_thread.h"
+#include "server/fleet/coordinator.h"
+#include "server/fleet/etcd_session.h"
+#include "server/fleet/fleet_ledger.h"
+
+namespace gslb {
+
+// This nameserver's part in a fleet, on the control loop. Answers never wait for it: all that it
+// does is to send the Engine events.
+class Fleet : Pinned {
+ public:
+  // None runs before the constructor has returned, or within a call to this class.
+  struct Callbacks {
+    std::function<void(Event)> on_event;
+    // The Engine has the fleet's state, or must start without it. Called once.
+    Task on_ready;
+  };
+
+  // `engine` and `keeper` must outlive it, and `engine` must be running the catalog's plan.
+  Fleet(Loop& loop, const FleetSettings& settings, std::shared_ptr<const Catalog> catalog,
+        const Engine& engine, StateKeeper& keeper, Callbacks callbacks);
+
+  // With the result of every event that the Engine handles, whoever sent it.
+  void note(const Actions& actions);
+  // As soon as the Engine has the catalog's plan.
+  void reconfigure(std::shared_ptr<const Catalog> catalog);
+  // A report that was pushed to this node.
+  void share(const std::string& region, LoadReport pushed);
+
+  DrainLedger& ledger() { return ledger_; }
+  [[nodiscard]] bool ready() const { return ready_; }
+  [[nodiscard]] FleetView view() const;
+
+ private:
+  void join(std::span<const EtcdEntry> listing);
+  void follow(std::span<const EtcdEntry> changes);
+  void advance();
+  void schedule();
+  void write();
+  void announce_standing();
+  void become_ready();
+
+  const std::string node_;
+  StateKeeper& keeper_;
+  Callbacks callbacks_;
+  Coordinator coordinator_;
+  EtcdSession etcd_;
+  FleetLedger ledger_;
+  Timer deadline_;
+  Timer start_limit_;
+
+  bool ready_ = false;
+  bool writing_ = false;
+  std::optional<bool> announced_alone_;
+  WorkThread fingerprinter_;
+};
+
+}  // namespace gslb

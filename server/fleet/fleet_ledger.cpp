@@ -1,0 +1,280 @@
+#include "server/fleet/fleet_ledger.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+
+namespace gslb {
+namespace {
+
+constexpr const char* kBookDocument = "fleet_drains";
+constexpr Duration kErrandPatience = 3s;
+constexpr Duration kErrandRetry = 20ms;
+constexpr Duration kSaveRetry = 10s;
+// etcd takes 1.5 MiB in a request, which may also have to list the drains that it lifts.
+constexpr size_t kLargestBook = size_t{700} << 10;
+constexpr size_t kChangesKept = 1000;
+constexpr size_t kChangesPrunedAtOnce = 50;
+
+bool has_id(const std::vector<Drain>& drains, const std::string& id) {
+  return std::ranges::find(drains, id, &Drain::id) != drains.end();
+}
+
+std::vector<Drain> without(std::vector<Drain> drains, const std::vector<Drain>& removed) {
+  std::erase_if(drains, [&](const Drain& drain) { return has_id(removed, drain.id); });
+  return drains;
+}
+
+DrainBook recall_book(const StateKeeper& keeper) {
+  if (!keeper.is_open()) return {};
+  const Result<std::string> text = keeper.store().document(kBookDocument);
+  if (text && text->empty()) return {};
+  Result<DrainBook> book = text ? decode_book(*text) : text.error();
+  if (book) return *std::move(book);
+  log_warning("the stored copy of the fleet's drains cannot be read: {}; the drains in force stay",
+              book.error().message);
+  return {};
+}
+
+}  // namespace
+
+FleetLedger::FleetLedger(Loop& loop, EtcdSession& etcd, StateKeeper& keeper, OnDrains on_drains)
+    : etcd_(etcd),
+      keeper_(keeper),
+      on_drains_(std::move(on_drains)),
+      copy_(recall_book(keeper)),
+      errand_timer_(loop, [this] { run_errand(); }),
+      save_timer_(loop, [this] { save_copy(); }),
+      later_(loop) {
+  // The two differ if the node has run outside the fleet since the copy was made.
+  const std::vector<Drain>& stored = keeper.recalled().drains;
+  std::erase_if(copy_.entries, [&](const auto& entry) { return !has_id(stored, entry.first); });
+  for (const Drain& drain : stored) {
+    if (!copy_.entries.contains(drain.id)) (drain.local ? local_ : unshared_).push_back(drain);
+  }
+  local_to_save_ = local_;
+}
+
+void FleetLedger::read(Reach reach, const std::string& key, OnPage done) {
+  if (reach == Reach::kLocal) return turn_to_page(key, std::move(done));
+  // Otherwise a drain that another node has just acknowledged might not be on the page.
+  const auto confirm_current = [this, key, done] {
+    etcd_.commit({.provided = {{kDrainsKey, revision_}}}, [this, key, done](const auto& reply) {
+      if (!reply || !reply->succeeded) return retry_errand();
+      turn_to_page(key, done);
+    });
+  };
+  start_errand(confirm_current, [done](const Error& error) {
+    done(failure("{}. Nothing was changed; --local drains this node alone", error.message));
+  });
+}
+
+// The store has the receipts that etcd has pruned or lost. Without it, only a local change fails.
+void FleetLedger::turn_to_page(const std::string& key, OnPage done) {
+  keeper_.find_receipt(key, [this, key, done = std::move(done)](const auto& stored) {
+    LedgerPage page{drains_with(local_), revision_, stored ? *stored : std::nullopt};
+    for (const auto& [name, change] : changes_) {
+      const auto& receipt = change.receipt;
+      if (receipt && receipt->key == key && steady_now() < receipt->at + Receipt::kLifetime) {
+        page.receipt = receipt;
+      }
+    }
+    done(std::move(page));
+  });
+}
+
+void FleetLedger::commit(DrainChange change, OnCommit done) {
+  if (change.reach == Reach::kLocal) return commit_locally(change, std::move(done));
+  const std::string key =
+      key_in(kChangeKeys, fmt::format("{}-{}", format_rfc3339(steady_now()), random_hex(8)));
+  start_errand([this, key, change = std::move(change), done] { try_commit(key, change, done); },
+               [done](const Error& error) {
+                 done(
+                     failure("{}. The change may or may not have been made; a retry with the same "
+                             "Idempotency-Key is safe",
+                             error.message));
+               });
+}
+
+// A reply can be lost. The change's own key then shows whether it was made.
+void FleetLedger::try_commit(const std::string& key, const DrainChange& change,
+                             const OnCommit& done) {
+  if (changes_.contains(key)) return finish_commit(change, done);
+  if (change.revision != revision_) return done(Commit::kOutdated);
+
+  DrainBook next = copy_;
+  for (const Drain& drain : change.removed) next.lift(drain.id, steady_now());
+  for (const Drain& drain : change.added) next.enter(drain, steady_now());
+  Result<EtcdTransaction> transaction = replacing_book(next);
+  if (!transaction) return done(transaction.error());
+
+  EtcdWrites& writes = transaction->writes;
+  const size_t surplus = changes_.size() - std::min(changes_.size(), kChangesKept - 1);
+  std::for_each_n(changes_.begin(), std::min(surplus, kChangesPrunedAtOnce),
+                  [&](const auto& oldest) { writes[oldest.first] = {}; });
+  writes[key] = {encode_change({change.history, change.receipt})};
+
+  etcd_.commit(*transaction, [this, change, done, writes](const Result<EtcdReply>& reply) {
+    if (!reply || !reply->succeeded) return retry_errand();
+    for (const auto& [written, write] : writes) take({written, write.value, reply->revision});
+    finish_commit(change, done);
+  });
+}
+
+// The change is in etcd, so a store that refuses the copy does not undo it.
+void FleetLedger::finish_commit(const DrainChange& change, const OnCommit& done) {
+  local_ = local_to_save_ = without(local_, change.removed);
+  reconcile();
+  save({}, [done](const Status& /*status*/) { done(Commit::kDone); });
+}
+
+void FleetLedger::commit_locally(const DrainChange& change, OnCommit done) {
+  for (const Drain& drain : change.removed) {
+    if (has_id(local_, drain.id)) continue;
+    return later_.post([done, id = drain.id] {
+      done(failure("drain {} is the whole fleet's; lift it without --local", id));
+    });
+  }
+  local_to_save_ = without(local_, change.removed);
+  local_to_save_.insert(local_to_save_.end(), change.added.begin(), change.added.end());
+  StoreWrite write{.history = change.history};
+  if (change.receipt) write.receipts = {*change.receipt};
+  save(std::move(write), [this, done = std::move(done)](const Status& status) {
+    if (!status) {
+      local_to_save_ = local_;
+      return done(status.error());
+    }
+    local_ = local_to_save_;
+    on_drains_(drains_with(local_));
+    done(Commit::kDone);
+  });
+}
+
+void FleetLedger::start_errand(Task attempt, std::function<void(const Error&)> give_up) {
+  errand_ = {std::move(attempt), std::move(give_up), steady_now() + kErrandPatience};
+  errand_timer_.start(0s);
+}
+
+void FleetLedger::run_errand() {
+  // A copy, since finishing one errand may start the next.
+  const Errand errand = *errand_;
+  const Time now = steady_now();
+  if (!etcd_.joined()) {
+    if (now < std::min(errand.deadline, etcd_.left_at() + kErrandPatience)) return retry_errand();
+    return errand.give_up(failure("etcd cannot be reached ({})", etcd_.problem()));
+  }
+  if (!status_) return errand.give_up(status_.error());
+  if (now > errand.deadline + kErrandPatience) return errand.give_up(failure("etcd is too slow"));
+  errand.attempt();
+}
+
+void FleetLedger::retry_errand() { errand_timer_.start(kErrandRetry); }
+
+Result<EtcdTransaction> FleetLedger::replacing_book(const DrainBook& book) const {
+  std::string text = encode_book(book);
+  if (text.size() > kLargestBook && book.entries.size() > book_.entries.size()) {
+    return failure("the fleet's drains would take more than {} KiB in etcd; lift some first",
+                   kLargestBook >> 10);
+  }
+  return EtcdTransaction{{{kDrainsKey, revision_}}, {{kDrainsKey, {std::move(text)}}}};
+}
+
+void FleetLedger::join(std::span<const EtcdEntry> listing) {
+  const auto known = std::exchange(changes_, {});
+  const auto unsaved = unsaved_;
+  book_ = {};
+  revision_ = 0;
+  status_ = {};
+  for (const EtcdEntry& entry : listing) take(entry);
+  std::erase_if(unsaved_, [&](const auto& change) {
+    return known.contains(change.first) && !unsaved.contains(change.first);
+  });
+  reconcile();
+  save_copy();
+}
+
+void FleetLedger::follow(std::span<const EtcdEntry> changes) {
+  bool news = false;
+  for (const EtcdEntry& entry : changes) news |= take(entry);
+  if (!news) return;
+  reconcile();
+  save_copy();
+}
+
+// Returns whether it was the ledger's, and new.
+bool FleetLedger::take(const EtcdEntry& entry) {
+  if (entry.key == kDrainsKey) {
+    if (entry.revision <= revision_) return false;
+    Result<DrainBook> book = entry.value ? decode_book(*entry.value) : DrainBook();
+    status_ = book ? Status() : failure("etcd's drains cannot be read: {}", book.error().message);
+    if (book) book_ = *std::move(book);
+    revision_ = entry.value ? entry.revision : 0;
+    return true;
+  }
+  if (!entry.key.starts_with(kChangeKeys)) return false;
+  if (!entry.value) {
+    changes_.erase(entry.key);
+    return false;
+  }
+  const Result<ChangeRecord> change = decode_change(*entry.value);
+  if (!changes_.emplace(entry.key, change ? *change : ChangeRecord()).second) return false;
+  unsaved_[entry.key] = changes_[entry.key];
+  return true;
+}
+
+void FleetLedger::reconcile() {
+  if (status_) {
+    DrainBook merged = book_;
+    merged.merge(copy_, steady_now());
+    for (const Drain& drain : std::exchange(unshared_, {})) merged.enter(drain, steady_now());
+    copy_ = std::move(merged);
+    write_back();
+  }
+  on_drains_(drains_with(local_));
+}
+
+// Gives etcd what this node knows and it does not. If another write comes first, that one is merged
+// when it arrives, and this is tried again.
+void FleetLedger::write_back() {
+  if (copy_ == book_ || !etcd_.joined()) return;
+  const Result<EtcdTransaction> transaction = replacing_book(copy_);
+  if (!transaction) return log_error("{}", transaction.error().message);
+  etcd_.commit(*transaction, [count = copy_.entries.size()](const Result<EtcdReply>& reply) {
+    if (!reply || !reply->succeeded) return;
+    log_info("merged this node's drains into etcd's; the fleet now has {}", count);
+  });
+}
+
+std::vector<Drain> FleetLedger::drains_with(const std::vector<Drain>& local) const {
+  std::vector<Drain> drains = copy_.drains();
+  drains.insert(drains.end(), unshared_.begin(), unshared_.end());
+  drains.insert(drains.end(), local.begin(), local.end());
+  std::ranges::stable_sort(drains, {}, &Drain::created_at);
+  undo_clock_step(drains, steady_now());
+  return drains;
+}
+
+void FleetLedger::save(StoreWrite write, std::function<void(Status)> done) {
+  write.now = steady_now();
+  write.drains = drains_with(local_to_save_);
+  write.documents[kBookDocument] = encode_book(copy_);
+  auto changes = std::exchange(unsaved_, {});
+  for (const auto& [key, change] : changes) {
+    write.history.insert(write.history.end(), change.history.begin(), change.history.end());
+    if (change.receipt) write.receipts.push_back(*change.receipt);
+  }
+  keeper_.write(std::move(write), [this, changes, done = std::move(done)](const Status& status) {
+    if (!status) {
+      unsaved_.insert(changes.begin(), changes.end());
+      while (unsaved_.size() > kChangesKept) unsaved_.erase(unsaved_.begin());
+      save_timer_.start(kSaveRetry);
+    }
+    done(status);
+  });
+}
+
+void FleetLedger::save_copy() {
+  save({}, [](const Status& /*status*/) {});
+}
+
+}  // namespace gslb

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "server/fleet/etcd_session.h"
+#include "server/fleet/keys.h"
+#include "server/state/drain_ledger.h"
+#include "server/state/state_keeper.h"
+
+namespace gslb {
+
+// The ledger of a node in a fleet: the book in etcd, a copy of it in the store, and the drains that
+// are this node's alone.
+//
+// Every change rewrites the book on condition that nobody else has. That puts the changes of all
+// nodes in one order, so that a check or an idempotency key holds across the fleet.
+class FleetLedger : public DrainLedger, Pinned {
+ public:
+  // It begins with the drains that `keeper` recalled, and blocks while it reads its copy.
+  FleetLedger(Loop& loop, EtcdSession& etcd, StateKeeper& keeper, OnDrains on_drains);
+
+  void read(Reach reach, const std::string& key, OnPage done) override;
+  void commit(DrainChange change, OnCommit done) override;
+
+  // See EtcdSession::Callbacks.
+  void join(std::span<const EtcdEntry> listing);
+  void follow(std::span<const EtcdEntry> changes);
+
+  // Why etcd's book cannot be used, if it cannot.
+  [[nodiscard]] const Status& status() const { return status_; }
+
+ private:
+  // A read or a commit that needs etcd. It waits out an election or a change of member.
+  struct Errand {
+    Task attempt;
+    std::function<void(const Error&)> give_up;
+    Time deadline;
+  };
+
+  void start_errand(Task attempt, std::function<void(const Error&)> give_up);
+  void run_errand();
+  void retry_errand();
+
+  void turn_to_page(const std::string& key, OnPage done);
+  void try_commit(const std::string& key, const DrainChange& change, const OnCommit& done);
+  void finish_commit(const DrainChange& change, const OnCommit& done);
+  void commit_locally(const DrainChange& change, OnCommit done);
+  [[nodiscard]] Result<EtcdTransaction> replacing_book(const DrainBook& book) const;
+
+  bool take(const EtcdEntry& entry);
+  void reconcile();
+  void write_back();
+  [[nodiscard]] std::vector<Drain> drains_with(const std::vector<Drain>& local) const;
+  void save(StoreWrite write, std::function<void(Status)> done);
+  void save_copy();
+
+  EtcdSession& etcd_;
+  StateKeeper& keeper_;
+  OnDrains on_drains_;
+
+  DrainBook copy_;
+  std::vector<Drain> unshared_;  // From before this node joined.
+  std::vector<Drain> local_;
+  std::vector<Drain> local_to_save_;  // Ahead of `local_` while a change is being written.
+
+  // What etcd has.
+  DrainBook book_;
+  Revision revision_ = 0;
+  Status status_;
+  std::map<std::string, ChangeRecord> changes_;  // By key, and so oldest first.
+  std::map<std::string, ChangeRecord> unsaved_;
+
+  std::optional<Errand> errand_;
+  Timer errand_timer_;
+  Timer save_timer_;
+  Inbox later_;
+};
+
+}  // namespace gslb

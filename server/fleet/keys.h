@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/fleet/ballot.h"
+#include "server/fleet/drain_book.h"
+#include "server/fleet/fingerprint.h"
+#include "server/state/records.h"
+#include "server/steering/region_loads.h"
+
+// What the fleet keeps in etcd, as docs/fleet.md lists it. Each value is a JSON object with a
+// version. A release may add fields and keys, which older ones ignore; a value of another version
+// is refused, never guessed at.
+namespace gslb {
+
+inline constexpr int kFleetFormat = 1;
+
+inline constexpr std::string_view kNodeKeys = "nodes/";
+inline constexpr std::string_view kRosterKeys = "rosters/";
+inline constexpr std::string_view kControllerKeys = "controllers/";
+inline constexpr std::string_view kReportKeys = "reports/";
+inline constexpr std::string_view kChangeKeys = "changes/";
+inline constexpr const char* kDrainsKey = "drains";
+
+std::string key_in(std::string_view folder, std::string_view name);
+// Nothing if `key` is not in that folder.
+std::optional<std::string> name_in(std::string_view folder, std::string_view key);
+
+struct NodeRecord {
+  std::string release;
+  Fingerprint configuration;
+  std::string roster;  // Its roster_name().
+  std::vector<Vote> votes;
+  MovesByRegion moves;
+};
+
+std::string encode_node(const NodeRecord& node);
+Result<NodeRecord> decode_node(std::string_view text);
+
+// A digest, so that nodes which probe the same things share one key.
+std::string roster_name(const Roster& roster);
+std::string encode_roster(const Roster& roster);
+Result<Roster> decode_roster(std::string_view text);
+
+struct ControllerRecord {
+  std::string author;
+  RegionLoad load;
+};
+
+std::string encode_controller(const std::string& region, const ControllerRecord& controller);
+Result<ControllerRecord> decode_controller(const std::string& region, std::string_view text);
+
+struct ReportRecord {
+  std::string receiver;  // The node that it was pushed to.
+  LoadReport report;
+};
+
+std::string encode_report(const ReportRecord& pushed);
+Result<ReportRecord> decode_report(std::string_view text);
+
+std::string encode_book(const DrainBook& book);
+Result<DrainBook> decode_book(std::string_view text);
+
+// What is written in the same transaction as the book.
+struct ChangeRecord {
+  std::vector<HistoryEntry> history;
+  std::optional<Receipt> receipt;
+};
+
+std::string encode_change(const ChangeRecord& change);
+Result<ChangeRecord> decode_change(std::string_view text);
+
+}  // namespace gslb

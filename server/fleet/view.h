@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "server/fleet/ballot.h"
+
+namespace gslb {
+
+enum class NodeState : uint8_t {
+  kVoting,
+  kUnconfirmed,  // It is in etcd, but its votes are not counted yet.
+  kUnreadable,   // Its record is of another release, or damaged.
+  kUnknown,      // This node is alone, and cannot tell.
+  kGone,
+};
+
+struct NodeView {
+  std::string name;
+  NodeState state = NodeState::kVoting;
+  std::string release;
+  std::vector<std::string> differs_in;  // Parts of the configuration, against this node's.
+  Ballot ballot;                        // Empty unless it is voting.
+};
+
+// The fleet as one node sees it. It is a copy, for any thread.
+struct FleetView {
+  std::string node;
+  bool alone = true;
+  std::optional<Time> heard_at;
+  std::string etcd;                   // The member in use; empty if there is none.
+  std::vector<std::string> problems;  // Sentences.
+  uint64_t sessions = 0;
+  uint64_t writes = 0;
+  std::vector<NodeView> nodes;  // By name, this one among them.
+};
+
+}  // namespace gslb

@@ -275,7 +275,7 @@ components:
     Drain:
       type: object
       required: [id, region, service, endpoint, percent, state, starts_at, ramp_s, ends_at,
-                 clients_gone_at, reason, actor, created_at]
+                 clients_gone_at, reason, actor, created_at, local]
       properties:
         id: {type: string}
         region: {type: string}
@@ -293,6 +293,7 @@ components:
         reason: {type: string}
         actor: {type: string}
         created_at: {type: string, format: date-time}
+        local: {type: boolean, description: "In a fleet, for this nameserver alone"}
         # These two only in the reply that creates it. Objections are those that force overrode.
         objections: {$ref: "#/components/schemas/Sentences"}
         warnings: {$ref: "#/components/schemas/Sentences"}

@@ -6,110 +6,223 @@
 #include "base/log.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "server/admin/admin_service.h"
+#include "server/control/answer_meter.h"
+#include "server/control/decision_log.h"
+#include "server/control/geo_watch.h"
+#include "server/control/premises.h"
 #include "server/control/process.h"
+#include "server/control/pushed_feeds.h"
 #include "server/control/reloader.h"
 #include "server/control/signing_driver.h"
 #include "server/control/steering_driver.h"
 #include "server/net/worker_pool.h"
+#include "server/state/local_ledger.h"
 
 namespace gslb {
 namespace {
 
 constexpr Duration kAnswerCountPeriod = 10s;
+constexpr Duration kRememberPeriod = 5s;
+// After a change worth a notice, and long enough to gather the others of the same incident.
+constexpr Duration kRememberSoon = 100ms;
 
-// Wires the configuration, steering and the workers together, on the control loop.
-class Daemon : Pinned {
+// Wires the configuration, steering, the store, the API and the workers together, on the control
+// loop.
+class Daemon final : public ApiBackend, Pinned {
  public:
-  Daemon(Loop& loop, Configuration first, Sockets sockets)
+  Daemon(Loop& loop, Configuration first, Premises premises)
       : loop_(loop),
-        net_(first.settings.net),
-        sockets_(std::move(sockets)),
+        premises_(std::move(premises)),
+        keeper_(loop, premises_.folder),
         signing_(loop, first.catalog, [this] { publish(); }),
-        steering_(loop, first.settings.plan, {},
+        steering_(loop, first.settings.plan, keeper_.recalled(),
                   {.on_first_round = [this] { start_serving(); },
                    .on_new_table = [this] { publish(); },
-                   .on_notice = [](const Notice& notice) { log_notice(notice); }}),
-        answer_count_timer_(loop, [this] { count_answers(); }),
+                   .on_notice = [this](const Notice& notice) { announce(notice); }}),
+        ledger_(keeper_, [this](const auto& drains) { steering_.send(DrainsChanged{drains}); }),
+        desk_(loop, *this, ledger_),
+        geo_watch_(loop, [this] { reload_for_geo(); }),
+        answer_count_timer_(loop, [this] { steering_.send(answer_meter_.read(answers())); }),
+        trend_timer_(loop, [this] { trends_.sample(engine(), answers(), steady_now()); }),
+        remember_timer_(loop, [this] { remember(); }),
         reloader_(
-            loop, std::move(first),
-            [this](const Configuration& next) { signing_.prepare(next.catalog); },
-            [this](const Configuration& next, Diagnostics& notes) { apply(next, notes); }) {}
-
-  void reload() { reloader_.reload(); }
-  [[nodiscard]] bool failed() const { return failed_; }
-
- private:
-  static void log_notice(const Notice& notice) {
-    log_line(notice.is_good_news() ? LogLevel::kInfo : LogLevel::kWarning, notice.message);
+            loop, std::move(first), [this](const Configuration& next) { prepare(next); },
+            [this](const Configuration& next, Diagnostics& notes) { apply(next, notes); }) {
+    geo_watch_.watch(reloader_.current());
   }
 
+  // Returns when the loop is stopped.
+  Status run() {
+    if (const std::optional<AdminSettings>& settings = reloader_.current().settings.admin) {
+      admin_.emplace(loop_, *this, desk_, premises_.folder, premises_.admin_listener);
+      if (Status listening = admin_->serve(settings->tls); !listening) return listening;
+    }
+    loop_.run();
+    if (admin_) admin_->set_ready(false);
+    if (workers_) remember();
+    return outcome_;
+  }
+
+  [[nodiscard]] const Engine& engine() const override { return steering_.engine(); }
+
+  [[nodiscard]] ServerView view() const override {
+    ServerView view = ServerView::observe(reloader_.current().catalog, engine(), steady_now());
+    view.started_at = started_at_;
+    view.ready = workers_.has_value();
+    if (workers_) view.traffic = workers_->traffic();
+    view.answers = answers();
+    view.trends = trends_;
+    view.reloads = reloader_.record();
+    view.restart_required = premises_.restart_required(reloader_.current().settings);
+    view.store = keeper_.status();
+    return view;
+  }
+
+  [[nodiscard]] Situation situation() const override {
+    Situation situation = Situation::observe(reloader_.current().catalog, engine(), steady_now());
+    situation.answers_given = std::bind_front(&AnswerCounts::of, answers());
+    return situation;
+  }
+
+  void history(HistoryQuery query, OnHistory done) override {
+    keeper_.history(std::move(query), std::move(done));
+  }
+
+  Status push_load(const Region& region, std::string_view body) override {
+    Result<std::optional<LoadReport>> report = pushed_feeds_.read(region, body, steady_now());
+    if (!report) return report.error();
+    if (*report) steering_.send(FeedRead{region.name, **std::move(report)});
+    return {};
+  }
+
+  void reload(const std::string& actor, OnReload done) override {
+    // The operator may have mended the store since it failed to open.
+    if (!keeper_.is_open()) ledger_.read(Reach::kLocal, {}, [](const auto& /*page*/) {});
+    reloader_.reload([this, actor, done = std::move(done)](const ReloadReport& report) {
+      keeper_.record(history_entry(report, actor));
+      if (done) done(report);
+    });
+  }
+
+ private:
   [[nodiscard]] std::shared_ptr<const Snapshot> snapshot() {
-    return signing_.snapshot(reloader_.current().catalog, steering_.engine().table());
+    return signing_.snapshot(reloader_.current().catalog, engine().table());
+  }
+
+  [[nodiscard]] AnswerCounts answers() const {
+    if (workers_) return workers_->answers();
+    const auto slots = std::make_shared<AnswerSlots>(reloader_.current().catalog->plan);
+    return {slots, std::vector<uint64_t>(slots->size())};
   }
 
   // Until now queries have waited in the sockets, so none is answered without regard to health.
   void start_serving() {
-    const unsigned workers = worker_count(net_);
-    workers_.emplace(loop_, sockets_, workers, snapshot());
-    workers_->defend(reloader_.current().settings.defences);
-    if (const Status bypass = net_.xdp ? workers_->start_xdp(*net_.xdp) : Status(); !bypass) {
-      log_error("{}", bypass.error().message);
-      failed_ = true;
-      loop_.stop();
-      return;
-    }
+    const NetSettings& net = premises_.net;
+    const unsigned workers = worker_count(net);
+    workers_.emplace(loop_, premises_.sockets, workers, snapshot());
+    instruct_workers(reloader_.current().settings);
+    if (net.xdp) outcome_ = workers_->start_xdp(*net.xdp);
+    if (!outcome_) return loop_.stop();
+
     answer_count_timer_.repeat(kAnswerCountPeriod);
+    trend_timer_.repeat(Trends::kStep);
+    remember();
+    if (admin_) admin_->set_ready(true);
 
     std::vector<std::string> addresses;
-    for (const SocketAddress& address : sockets_.addresses()) {
+    for (const SocketAddress& address : premises_.sockets.addresses()) {
       addresses.push_back(address.to_string());
     }
-    log_info("gslbd {} serving {} on {} with {}", version(), describe(reloader_.current()),
-             join(addresses, ", "), counted(workers, "worker"));
+    report(LogLevel::kInfo,
+           history_entry(steady_now(), "start",
+                         fmt::format("gslbd {} serving {} on {} with {}", version(),
+                                     describe(reloader_.current()), join(addresses, ", "),
+                                     counted(workers, "worker"))));
+    for (const Drain& drain : unexpired(engine().drains(), steady_now())) {
+      log_info("still in force: drain {} of {}", drain.id, describe(drain));
+    }
   }
 
   void publish() {
     if (workers_) workers_->publish(snapshot());
   }
 
-  void apply(const Configuration& next, Diagnostics& diagnostics) {
-    if (next.settings.net != net_) {
-      diagnostics.warning({next.settings.path},
-                          "restart required: listen, workers or xdp has changed, and stays as it "
-                          "was until then");
-    }
-    if (workers_) workers_->defend(next.settings.defences);
-    counted_answers_.clear();
-    steering_.change_plan(next.settings.plan);
+  void instruct_workers(const Settings& settings) {
+    workers_->defend(settings.defences);
+    workers_->sample_decisions(settings.log.decisions_one_in, DecisionLog());
   }
 
-  // Tells the load controller which services' TTLs matter most.
-  void count_answers() {
-    const AnswerCounts counts = workers_->answers();
-    const std::vector<Service>& services = counts.plan().services;
-    std::vector<uint64_t> totals(services.size());
-    for (ServiceId id = 0; id < services.size(); ++id) {
-      for (size_t endpoint = 0; endpoint < services[id].endpoints.size(); ++endpoint) {
-        totals[id] += counts.of(id, static_cast<EndpointId>(endpoint));
-      }
+  // On the thread pool.
+  void prepare(const Configuration& next) {
+    signing_.prepare(next.catalog);
+    if (admin_) admin_->read_tokens();
+  }
+
+  void apply(const Configuration& next, Diagnostics& diagnostics) {
+    const Settings& settings = next.settings;
+    set_log_format(settings.log.format);
+    steering_.change_plan(settings.plan);
+    if (workers_) instruct_workers(settings);
+    geo_watch_.watch(next);
+
+    const SourceLocation file{settings.path};
+    if (admin_ && settings.admin && settings.admin->listen == premises_.admin_address) {
+      const Status renewed = admin_->serve(settings.admin->tls);
+      if (!renewed) diagnostics.warning(file, renewed.error().message + "; admin.tls is unchanged");
     }
-    AnswersCounted event;
-    for (size_t id = 0; id < counted_answers_.size(); ++id) {
-      event.answers.push_back(totals[id] - counted_answers_[id]);
+    for (const std::string& key : premises_.restart_required(settings)) {
+      diagnostics.warning(file, "restart required: " + key + " stays as it was until then");
     }
-    counted_answers_ = std::move(totals);
-    steering_.send(std::move(event));
+    for (const Drain& drain : unexpired(engine().drains(), steady_now())) {
+      const Status applies = DrainScope::of(drain).check(*settings.plan);
+      if (applies) continue;
+      diagnostics.warning(
+          file, fmt::format("drain {} is now dormant: {}", drain.id, applies.error().message));
+    }
+  }
+
+  void reload_for_geo() {
+    log_info("a geo database has been replaced");
+    reload({}, {});
+  }
+
+  void announce(const Notice& notice) {
+    report(notice.is_good_news() ? LogLevel::kInfo : LogLevel::kWarning,
+           history_entry(steady_now(), notice));
+    if (!std::exchange(remembering_soon_, true)) remember_timer_.start(kRememberSoon);
+  }
+
+  void report(LogLevel level, HistoryEntry entry) {
+    log_entry(level, entry);
+    keeper_.record(std::move(entry));
+  }
+
+  void remember() {
+    keeper_.remember(engine().remember());
+    remembering_soon_ = false;
+    remember_timer_.start(kRememberPeriod);
   }
 
   Loop& loop_;
-  const NetSettings net_;
-  const Sockets sockets_;
+  const Time started_at_ = steady_now();
+  const Premises premises_;
+  Status outcome_;
+  StateKeeper keeper_;
   std::optional<WorkerPool> workers_;
   SigningDriver signing_;
   SteeringDriver steering_;
-  std::vector<uint64_t> counted_answers_;  // By ServiceId; empty after a reload.
+  PushedFeeds pushed_feeds_;
+  LocalLedger ledger_;
+  DrainDesk desk_;
+  std::optional<AdminService> admin_;
+  GeoWatch geo_watch_;
+  AnswerMeter answer_meter_;
   Timer answer_count_timer_;
-  bool failed_ = false;
+  Trends trends_;
+  Timer trend_timer_;
+  bool remembering_soon_ = false;
+  Timer remember_timer_;
   Reloader reloader_;  // Last, since its destructor runs the loop.
 };
 
@@ -123,7 +236,7 @@ int run_daemon(const std::string& path) {
   const SignalWatch terminate(loop, SIGTERM, stop);
   const SignalWatch interrupt(loop, SIGINT, stop);
   const SignalWatch hang_up(loop, SIGHUP, [&] {
-    if (daemon) daemon->reload();
+    if (daemon) daemon->reload("SIGHUP", {});
   });
 
   Diagnostics diagnostics;
@@ -132,20 +245,24 @@ int run_daemon(const std::string& path) {
     fmt::print(stderr, "{}", diagnostics.to_string());
     return kExitFailed;
   }
+  set_log_format(configuration->settings.log.format);
   log_diagnostics(diagnostics);
   release_free_memory();
 
-  auto sockets = open_sockets(configuration->settings.net);
-  if (!sockets) {
-    log_error("{}", sockets.error().message);
+  Result<Premises> premises = Premises::take(configuration->settings);
+  if (!premises) {
+    log_error("{}", premises.error().message);
     return kExitFailed;
   }
-  daemon.emplace(loop, std::move(*configuration), std::move(*sockets));
-  loop.run();
-  log_info("stopping");
-  const bool failed = daemon->failed();
+  const Status outcome =
+      daemon.emplace(loop, std::move(*configuration), std::move(*premises)).run();
+  if (outcome) {
+    log_info("stopping");
+  } else {
+    log_error("{}", outcome.error().message);
+  }
   daemon.reset();
-  return failed ? kExitFailed : kExitOk;
+  return outcome ? kExitOk : kExitFailed;
 }
 
 }  // namespace gslb

@@ -10,7 +10,7 @@ struct Reloader::Load {
   std::shared_ptr<const Configuration> previous;
   std::vector<Done> requests;
   std::optional<Configuration> next;
-  ReloadOutcome outcome;
+  Diagnostics diagnostics;
 };
 
 Reloader::Reloader(Loop& loop, Configuration first, Prepare prepare, Apply apply)
@@ -35,7 +35,7 @@ void Reloader::start_next() {
   const auto load = std::make_shared<Load>(Load{current_, std::exchange(waiting_, {})});
   loop_.run_in_pool(
       [this, load] {
-        load->next = load_configuration(load->previous->settings.path, load->outcome.diagnostics,
+        load->next = load_configuration(load->previous->settings.path, load->diagnostics,
                                         load->previous.get());
         if (load->next) prepare_(*load->next);
       },
@@ -47,14 +47,11 @@ void Reloader::finish(Load& load) {
   if (closing_) return;
   if (load.next) {
     current_ = std::make_shared<Configuration>(std::move(*load.next));
-    ++generation_;
-    load.outcome.applied = true;
-    apply_(*current_, load.outcome.diagnostics);
+    apply_(*current_, load.diagnostics);
   }
-  log_outcome(load.outcome);
-  for (const Done& done : load.requests) {
-    if (done) done(load.outcome);
-  }
+  record_.add(load.next.has_value(), load.diagnostics, steady_now());
+  log_outcome(load);
+  for (const Done& done : load.requests) done(*record_.last);
   loop_.run_in_pool(
       [previous = std::move(load.previous)]() mutable {
         previous.reset();
@@ -64,21 +61,20 @@ void Reloader::finish(Load& load) {
   start_next();
 }
 
-void Reloader::log_outcome(const ReloadOutcome& outcome) const {
-  log_diagnostics(outcome.diagnostics);
-  if (outcome.applied) {
-    log_info("reloaded as generation {}: {}", generation_, describe(*current_));
+void Reloader::log_outcome(const Load& load) const {
+  log_diagnostics(load.diagnostics);
+  if (load.next) {
+    log_info("reloaded as generation {}: {}", record_.generation, describe(*current_));
   } else {
     log_error("reload rejected ({}); still serving generation {}",
-              counted(outcome.diagnostics.error_count(), "error"), generation_);
+              counted(load.diagnostics.error_count(), "error"), record_.generation);
   }
 }
 
 void log_diagnostics(const Diagnostics& diagnostics) {
   for (const Diagnostic& entry : diagnostics.entries()) {
-    // The log line names its own level.
-    const std::string line = Diagnostic{Severity::kError, entry.where, entry.message}.to_string();
-    log_line(entry.severity == Severity::kError ? LogLevel::kError : LogLevel::kWarning, line);
+    log_line(entry.severity == Severity::kError ? LogLevel::kError : LogLevel::kWarning,
+             without_severity(entry));
   }
 }
 

@@ -6,14 +6,10 @@
 
 #include "base/diagnostics.h"
 #include "base/loop.h"
+#include "server/admin/reload_report.h"
 #include "server/config/configuration.h"
 
 namespace gslb {
-
-struct ReloadOutcome {
-  bool applied = false;
-  Diagnostics diagnostics;
-};
 
 // Holds the configuration being served, and replaces it all or nothing. Files are read on the
 // thread pool, one load at a time.
@@ -23,31 +19,30 @@ class Reloader : Pinned {
   using Prepare = std::function<void(const Configuration& next)>;
   // Puts a new configuration to work, and may add warnings.
   using Apply = std::function<void(const Configuration& next, Diagnostics& diagnostics)>;
-  using Done = std::function<void(const ReloadOutcome&)>;
+  using Done = std::function<void(const ReloadReport&)>;
 
   Reloader(Loop& loop, Configuration first, Prepare prepare, Apply apply);
   // Waits for a load in progress, and discards it.
   ~Reloader();
 
   // Requests that come during a load share the next one, which sees the files as they then are.
-  void reload(Done done = {});
+  void reload(Done done);
 
   [[nodiscard]] const Configuration& current() const { return *current_; }
-  // 1 for the first configuration.
-  [[nodiscard]] uint64_t generation() const { return generation_; }
+  [[nodiscard]] const ReloadRecord& record() const { return record_; }
 
  private:
   struct Load;
 
   void start_next();
   void finish(Load& load);
-  void log_outcome(const ReloadOutcome& outcome) const;
+  void log_outcome(const Load& load) const;
 
   Loop& loop_;
   Prepare prepare_;
   Apply apply_;
   std::shared_ptr<const Configuration> current_;
-  uint64_t generation_ = 1;
+  ReloadRecord record_;
   std::vector<Done> waiting_;
   bool loading_ = false;
   bool closing_ = false;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sodium.h>
 
+#include <array>
 #include <vector>
 
 namespace gslb {
@@ -53,6 +54,15 @@ HistoryEntry history_entry(Time at, const Notice& notice) {
   entry.service = notice.service;
   entry.endpoint = notice.endpoint;
   return entry;
+}
+
+void log_entry(LogLevel level, const HistoryEntry& entry) {
+  const auto fields = std::to_array<LogField>({{"event", entry.kind},
+                                               {"actor", entry.actor},
+                                               {"region", entry.region},
+                                               {"service", entry.service},
+                                               {"endpoint", entry.endpoint}});
+  log_line(level, entry.actor.empty() ? entry.message : entry.actor + ' ' + entry.message, fields);
 }
 
 std::string random_hex(size_t bytes) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/log.h"
 #include "base/time.h"
 #include "server/steering/notice.h"
 
@@ -28,6 +29,8 @@ struct HistoryEntry {
 HistoryEntry history_entry(Time at, std::string_view kind, std::string message,
                            std::string actor = {});
 HistoryEntry history_entry(Time at, const Notice& notice);
+
+void log_entry(LogLevel level, const HistoryEntry& entry);
 
 struct HistoryQuery {
   size_t limit = 100;

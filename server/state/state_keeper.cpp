@@ -1,5 +1,7 @@
 #include "server/state/state_keeper.h"
 
+#include <filesystem>
+
 #include "base/log.h"
 #include "server/state/encoding.h"
 
@@ -42,6 +44,8 @@ class StateKeeper::Backlog {
     StoreWrite write{.now = steady_now(), .history = {history_.begin(), history_.end()}};
     if (memory) add_changes(*memory, write);
     if (write.history.empty() && write.documents.empty()) return std::nullopt;
+    // In case the file has been removed, and this write makes another.
+    write.drains = drains;
 
     Status status = store.write(write);
     if (status) history_.clear();
@@ -55,6 +59,8 @@ class StateKeeper::Backlog {
     health_.reset();
     loads_.clear();
   }
+
+  std::vector<Drain> drains;  // As they are stored.
 
  private:
   void add_changes(const EngineMemory& memory, StoreWrite& write) {
@@ -89,7 +95,11 @@ StateKeeper::StateKeeper(Loop& loop, const StateFolder& folder)
 StateKeeper::~StateKeeper() { flush(); }
 
 void StateKeeper::recall() {
-  Result<std::vector<Drain>> drains = folder_.status() ? store_.drains() : folder_.status().error();
+  // To SQLite this is a new database. A crash while it was first made leaves the same.
+  if (std::error_code absent; std::filesystem::file_size(store_.path(), absent) == 0) {
+    log_warning("{} is empty, so any drains that it held are lost", store_.path());
+  }
+  Result<std::vector<Drain>> drains = read_drains();
   if (!drains) {
     status_ = drains.error();
     log_error("{}; answering without any stored drains, and refusing new ones",
@@ -99,7 +109,7 @@ void StateKeeper::recall() {
   open_ = true;
   const Time now = steady_now();
   recalled_.drains = *std::move(drains);
-  undo_clock_step(recalled_.drains, now);
+  backlog_->drains = recalled_.drains;
 
   const Result<std::string> date = store_.document(kDateDocument);
   const Result<Time> remembered_at = date ? parse_rfc3339(*date) : date.error();
@@ -108,18 +118,26 @@ void StateKeeper::recall() {
   recalled_.loads = recall_document(store_, kLoadsDocument, decode_loads);
 }
 
+Result<std::vector<Drain>> StateKeeper::read_drains() const {
+  // Without the lock, the store may be another daemon's.
+  if (!folder_.status()) {
+    return failure("{}: mend that, and restart gslbd", folder_.status().error().message);
+  }
+  Result<std::vector<Drain>> drains = store_.drains();
+  if (drains) undo_clock_step(*drains, steady_now());
+  return drains;
+}
+
 void StateKeeper::open(std::function<void(Result<std::vector<Drain>>)> done) {
   thread_.ask(
       [this] {
-        if (folder_.status()) return store_.drains();
-        // Without the lock, the store may be another daemon's.
-        return Result<std::vector<Drain>>(
-            failure("{}; mend that, and restart gslbd", folder_.status().error().message));
+        Result<std::vector<Drain>> drains = read_drains();
+        if (drains) backlog_->drains = *drains;
+        return drains;
       },
       [this, done = std::move(done)](Result<std::vector<Drain>> drains) {
         open_ = drains.ok();
         note(drains ? Status() : drains.error());
-        if (drains) undo_clock_step(*drains, steady_now());
         done(std::move(drains));
       });
 }
@@ -129,6 +147,7 @@ void StateKeeper::write(StoreWrite write, std::function<void(Status)> done) {
       [this, write = std::move(write), refusal = open_ ? Status() : status_] {
         Status status = refusal ? store_.write(write) : refusal;
         if (!status) backlog_->forget_what_was_written();
+        if (status && write.drains) backlog_->drains = *write.drains;
         return status;
       },
       [this, done = std::move(done)](const Status& status) {

@@ -48,6 +48,7 @@ class StateKeeper : Pinned {
   class Backlog;
 
   void recall();
+  [[nodiscard]] Result<std::vector<Drain>> read_drains() const;
   void flush_unless_busy();
   void flush();
   void note(const Status& status);

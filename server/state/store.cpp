@@ -94,7 +94,7 @@ Status Store::use(std::string_view verb, const std::function<void(SqlConnection&
   if (!sql.damaged()) return failure("cannot {} {}: {}", verb, path_, cause);
   return failure(
       "{} is damaged or unusable: {}. It has been left as it is: restore it from a backup, or move "
-      "it away to begin a new one",
+      "it away to begin a new one, and reload",
       path_, cause);
 }
 

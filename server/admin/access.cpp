@@ -1,0 +1,95 @@
+#include "server/admin/access.h"
+
+#include <sodium.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/byte_order_mark.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "server/state/records.h"
+
+namespace gslb {
+namespace {
+
+constexpr size_t kNewTokenBytes = 32;
+constexpr size_t kMaxTokenFileBytes = 4096;
+
+// Comparing digests keeps the length of the token secret too.
+bool is_token(std::string_view offered, const Result<std::string>& token) {
+  const auto digest = [](std::string_view text) {
+    std::array<uint8_t, crypto_generichash_BYTES> hash{};
+    crypto_generichash(hash.data(), hash.size(), reinterpret_cast<const uint8_t*>(text.data()),
+                       text.size(), nullptr, 0);
+    return hash;
+  };
+  return token && sodium_memcmp(digest(offered).data(), digest(*token).data(),
+                                crypto_generichash_BYTES) == 0;
+}
+
+std::string bearer_token(const ApiRequest& request) {
+  constexpr std::string_view kScheme = "bearer ";
+  const std::string credentials = request.header("authorization");
+  if (!equal_ignoring_case(credentials.substr(0, kScheme.size()), kScheme)) return "";
+  return std::string(trim(std::string_view(credentials).substr(kScheme.size())));
+}
+
+// A page from elsewhere can point its own name at 127.0.0.1, but its requests then carry that name.
+bool names_this_machine(const std::string& host) {
+  if (const auto address = SocketAddress::parse(host, 80)) return address->ip.is_loopback();
+  const std::string name = to_lower(host.substr(0, host.find(':')));
+  // Browsers always send one.
+  return host.empty() || name == "localhost" || name == "localhost.";
+}
+
+}  // namespace
+
+Result<std::string> provide_token(const std::string& path) {
+  struct stat about {};
+  if (stat(path.c_str(), &about) != 0 && errno == ENOENT) {
+    std::string token = random_hex(kNewTokenBytes);
+    const Status written = replace_file(path, token + '\n', 0600);
+    if (!written) return written.error();
+    return token;
+  }
+  const Result<std::string> content = read_file(path, kMaxTokenFileBytes);
+  if (!content) return content.error();
+  const std::string_view token = trim(without_byte_order_mark(*content));
+  if (token.empty() || !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {
+    return failure("{} must hold one word of ASCII text; delete it to have a new token made", path);
+  }
+  if ((about.st_mode & S_IRWXO) != 0) log_warning("every user can read {}: chmod it to 600", path);
+  return std::string(token);
+}
+
+std::optional<ApiReply> refuse_access(const ApiRequest& request, Access needed,
+                                      const Tokens& tokens, bool on_loopback) {
+  if (needed == Access::kOpen) return std::nullopt;
+  const bool local_read = needed == Access::kRead && on_loopback;
+  if (local_read && names_this_machine(request.header("host"))) return std::nullopt;
+
+  const std::string offered = bearer_token(request);
+  if (is_token(offered, tokens.admin)) return std::nullopt;
+  if (is_token(offered, tokens.load)) {
+    if (needed == Access::kReportLoad) return std::nullopt;
+    return error_reply(http_status::kForbidden, "the load token can only push load reports");
+  }
+  if (local_read) {
+    return error_reply(http_status::kForbidden,
+                       "the Host header names another machine: use localhost, or send the token");
+  }
+  if (!tokens.admin) {
+    return error_reply(http_status::kUnavailable,
+                       "gslbd could neither read nor make admin.token; its log says why");
+  }
+  return error_reply(http_status::kUnauthorized,
+                     offered.empty()
+                         ? "this needs the header \"Authorization: Bearer TOKEN\", with "
+                           "the content of admin.token in state_dir"
+                         : "the token is wrong");
+}
+
+}  // namespace gslb

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "server/admin/api.h"
+#include "server/state/state_folder.h"
+
+namespace gslb {
+
+// The API on its listener, with the tokens and the certificate that guard it.
+class AdminService : Pinned {
+ public:
+  // Blocks while it reads or makes the tokens. All that is passed by reference must outlive it.
+  AdminService(Loop& loop, ApiBackend& backend, DrainDesk& desk, const StateFolder& folder,
+               const FileDescriptor& listener);
+
+  // Begins to serve, or goes over to another certificate. A failure changes nothing.
+  Status serve(const std::optional<ServerCertificate>& tls);
+  // Blocks, and may be called from any thread.
+  void read_tokens();
+  void set_ready(bool ready) { api_.set_ready(ready); }
+
+ private:
+  const StateFolder& folder_;
+  const FileDescriptor& listener_;
+  AdminApi api_;
+  std::optional<ServerCertificate> tls_;
+  // The server of the certificate before, which is left a while to finish its requests.
+  std::unique_ptr<HttpServer> retiring_;
+  Timer retirement_;
+  std::unique_ptr<HttpServer> server_;
+};
+
+}  // namespace gslb

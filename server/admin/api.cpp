@@ -1,0 +1,173 @@
+#include "server/admin/api.h"
+
+#include "base/text.h"
+#include "probes/feed_reader.h"
+#include "server/admin/json_forms.h"
+#include "server/admin/page/page.h"
+
+namespace gslb {
+namespace {
+
+constexpr size_t kMaxOrderBytes = 16384;
+
+ApiReply reload_reply(const ReloadReport& report) {
+  if (report.applied) return json_reply(http_status::kOk, reload_json(report));
+  return json_reply(
+      http_status::kUnprocessable,
+      {{"error", fmt::format("reload rejected; still serving generation {}", report.generation)},
+       {"errors", report.errors},
+       {"warnings", report.warnings},
+       {"generation", report.generation}});
+}
+
+}  // namespace
+
+AdminApi::AdminApi(Loop& loop, ApiBackend& backend, DrainDesk& desk, bool on_loopback)
+    : backend_(backend),
+      desk_(desk),
+      on_loopback_(on_loopback),
+      inbox_(loop),
+      inquiries_(loop, backend) {}
+
+HttpServer::Callbacks AdminApi::callbacks() {
+  return {std::bind_front(&AdminApi::screen, this), std::bind_front(&AdminApi::admit, this)};
+}
+
+void AdminApi::set_tokens(Tokens tokens) {
+  const std::lock_guard lock(tokens_mutex_);
+  tokens_ = std::move(tokens);
+}
+
+Screening AdminApi::screen(const ApiRequest& request) {
+  RouteMatch match = match_route(request);
+  if (match.route == nullptr) return {std::move(match.refusal)};
+  const ApiRoute& route = *match.route;
+  const std::lock_guard lock(tokens_mutex_);
+  if (auto refusal = refuse_access(request, route.access, tokens_, on_loopback_)) {
+    ++refused_unauthorized_;
+    return {std::move(refusal)};
+  }
+  if (const Status known = check_parameters(route, request); !known) {
+    return {error_reply(http_status::kBadRequest, known.error().message)};
+  }
+  const bool is_report = route.operation == Operation::kPushLoad;
+  return {.max_body = is_report ? max_feed_bytes(FeedFormat::kJson) : kMaxOrderBytes};
+}
+
+void AdminApi::admit(ApiRequest request, Respond respond) {
+  RouteMatch match = match_route(request);
+  const ApiRoute& route = *match.route;
+  if (route.lane == Lane::kAtOnce) return respond(answer_at_once(route.operation, request));
+
+  std::atomic<int>& in_progress = in_progress_[static_cast<size_t>(route.lane)];
+  if (++in_progress > kLaneRoom[static_cast<size_t>(route.lane)]) {
+    --in_progress;
+    ++refused_busy_;
+    return respond(error_reply(http_status::kUnavailable,
+                               "too many requests of this kind are in progress; try again"));
+  }
+  const Respond release_and_respond = [&in_progress, respond = std::move(respond)](ApiReply reply) {
+    --in_progress;
+    respond(std::move(reply));
+  };
+  inbox_.post([this, match = std::move(match), request = std::move(request), release_and_respond] {
+    dispatch(match, request, release_and_respond);
+  });
+}
+
+ApiReply AdminApi::answer_at_once(Operation operation, const ApiRequest& request) const {
+  if (operation == Operation::kPage) {
+    const auto asset = find_page_asset(request.path);
+    return {http_status::kOk,
+            std::string(asset->body),
+            std::string(asset->content_type),
+            {{"Content-Security-Policy", std::string(kPagePolicy)}}};
+  }
+  if (operation == Operation::kLiveness || ready_) return text_reply(http_status::kOk, "ok\n");
+  return text_reply(http_status::kUnavailable, "not answering queries yet\n");
+}
+
+void AdminApi::dispatch(const RouteMatch& match, const ApiRequest& request, Respond respond) {
+  switch (match.route->operation) {
+    case Operation::kMetrics:
+      return inquiries_.metrics({refused_unauthorized_, refused_busy_}, std::move(respond));
+    case Operation::kStatus:
+      return inquiries_.status(std::move(respond));
+    case Operation::kExplain:
+      return inquiries_.explain(request, std::move(respond));
+    case Operation::kWhatIf:
+      return inquiries_.what_if(request, std::move(respond));
+    case Operation::kHistory:
+      return inquiries_.history(request, std::move(respond));
+    case Operation::kListDrains:
+      return inquiries_.drains(std::move(respond));
+    case Operation::kAddDrain: {
+      const Result<DrainOrder> order = DrainOrder::parse(request.body);
+      return change_drains(order, order ? order->canonical_body : "", request, std::move(respond));
+    }
+    case Operation::kLiftDrains:
+    case Operation::kLiftDrain:
+      return change_drains(LiftOrder::parse(request, match.variable), "", request,
+                           std::move(respond));
+    case Operation::kPushLoad:
+      return write_once(request, respond, [&](const Writer& /*writer*/, const Respond& done) {
+        done(push_load(match.variable, request));
+      });
+    case Operation::kReload:
+      return write_once(request, respond, std::bind_front(&AdminApi::reload, this));
+    case Operation::kPage:
+    case Operation::kLiveness:
+    case Operation::kReadiness:
+      return respond(answer_at_once(match.route->operation, request));
+  }
+}
+
+template <typename Order>
+void AdminApi::change_drains(Result<Order> order, std::string_view content,
+                             const ApiRequest& request, Respond respond) {
+  Result<Writer> writer = order ? Writer::of(request, content) : order.error();
+  if (!writer) return respond(error_reply(http_status::kBadRequest, writer.error().message));
+  desk_.submit(*std::move(order), *std::move(writer), std::move(respond));
+}
+
+void AdminApi::write_once(const ApiRequest& request, const Respond& respond,
+                          const std::function<void(const Writer&, const Respond&)>& write) {
+  const Result<Writer> writer = Writer::of(request, request.body);
+  if (!writer) return respond(error_reply(http_status::kBadRequest, writer.error().message));
+  if (const Receipt* receipt = receipts_.find(writer->key, steady_now())) {
+    return respond(writer->replay(*receipt));
+  }
+  write(*writer, [this, writer, respond](ApiReply reply) {
+    const std::optional<Receipt> receipt = writer->receipt(reply, steady_now());
+    if (receipt && reply.status == http_status::kOk) receipts_.add(*receipt);
+    respond(std::move(reply));
+  });
+}
+
+ApiReply AdminApi::push_load(const std::string& region, const ApiRequest& request) {
+  const Plan& plan = backend_.engine().plan();
+  const std::optional<RegionId> id = plan.find_region(region);
+  if (!id) return error_reply(http_status::kNotFound, unknown_region(plan, region).message);
+  const Region& reporter = plan.regions[*id];
+  if (!reporter.load || !reporter.load->url.empty()) {
+    return error_reply(http_status::kConflict,
+                       reporter.name + " takes no pushed reports: it needs `load` without a `url`");
+  }
+  if (const Status taken = backend_.push_load(reporter, request.body); !taken) {
+    return error_reply(http_status::kBadRequest, taken.error().message);
+  }
+  const RegionLoad& load = backend_.engine().loads()[*id];
+  const LoadReport report = load.report.value_or(LoadReport());
+  return json_reply(http_status::kOk,
+                    {{"region", reporter.name},
+                     {"utilization", null_unless(load.report.has_value(), report.utilization)},
+                     {"binding", null_if_empty(report.binding)},
+                     {"admit", load.admission.admit}});
+}
+
+void AdminApi::reload(const Writer& writer, const Respond& respond) {
+  backend_.reload(writer.actor,
+                  [respond](const ReloadReport& report) { respond(reload_reply(report)); });
+}
+
+}  // namespace gslb

@@ -1,0 +1,209 @@
+#include "server/admin/drain_desk.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "server/admin/json_forms.h"
+
+namespace gslb {
+namespace {
+
+constexpr int kMostAttempts = 8;
+constexpr Duration kExpiryPeriod = 1s;
+constexpr Duration kExpiryRetryDelay = 30s;
+
+HistoryEntry entry_about(const Drain& drain, std::string_view kind, std::string message,
+                         const std::string& actor, Time at) {
+  HistoryEntry entry = history_entry(at, kind, std::move(message), actor);
+  entry.region = drain.region;
+  entry.service = drain.service;
+  entry.endpoint = drain.endpoint;
+  return entry;
+}
+
+// An operator who sends 10% after 50% may expect the second to replace the first.
+void warn_of_stronger(const Drain& drain, const std::vector<Drain>& others,
+                      std::vector<std::string>& warnings) {
+  const auto stronger = std::ranges::find_if(others, [&](const Drain& other) {
+    return DrainScope::of(other) == DrainScope::of(drain) && other.percent >= drain.percent &&
+           other.starts_at <= drain.starts_at && !other.expired(drain.starts_at);
+  });
+  if (stronger == others.end()) return;
+  warnings.push_back(fmt::format("drain {} already takes {:g}% of {}, and the stronger drain holds",
+                                 stronger->id, stronger->percent,
+                                 DrainScope::of(drain).to_string()));
+}
+
+ApiReply nothing_to_lift(const LiftOrder& order, const std::vector<Drain>& drains,
+                         const Plan& plan) {
+  if (!order.id.empty()) {
+    return error_reply(http_status::kNotFound, fmt::format("there is no drain \"{}\"", order.id));
+  }
+  if (const Status known = order.scope.check(plan); !known) {
+    return error_reply(http_status::kNotFound, known.error().message);
+  }
+  std::vector<std::string> near;
+  for (const Drain& drain : drains) {
+    const std::string scope = DrainScope::of(drain).to_string();
+    if (drain.region == order.scope.region && std::ranges::count(near, scope) == 0) {
+      near.push_back(scope);
+    }
+  }
+  return error_reply(http_status::kNotFound,
+                     fmt::format("there is no drain of {}{}{}", order.scope.to_string(),
+                                 near.empty() ? "" : " as such, only of ", join(near, ", ")));
+}
+
+ApiReply ledger_failure(const Error& error) {
+  return error_reply(http_status::kUnavailable, error.message);
+}
+
+}  // namespace
+
+Reach DrainDesk::Job::reach() const {
+  return std::visit([](const auto& any) { return any.reach; }, order);
+}
+
+DrainDesk::DrainDesk(Loop& loop, ApiBackend& backend, DrainLedger& ledger)
+    : backend_(backend),
+      ledger_(ledger),
+      expiry_timer_(loop, [this] { look_for_expired(); }),
+      checker_(loop) {
+  expiry_timer_.start(kExpiryPeriod);
+}
+
+void DrainDesk::submit(DrainOrder order, Writer writer, Respond respond) {
+  enqueue({std::move(order), std::move(writer), std::move(respond)});
+}
+
+void DrainDesk::submit(LiftOrder order, Writer writer, Respond respond) {
+  enqueue({std::move(order), std::move(writer), std::move(respond)});
+}
+
+void DrainDesk::enqueue(Job job) {
+  jobs_.push_back(std::move(job));
+  if (jobs_.size() == 1) begin();
+}
+
+// Answers ignore an expired drain at once, so this only tidies the ledger and writes the history.
+void DrainDesk::look_for_expired() {
+  const std::vector<Drain>& drains = backend_.engine().drains();
+  const auto expired = std::ranges::find_if(
+      drains, [now = steady_now()](const Drain& drain) { return drain.expired(now); });
+  if (expired == drains.end()) return expiry_timer_.start(kExpiryPeriod);
+  enqueue({.order = Expiry{expired->local ? Reach::kLocal : Reach::kEverywhere},
+           .respond = [this](const ApiReply& reply) {
+             expiry_timer_.start(reply.status == http_status::kOk ? kExpiryPeriod
+                                                                  : kExpiryRetryDelay);
+           }});
+}
+
+void DrainDesk::begin() {
+  Job& job = jobs_.front();
+  if (++job.attempts > kMostAttempts) {
+    return finish(error_reply(http_status::kUnavailable,
+                              "other changes to the drains keep coming first; try again"));
+  }
+  ledger_.read(job.reach(), job.writer.key, [this, &job](Result<LedgerPage> page) {
+    if (!page) return finish(ledger_failure(page.error()));
+    if (page->receipt) return finish(job.writer.replay(*page->receipt));
+    std::visit([&](const auto& order) { this->decide(order, *page); }, job.order);
+  });
+}
+
+void DrainDesk::decide(const DrainOrder& order, const LedgerPage& page) {
+  if (const Status known = order.scope.check(backend_.engine().plan()); !known) {
+    return finish(error_reply(http_status::kUnprocessable, known.error().message));
+  }
+  if (page.drains.size() >= kMaxDrains) {
+    return finish(error_reply(http_status::kUnprocessable,
+                              fmt::format("there are {} drains, which is the limit", kMaxDrains)));
+  }
+  Situation situation = backend_.situation();
+  situation.memory.drains = page.drains;
+  const Drain draft = order.make_drain({}, situation.now);
+  checker_.ask(
+      [draft, situation = std::move(situation)] { return check_drain(situation, draft); },
+      [this, &order, page](DrainVerdict verdict) { conclude(order, page, std::move(verdict)); });
+}
+
+void DrainDesk::conclude(const DrainOrder& order, const LedgerPage& page, DrainVerdict verdict) {
+  if (!verdict.objections.empty() && !order.force) {
+    const std::string error =
+        "the drain is refused unless forced: " + join(verdict.objections, "; ");
+    return finish(json_reply(
+        http_status::kConflict,
+        {{"error", error}, {"objections", verdict.objections}, {"warnings", verdict.warnings}}));
+  }
+  const Time now = steady_now();
+  const Drain drain = order.make_drain(jobs_.front().writer.actor, now);
+  warn_of_stronger(drain, page.drains, verdict.warnings);
+
+  nlohmann::json body = drain_json(drain, backend_.engine().plan(), now);
+  body["objections"] = verdict.objections;
+  body["warnings"] = verdict.warnings;
+  const std::string message =
+      fmt::format("{} drain {} of {}", verdict.objections.empty() ? "added" : "forced", drain.id,
+                  describe(drain));
+  commit({.revision = page.revision,
+          .added = {drain},
+          .history = {entry_about(drain, "drain", message, drain.actor, now)}},
+         json_reply(http_status::kCreated, body));
+}
+
+void DrainDesk::decide(const LiftOrder& order, const LedgerPage& page) {
+  const Plan& plan = backend_.engine().plan();
+  const Time now = steady_now();
+  DrainChange change{.revision = page.revision};
+  std::vector<Drain> others;
+  for (const Drain& drain : page.drains) {
+    if (!drain.expired(now)) (order.lifts(drain) ? change.removed : others).push_back(drain);
+  }
+  if (change.removed.empty()) return finish(nothing_to_lift(order, others, plan));
+
+  for (const Drain& drain : change.removed) {
+    const std::string message = fmt::format("lifted drain {} of {}", drain.id, describe(drain));
+    change.history.push_back(
+        entry_about(drain, "undrain", message, jobs_.front().writer.actor, now));
+  }
+  std::erase_if(others,
+                [&](const Drain& drain) { return drain.region != change.removed.front().region; });
+  ApiReply reply = json_reply(http_status::kOk, {{"lifted", drains_json(change.removed, plan, now)},
+                                                 {"remaining", drains_json(others, plan, now)}});
+  commit(std::move(change), std::move(reply));
+}
+
+void DrainDesk::decide(Expiry expiry, const LedgerPage& page) {
+  const Time now = steady_now();
+  DrainChange change{.revision = page.revision};
+  for (const Drain& drain : page.drains) {
+    if (!drain.expired(now) || drain.local != (expiry.reach == Reach::kLocal)) continue;
+    const std::string message = fmt::format("expired: drain {} of {}", drain.id, describe(drain));
+    change.removed.push_back(drain);
+    change.history.push_back(entry_about(drain, "drain_expired", message, {}, *drain.ends_at));
+  }
+  if (change.removed.empty()) return finish({});
+  commit(std::move(change), {});
+}
+
+void DrainDesk::commit(DrainChange change, ApiReply reply) {
+  const Job& job = jobs_.front();
+  change.reach = job.reach();
+  change.receipt = job.writer.receipt(reply, steady_now());
+  const std::vector<HistoryEntry> history = change.history;
+  ledger_.commit(std::move(change),
+                 [this, history, reply = std::move(reply)](const Result<Commit>& outcome) {
+                   if (!outcome) return finish(ledger_failure(outcome.error()));
+                   if (*outcome == Commit::kOutdated) return begin();
+                   for (const HistoryEntry& entry : history) log_entry(LogLevel::kInfo, entry);
+                   finish(reply);
+                 });
+}
+
+void DrainDesk::finish(ApiReply reply) {
+  jobs_.front().respond(std::move(reply));
+  jobs_.pop_front();
+  if (!jobs_.empty()) begin();
+}
+
+}  // namespace gslb

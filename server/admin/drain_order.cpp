@@ -1,0 +1,186 @@
+#include "server/admin/drain_order.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+
+namespace gslb {
+namespace {
+
+constexpr size_t kMaxReasonBytes = 1000;
+constexpr size_t kDrainIdBytes = 6;
+
+Result<bool> parse_switch(std::string_view text) {
+  const std::string word = to_lower(trim(text));
+  if (word == "true" || word == "1") return true;
+  if (word == "false" || word == "0") return false;
+  return failure("must be true or false");
+}
+
+Result<double> parse_percent(std::string_view text) {
+  text = trim(text);
+  if (text.ends_with('%')) text.remove_suffix(1);
+  const std::optional<double> percent = parse_double(text);
+  if (percent && *percent > 0 && *percent <= 100) return *percent;
+  return failure("must be a number above 0 and at most 100");
+}
+
+Result<Duration> parse_wait(std::string_view text) { return parse_duration(trim(text)); }
+
+Result<std::string> parse_text(std::string_view text) {
+  if (text.size() <= kMaxReasonBytes) return std::string(text);
+  return failure("is over the limit of {} bytes", kMaxReasonBytes);
+}
+
+Reach reach_of(bool local) { return local ? Reach::kLocal : Reach::kEverywhere; }
+
+// Reads a flat JSON object, in which quotes make no difference and null counts as absent.
+class BodyFields {
+ public:
+  explicit BodyFields(const nlohmann::json& body) : body_(body) {}
+
+  template <typename T>
+  std::optional<T> read(std::string_view key, Result<T> (*parse)(std::string_view)) {
+    known_.push_back(key);
+    const auto found = body_.find(key);
+    if (found == body_.end() || found->is_null()) return std::nullopt;
+    Result<T> value = failure("must be a single value");
+    if (found->is_primitive()) {
+      value = parse(found->is_string() ? found->template get<std::string>() : found->dump());
+    }
+    if (value) return *std::move(value);
+    mistakes_.push_back(fmt::format("{}: {}", key, value.error().message));
+    return std::nullopt;
+  }
+
+  Status finish() {
+    for (const auto& field : body_.items()) {
+      if (std::ranges::count(known_, field.key()) != 0) continue;
+      return failure("unknown key \"{}\"{}", field.key(), did_you_mean(field.key(), known_));
+    }
+    return mistakes_.empty() ? Status() : Error{join(mistakes_, "; ")};
+  }
+
+ private:
+  const nlohmann::json& body_;
+  std::vector<std::string_view> known_;
+  std::vector<std::string> mistakes_;
+};
+
+template <typename Named>
+std::string suggest_name(std::string_view typed, const std::vector<Named>& all) {
+  std::vector<std::string_view> names;
+  names.reserve(all.size());
+  for (const Named& each : all) names.push_back(each.name);
+  return did_you_mean(typed, names);
+}
+
+}  // namespace
+
+std::string fold_typed_name(std::string_view name) {
+  name = trim(name);
+  if (name.ends_with('.')) name.remove_suffix(1);
+  return to_lower(name);
+}
+
+Error unknown_region(const Plan& plan, std::string_view name) {
+  return failure("there is no region \"{}\"{}", name, suggest_name(name, plan.regions));
+}
+
+Result<DrainScope> DrainScope::of(std::string_view region, std::string_view service,
+                                  std::string_view endpoint) {
+  DrainScope scope{fold_typed_name(region), fold_typed_name(service), fold_typed_name(endpoint)};
+  if (scope.region.empty()) return failure("region is required");
+  if (scope.service.empty() && !scope.endpoint.empty()) return failure("endpoint needs service");
+  return scope;
+}
+
+Status DrainScope::check(const Plan& plan) const {
+  if (!plan.find_region(region)) return unknown_region(plan, region);
+  if (!service.empty() && !plan.find_service(service)) {
+    return failure("there is no service \"{}\"{}", service, suggest_name(service, plan.services));
+  }
+  // A region may be drained before its first endpoints are added.
+  if (service.empty()) return {};
+  const Service& steered = plan.services[*plan.find_service(service)];
+  const Drain drain{.region = region, .service = service, .endpoint = endpoint};
+  for (const Endpoint& target : steered.endpoints) {
+    if (drain.covers(plan, steered, target)) return {};
+  }
+  if (endpoint.empty()) return failure("{} has no endpoint in {}", service, region);
+  return failure("{} has no endpoint \"{}\" in {}{}", service, endpoint, region,
+                 suggest_name(endpoint, steered.endpoints));
+}
+
+std::string DrainScope::to_string() const {
+  if (service.empty()) return region;
+  if (endpoint.empty()) return fmt::format("{} in {}", service, region);
+  return fmt::format("endpoint {} of {} in {}", endpoint, service, region);
+}
+
+Result<DrainOrder> DrainOrder::parse(std::string_view body) {
+  const auto json = nlohmann::json::parse(body, nullptr, false);
+  if (!json.is_object()) {
+    return failure(R"(the body must be a JSON object, such as {{"region": "ap-south-1"}})");
+  }
+  BodyFields fields(json);
+  const std::string region = fields.read("region", parse_text).value_or("");
+  const std::string service = fields.read("service", parse_text).value_or("");
+  const std::string endpoint = fields.read("endpoint", parse_text).value_or("");
+  DrainOrder order{.percent = fields.read("percent", parse_percent).value_or(100),
+                   .ramp = fields.read("ramp", parse_wait).value_or(0s),
+                   .delay = fields.read("in", parse_wait).value_or(0s),
+                   .length = fields.read("for", parse_wait),
+                   .reason = fields.read("reason", parse_text).value_or(""),
+                   .force = fields.read("force", parse_switch).value_or(false),
+                   .reach = reach_of(fields.read("local", parse_switch).value_or(false))};
+  if (const Status sound = fields.finish(); !sound) return sound.error();
+  if (order.length && *order.length <= order.ramp) {
+    return failure("for: must be longer than {}, or the drain would end before it is complete",
+                   order.ramp > 0s ? "the ramp" : "0s");
+  }
+  Result<DrainScope> scope = DrainScope::of(region, service, endpoint);
+  if (!scope) return scope.error();
+  order.scope = *std::move(scope);
+  order.canonical_body = json.dump();
+  return order;
+}
+
+Drain DrainOrder::make_drain(const std::string& actor, Time now) const {
+  return {.id = random_hex(kDrainIdBytes),
+          .region = scope.region,
+          .service = scope.service,
+          .endpoint = scope.endpoint,
+          .percent = percent,
+          .starts_at = now + delay,
+          .ramp = ramp,
+          .ends_at = length ? std::optional(now + delay + *length) : std::nullopt,
+          .reason = reason,
+          .actor = actor,
+          .created_at = now,
+          .local = reach == Reach::kLocal};
+}
+
+Result<LiftOrder> LiftOrder::parse(const ApiRequest& request, const std::string& id) {
+  const Result<bool> local =
+      request.query.contains("local") ? parse_switch(request.parameter("local")) : false;
+  if (!local) return failure("local: {}", local.error().message);
+  if (!id.empty()) return LiftOrder{.id = to_lower(id), .reach = reach_of(*local)};
+  Result<DrainScope> scope = DrainScope::of(
+      request.parameter("region"), request.parameter("service"), request.parameter("endpoint"));
+  if (!scope) return scope.error();
+  return LiftOrder{.scope = *std::move(scope), .reach = reach_of(*local)};
+}
+
+std::string describe(const Drain& drain) {
+  std::string text = DrainScope::of(drain).to_string();
+  if (drain.percent < 100) text = fmt::format("{:g}% of {}", drain.percent, text);
+  if (drain.ramp > 0s) text += " over " + format_duration(drain.ramp);
+  if (drain.starts_at > drain.created_at) text += ", from " + format_rfc3339(drain.starts_at);
+  if (drain.ends_at) text += ", until " + format_rfc3339(*drain.ends_at);
+  if (!drain.reason.empty()) text += ": " + drain.reason;
+  return text;
+}
+
+}  // namespace gslb

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+#include "server/admin/message.h"
+#include "server/state/drain_ledger.h"
+
+// What operators ask of drains.
+namespace gslb {
+
+// Names are folded, as in the plan; the last two may be empty.
+struct DrainScope {
+  static Result<DrainScope> of(std::string_view region, std::string_view service,
+                               std::string_view endpoint);
+  static DrainScope of(const Drain& drain) { return {drain.region, drain.service, drain.endpoint}; }
+
+  // Fails unless it covers some endpoint of the plan.
+  [[nodiscard]] Status check(const Plan& plan) const;
+  // As in "endpoint blue of app.example.com in ap-south-1".
+  [[nodiscard]] std::string to_string() const;
+
+  bool operator==(const DrainScope&) const = default;
+
+  std::string region;
+  std::string service;
+  std::string endpoint;
+};
+
+struct DrainOrder {
+  static Result<DrainOrder> parse(std::string_view body);
+
+  // With a new id.
+  [[nodiscard]] Drain make_drain(const std::string& actor, Time now) const;
+
+  DrainScope scope;
+  double percent = 100;
+  Duration ramp{};
+  Duration delay{};
+  std::optional<Duration> length;  // From its start.
+  std::string reason;
+  bool force = false;
+  Reach reach = Reach::kEverywhere;
+  std::string canonical_body;  // Whatever the spacing, and the order of the keys.
+};
+
+struct LiftOrder {
+  // Without an `id`, the query gives the scope.
+  static Result<LiftOrder> parse(const ApiRequest& request, const std::string& id);
+
+  [[nodiscard]] bool lifts(const Drain& drain) const {
+    return id.empty() ? DrainScope::of(drain) == scope : drain.id == id;
+  }
+
+  std::string id;
+  DrainScope scope;
+  Reach reach = Reach::kEverywhere;
+};
+
+// As in "50% of ap-south-1 over 5m, until 2030-01-31T12:00:00.000Z: kernel upgrade".
+std::string describe(const Drain& drain);
+
+// Names as the plan has them.
+std::string fold_typed_name(std::string_view name);
+
+// Says that the plan has no such region, and which one may have been meant.
+Error unknown_region(const Plan& plan, std::string_view name);
+
+}  // namespace gslb

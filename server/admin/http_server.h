@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "base/file.h"
+#include "base/result.h"
+#include "server/admin/message.h"
+#include "server/admin/settings.h"
+
+namespace gslb {
+
+// What is decided from a request's head, before any of its body is kept.
+struct Screening {
+  std::optional<ApiReply> refusal;
+  size_t max_body = 0;
+};
+
+// libmicrohttpd, on a thread of its own.
+class HttpServer {
+ public:
+  // Beyond this many, a new connection displaces the one that has gone longest without a request.
+  static constexpr size_t kMaxConnections = 256;
+
+  // Both run on the server's thread, and must not block.
+  struct Callbacks {
+    std::function<Screening(const ApiRequest&)> screen;
+    std::function<void(ApiRequest, Respond)> handle;
+  };
+
+  // It accepts from a copy of `listener`.
+  static Result<std::unique_ptr<HttpServer>> start(const FileDescriptor& listener,
+                                                   const std::optional<ServerCertificate>& tls,
+                                                   Callbacks callbacks);
+  // Requests that are still being handled are turned away, and their Respond then does nothing.
+  ~HttpServer();
+
+  // Leaves new connections to whoever else has the listener, and goes on serving those it has.
+  void stop_accepting();
+
+ private:
+  class State;
+  explicit HttpServer(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<State> state_;
+};
+
+Result<FileDescriptor> open_admin_listener(const SocketAddress& address);
+
+}  // namespace gslb

@@ -1,0 +1,114 @@
+#include "server/admin/inquiries.h"
+
+#include "base/text.h"
+#include "server/admin/drain_order.h"
+#include "server/admin/json_forms.h"
+#include "server/admin/metrics.h"
+#include "server/insight/explain.h"
+#include "server/insight/what_if.h"
+#include "server/state/store.h"
+
+namespace gslb {
+namespace {
+
+constexpr Duration kPlacesKept = 1min;
+constexpr size_t kLongestHistory = 2 * Store::kHistoryKept;
+
+Result<HistoryQuery> parse_history_query(const ApiRequest& request, Time now) {
+  HistoryQuery query{.region = fold_typed_name(request.parameter("region"))};
+  if (const std::string limit = request.parameter("limit"); !limit.empty()) {
+    query.limit = parse_unsigned(limit).value_or(0);
+    if (query.limit < 1 || query.limit > kLongestHistory) {
+      return failure("limit must be a whole number from 1 to {}", kLongestHistory);
+    }
+  }
+  if (const std::string since = request.parameter("since"); !since.empty()) {
+    const Result<Duration> ago = parse_duration(since);
+    const Result<Time> start = ago ? now - *ago : parse_rfc3339(since);
+    if (!start) return failure("since must be a duration such as 2h, or an RFC 3339 time");
+    query.since = *start;
+  }
+  return query;
+}
+
+}  // namespace
+
+Inquiries::Inquiries(Loop& loop, ApiBackend& backend)
+    : backend_(backend),
+      places_timer_(loop, [this] { study_thread_.post([this] { places_.reset(); }); }),
+      report_thread_(loop),
+      study_thread_(loop) {}
+
+void Inquiries::answer_on(WorkThread& thread, Respond respond, std::function<ApiReply()> write) {
+  thread.post([this, respond = std::move(respond), write = std::move(write)] {
+    if (!closing_) respond(write());
+  });
+}
+
+void Inquiries::status(Respond respond) {
+  answer_on(report_thread_, std::move(respond),
+            [view = backend_.view()] { return json_reply(http_status::kOk, status_json(view)); });
+}
+
+void Inquiries::metrics(RefusalCounts refusals, Respond respond) {
+  ServerView view = backend_.view();
+  view.refusals = refusals;
+  answer_on(report_thread_, std::move(respond), [view = std::move(view)] {
+    return ApiReply{http_status::kOk, metrics_text(view),
+                    "text/plain; version=0.0.4; charset=utf-8"};
+  });
+}
+
+void Inquiries::drains(Respond respond) {
+  answer_on(report_thread_, std::move(respond), [view = backend_.view()] {
+    return json_reply(http_status::kOk,
+                      {{"drains", drains_json(view.drains, view.plan(), view.now)}});
+  });
+}
+
+void Inquiries::history(const ApiRequest& request, Respond respond) {
+  Result<HistoryQuery> query = parse_history_query(request, steady_now());
+  if (!query) return respond(error_reply(http_status::kBadRequest, query.error().message));
+  backend_.history(*std::move(query), [this, respond = std::move(respond)](auto found) {
+    answer_on(report_thread_, respond, [entries = std::move(found)] {
+      if (!entries) return error_reply(http_status::kUnavailable, entries.error().message);
+      return json_reply(http_status::kOk, {{"history", history_json(*entries)}});
+    });
+  });
+}
+
+void Inquiries::explain(const ApiRequest& request, Respond respond) {
+  const Result<ExplainQuestion> question =
+      ExplainQuestion::parse(request.parameter("name"), request.parameter("client"),
+                             request.parameter("type"), request.parameter("resolver"));
+  if (!question) return respond(error_reply(http_status::kBadRequest, question.error().message));
+  places_timer_.start(kPlacesKept);
+  answer_on(study_thread_, std::move(respond), [this, question, situation = backend_.situation()] {
+    const GeoDatabases* places = places_of(situation.snapshot.catalog->atlas);
+    return json_reply(http_status::kOk, explain_answer(situation, *question, places));
+  });
+}
+
+const GeoDatabases* Inquiries::places_of(const std::shared_ptr<const Atlas>& atlas) {
+  if (!places_ || places_atlas_.lock() != atlas) {
+    places_.reset();
+    places_atlas_ = atlas;
+    Result<GeoDatabases> opened = GeoDatabases::open(atlas->spec().databases);
+    if (opened) places_ = *std::move(opened);
+  }
+  return places_ ? &*places_ : nullptr;
+}
+
+void Inquiries::what_if(const ApiRequest& request, Respond respond) {
+  const std::string lose = request.parameter("lose");
+  if (lose.empty()) return respond(error_reply(http_status::kBadRequest, "lose is required"));
+  std::vector<std::string> regions;
+  for (const std::string_view name : split(lose, ',')) regions.emplace_back(trim(name));
+  answer_on(study_thread_, std::move(respond), [regions, situation = backend_.situation()] {
+    const Result<nlohmann::json> forecast = what_if_lost(situation, regions);
+    if (!forecast) return error_reply(http_status::kUnprocessable, forecast.error().message);
+    return json_reply(http_status::kOk, *forecast);
+  });
+}
+
+}  // namespace gslb

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+
+#include "base/work_thread.h"
+#include "geo/databases.h"
+#include "server/admin/backend.h"
+#include "server/admin/message.h"
+
+namespace gslb {
+
+// Answers the API's reads. Each takes a copy of the state on the control loop, and does the rest on
+// one of two threads: a slow forecast then delays neither steering nor the status.
+class Inquiries : Pinned {
+ public:
+  Inquiries(Loop& loop, ApiBackend& backend);
+  // Drops the reads that are queued.
+  ~Inquiries() { closing_ = true; }
+
+  void status(Respond respond);
+  void metrics(RefusalCounts refusals, Respond respond);
+  void drains(Respond respond);
+  void history(const ApiRequest& request, Respond respond);
+  void explain(const ApiRequest& request, Respond respond);
+  void what_if(const ApiRequest& request, Respond respond);
+
+ private:
+  void answer_on(WorkThread& thread, Respond respond, std::function<ApiReply()> write);
+  const GeoDatabases* places_of(const std::shared_ptr<const Atlas>& atlas);
+
+  ApiBackend& backend_;
+  std::atomic<bool> closing_ = false;
+  // The study thread's own. Answering needs no databases, so they are let go after a while.
+  std::optional<GeoDatabases> places_;
+  std::weak_ptr<const Atlas> places_atlas_;
+  Timer places_timer_;
+  WorkThread report_thread_;
+  WorkThread study_thread_;
+};
+
+}  // namespace gslb

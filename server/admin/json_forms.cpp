@@ -1,0 +1,63 @@
+#include "server/admin/json_forms.h"
+
+#include "server/admin/drain_order.h"
+#include "server/insight/drain_check.h"
+
+namespace gslb {
+namespace {
+
+std::string_view drain_state(const Drain& drain, const Plan& plan, Time now) {
+  if (!DrainScope::of(drain).check(plan)) return "dormant";
+  if (now < drain.starts_at) return "scheduled";
+  return now < drain.starts_at + drain.ramp ? "ramping" : "active";
+}
+
+}  // namespace
+
+nlohmann::json drain_json(const Drain& drain, const Plan& plan, Time now) {
+  return {{"id", drain.id},
+          {"region", drain.region},
+          {"service", null_if_empty(drain.service)},
+          {"endpoint", null_if_empty(drain.endpoint)},
+          {"percent", drain.percent},
+          {"state", drain_state(drain, plan, now)},
+          {"starts_at", time_json(drain.starts_at)},
+          {"ramp_s", to_seconds(drain.ramp)},
+          {"ends_at", time_json(drain.ends_at)},
+          {"clients_gone_at", time_json(clients_gone_at(plan, drain))},
+          {"reason", drain.reason},
+          {"actor", drain.actor},
+          {"created_at", time_json(drain.created_at)},
+          {"local", drain.local}};
+}
+
+nlohmann::json drains_json(std::span<const Drain> drains, const Plan& plan, Time now) {
+  auto list = nlohmann::json::array();
+  for (const Drain& drain : drains) list.push_back(drain_json(drain, plan, now));
+  return list;
+}
+
+nlohmann::json history_json(std::span<const HistoryEntry> history) {
+  auto list = nlohmann::json::array();
+  for (const HistoryEntry& entry : history) {
+    list.push_back({{"id", entry.id},
+                    {"at", time_json(entry.at)},
+                    {"kind", entry.kind},
+                    {"message", entry.message},
+                    {"actor", null_if_empty(entry.actor)},
+                    {"region", null_if_empty(entry.region)},
+                    {"service", null_if_empty(entry.service)},
+                    {"endpoint", null_if_empty(entry.endpoint)}});
+  }
+  return list;
+}
+
+nlohmann::json reload_json(const ReloadReport& report) {
+  return {{"at", time_json(report.at)},
+          {"applied", report.applied},
+          {"generation", report.generation},
+          {"errors", report.errors},
+          {"warnings", report.warnings}};
+}
+
+}  // namespace gslb

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <span>
+
+#include "server/admin/server_view.h"
+#include "server/state/records.h"
+
+// The API's JSON, as docs/openapi.yaml describes it. Only source files include this.
+namespace gslb {
+
+nlohmann::json drain_json(const Drain& drain, const Plan& plan, Time now);
+nlohmann::json drains_json(std::span<const Drain> drains, const Plan& plan, Time now);
+nlohmann::json history_json(std::span<const HistoryEntry> history);
+nlohmann::json reload_json(const ReloadReport& report);
+nlohmann::json status_json(const ServerView& view);
+
+inline nlohmann::json null_if_empty(const std::string& text) {
+  return text.empty() ? nlohmann::json() : nlohmann::json(text);
+}
+
+template <typename T>
+nlohmann::json null_unless(bool known, const T& value) {
+  return known ? nlohmann::json(value) : nlohmann::json();
+}
+
+inline nlohmann::json time_json(std::optional<Time> time) {
+  return time ? nlohmann::json(format_rfc3339(*time)) : nlohmann::json();
+}
+
+}  // namespace gslb

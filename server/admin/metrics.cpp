@@ -1,0 +1,179 @@
+#include "server/admin/metrics.h"
+
+#include <uv.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "base/program.h"
+#include "server/admin/metrics_writer.h"
+#include "server/admin/survey.h"
+
+namespace gslb {
+namespace {
+
+void write_process(MetricsWriter& out, const ServerView& view) {
+  size_t resident = 0;
+  uv_resident_set_memory(&resident);
+  out.gauge("process_resident_memory_bytes", "Memory in use.").add(resident);
+  out.counter("process_cpu_seconds_total", "User and system CPU time.")
+      .add(static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+  out.gauge("process_start_time_seconds", "When it started, since the Unix epoch.")
+      .add(to_seconds(view.started_at.time_since_epoch()));
+  out.gauge("gslbd_build_info", "The release.").add({{"version", version()}}, 1);
+  out.gauge("gslbd_ready", "Whether queries are being answered.").add(view.ready);
+}
+
+void write_operations(MetricsWriter& out, const ServerView& view) {
+  const ReloadRecord& reloads = view.reloads;
+  auto& reloaded = out.counter("gslbd_reloads_total", "Reloads of the configuration.");
+  reloaded.add({{"result", "applied"}}, reloads.generation - 1);
+  reloaded.add({{"result", "rejected"}}, reloads.rejected);
+  out.gauge("gslbd_last_reload_successful", "Whether the latest load was applied.")
+      .add(!reloads.last || reloads.last->applied);
+  out.gauge("gslbd_restart_required", "Whether a changed setting waits for a restart.")
+      .add(!view.restart_required.empty());
+  out.gauge("gslbd_store_healthy", "Whether the state store opened and took its latest write.")
+      .add(view.store.ok());
+  auto& refused = out.counter("gslbd_admin_requests_refused_total", "API requests turned away.");
+  refused.add({{"reason", "unauthorized"}}, view.refusals.unauthorized);
+  refused.add({{"reason", "busy"}}, view.refusals.busy);
+}
+
+void write_traffic(MetricsWriter& out, const TrafficCounts& traffic) {
+  auto& queries = out.counter("gslbd_queries_total", "Queries answered.");
+  for (size_t carrier = 0; carrier < kCarrierNames.size(); ++carrier) {
+    for (const RcodeName& rcode : kRcodeNames) {
+      queries.add({{"transport", kCarrierNames[carrier]}, {"rcode", rcode.name}},
+                  traffic.replies(static_cast<Carrier>(carrier), rcode.rcode));
+    }
+  }
+  auto& dropped = out.counter("gslbd_queries_dropped_total", "Queries that got no reply.");
+  for (size_t reason = 0; reason < kDropNames.size(); ++reason) {
+    dropped.add({{"reason", kDropNames[reason]}}, traffic.dropped[reason]);
+  }
+  auto& truncated = out.counter("gslbd_replies_truncated_total", "UDP replies with TC set.");
+  truncated.add({{"reason", "too_large"}}, traffic.truncated);
+  truncated.add({{"reason", "rate_limited"}}, traffic.slipped);
+  out.gauge("gslbd_tcp_connections_open", "DNS connections that are open.")
+      .add(traffic.tcp_accepted - traffic.tcp_closed);
+  out.counter("gslbd_tcp_connections_accepted_total", "DNS connections accepted.")
+      .add(traffic.tcp_accepted);
+  out.counter("gslbd_tcp_connections_evicted_total", "DNS connections closed to make room.")
+      .add(traffic.tcp_evicted);
+}
+
+void write_services(MetricsWriter& out, const ServerView& view, const Survey& survey) {
+  auto& all_down =
+      out.gauge("gslbd_service_all_down", "Whether some address family has no healthy endpoint.");
+  auto& fallback =
+      out.counter("gslbd_fallback_answers_total", "Answers from all_down's addresses.");
+  auto& answers = out.counter("gslbd_answers_total", "Steered answers.");
+  auto& up = out.gauge("gslbd_endpoint_up", "Whether it is healthy, drained or not.");
+  auto& drained = out.gauge("gslbd_endpoint_drained_ratio", "The share that drains take from it.");
+  for (ServiceId id = 0; id < survey.services.size(); ++id) {
+    const Service& service = view.plan().services[id];
+    all_down.add({{"service", service.name}}, survey.services[id].all_down);
+    if (service.all_down == AllDown::kFallback) {
+      fallback.add({{"service", service.name}}, view.answers.of(id, SteeredAnswer::kFallback));
+    }
+    EndpointId position = 0;
+    for (const Endpoint& endpoint : service.endpoints) {
+      const MetricsWriter::Labels labels{{"service", service.name},
+                                         {"region", view.plan().regions[endpoint.region].name},
+                                         {"endpoint", endpoint.name}};
+      const EndpointSurvey& state = survey.services[id].endpoints[position];
+      answers.add(labels, view.answers.of(id, position++));
+      up.add(labels, state.healthy());
+      drained.add(labels, state.drained_share);
+    }
+  }
+}
+
+int breaker_code(BreakerState state) {
+  constexpr std::array kByState{-1, 0, 2, 1};
+  return kByState[static_cast<size_t>(state)];
+}
+
+void write_probes(MetricsWriter& out, const ServerView& view) {
+  out.gauge("gslbd_probe_lag_seconds", "How far probing is behind its schedule.")
+      .add(to_seconds(view.probe_lag));
+  auto& breaker = out.gauge("gslbd_breaker_state", "0 closed, 1 half-open, 2 open, -1 unprobed.");
+  auto& latency = out.gauge("gslbd_probe_latency_seconds", "How long the latest probe took.");
+  auto& age = out.gauge("gslbd_probe_age_seconds", "Since a probe last passed or failed.");
+  for (ServiceId id = 0; id < view.checks.size(); ++id) {
+    const Service& service = view.plan().services[id];
+    for (const CheckView& check : view.checks[id]) {
+      const Endpoint& endpoint = service.endpoints[check.member.endpoint];
+      const std::string address = check.member.address ? check.member.address->to_string() : "";
+      const MetricsWriter::Labels labels{{"service", service.name},
+                                         {"region", view.plan().regions[endpoint.region].name},
+                                         {"endpoint", endpoint.name},
+                                         {"address", address}};
+      breaker.add(labels, breaker_code(check.status.breaker.state));
+      if (!check.status.last_result) continue;
+      latency.add(labels, to_seconds(check.status.latency));
+      age.add(labels, to_seconds(view.now - *check.status.last_result));
+    }
+  }
+}
+
+void write_regions(MetricsWriter& out, const ServerView& view, const Survey& survey) {
+  auto& endpoints = out.gauge("gslbd_region_endpoints", "Endpoints in the region.");
+  auto& healthy = out.gauge("gslbd_region_endpoints_up", "Those that are healthy.");
+  auto& serving = out.gauge("gslbd_region_endpoints_serving", "Those healthy and not drained.");
+  auto& drains = out.gauge("gslbd_region_drains", "Drains in force or scheduled.");
+  auto& drain_age = out.gauge("gslbd_region_drain_age_seconds",
+                              "How long its oldest drain with no end has been in force.");
+  for (size_t id = 0; id < survey.regions.size(); ++id) {
+    const std::string& name = view.plan().regions[id].name;
+    const MetricsWriter::Labels labels{{"region", name}};
+    endpoints.add(labels, survey.regions[id].endpoints);
+    healthy.add(labels, survey.regions[id].healthy);
+    serving.add(labels, survey.regions[id].serving);
+    drains.add(labels, std::ranges::count(view.drains, name, &Drain::region));
+    Time oldest = view.now;
+    for (const Drain& drain : view.drains) {
+      if (drain.region == name && !drain.ends_at) oldest = std::min(oldest, drain.starts_at);
+    }
+    drain_age.add(labels, to_seconds(view.now - oldest));
+  }
+}
+
+void write_loads(MetricsWriter& out, const ServerView& view) {
+  auto& admit = out.gauge("gslbd_region_admit_ratio", "The share of its clients that it takes.");
+  auto& utilization = out.gauge("gslbd_region_utilization_ratio", "By its latest load report.");
+  auto& target = out.gauge("gslbd_region_target_ratio", "The utilization that it is held to.");
+  auto& ejected = out.gauge("gslbd_region_ejected", "Whether it is out for failing requests.");
+  auto& age = out.gauge("gslbd_feed_age_seconds", "Since the latest report, or the wait for one.");
+  auto& stale = out.gauge("gslbd_feed_stale", "Whether three reports in a row are missing.");
+  for (RegionId id = 0; id < static_cast<RegionId>(view.loads.size()); ++id) {
+    const Region& region = view.plan().regions[id];
+    const RegionLoad& load = view.loads[id];
+    const MetricsWriter::Labels labels{{"region", region.name}};
+    admit.add(labels, load.admission.admit);
+    if (!region.load) continue;
+    if (load.report) utilization.add(labels, load.report->utilization);
+    target.add(labels, view.target(id));
+    ejected.add(labels, load.outlier.ejected);
+    age.add(labels, to_seconds(view.now - load.heard_at));
+    stale.add(labels, load.stale);
+  }
+}
+
+}  // namespace
+
+std::string metrics_text(const ServerView& view) {
+  const Survey survey(view);
+  MetricsWriter out;
+  write_process(out, view);
+  write_operations(out, view);
+  write_traffic(out, view.traffic);
+  write_services(out, view, survey);
+  write_probes(out, view);
+  write_regions(out, view, survey);
+  write_loads(out, view);
+  return out.text();
+}
+
+}  // namespace gslb

@@ -1,0 +1,84 @@
+#include "server/admin/routes.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "server/admin/page/page.h"
+
+namespace gslb {
+namespace {
+
+// clang-format off
+constexpr auto kApiRoutes = [] {
+  using enum Operation;
+  return std::to_array<ApiRoute>({
+    {"GET", "/", kPage, Access::kOpen, Lane::kAtOnce},
+    {"GET", "/healthz", kLiveness, Access::kOpen, Lane::kAtOnce},
+    {"GET", "/readyz", kReadiness, Access::kOpen, Lane::kAtOnce},
+    {"GET", "/metrics", kMetrics, Access::kRead, Lane::kRead},
+    {"GET", "/v1/status", kStatus, Access::kRead, Lane::kRead},
+    {"GET", "/v1/explain", kExplain, Access::kRead, Lane::kStudy, {"name", "client", "type", "resolver"}},
+    {"GET", "/v1/whatif", kWhatIf, Access::kRead, Lane::kStudy, {"lose"}},
+    {"GET", "/v1/history", kHistory, Access::kRead, Lane::kStudy, {"limit", "since", "region"}},
+    {"GET", "/v1/drains", kListDrains, Access::kRead, Lane::kRead},
+    {"POST", "/v1/drains", kAddDrain, Access::kWrite, Lane::kDrain},
+    {"DELETE", "/v1/drains", kLiftDrains, Access::kWrite, Lane::kDrain, {"region", "service", "endpoint", "local"}},
+    {"DELETE", "/v1/drains/{id}", kLiftDrain, Access::kWrite, Lane::kDrain, {"local"}},
+    {"PUT", "/v1/regions/{region}/load", kPushLoad, Access::kReportLoad, Lane::kWrite},
+    {"POST", "/v1/reload", kReload, Access::kWrite, Lane::kWrite},
+  });
+}();
+// clang-format on
+
+// The value of the pattern's variable, if the path fits it.
+std::optional<std::string> fit_path(std::string_view pattern, std::string_view path) {
+  const std::vector<std::string_view> wanted = split(pattern, '/');
+  const std::vector<std::string_view> given = split(path, '/');
+  if (wanted.size() != given.size()) return std::nullopt;
+  std::string variable;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (wanted[i].starts_with('{') && !given[i].empty()) {
+      variable = given[i];
+    } else if (wanted[i] != given[i]) {
+      return std::nullopt;
+    }
+  }
+  return variable;
+}
+
+}  // namespace
+
+std::span<const ApiRoute> api_routes() { return kApiRoutes; }
+
+RouteMatch match_route(const ApiRequest& request) {
+  const std::string method = request.method == "HEAD" ? "GET" : request.method;
+  const std::string path = find_page_asset(request.path) ? "/" : request.path;
+  std::vector<std::string> allowed;
+  std::vector<std::string_view> paths;
+  for (const ApiRoute& route : kApiRoutes) {
+    paths.push_back(route.path);
+    std::optional<std::string> variable = fit_path(route.path, path);
+    if (variable && route.method == method) return {&route, std::move(*variable)};
+    if (variable) allowed.emplace_back(route.method);
+  }
+  if (allowed.empty()) {
+    return {.refusal =
+                error_reply(http_status::kNotFound, "no such route" + did_you_mean(path, paths))};
+  }
+  ApiReply refusal =
+      error_reply(http_status::kMethodNotAllowed, "this route takes " + join(allowed, " or "));
+  refusal.headers.emplace_back("Allow", join(allowed, ", "));
+  return {.refusal = std::move(refusal)};
+}
+
+Status check_parameters(const ApiRoute& route, const ApiRequest& request) {
+  // Scrapers and caches add parameters of their own.
+  if (route.method == "GET" && route.parameters.front().empty()) return {};
+  for (const auto& [name, value] : request.query) {
+    if (name.empty() || std::ranges::count(route.parameters, name) != 0) continue;
+    return failure("unknown parameter \"{}\"{}", name, did_you_mean(name, route.parameters));
+  }
+  return {};
+}
+
+}  // namespace gslb

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "server/admin/access.h"
+
+namespace gslb {
+
+enum class Operation : uint8_t {
+  kPage,
+  kLiveness,
+  kReadiness,
+  kMetrics,
+  kStatus,
+  kExplain,
+  kWhatIf,
+  kHistory,
+  kListDrains,
+  kAddDrain,
+  kLiftDrains,
+  kLiftDrain,
+  kPushLoad,
+  kReload,
+};
+
+// Each lane has its own room for requests in progress, so that none can crowd out another.
+enum class Lane : uint8_t { kAtOnce, kRead, kStudy, kWrite, kDrain };
+inline constexpr std::array<int, 5> kLaneRoom{0, 32, 16, 64, 128};
+
+struct ApiRoute {
+  std::string_view method;
+  std::string_view path;  // As in OpenAPI, with at most one {variable}.
+  Operation operation;
+  Access access;
+  Lane lane;
+  std::array<std::string_view, 4> parameters{};  // Of the query.
+};
+
+// docs/openapi.yaml describes the same ones.
+std::span<const ApiRoute> api_routes();
+
+struct RouteMatch {
+  const ApiRoute* route = nullptr;
+  std::string variable;
+  ApiReply refusal;  // When there is no route.
+};
+
+// HEAD counts as GET, and the files of the status page as the page.
+RouteMatch match_route(const ApiRequest& request);
+
+// A misspelt parameter must not be ignored: without it a request often means something wider.
+Status check_parameters(const ApiRoute& route, const ApiRequest& request);
+
+}  // namespace gslb

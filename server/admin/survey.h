@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "server/admin/server_view.h"
+
+namespace gslb {
+
+// An endpoint over both address families, or a region over its endpoints.
+enum class Showing : uint8_t {
+  kUp,
+  kFailing,  // Not yet down.
+  kDegraded,
+  kDown,
+  kEjected,
+  kUnprobed,
+  kDrained,
+  kUnused,
+};
+
+std::string_view to_string(Showing showing);
+
+struct EndpointSurvey {
+  Showing health = Showing::kUnused;
+  bool drained = false;  // Wholly.
+  double drained_share = 0;
+  std::span<const CheckView> checks;
+
+  [[nodiscard]] Showing state() const { return drained ? Showing::kDrained : health; }
+  [[nodiscard]] bool healthy() const { return health <= Showing::kDegraded; }
+};
+
+struct ServiceSurvey {
+  bool all_down = false;
+  std::vector<EndpointSurvey> endpoints;  // By EndpointId.
+};
+
+struct RegionSurvey {
+  Showing state = Showing::kUnused;
+  int endpoints = 0;
+  int healthy = 0;
+  int serving = 0;  // Healthy, and not wholly drained.
+};
+
+// Read from the steering table, so that it is the state which answers use. It points into the view.
+struct Survey {
+  explicit Survey(const ServerView& view);
+
+  std::vector<ServiceSurvey> services;  // By ServiceId.
+  std::vector<RegionSurvey> regions;    // By RegionId.
+};
+
+}  // namespace gslb

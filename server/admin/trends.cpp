@@ -1,0 +1,40 @@
+#include "server/admin/trends.h"
+
+#include <algorithm>
+
+namespace gslb {
+
+void Trends::sample(const Engine& engine, const AnswerCounts& answers, Time now) {
+  const std::vector<uint64_t> totals = answers_by_region(answers);
+  auto step = std::make_shared<Step>(Step{.at = now});
+  for (RegionId id = 0; id < static_cast<RegionId>(totals.size()); ++id) {
+    const std::string& name = engine.plan().regions[id].name;
+    const RegionLoad& load = engine.loads()[id];
+    const bool known = !steps_.empty() && steps_.back()->regions.contains(name);
+    const uint64_t before = known ? steps_.back()->regions.at(name).answers_so_far : 0;
+
+    Point& point = step->regions[name];
+    if (load.report && !load.stale) point.utilization = load.report->utilization;
+    point.admit = load.admission.admit;
+    point.answers_so_far = totals[id];
+    // The total falls when a reload takes an endpoint away.
+    point.answers = totals[id] - std::min(before, totals[id]);
+    step->answers += point.answers;
+  }
+  steps_.push_back(std::move(step));
+  if (steps_.size() > kSteps) steps_.pop_front();
+}
+
+std::vector<uint64_t> answers_by_region(const AnswerCounts& answers) {
+  const Plan& plan = answers.plan();
+  std::vector<uint64_t> totals(plan.regions.size());
+  for (ServiceId id = 0; id < plan.services.size(); ++id) {
+    EndpointId position = 0;
+    for (const Endpoint& endpoint : plan.services[id].endpoints) {
+      totals[endpoint.region] += answers.of(id, position++);
+    }
+  }
+  return totals;
+}
+
+}  // namespace gslb

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "server/net/traffic.h"
+#include "server/steering/engine.h"
+
+namespace gslb {
+
+// The last ten minutes of each region, for the status page's charts. A copy is cheap.
+class Trends {
+ public:
+  static constexpr Duration kStep = 5s;
+  static constexpr size_t kSteps = 120;
+
+  struct Point {
+    std::optional<double> utilization;  // Nothing without a fresh report.
+    double admit = 1;
+    uint64_t answers = 0;  // During the step.
+    uint64_t answers_so_far = 0;
+  };
+  struct Step {
+    Time at;
+    std::map<std::string, Point> regions;
+    uint64_t answers = 0;
+  };
+
+  // Call every kStep. `answers` must be of the engine's plan.
+  void sample(const Engine& engine, const AnswerCounts& answers, Time now);
+
+  // Oldest first.
+  [[nodiscard]] const std::deque<std::shared_ptr<const Step>>& steps() const { return steps_; }
+
+ private:
+  std::deque<std::shared_ptr<const Step>> steps_;
+};
+
+// By RegionId.
+std::vector<uint64_t> answers_by_region(const AnswerCounts& answers);
+
+}  // namespace gslb

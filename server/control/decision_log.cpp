@@ -1,0 +1,54 @@
+#include "server/control/decision_log.h"
+
+#include <array>
+
+#include "base/log.h"
+
+namespace gslb {
+namespace {
+
+void log_decision(const Plan& plan, const SteeredChoice& choice) {
+  const Service& service = plan.services[choice.service];
+  const Endpoint* endpoint =
+      choice.endpoint == SteeredAnswer::kFallback ? nullptr : &service.endpoints[choice.endpoint];
+  const std::string region = endpoint ? plan.regions[endpoint->region].name : "";
+  const std::string name = endpoint ? endpoint->name : "";
+  const std::string resolver = choice.client.resolver.to_string();
+  const std::string subnet = choice.client.subnet ? choice.client.subnet->to_string() : "";
+  const std::string_view address_type = choice.family == Family::kIpv4 ? "A" : "AAAA";
+  const std::string_view type = service.is_alias() ? "CNAME" : address_type;
+
+  const auto fields = std::to_array<LogField>({{"event", "decision"},
+                                               {"service", service.name},
+                                               {"type", type},
+                                               {"resolver", resolver},
+                                               {"client", subnet},
+                                               {"region", region},
+                                               {"endpoint", name},
+                                               {"ttl", int64_t{choice.ttl}},
+                                               {"scope", int64_t{choice.scope}}});
+  log_line(LogLevel::kInfo,
+           fmt::format("decision: {} {} for {}{}{} -> {}, TTL {}, scope /{}", service.name, type,
+                       subnet, subnet.empty() ? "" : " via ", resolver,
+                       endpoint ? region + "/" + name : "the fallback", choice.ttl, choice.scope),
+           fields);
+}
+
+}  // namespace
+
+void DecisionLog::operator()(const DecisionSample& sample) {
+  if (std::chrono::abs(sample.at - second_began_) >= 1s) {
+    if (skipped_ > 0) {
+      log_warning("{} sampled decisions were not logged: raise log.decisions_one_in", skipped_);
+    }
+    *this = {};
+    second_began_ = sample.at;
+  }
+  if (++logged_ > kMostPerSecond) {
+    ++skipped_;
+  } else {
+    log_decision(*sample.plan, sample.choice);
+  }
+}
+
+}  // namespace gslb

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "probes/feed_reader.h"
+#include "server/steering/plan.h"
+
+namespace gslb {
+
+// Reads the load reports that regions push, keeping what each needs for its rates and timestamps.
+class PushedFeeds {
+ public:
+  // As FeedReader::read. The region must have a feed.
+  Result<std::optional<LoadReport>> read(const Region& region, std::string_view body, Time now) {
+    const auto known = readers_.find(region.name);
+    if (known != readers_.end() && known->second.settings() != *region.load) readers_.erase(known);
+    return readers_.try_emplace(region.name, *region.load).first->second.read(body, now);
+  }
+
+ private:
+  std::map<std::string, FeedReader> readers_;
+};
+
+}  // namespace gslb

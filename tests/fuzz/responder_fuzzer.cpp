@@ -1,5 +1,6 @@
 #include <array>
 
+#include "server/query/online_signer.h"
 #include "server/query/responder.h"
 #include "tests/query_fixtures/sample_snapshot.h"
 #include "tests/support/dns_message.h"
@@ -20,11 +21,14 @@ void check_reply(const Query& query, const Outcome& outcome, Bytes buffer) {
 }
 
 void answer_every_way(Bytes message) {
-  static const Snapshot snapshot = snapshot_of(sample_site());
+  static const Snapshot snapshot = snapshot_of(signed_with(sample_site()));
+  static OnlineSigner signer;
+  static Time now = kSigningTime;
+  now += 1ms;  // Enough to keep the signer within its budgets.
   std::array<uint8_t, kMaxTcpReplySize> buffer;
   for (const Transport transport : {Transport::kUdp, Transport::kTcp}) {
-    const Query query(*snapshot.catalog, {message, IpAddress(), transport, Time()});
-    check_reply(query, respond(snapshot, query, buffer), buffer);
+    const Query query(*snapshot.catalog, {message, IpAddress(), transport, now});
+    check_reply(query, respond(snapshot, query, buffer, &signer), buffer);
     check_reply(query, respond_truncated(*snapshot.catalog, query, buffer), buffer);
     classify(*snapshot.catalog, query);
   }

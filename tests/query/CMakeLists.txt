@@ -1,1 +1,1 @@
-gslb_tests(query_tests gslb_query_fixtures gslb_test_support)
+gslb_tests(query_tests gslb_query_fixtures gslb_test_support PkgConfig::ldns)

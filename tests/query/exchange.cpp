@@ -86,7 +86,7 @@ Exchange read_reply(const Outcome& outcome, std::span<const uint8_t> buffer) {
 
 Exchange send_bytes(const Snapshot& snapshot, std::string_view message, const Asker& asker) {
   std::array<uint8_t, kMaxTcpReplySize> buffer;
-  return read_reply(respond(snapshot, asker.request(message), buffer), buffer);
+  return read_reply(respond(snapshot, asker.request(message), buffer, asker.signer), buffer);
 }
 
 Exchange ask(const Snapshot& snapshot, const RawQuery& query, const Asker& asker) {

@@ -16,7 +16,8 @@ namespace gslb::test {
 struct Asker {
   std::string address = "8.8.8.8";
   Transport transport = Transport::kUdp;
-  Time now = Time(1'800'000'000s);
+  Time now = kSigningTime;
+  OnlineSigner* signer = nullptr;
 
   [[nodiscard]] Request request(std::string_view message) const;
 };

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "server/query/signatures.h"
 #include "server/steering/engine.h"
 #include "tests/geo_fixtures/geo_fixtures.h"
 #include "tests/query_fixtures/record_lines.h"
@@ -29,7 +30,12 @@ ZoneSet zones_of(const Site& site) {
   Diagnostics diagnostics;
   ZoneSetBuilder builder(diagnostics);
   for (const ZoneLines& zone : site.zones) {
-    add_record_lines(*builder.add_zone(name_of(zone.origin), {}), kApexLines + zone.lines);
+    ZoneBuilder& added = *builder.add_zone(name_of(zone.origin), {});
+    if (!zone.keys.empty()) {
+      added.sign_with(std::make_shared<KeySchedule>(
+          must(KeySchedule::make(zone.keys, kSigningTime, diagnostics))));
+    }
+    add_record_lines(added, kApexLines + zone.lines);
   }
   for (ServiceId id = 0; id < site.services.size(); ++id) {
     builder.add_steered(steered_name(site.services[id], id, {}));
@@ -79,7 +85,8 @@ Snapshot snapshot_of(const Site& site) {
   catalog->cookie_secrets = site.cookie_secrets;
   Engine engine(plan, /*seed=*/1, Time());
   if (site.probes_fail) fail_probes_for_ten_seconds(engine);
-  return {catalog, engine.table()};
+  return {catalog, engine.table(),
+          sign_ahead(catalog, engine.table().get(), nullptr, kSigningTime)};
 }
 
 Site sample_site() {
@@ -113,6 +120,15 @@ Site sample_site() {
                    service_everywhere("*.geo.example.com"), alias_everywhere("alias.example.com")}};
   site.services[0].address_hints = true;
   for (Endpoint& endpoint : site.services[1].endpoints) endpoint.addresses.pop_back();
+  return site;
+}
+
+StoredKey example_key(KeyTiming timing, KeyAlgorithm algorithm) {
+  return {"key", SigningKey::generate(name_of("example.com"), algorithm, 3600), timing};
+}
+
+Site signed_with(Site site, std::vector<StoredKey> keys) {
+  site.zones.at(0).keys = std::move(keys);
   return site;
 }
 

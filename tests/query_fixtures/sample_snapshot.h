@@ -5,12 +5,14 @@
 #include <vector>
 
 #include "server/query/catalog.h"
+#include "zones/key_files.h"
 
 namespace gslb::test {
 
 struct ZoneLines {
   std::string origin;
   std::string lines;  // Without the SOA and the apex NS, which are added.
+  std::vector<StoredKey> keys;
 };
 
 // The regions are us, in and eu, in that order. The geo database has
@@ -32,11 +34,20 @@ struct Site {
   bool probes_fail = false;  // Of the services that have a probe.
 };
 
+// When snapshot_of() signs.
+inline constexpr Time kSigningTime(1'800'000'000s);
+
 // Throws if the site has errors.
 Snapshot snapshot_of(const Site& site);
 
 // example.com and child.example.com, with something of every kind.
 Site sample_site();
+
+// A new key of example.com, which has no files.
+StoredKey example_key(KeyTiming timing = {.activate = Time()},
+                      KeyAlgorithm algorithm = KeyAlgorithm::kEcdsaP256);
+// Signs the site's first zone, which is example.com.
+Site signed_with(Site site, std::vector<StoredKey> keys = {example_key()});
 
 // `line` once for each number from 1 to `count`, which takes the place of its every "{0}".
 std::string numbered_lines(std::string_view line, int count);

@@ -1,1 +1,1 @@
-gslb_tests(zones_tests gslb_zones gslb_query_fixtures)
+gslb_tests(zones_tests gslb_zones gslb_query_fixtures gslb_test_support)

@@ -1,1 +1,1 @@
-gslb_tests(steering_tests gslb_steering gslb_geo_fixtures)
+gslb_tests(steering_tests gslb_steering gslb_fleet gslb_geo_fixtures)

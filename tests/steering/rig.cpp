@@ -69,6 +69,7 @@ void Rig::compile_atlas() {
 
 void Rig::send(Event event) {
   const Actions actions = engine_.handle(std::move(event), now_);
+  on_actions(actions);
   notices_.insert(notices_.end(), actions.notices.begin(), actions.notices.end());
   for (const ProbeOrder& order : actions.probes) {
     const std::string& host = order.check->destination.host;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -86,6 +87,9 @@ class Rig {
   [[nodiscard]] double admit(RegionId id) const { return engine_.loads()[id].admission.admit; }
   [[nodiscard]] std::vector<std::string> said(Notice::Kind kind) const;
   [[nodiscard]] int probes_of(const std::string& host) { return probe_counts_[host]; }
+
+  // Hears what comes of every event.
+  std::function<void(const Actions&)> on_actions = [](const Actions& /*actions*/) {};
 
  private:
   void compile_atlas();

@@ -32,6 +32,12 @@ class RangeTable {
   explicit RangeTable(std::span<const Range> ranges);
 
   [[nodiscard]] Match find(AddressBits address) const noexcept;
+  // Starts loading what find() will read first.
+  void prefetch(AddressBits address) const noexcept {
+    const auto slot = static_cast<uint16_t>(address >> 112);
+    __builtin_prefetch(&entries_[index_[slot]]);
+    __builtin_prefetch(&entries_[(index_[slot] + index_[slot + 1]) / 2]);
+  }
 
  private:
   struct Entry {

@@ -18,7 +18,7 @@ echo "listen: 127.0.0.1:$port" >>"$folder/zones.yaml"
 "$1/gslbd" -c "$folder/zones.yaml" 2>"$folder/log" &
 server=$!
 until grep -q ' serving ' "$folder/log"; do
-  kill -0 "$server" || { tail "$folder/log"; exit 1; }
+  kill -0 "$server" || { grep -v ': warning: ' "$folder/log"; exit 1; }
   sleep 0.1
 done
 "$2" check "$port"

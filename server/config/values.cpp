@@ -40,7 +40,10 @@ std::string fold_name(std::string_view name) {
 Result<std::string> parse_zone_name(std::string_view text) {
   std::string name = fold_name(text);
   if (text == ".") return name;
-  if (const Status status = check_labels(text, name); !status) return status.error();
+  // Only as the first label is an asterisk a wildcard (RFC 4592 §2.1.1).
+  std::string ordinary = name;
+  for (size_t at = 0; (at = ordinary.find(".*", at)) != std::string::npos;) ordinary[++at] = '-';
+  if (const Status status = check_labels(text, ordinary); !status) return status.error();
   return name;
 }
 

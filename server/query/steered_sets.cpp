@@ -23,23 +23,21 @@ class SteeredSetMaker {
     if (subnet.length > 0) client_.subnet = subnet;
   }
 
-  // Null when the service gives no answer.
-  const SteeredAnswer* add_choice(NameView owner, const RRset& rrset) noexcept {
+  // Returns the answer's fingerprint, or nothing when the service gives none.
+  std::optional<uint64_t> add_choice(NameView owner, const RRset& rrset) noexcept {
     const Family family = rrset.type == RecordType::kAaaa ? Family::kIpv6 : Family::kIpv4;
     const Decision decision = decide(rrset.service, family);
-    if (decision.answer == nullptr) return nullptr;
+    if (decision.answer == nullptr) return std::nullopt;
 
-    const EndpointId endpoint = decision.answer->endpoint;
-    ReplySet& set = reply_.sets.add({.type = rrset.type,
-                                     .ttl = decision.ttl,
-                                     .owner = owner,
-                                     .data = Addresses(decision.answer->addresses)});
+    const EndpointId endpoint = decision.endpoint;
+    ReplySet& set = reply_.sets.add(
+        {.type = rrset.type, .ttl = decision.ttl, .owner = owner, .data = decision.addresses});
     if (rrset.type == RecordType::kCname) {
       set.data = catalog_.alias_targets.of(rrset.service, endpoint);
     }
     lengthen_scope(decision.scope);
     reply_.steered = {rrset.service, endpoint, family, client_, decision.scope, decision.ttl};
-    return decision.answer;
+    return decision.fingerprint;
   }
 
   // A family whose answer would be SERVFAIL gets no hint, but the record is still of use.
@@ -89,7 +87,7 @@ std::optional<uint64_t> add_steered_set(const Snapshot& snapshot, const Query& q
   }
   SteeredSetMaker maker(snapshot, query, reply);
   if (rrset.type == RecordType::kHttps) return maker.add_hinted(owner, rrset);
-  if (const SteeredAnswer* answer = maker.add_choice(owner, rrset)) return answer->fingerprint;
+  if (const auto fingerprint = maker.add_choice(owner, rrset)) return fingerprint;
   reply.fail(std::nullopt);
   return std::nullopt;
 }

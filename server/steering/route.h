@@ -68,11 +68,19 @@ struct Pool {
   std::optional<uint16_t> sole;  // The position of the only candidate of that standing.
   Ramp spread = Ramp::constant(0);
 
-  struct Site {
+  // A region's candidates. Most often there is just one, healthy and with one address, and a copy
+  // of its answer here spares a query the three cache misses of reaching it.
+  struct alignas(32) Site {
     uint16_t first = 0;
     uint16_t count = 0;
+    EndpointId endpoint = 0;
+    bool is_plain =
+        false;  // The copy is there, and nothing of the service's own turns clients away.
+    IpAddress address;
+    uint64_t fingerprint = 0;
   };
   std::vector<Site> sites;  // By RegionId, under the nearest policy.
+  Time warm_from;           // When the last plain site has finished starting slowly.
 
   [[nodiscard]] std::span<const Candidate> in_region(RegionId region) const noexcept {
     return std::span(candidates).subspan(sites[region].first, sites[region].count);

@@ -62,6 +62,20 @@ void find_best(Pool& pool) {
   }
 }
 
+void mark_plain_sites(Pool& pool) {
+  for (Pool::Site& site : pool.sites) {
+    if (site.count != 1) continue;
+    const Candidate& only = pool.candidates[site.first];
+    site.is_plain = only.standing == pool.best && only.standing.healthy() && !only.may_move_soon &&
+                    only.drains.empty() && only.answer.addresses.size() == 1;
+    if (!site.is_plain) continue;
+    site.endpoint = only.answer.endpoint;
+    site.address = only.answer.addresses.front();
+    site.fingerprint = only.answer.fingerprint;
+    pool.warm_from = std::max({pool.warm_from, only.slow_start.end(), only.undraining.end()});
+  }
+}
+
 class RouteBuilder {
  public:
   RouteBuilder(const Circumstances& circumstances, ServiceId service, const RouteState& previous)
@@ -116,6 +130,7 @@ class RouteBuilder {
     if (previous_.route) follow_changes(pool, previous_.route->pool(family));
     catch_up(pool);
     note_ramps(pool);
+    mark_plain_sites(pool);
     return pool;
   }
 

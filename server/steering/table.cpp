@@ -44,6 +44,11 @@ class Choice {
       if (!chosen.may_move_soon) decision.ttl = route_.ttl;
     }
     if (client_.subnet) decision.scope = std::max(where_.scope(), dice_.scope());
+    if (const SteeredAnswer* answer = decision.answer) {
+      decision.endpoint = answer->endpoint;
+      decision.addresses = answer->addresses;
+      decision.fingerprint = answer->fingerprint;
+    }
     return decision;
   }
 
@@ -224,10 +229,34 @@ class Choice {
   Method method_ = Method::kInOrder;
 };
 
+// The common case, decided as Choice would: the client's favourite region takes all comers.
+// It has no answer when that is not so.
+Decision decide_plainly(const SteeringTable& table, const Atlas& atlas, const Route& route,
+                        const Pool& pool, const Client& client) noexcept {
+  if (route.policy != Policy::kNearest || pool.sole || table.now < pool.warm_from) return {};
+  const AreaMatch match = atlas.nearest(client.subnet ? client.subnet->address : client.resolver);
+  const GeoRule* rule = match_rules(route.geo, atlas.spec(), *match.area).preferred;
+  if (rule == nullptr ? match.area->ranking.empty() : route.has_strict_rules) return {};
+
+  const RegionId region = rule == nullptr ? match.area->ranking.front() : rule->regions.front();
+  const Pool::Site& site = pool.sites[region];
+  const double admit = table.regions[region].admit[static_cast<size_t>(route.priority)];
+  if (!site.is_plain || admit < 1) return {};
+  return {.answer = &pool.candidates[site.first].answer,
+          .ttl = route.ttl,
+          .scope = client.subnet ? match.scope : uint8_t{0},
+          .endpoint = site.endpoint,
+          .addresses = {&site.address, 1},
+          .fingerprint = site.fingerprint};
+}
+
 }  // namespace
 
 Decision SteeringTable::decide(const Atlas& atlas, ServiceId service, Family family,
                                const Client& client) const noexcept {
+  const Route& route = *routes[service];
+  const Decision plain = decide_plainly(*this, atlas, route, route.pool(family), client);
+  if (plain.answer != nullptr) return plain;
   return Choice(*this, atlas, service, family, client).decide();
 }
 

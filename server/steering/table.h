@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/ip.h"
@@ -22,6 +23,10 @@ struct Decision {
   const SteeredAnswer* answer = nullptr;  // Null means SERVFAIL, which `all_down` asked for.
   uint32_t ttl = 0;
   uint8_t scope = 0;  // In the bits of Client::subnet's family; 0 when the subnet played no part.
+  // What `answer` holds, for those who cannot afford the cache misses of reading it.
+  EndpointId endpoint = 0;
+  std::span<const IpAddress> addresses;
+  uint64_t fingerprint = 0;
 };
 
 // What every service in a region has in common.

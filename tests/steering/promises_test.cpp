@@ -39,8 +39,7 @@ class RandomWorld {
                                !(service().geo.networks && kOffice.contains(address));
       check_precedence(decision, family, by_resolver ? resolver : address);
       check_scope(decision, family, resolver, address);
-      EXPECT_EQ(rig_.explain(client_at(resolver, address), family).decision.answer,
-                decision.answer);
+      check_explanation(decision, rig_.explain(client_at(resolver, address), family).decision);
     }
   }
 
@@ -139,6 +138,13 @@ class RandomWorld {
     const Endpoint& chosen = service().endpoints.at(decision.answer->endpoint);
     EXPECT_EQ(std::ranges::count(allowed, &chosen), 1) << chosen.name;
     EXPECT_TRUE(!any_up || decision.answer->addresses == living(chosen, family));
+  }
+
+  // An explanation takes none of the shortcuts that a query does.
+  static void check_explanation(const Decision& quick, const Decision& full) {
+    EXPECT_EQ(std::tie(quick.answer, quick.ttl, quick.scope, quick.endpoint, quick.fingerprint),
+              std::tie(full.answer, full.ttl, full.scope, full.endpoint, full.fingerprint));
+    EXPECT_TRUE(std::ranges::equal(quick.addresses, full.addresses));
   }
 
   void check_scope(const Decision& decision, Family family, const IpAddress& resolver,

@@ -10,6 +10,8 @@ namespace {
 
 constexpr uint32_t kListFlag = RangeTable::kMaxValue + 1;
 constexpr uint32_t kIndexSlots = 1 << 16;
+constexpr int kScopeBits = 5;
+constexpr uint16_t kMixed = UINT16_MAX;
 
 constexpr uint32_t word_of(AddressBits address, int word) {
   return static_cast<uint32_t>(address >> (96 - 32 * word));
@@ -37,6 +39,13 @@ RangeTable::RangeTable(std::span<const Range> ranges) {
     index_.push_back(entry);
   }
   index_.push_back(last);
+
+  uniform_.reserve(kIndexSlots);
+  for (uint32_t slot = 0; slot < kIndexSlots; ++slot) {
+    const Match match = search(AddressBits{slot} << 112);
+    const bool packs = match.scope <= 16 && match.value < kMixed >> kScopeBits;
+    uniform_.push_back(packs ? match.value << kScopeBits | match.scope : kMixed);
+  }
 }
 
 // `ranges` agree in all the words before `word`. Returns the position of the list's header.
@@ -68,7 +77,24 @@ uint32_t RangeTable::add_list(std::span<const Range> ranges, int word, uint32_t 
   return header;
 }
 
+void RangeTable::prefetch(AddressBits address) const noexcept {
+  const uint32_t slot = word_of(address, 0) >> 16;
+  if (uniform_[slot] != kMixed) return;
+  const uint32_t first = index_[slot];
+  const uint32_t count = index_[slot + 1] - first;
+  // Ranges are spread about evenly, so the search will end near here.
+  __builtin_prefetch(&entries_[first + (uint64_t{count} * (word_of(address, 0) & 0xffff) >> 16)]);
+  for (const uint32_t quarter : {1, 2, 3})
+    __builtin_prefetch(&entries_[first + count * quarter / 4]);
+}
+
 RangeTable::Match RangeTable::find(AddressBits address) const noexcept {
+  const uint16_t packed = uniform_[word_of(address, 0) >> 16];
+  if (packed == kMixed) return search(address);
+  return {static_cast<uint32_t>(packed >> kScopeBits), packed & ((1 << kScopeBits) - 1)};
+}
+
+RangeTable::Match RangeTable::search(AddressBits address) const noexcept {
   const uint32_t slot = word_of(address, 0) >> 16;
   const Entry* entry = &entries_[index_[slot]];
   uint32_t count = index_[slot + 1] - index_[slot] + 1;

@@ -33,11 +33,7 @@ class RangeTable {
 
   [[nodiscard]] Match find(AddressBits address) const noexcept;
   // Starts loading what find() will read first.
-  void prefetch(AddressBits address) const noexcept {
-    const auto slot = static_cast<uint16_t>(address >> 112);
-    __builtin_prefetch(&entries_[index_[slot]]);
-    __builtin_prefetch(&entries_[(index_[slot] + index_[slot + 1]) / 2]);
-  }
+  void prefetch(AddressBits address) const noexcept;
 
  private:
   struct Entry {
@@ -45,12 +41,16 @@ class RangeTable {
     uint32_t value;  // Above kMaxValue: where the list for the next word is.
   };
 
+  [[nodiscard]] Match search(AddressBits address) const noexcept;
   uint32_t add_list(std::span<const Range> ranges, int word, uint32_t value_before);
 
   // Each list is a header whose `value` is the number of entries, the entries, and then the header
   // of the next list. Headers have a `first` of 0, which is what follows the last word of a list.
   std::vector<Entry> entries_;
   std::vector<uint32_t> index_;  // The entry that holds the start of each /16, then the last one.
+  // For each /16, its packed Match if all of it has the same. Most do, and this is small enough to
+  // stay in the processor's cache.
+  std::vector<uint16_t> uniform_;
 };
 
 }  // namespace gslb

@@ -1,5 +1,7 @@
 #include "server/query/edns.h"
 
+#include <memory>
+
 #include "zones/packed.h"
 
 namespace gslb {
@@ -30,21 +32,23 @@ static_assert(kHeaderSize + kMaxNameSize + 4 + kLargestOptSize <= kMinUdpReplySi
 constexpr size_t octets_for(size_t bits) { return (bits + 7) / 8; }
 
 // RFC 7871 §6.
-std::optional<Prefix> read_subnet(Bytes value) noexcept {
+bool read_subnet(Bytes value, std::optional<Prefix>& subnet) noexcept {
   WireReader reader(value);
   uint16_t family_number = 0;
   uint8_t length = 0;
   uint8_t scope = 0;
   reader.numbers(family_number, length, scope);
-  if (!reader.ok() || scope != 0) return std::nullopt;
-  if (family_number != kIanaIpv4 && family_number != kIanaIpv6) return std::nullopt;
+  if (!reader.ok() || scope != 0) return false;
+  if (family_number != kIanaIpv4 && family_number != kIanaIpv6) return false;
 
   const Family family = family_number == kIanaIpv4 ? Family::kIpv4 : Family::kIpv6;
   const Bytes address = reader.rest();
-  if (length > address_bits(family) || address.size() != octets_for(length)) return std::nullopt;
+  if (length > address_bits(family) || address.size() != octets_for(length)) return false;
   const bool has_stray_bits = length % 8 != 0 && (address.back() & (0xff >> length % 8)) != 0;
-  if (has_stray_bits) return std::nullopt;
-  return Prefix{IpAddress(family, address), length};
+  if (has_stray_bits) return false;
+  subnet.emplace().length = length;
+  std::construct_at(&subnet->address, family, address);
+  return true;
 }
 
 void write_subnet(const Prefix& subnet, uint8_t scope, WireWriter& writer) noexcept {
@@ -64,8 +68,8 @@ bool read_options(Bytes options, Edns& edns) noexcept {
     if (!reader.ok()) return false;
 
     if (code == kSubnetOption) {
-      edns.subnet = ++subnets == 1 ? read_subnet(value) : std::nullopt;
-      sound = sound && edns.subnet.has_value();
+      edns.subnet.reset();
+      sound = ++subnets == 1 && read_subnet(value, edns.subnet) && sound;
     } else if (code == kCookieOption && ++cookies == 1) {
       if (is_cookie_size(value.size())) edns.cookie = value;
       sound = sound && !edns.cookie.empty();

@@ -14,13 +14,14 @@ class SteeredSetMaker {
   SteeredSetMaker(const Snapshot& snapshot, const Query& query, Reply& reply) noexcept
       : catalog_(*snapshot.catalog), table_(*snapshot.table), reply_(reply), client_{query.source} {
     if (!query.edns || !query.edns->subnet) return;
-    Prefix subnet = *query.edns->subnet;
+    const Prefix& subnet = *query.edns->subnet;
     is_mapped_ = !subnet.address.is_v4() && subnet.address.is_v4_mapped();
-    if (is_mapped_) {
-      subnet = {subnet.address.unmapped(),
-                static_cast<uint8_t>(subnet.length - kMappedPrefixLength)};
+    if (is_mapped_ && subnet.length > kMappedPrefixLength) {
+      client_.subnet = {subnet.address.unmapped(),
+                        static_cast<uint8_t>(subnet.length - kMappedPrefixLength)};
+    } else if (!is_mapped_ && subnet.length > 0) {
+      client_.subnet = subnet;
     }
-    if (subnet.length > 0) client_.subnet = subnet;
   }
 
   // Returns the answer's fingerprint, or nothing when the service gives none.
@@ -30,10 +31,15 @@ class SteeredSetMaker {
     if (decision.answer == nullptr) return std::nullopt;
 
     const EndpointId endpoint = decision.endpoint;
-    ReplySet& set = reply_.sets.add(
-        {.type = rrset.type, .ttl = decision.ttl, .owner = owner, .data = decision.addresses});
+    // Filled in place: copying a struct just after writing its fields stalls the processor.
+    ReplySet& set = reply_.sets.emplace();
+    set.type = rrset.type;
+    set.ttl = decision.ttl;
+    set.owner = owner;
     if (rrset.type == RecordType::kCname) {
       set.data = catalog_.alias_targets.of(rrset.service, endpoint);
+    } else {
+      set.data = decision.addresses;
     }
     lengthen_scope(decision.scope);
     reply_.steered = {rrset.service, endpoint, family, client_, decision.scope, decision.ttl};

@@ -9,6 +9,7 @@
 namespace gslb {
 namespace {
 
+constexpr size_t kSitesFetched = 8;
 constexpr uint64_t kDrainSalt = stable_hash("drain");
 constexpr uint64_t kSpreadSalt = stable_hash("spread");
 
@@ -234,6 +235,10 @@ class Choice {
 Decision decide_plainly(const SteeringTable& table, const Atlas& atlas, const Route& route,
                         const Pool& pool, const Client& client) noexcept {
   if (route.policy != Policy::kNearest || pool.sole || table.now < pool.warm_from) return {};
+  // One of these is needed next, and they can arrive while the client is located.
+  for (size_t id = 0; id < std::min(pool.sites.size(), kSitesFetched); id += 2) {
+    __builtin_prefetch(&pool.sites[id]);
+  }
   const AreaMatch match = atlas.nearest(client.subnet ? client.subnet->address : client.resolver);
   const GeoRule* rule = match_rules(route.geo, atlas.spec(), *match.area).preferred;
   if (rule == nullptr ? match.area->ranking.empty() : route.has_strict_rules) return {};

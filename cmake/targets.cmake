@@ -24,7 +24,7 @@ endfunction()
 # nlohmann-json takes longer than all the rest of the build.
 function(gslb_not_hot)
   foreach(target IN LISTS ARGN)
-    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Og>)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Og> $<$<CONFIG:Debug>:-O0>)
   endforeach()
 endfunction()
 

@@ -1,0 +1,189 @@
+#include <gmock/gmock.h>
+
+#include "base/text.h"
+#include "server/insight/drain_check.h"
+#include "server/insight/what_if.h"
+#include "tests/ctl/world.h"
+#include "tests/support/must.h"
+
+namespace gslb::test {
+namespace {
+
+using nlohmann::json;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+std::string verdict_on(const Scene& scene, const Drain& drain, Duration in = {}) {
+  const DrainVerdict verdict = check_drain(scene.situation(), scene.order(drain, in));
+  if (!verdict.objections.empty()) return "refused: " + join(verdict.objections, "; ");
+  return verdict.warnings.empty() ? "safe" : "warned: " + join(verdict.warnings, "; ");
+}
+
+void report_everywhere(Scene& scene, double utilization) {
+  scene.report({{"india", utilization}, {"europe", utilization}, {"america", utilization}});
+}
+
+TEST(DrainCheck, WeighsTheLoadAgainstTheOthersHeadroom) {
+  const struct {
+    double utilization, percent;
+    const char* verdict;
+  } cases[] = {
+      {0.3, 100, "safe"},
+      {0.52, 100, "warned: europe may reach 104% before shedding"},
+      {0.6, 100, "warned: headroom is tight, with load over target: it would leave america at 90%"},
+      {0.7, 100, "refused: the other regions lack the headroom: it would leave america at 105%"},
+      {0.7, 10, "safe"},
+  };
+  for (const auto& [utilization, percent, verdict] : cases) {
+    Scene scene;
+    report_everywhere(scene, utilization);
+    EXPECT_THAT(verdict_on(scene, {.region = "india", .percent = percent}), StartsWith(verdict));
+  }
+}
+
+TEST(DrainCheck, ProceedsAndSaysSoWhenHeadroomIsUnknown) {
+  EXPECT_EQ(verdict_on(Scene({.region = ""}), {.region = "india"}),
+            "warned: headroom is unknown: no region has a load feed");
+  Scene scene;
+  report_everywhere(scene, 0.75);
+  scene.pass(1min);
+  scene.report({{"india", 0.75}, {"america", 0.75}});
+  EXPECT_EQ(verdict_on(scene, {.region = "india"}),
+            "warned: headroom is unknown: there is no current load report from europe");
+}
+
+TEST(DrainCheck, CountsNoHeadroomInARegionThatCannotBeUsed) {
+  Scene down;
+  down.fail({"198.51.100.10"});
+  Scene fenced({.geo = "countries: {IN: {regions: [india, europe], strict: true}}"});
+  for (Scene* scene : {&down, &fenced}) {
+    scene->report({{"india", 0.6}, {"europe", 0.6}, {"america", 0}});
+    EXPECT_THAT(verdict_on(*scene, {.region = "india"}),
+                AllOf(StartsWith("refused"), HasSubstr("europe at 120%")));
+  }
+}
+
+TEST(DrainCheck, CountsLoadThatAnEarlierDrainHasYetToMove) {
+  Scene scene;
+  report_everywhere(scene, 0.39);
+  scene.add(scene.order({.region = "europe"}));
+  EXPECT_THAT(verdict_on(scene, {.region = "india"}), HasSubstr("america at 117%"));
+  scene.pass(1min);
+  report_everywhere(scene, 0.39);
+  EXPECT_EQ(verdict_on(scene, {.region = "india"}), "safe");
+}
+
+TEST(DrainCheck, DividesARegionsLoadAmongItsServicesByTheirAnswers) {
+  Scene scene({.more_services = "big.example.com: {endpoints: [" + Layout().endpoints + "]}"});
+  report_everywhere(scene, 0.75);
+  Situation situation = scene.situation();
+  situation.answers_given = [](ServiceId id, EndpointId) { return id == 0 ? 10 : 990; };
+  const auto refuses = [&](const char* service) {
+    return !check_drain(situation, scene.order({.region = "india", .service = service}))
+                .objections.empty();
+  };
+  EXPECT_FALSE(refuses("app.example.com"));
+  EXPECT_TRUE(refuses("big.example.com"));
+}
+
+TEST(DrainCheck, RefusesToLeaveNothingHealthy) {
+  Scene scene;
+  scene.fail({"2001:db8:1::10", "2001:db8:2::10"});
+  EXPECT_EQ(verdict_on(scene, {.region = "india"}),
+            "refused: it would leave no healthy endpoint for app.example.com over IPv6");
+  scene.fail({"2001:db8:1::10", "2001:db8:2::10", "198.51.100.10", "192.0.2.10"});
+  EXPECT_EQ(verdict_on(scene, {.region = "india"}),
+            "refused: it would leave no healthy endpoint for app.example.com");
+  EXPECT_THAT(verdict_on(scene, {.region = "india", .percent = 50}),
+              StartsWith("warned: there is no other healthy"));
+  EXPECT_EQ(verdict_on(scene, {.region = "europe"}), "safe");
+
+  const Scene fenced({.geo = "countries: {DE: {regions: [europe], strict: true}}"});
+  EXPECT_THAT(verdict_on(fenced, {.region = "europe"}), HasSubstr("strict rule for country DE"));
+}
+
+TEST(DrainCheck, LooksAtTheDrainsThatOverlapItInTime) {
+  Scene scene({.region = ""});
+  scene.add(scene.order({.region = "america"}));
+  scene.add(scene.order({.region = "europe", .ends_at = scene.now() + 2h}, 1h));
+  EXPECT_THAT(verdict_on(scene, {.region = "india"}),
+              StartsWith("refused: with the drain that starts in 1h,"));
+  EXPECT_THAT(verdict_on(scene, {.region = "india", .ends_at = scene.now() + 1h}),
+              StartsWith("warned"));
+  EXPECT_THAT(verdict_on(scene, {.region = "india"}, 2h), StartsWith("warned"));
+}
+
+TEST(DrainCheck, ClientsAreGoneWhenTheLastAnswerThatNamedTheRegionExpires) {
+  const std::pair<Duration, Duration> notices_and_ramps[] = {
+      {0s, 0s}, {10s, 0s}, {60s, 0s}, {10s, 20s}};
+  for (const auto& [notice, ramp] : notices_and_ramps) {
+    Scene scene({.service = "ttl: 30s, min_ttl: 5s"});
+    const Drain drain = scene.order({.region = "india", .ramp = ramp}, notice);
+    Time last_expiry = scene.now() + 30s;
+    scene.add(drain);
+    for (; scene.now() < drain.starts_at + 1min; scene.pass(250ms)) {
+      const Situation situation = scene.situation();
+      for (uint64_t subnet = 0; subnet < 200; ++subnet) {
+        const Client client{IpAddress::from_bits(Family::kIpv4, (0x312400 + subnet) << 40)};
+        const Decision decision =
+            situation.snapshot.table->decide(situation.atlas(), 0, Family::kIpv4, client);
+        if (decision.answer->endpoint != 2) continue;
+        last_expiry = std::max(last_expiry, scene.now() + std::chrono::seconds(decision.ttl));
+      }
+    }
+    const Time promised = clients_gone_at(scene.situation().plan(), drain);
+    EXPECT_LE(last_expiry, promised) << format_duration(notice);
+    EXPECT_GE(last_expiry, promised - 1s) << format_duration(notice);
+  }
+}
+
+json without(const Scene& scene, const std::vector<std::string>& regions) {
+  return must(what_if_lost(scene.situation(), regions));
+}
+
+TEST(WhatIf, TrafficLandsNextDoorAndTheExcessMovesOn) {
+  Scene scene;
+  scene.report({{"india", 0.6}, {"europe", 0.5}, {"america", 0.2}});
+  json found = without(scene, {"India"});
+  EXPECT_EQ(found["headroom"], "enough");
+  EXPECT_EQ(found["regions"], json::parse(R"([
+    {"region": "america", "share": 0, "utilization": 0.2, "utilization_at_first": 0.2,
+     "utilization_settled": 0.5, "target": 0.8},
+    {"region": "europe", "share": 1, "utilization": 0.5, "utilization_at_first": 1.1,
+     "utilization_settled": 0.8, "target": 0.8}])"));
+  EXPECT_EQ(without(scene, {"india", "europe"})["regions"][0]["utilization_settled"], 1.3);
+}
+
+TEST(WhatIf, FollowsEachPolicy) {
+  const Scene weighted({.service = "policy: weighted",
+                        .endpoints = "{region: america, addresses: [198.51.100.10], weight: 3},"
+                                     "{region: europe, addresses: [192.0.2.10]},"
+                                     "{region: india, addresses: [203.0.113.10], weight: 4}"});
+  EXPECT_NEAR(without(weighted, {"india"})["regions"][0]["share"], 0.75, 0.03);
+
+  const Scene failover({.service = "policy: failover"});
+  EXPECT_EQ(without(failover, {"america"})["regions"][0]["share"], 1);
+  EXPECT_EQ(without(failover, {"india"})["summary"], "no traffic would move between regions");
+}
+
+TEST(WhatIf, ARegionThatNoLocatedClientIsNearestToPassesItsLoadToItsNeighbour) {
+  Scene scene({.geo = "countries: {IN: [america]}"});
+  report_everywhere(scene, 0.3);
+  EXPECT_EQ(without(scene, {"india"})["regions"][1]["utilization_settled"], 0.6);
+}
+
+TEST(WhatIf, NamesStrandedServicesAndUnknownRegions) {
+  const Scene scene(
+      {.more_services =
+           "one.example.com: {endpoints: [{region: india, addresses: [203.0.113.1]}]}"});
+  json found = without(scene, {"india"});
+  EXPECT_EQ(found["stranded"], json{"one.example.com"});
+  EXPECT_EQ(found["headroom"], "short");
+  const std::vector<std::string> typo{"indai"};
+  EXPECT_THAT(what_if_lost(scene.situation(), typo).error().message,
+              HasSubstr("did you mean \"india\""));
+}
+
+}  // namespace
+}  // namespace gslb::test

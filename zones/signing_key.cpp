@@ -168,9 +168,9 @@ std::vector<uint8_t> PublicKey::ds_rdata() const {
   return ds;
 }
 
-std::string PublicKey::ds_line() const {
+std::string PublicKey::ds_text() const {
   const std::vector<uint8_t> ds = ds_rdata();
-  return fmt::format("{} IN DS {} {} {} {}", owner.to_string(), tag(), ds[2], ds[3],
+  return fmt::format("{} {} {} {}", tag(), ds[2], ds[3],
                      to_upper(field_text(LDNS_RDF_TYPE_HEX, Bytes(ds).subspan(kDnskeyHeadSize))));
 }
 

@@ -43,8 +43,9 @@ struct PublicKey {
 
   // The data of its DS record, with a SHA-256 digest.
   [[nodiscard]] std::vector<uint8_t> ds_rdata() const;
+  [[nodiscard]] std::string ds_text() const;
   // Each a record as in a zone file, without a TTL or a line end.
-  [[nodiscard]] std::string ds_line() const;
+  [[nodiscard]] std::string ds_line() const { return owner.to_string() + " IN DS " + ds_text(); }
   [[nodiscard]] std::string dnskey_line() const;
 
   Name owner;  // Folded.

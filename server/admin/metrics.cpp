@@ -63,6 +63,21 @@ void write_traffic(MetricsWriter& out, const TrafficCounts& traffic) {
       .add(traffic.tcp_evicted);
 }
 
+void write_signing(MetricsWriter& out, const ServerView& view) {
+  auto& expiry = out.gauge("gslbd_dnssec_earliest_expiry_timestamp_seconds",
+                           "When the signatures that were made ahead expire.");
+  auto& made =
+      out.counter("gslbd_dnssec_signed_on_demand_total", "RRsets signed while a query waited.");
+  auto& refused = out.counter("gslbd_dnssec_over_budget_total",
+                              "Queries turned away for want of time to sign.");
+  if (view.signatures_expire == kNever) return;
+  expiry.add(to_seconds(view.signatures_expire.time_since_epoch()));
+  for (size_t need = 0; need < kSigningNeedNames.size(); ++need) {
+    made.add({{"kind", kSigningNeedNames[need]}}, view.traffic.signed_on_demand[need]);
+    refused.add({{"kind", kSigningNeedNames[need]}}, view.traffic.signing_refused[need]);
+  }
+}
+
 void write_services(MetricsWriter& out, const ServerView& view, const Survey& survey) {
   auto& all_down =
       out.gauge("gslbd_service_all_down", "Whether some address family has no healthy endpoint.");
@@ -169,6 +184,7 @@ std::string metrics_text(const ServerView& view) {
   write_process(out, view);
   write_operations(out, view);
   write_traffic(out, view.traffic);
+  write_signing(out, view);
   write_services(out, view, survey);
   write_probes(out, view);
   write_regions(out, view, survey);

@@ -45,6 +45,7 @@ struct ServerView {
   bool ready = false;
   TrafficCounts traffic;
   AnswerCounts answers;  // Of the same plan.
+  Time signatures_expire = kNever;
   Trends trends;
   ReloadRecord reloads;
   std::vector<std::string> restart_required;

@@ -72,6 +72,7 @@ class Daemon final : public ApiBackend, Pinned {
     view.ready = workers_.has_value();
     if (workers_) view.traffic = workers_->traffic();
     view.answers = answers();
+    view.signatures_expire = signing_.earliest_expiry();
     view.trends = trends_;
     view.reloads = reloader_.record();
     view.restart_required = premises_.restart_required(reloader_.current().settings);

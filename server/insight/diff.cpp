@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "server/insight/moves.h"
+#include "zones/key_schedule.h"
 #include "zones/rdata.h"
 
 namespace gslb {
@@ -122,6 +123,10 @@ std::set<std::string> records_of(std::optional<const Zone*> zone) {
                                record.ttl) +
                    canonical_rdata(record.type, record.rdata));
   });
+  if (const KeySchedule* keys = (*zone)->keys()) {
+    for (const auto& key : keys->periods().front().published)
+      records.insert(key->public_key().dnskey_line());
+  }
   return records;
 }
 

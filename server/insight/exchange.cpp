@@ -7,6 +7,7 @@
 
 #include "base/owner.h"
 #include "base/text.h"
+#include "server/query/signatures.h"
 
 namespace gslb {
 namespace {
@@ -91,7 +92,10 @@ Result<TextReply> ask_responder(const Snapshot& snapshot, NameView name, RecordT
                                 const Client& client) {
   const std::vector<uint8_t> query = encode_question(name, type, client.subnet);
   std::vector<uint8_t> reply(kMaxTcpReplySize);
-  reply.resize(respond(snapshot, Request{query, client.resolver, Transport::kTcp}, reply).size);
+  Snapshot with_keys = snapshot;
+  if (is_key_type(type) || type == RecordType::kNsec)
+    with_keys.signatures = keys_alone(snapshot.catalog, wall_now());
+  reply.resize(respond(with_keys, Request{query, client.resolver, Transport::kTcp}, reply).size);
   return decode_reply(reply);
 }
 

@@ -238,6 +238,17 @@ std::shared_ptr<const Signatures> sign_ahead(std::shared_ptr<const Catalog> cata
   return made;
 }
 
+std::shared_ptr<const Signatures> keys_alone(std::shared_ptr<const Catalog> catalog, Time now) {
+  auto zones = std::make_shared<Signatures::ByZone>();
+  for (const auto& zone : catalog->zones.all()) {
+    if (zone->keys() != nullptr) zones->emplace(zone.get(), SignedZone{ZoneKeys(*zone, now)});
+  }
+  return std::make_shared<Signatures>(
+      Signatures{.services = std::vector<SignatureTable>(catalog->plan->services.size()),
+                 .zones = std::move(zones),
+                 .catalog = std::move(catalog)});
+}
+
 std::shared_ptr<const Signatures> sign_unforeseen(std::shared_ptr<const Signatures> signatures,
                                                   const SteeringTable& table, Duration allowance) {
   const Catalog& catalog = *signatures->catalog;

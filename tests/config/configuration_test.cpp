@@ -8,6 +8,7 @@
 #include "server/config/values.h"
 #include "tests/config/reading.h"
 #include "tests/support/temp_folder.h"
+#include "zones/key_files.h"
 
 namespace gslb::test {
 namespace {
@@ -56,6 +57,76 @@ TEST_F(LoadingConfiguration, PutsEachServiceInItsDeepestZone) {
   EXPECT_TRUE(zones.at(1)->find(wire_name("x.g.a.test")));
   EXPECT_EQ(loaded.catalog->plan, loaded.settings.plan);
   EXPECT_EQ(loaded.catalog->nsid, "ns1");
+}
+
+class LoadingSignedZones : public LoadingConfiguration {
+ protected:
+  void make_key(std::string_view zone, std::string_view folder = "k") {
+    const auto key = SigningKey::generate(wire_name(zone), KeyAlgorithm::kEcdsaP256, 60);
+    ASSERT_TRUE(store_new_key(folder_.path(folder), key, {.activate = Time()}));
+  }
+
+  std::string warnings_after(std::string_view before, std::string_view after) {
+    const Configuration previous = load(before);
+    Diagnostics diagnostics;
+    EXPECT_TRUE(load_configuration(folder_.write("c", after), diagnostics, &previous));
+    return diagnostics.to_string();
+  }
+
+  static std::string zone_with(std::string_view dnssec) {
+    return fmt::format("zones:\n  a.test: {{nameservers: ns.b.test, dnssec: {}}}\n", dnssec);
+  }
+};
+
+TEST_F(LoadingSignedZones, NeverFallsBackOnNotSigning) {
+  make_key("other.test");
+  const std::pair<const char*, const char*> cases[] = {
+      {"", "needs the folder"},
+      {"true", "needs the folder"},
+      {"{}", "keys"},
+      {"{keys: ''}", "keys"},
+      {"{keys: }", "keys"},
+      {"{keys: nowhere}", "cannot read the folder nowhere"},
+      {"{keys: c}", "Not a directory"},
+      {"{keys: k}", "k has no key in use named Ka.test.+*.key"},
+  };
+  for (const auto& [dnssec, want] : cases) {
+    EXPECT_THAT(errors_of(zone_with(dnssec)), ::testing::ElementsAre(::testing::HasSubstr(want)))
+        << dnssec;
+  }
+}
+
+TEST_F(LoadingSignedZones, RefusesWhatAnotherSignerLeftInTheFile) {
+  make_key("a.test");
+  for (const char* line : {"@ NSEC b NS SOA\n", "@ NSEC3PARAM 1 0 0 -\n"}) {
+    folder_.write("z", std::string(kZoneFileHead) + line);
+    EXPECT_THAT(errors_of("zones: {a.test: {file: z, dnssec: {keys: k}}}"),
+                ::testing::ElementsAre(::testing::HasSubstr("remove its RRSIG, NSEC, NSEC3")));
+  }
+}
+
+TEST_F(LoadingSignedZones, ASignedParentDelegatesToItsChildOrIsRefused) {
+  make_key("a.test");
+  make_key("c.a.test");
+  const std::string child = "  c.a.test: {nameservers: ns.b.test, dnssec: {keys: k}}";
+  const Configuration loaded = load(zone_with("{keys: k}") + child);
+  EXPECT_TRUE(
+      loaded.catalog->zones.all().at(0)->match(wire_name("c.a.test")).node.find(RecordType::kDs));
+
+  folder_.write("z", kZoneFileHead);
+  EXPECT_THAT(errors_of("zones:\n  a.test: {file: z, dnssec: {keys: k}}\n" + child),
+              ::testing::ElementsAre(::testing::HasSubstr("does not delegate this one")));
+}
+
+TEST_F(LoadingSignedZones, WarnsOfAReloadThatValidatorsCannotFollow) {
+  make_key("a.test");
+  make_key("a.test", "new");
+  const std::string before = zone_with("{keys: k}");
+  EXPECT_EQ(warnings_after(before, before), "");
+  EXPECT_THAT(warnings_after(before, zone_with("{keys: new}")),
+              ::testing::HasSubstr("no key that now signs was published before"));
+  EXPECT_THAT(warnings_after(before, "zones: {a.test: {nameservers: ns.b.test}}"),
+              ::testing::HasSubstr("is no longer signed"));
 }
 
 TEST_F(LoadingConfiguration, DelegatesFromOneGeneratedZoneToAnother) {

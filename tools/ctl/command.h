@@ -25,6 +25,10 @@ Command size_command();
 Command diff_command();
 Command delegation_command();
 Command geo_fetch_command();
+Command dnssec_keygen_command();
+Command dnssec_ds_command();
+Command dnssec_list_command();
+Command dnssec_activate_command();
 
 int run_command_line(int argc, const char* const* argv);
 

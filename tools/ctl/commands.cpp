@@ -8,17 +8,21 @@ namespace {
 
 std::vector<Command> all_commands() {
   return {
-      status_command(),      //
-      explain_command(),     //
-      drain_command(),       //
-      undrain_command(),     //
-      history_command(),     //
-      what_if_command(),     //
-      diff_command(),        //
-      reload_command(),      //
-      size_command(),        //
-      delegation_command(),  //
-      geo_fetch_command(),   //
+      status_command(),           //
+      explain_command(),          //
+      drain_command(),            //
+      undrain_command(),          //
+      history_command(),          //
+      what_if_command(),          //
+      diff_command(),             //
+      reload_command(),           //
+      size_command(),             //
+      delegation_command(),       //
+      dnssec_keygen_command(),    //
+      dnssec_ds_command(),        //
+      dnssec_list_command(),      //
+      dnssec_activate_command(),  //
+      geo_fetch_command(),        //
   };
 }
 

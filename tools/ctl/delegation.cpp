@@ -4,6 +4,7 @@
 #include "tools/ctl/command.h"
 #include "tools/ctl/delegation_check.h"
 #include "tools/ctl/session.h"
+#include "zones/key_schedule.h"
 #include "zones/rdata.h"
 
 namespace gslb::ctl {
@@ -35,6 +36,14 @@ void add_glue(const Situation& situation, const Zone& zone, NameView server, Jso
                                    " is inside the zone, and has no fixed address to give as glue");
 }
 
+void add_ds(const KeyRoles& roles, Json& delegation) {
+  for (const auto& key : roles.for_parent) {
+    const PublicKey& half = key->public_key();
+    delegation["records"].push_back(
+        parent_record(half.owner, roles.ttl, RecordType::kDs, half.ds_text()));
+  }
+}
+
 Json describe_delegation(const Situation& situation, const Zone& zone) {
   Json delegation{
       {"zone", zone.origin().to_string()}, {"records", Json::array()}, {"warnings", Json::array()}};
@@ -48,6 +57,7 @@ Json describe_delegation(const Situation& situation, const Zone& zone) {
   }
   for (const Bytes rdata : nameservers.rdatas)
     add_glue(situation, zone, NameView(rdata), delegation);
+  if (zone.keys() != nullptr) add_ds(zone.keys()->at(wall_now()), delegation);
   return delegation;
 }
 

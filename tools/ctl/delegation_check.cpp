@@ -8,6 +8,7 @@
 #include "base/owner.h"
 #include "base/text.h"
 #include "server/insight/exchange.h"
+#include "zones/key_schedule.h"
 #include "zones/rdata.h"
 
 namespace gslb::ctl {
@@ -66,6 +67,7 @@ class DelegationCheck {
       : situation_(situation), zone_(zone), resolver_(resolver) {}
 
   Json run(bool ask_servers) && {
+    check_ds();
     if (!compare(RecordType::kSoa, "warning")) return std::move(findings_);
     compare(RecordType::kNs, "failed");
     for (const Bytes rdata : zone_.apex().get(RecordType::kNs).rdatas) {
@@ -110,6 +112,34 @@ class DelegationCheck {
                        join(ours, ", ")));
     }
     return true;
+  }
+
+  // With checking disabled, so that a resolver shows even a DS record that breaks the zone.
+  void check_ds() {
+    const std::string check = zone_.origin().to_string() + " DS";
+    const auto found = answers_in(
+        ask_server(resolver_, zone_.origin(), RecordType::kDs, LDNS_RD | LDNS_CD), RecordType::kDs);
+    if (zone_.keys() == nullptr) {
+      if (found) note(check, "failed", "the parent has a DS record, but the zone is not signed");
+    } else if (!found) {
+      note(check, "warning", found.error().message + ", so nobody validates the zone yet");
+    } else if (std::ranges::any_of(
+                   *found, [this](const std::string& ds) { return leads_to_our_key(ds); })) {
+      note(check, "ok", join(*found, ", "));
+    } else {
+      note(check, "failed", "none of these is of a key of the zone: " + join(*found, ", "));
+    }
+  }
+
+  // Of a digest other than our SHA-256, only the key's tag and algorithm are compared.
+  [[nodiscard]] bool leads_to_our_key(const std::string& ds) const {
+    return std::ranges::any_of(
+        zone_.keys()->at(wall_now()).key_signers.keys(), [&](const auto& key) {
+          const std::string ours = to_lower(key->public_key().ds_text());
+          const std::string head =
+              fmt::format("{} {} ", key->tag(), static_cast<int>(key->public_key().algorithm()));
+          return ds == ours || (ds.starts_with(head) && !ds.starts_with(head + "2 "));
+        });
   }
 
   Answers find_nameserver(NameView name) {

@@ -33,15 +33,18 @@ uint8_t scope_in(Bytes options) {
   return 0;
 }
 
-// The address is empty unless this is an authoritative NOERROR with one answer, of type A.
-SteeredReply read_reply(Bytes reply) {
+// The address is empty unless this is an authoritative NOERROR with one answer, of type A,
+// and an RRSIG record after it exactly if one is wanted.
+SteeredReply read_reply(Bytes reply, bool wants_signature) {
   WireReader reader(reply);
   reader.u16();
   const uint16_t flags = reader.u16();
   const uint16_t questions = reader.u16();
   const uint16_t answers = reader.u16();
   const int records = answers + reader.u16() + reader.u16();
-  if (flags != (kFlagResponse | kFlagAuthoritative) || questions != 1 || answers != 1) return {};
+  if (flags != (kFlagResponse | kFlagAuthoritative) || questions != 1 ||
+      answers != (wants_signature ? 2 : 1))
+    return {};
   skip_name(reader);
   reader.take(4);
 
@@ -52,6 +55,7 @@ SteeredReply read_reply(Bytes reply) {
     reader.take(6);
     const Bytes data = reader.take(reader.u16());
     if (i == 0 && type == RecordType::kA) steered.address = data;
+    if (i == 1 && wants_signature && type != RecordType::kRrsig) return {};
     if (type == RecordType::kOpt) steered.scope = scope_in(data);
   }
   return reader.ok() ? steered : SteeredReply{};
@@ -117,7 +121,7 @@ void Generator::check(Bytes reply) {
   const Pending pending = std::exchange(pending_[WireReader(reply).u16()], {});
   if (pending.query == nullptr) return;
   ++score_.replies;
-  const auto [address, scope] = read_reply(reply);
+  const auto [address, scope] = read_reply(reply, pending.query->wants_signature);
   if (address.size() == 4 && address[0] == 10 &&
       (address[2] << 8 | address[3]) == pending.query->service) {
     score_.nearest += address[1] == pending.query->nearest_region;

@@ -13,11 +13,8 @@ namespace gslb::bench {
 namespace {
 
 const std::vector<std::pair<std::string, void (*)(const Bench&)>> kParts{
-    {"sockets", measure_sockets},
-    {"xdp", measure_xdp},
-    {"scale", measure_scale},
-    {"floods", measure_floods},
-    {"tcp", measure_tcp}};
+    {"sockets", measure_sockets}, {"xdp", measure_xdp},       {"scale", measure_scale},
+    {"signed", measure_signed},   {"floods", measure_floods}, {"tcp", measure_tcp}};
 
 constexpr Effort kQuickEffort{.services = 10,
                               .many_services = 20,

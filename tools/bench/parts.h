@@ -39,6 +39,7 @@ Server& add_server(Servers& servers, const Bench& bench, const std::string& name
 void measure_sockets(const Bench& bench);
 void measure_xdp(const Bench& bench);
 void measure_scale(const Bench& bench);
+void measure_signed(const Bench& bench);
 void measure_floods(const Bench& bench);
 void measure_tcp(const Bench& bench);
 

@@ -101,6 +101,17 @@ Workload steered_queries(const Scenario& scenario, const std::vector<ClientSubne
   return workload;
 }
 
+Workload signed_queries(Workload steered) {
+  // The question's type and class, and the OPT record's owner, type, size, rcode and version.
+  constexpr size_t kFieldsBeforeFlags = 11;
+  for (PlannedQuery& query : steered) {
+    const size_t name_end = query.wire.find('\0', kHeaderSize) + 1;
+    query.wire[name_end + kFieldsBeforeFlags] = '\x80';
+    query.wants_signature = true;
+  }
+  return steered;
+}
+
 Workload junk_queries(Workload steered) {
   Random random(3);
   for (PlannedQuery& query : steered) {

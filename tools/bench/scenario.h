@@ -51,6 +51,7 @@ struct PlannedQuery {
   std::string wire;
   uint16_t service = 0;
   uint8_t nearest_region = 0;
+  bool wants_signature = false;
 };
 
 using Workload = std::vector<PlannedQuery>;
@@ -58,6 +59,8 @@ using Workload = std::vector<PlannedQuery>;
 // One A query with ECS for each client.
 Workload steered_queries(const Scenario& scenario, const std::vector<ClientSubnet>& clients,
                          const std::string& cookie = "");
+// The same with DO set.
+Workload signed_queries(Workload steered);
 // The same for names that do not exist.
 Workload junk_queries(Workload steered);
 

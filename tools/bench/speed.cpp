@@ -1,29 +1,15 @@
 #include <algorithm>
 #include <filesystem>
-#include <random>
 
-#include "tools/bench/generator.h"
 #include "tools/bench/parts.h"
 #include "tools/bench/report.h"
+#include "tools/bench/rounds.h"
 
 namespace gslb::bench {
 namespace {
 
 constexpr uint16_t kFirstServerPort = 5300;
 constexpr double kLatencyRate = 10'000;
-
-struct Contender {
-  const Server* server;
-  Generator generator;
-  // By round.
-  std::vector<double> cpu_us;
-  std::vector<double> per_second;
-  std::vector<double> p50_us;
-  std::vector<double> p99_us;
-  Score total;
-};
-
-using Contenders = std::vector<Contender>;
 
 Contenders enter_all(const Servers& servers, Wire& wire, const Workload& workload) {
   Contenders contenders;
@@ -33,46 +19,10 @@ Contenders enter_all(const Servers& servers, Wire& wire, const Workload& workloa
   return contenders;
 }
 
-// A shared machine's speed drifts. Short rounds in shuffled order put each drift on all alike.
-void run_rounds(const Effort& effort, Contenders& contenders,
-                void (*turn)(const Effort&, Contender&)) {
-  std::vector<Contender*> order;
-  for (Contender& contender : contenders) order.push_back(&contender);
-  std::mt19937 random(1);
-  for (int round = 0; round < effort.rounds; ++round) {
-    std::shuffle(order.begin(), order.end(), random);
-    for (Contender* contender : order) turn(effort, *contender);
-  }
-}
-
-void cost_turn(const Effort& effort, Contender& contender) {
-  const double cpu_before = contender.server->cpu_seconds();
-  const Score score = contender.generator.saturate(effort.round, kInFlight);
-  const double cpu = contender.server->cpu_seconds() - cpu_before;
-  contender.cpu_us.push_back(cpu * 1e6 / static_cast<double>(std::max<uint64_t>(score.correct, 1)));
-  contender.per_second.push_back(static_cast<double>(score.correct) / to_seconds(effort.round));
-  contender.total.correct += score.correct;
-  contender.total.nearest += score.nearest;
-  contender.total.scope_bits += score.scope_bits;
-  if (contender.server->name().starts_with("gslbd") && score.nearest != score.replies) {
-    throw std::runtime_error(fmt::format("{} gave {} wrong answers among {}",
-                                         contender.server->name(), score.replies - score.nearest,
-                                         score.replies));
-  }
-}
-
 void latency_turn(const Effort& effort, Contender& contender) {
   const Score score = contender.generator.pace(effort.round, kLatencyRate);
   contender.p50_us.push_back(percentile(score.latencies_us, 0.5));
   contender.p99_us.push_back(percentile(score.latencies_us, 0.99));
-}
-
-// The median of the rounds' own ratios, with their quartiles.
-std::string paired_ratio(const std::vector<double>& above, const std::vector<double>& below) {
-  std::vector<double> ratios(above.size());
-  std::ranges::transform(above, below, ratios.begin(), std::divides());
-  return fmt::format("{:.2f} ({:.2f}-{:.2f})", median(ratios), percentile(ratios, 0.25),
-                     percentile(ratios, 0.75));
 }
 
 // The first contender is gdnsd.

@@ -6,7 +6,9 @@
 namespace gslb {
 
 // Steered A queries with ECS, for services that each have an endpoint in every region.
-void register_respond(size_t services, size_t regions, const std::string& geo_database);
+// With `is_signed`, the zone is signed and the queries set DO.
+void register_respond(size_t services, size_t regions, bool is_signed,
+                      const std::string& geo_database);
 
 // From a zone file's text to a zone that can be served.
 void register_zone_load();

@@ -8,8 +8,9 @@
 namespace {
 
 void print_usage() {
-  fmt::print("Usage: gslb-microbench [GEO_DATABASE] [FLAG...]\n"
-             "Times answering and zone loading. The default database is the bundled one.\n\n");
+  fmt::print(
+      "Usage: gslb-microbench [GEO_DATABASE] [FLAG...]\n"
+      "Times answering and zone loading. The default database is the bundled one.\n\n");
   benchmark::PrintDefaultHelp();
 }
 
@@ -29,8 +30,9 @@ int main(int argc, char** argv) {
 
   // First, because the peak memory that it reports is the whole process's.
   gslb::register_zone_load();
-  gslb::register_respond(1'000, 6, database);
-  gslb::register_respond(10'000, 60, database);
+  gslb::register_respond(1'000, 6, /*is_signed=*/false, database);
+  gslb::register_respond(1'000, 6, /*is_signed=*/true, database);
+  gslb::register_respond(10'000, 60, /*is_signed=*/false, database);
   benchmark::RunSpecifiedBenchmarks();
   return gslb::kExitOk;
 }

@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "server/query/responder.h"
+#include "server/query/signatures.h"
 #include "server/steering/engine.h"
 #include "tools/microbench/benchmarks.h"
 #include "zones/generated_zone.h"
@@ -43,11 +44,18 @@ Plan make_plan(size_t services, size_t regions, Random& random) {
   return plan;
 }
 
-ZoneSet make_zones(const Plan& plan) {
+ZoneSet make_zones(const Plan& plan, bool is_signed) {
   Diagnostics diagnostics;
   ZoneSetBuilder zones(diagnostics);
   const Nameserver nameserver{*Name::parse("ns1.example.com")};
-  add_generated_records(*zones.add_zone(*Name::parse("gslb.example.com"), {}), {&nameserver, 1});
+  ZoneBuilder& zone = *zones.add_zone(*Name::parse("gslb.example.com"), {});
+  if (is_signed) {
+    const StoredKey key{.key = SigningKey::generate(zone.origin(), KeyAlgorithm::kEcdsaP256, 3600),
+                        .timing = {.activate = Time()}};
+    zone.sign_with(
+        std::make_shared<KeySchedule>(*KeySchedule::make({&key, 1}, Time(), diagnostics)));
+  }
+  add_generated_records(zone, {&nameserver, 1});
   for (ServiceId id = 0; id < plan.services.size(); ++id) {
     zones.add_steered(steered_name(plan.services[id], id, {}));
   }
@@ -59,19 +67,20 @@ struct QueryBytes {
   uint8_t size;
 };
 
-QueryBytes make_query(const Service& service, const IpAddress& subnet) {
+QueryBytes make_query(const Service& service, const IpAddress& subnet, bool sets_do) {
   // ID 0 and no flags; one question and one additional record.
   constexpr std::array<uint8_t, kHeaderSize> kHeader{0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1};
   // An OPT record for 1232 bytes, with an IPv4 /24 whose three octets are still to come.
-  constexpr std::array<uint8_t, 19> kOpt{0,  0, 41, 4, 208, 0, 0, 0,  0, 0,
-                                         11, 0, 8,  0, 7,   0, 1, 24, 0};
+  const uint8_t flags = sets_do ? 0x80 : 0;
+  const std::array<uint8_t, 19> opt{0,  0, 41, 4, 208, 0, 0, flags, 0, 0,
+                                    11, 0, 8,  0, 7,   0, 1, 24,    0};
   QueryBytes query;
   WireWriter writer(query.bytes);
   writer.put(kHeader);
   writer.put(Name::parse(service.name)->wire());
   writer.u16(static_cast<uint16_t>(RecordType::kA));
   writer.u16(kClassIn);
-  writer.put(kOpt);
+  writer.put(opt);
   writer.put(subnet.bytes().first(3));
   CHECK(writer.ok());
   query.size = writer.size();
@@ -79,7 +88,7 @@ QueryBytes make_query(const Service& service, const IpAddress& subnet) {
 }
 
 // Each from a different /24 that the database locates, for a random service.
-std::vector<QueryBytes> make_queries(const Catalog& catalog, Random& random) {
+std::vector<QueryBytes> make_queries(const Catalog& catalog, bool sets_do, Random& random) {
   std::vector<QueryBytes> queries;
   std::set<IpAddress> used;
   for (size_t tries = 0; tries < 100 * kSubnets && queries.size() < kSubnets; ++tries) {
@@ -87,7 +96,7 @@ std::vector<QueryBytes> make_queries(const Catalog& catalog, Random& random) {
     if (catalog.atlas->nearest(subnet).area->ranking.empty() || !used.insert(subnet).second)
       continue;
     const std::vector<Service>& services = catalog.plan->services;
-    queries.push_back(make_query(services[random.below(services.size())], subnet));
+    queries.push_back(make_query(services[random.below(services.size())], subnet, sets_do));
   }
   return queries;
 }
@@ -98,7 +107,8 @@ struct Workload {
   size_t next = 0;  // Carries over, so that short runs do not keep to the same few subnets.
 };
 
-Result<Workload> make_workload(size_t services, size_t regions, const std::string& geo_database) {
+Result<Workload> make_workload(size_t services, size_t regions, bool is_signed,
+                               const std::string& geo_database) {
   Random random(1);
   const auto plan = std::make_shared<const Plan>(make_plan(services, regions, random));
   AtlasSpec spec = atlas_spec(*plan);
@@ -106,9 +116,10 @@ Result<Workload> make_workload(size_t services, size_t regions, const std::strin
   const auto atlas = Atlas::compile(std::move(spec));
   if (!atlas) return atlas.error();
 
-  const auto catalog = std::make_shared<const Catalog>(make_zones(*plan), plan, *atlas);
-  Workload workload{{catalog, Engine(plan, /*seed=*/1, Time()).table()},
-                    make_queries(*catalog, random)};
+  const auto catalog = std::make_shared<const Catalog>(make_zones(*plan, is_signed), plan, *atlas);
+  Workload workload{{catalog, Engine(plan, /*seed=*/1, Time()).table(),
+                     sign_ahead(catalog, nullptr, nullptr, Time())},
+                    make_queries(*catalog, is_signed, random)};
   if (workload.queries.size() < kSubnets)
     return failure("the database locates too few IPv4 subnets");
   return workload;
@@ -118,24 +129,29 @@ void answer_queries(benchmark::State& state, Workload& workload) {
   Request request{.source = *IpAddress::parse("127.0.0.1")};
   std::array<uint8_t, kMaxUdpReplySize> reply;
   int64_t scope_sum = 0;
+  size_t size = 0;
   for ([[maybe_unused]] const auto iteration : state) {
     const QueryBytes& query = workload.queries[workload.next++ % kSubnets];
     request.message = Bytes(query.bytes).first(query.size);
     const Outcome outcome = respond(workload.snapshot, request, reply);
     CHECK(outcome.steered);
+    size = outcome.size;
     scope_sum += outcome.steered->scope;
   }
+  state.counters["reply_bytes"] = size;
   state.counters["mean_scope"] = benchmark::Counter(scope_sum, benchmark::Counter::kAvgIterations);
 }
 
 }  // namespace
 
-void register_respond(size_t services, size_t regions, const std::string& geo_database) {
+void register_respond(size_t services, size_t regions, bool is_signed,
+                      const std::string& geo_database) {
   // Made on first use, and kept: it takes seconds, and the library calls many times.
   const auto workload = std::make_shared<std::optional<Result<Workload>>>();
-  const std::string name = fmt::format("respond/services:{}/regions:{}", services, regions);
+  const std::string name = fmt::format("respond/services:{}/regions:{}{}", services, regions,
+                                       is_signed ? "/signed" : "");
   benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
-    if (!*workload) *workload = make_workload(services, regions, geo_database);
+    if (!*workload) *workload = make_workload(services, regions, is_signed, geo_database);
     Result<Workload>& made = **workload;
     if (!made) return state.SkipWithError(made.error().message.c_str());
     answer_queries(state, *made);

@@ -1,6 +1,7 @@
 # What `./run demo` serves. The answers are documentation addresses, which nothing contacts: probes
 # and load feeds go to three mock regions on loopback.
 listen: 127.0.0.1:5300
+admin: {listen: "127.0.0.1:5380"} # The status page, and the API that gslbctl uses.
 
 zones:
   gslb.example.com: {nameservers: [ns1.example.com, ns2.example.com]}

@@ -1,6 +1,6 @@
 #!/bin/bash
 # usage: demo.sh BIN_FOLDER [--once]
-# Serves examples/demo.yaml beside three mock regions, and shows a failover and a spill with dig.
+# Serves examples/demo.yaml beside three mock regions, and shows a failover, a spill and a drain.
 set -euo pipefail
 
 if (($# == 0 || $# > 2)) || [[ ${2:---once} != --once ]]; then
@@ -12,12 +12,14 @@ once=${2:-}
 
 readonly NAME=app.gslb.example.com
 readonly MUMBAI=49.36.100.0/24
+readonly PAGE=http://127.0.0.1:5380/
 readonly DIG=(dig @127.0.0.1 -p 5300)
 declare -rA MOCK=([us-east-1]=127.0.0.1:5381 [eu-west-1]=127.0.0.1:5382 [ap-south-1]=127.0.0.1:5383)
 declare -rA REGION_OF=([198.51.100.10]=us-east-1 [192.0.2.10]=eu-west-1 [203.0.113.10]=ap-south-1)
 
 folder=$(mktemp -d)
 children=()
+readonly GSLBCTL=("$(realpath "$bin")/gslbctl" -c "$folder/gslbd.yaml")
 
 clean_up() {
   kill "${children[@]}" 2>/dev/null || true
@@ -86,6 +88,20 @@ tally() {
 
 all_are_home() { [[ $(tally) == "  200  ap-south-1" ]]; }
 
+# Clients on three continents, so that the status page has answers to chart.
+keep_asking() {
+  while sleep 1; do
+    printf "$NAME +subnet=%s.0/24\n" {49.36,18.9,80.128}.{0..19} |
+      "${DIG[@]}" +short -f - >/dev/null || true
+  done
+}
+
+show_gslbctl() {
+  echo "\$ gslbctl $*"
+  "${GSLBCTL[@]}" "$@"
+  echo
+}
+
 start_everything() {
   local region
   for region in "${!MOCK[@]}"; do
@@ -95,6 +111,8 @@ start_everything() {
   cp "$(dirname "$0")/../examples/demo.yaml" "$folder/gslbd.yaml"
   start gslbd "$bin/gslbd" -c "$folder/gslbd.yaml"
   show_log serving
+  start clients keep_asking
+  echo "Follow along on the status page: $PAGE"
 }
 
 show_geography() {
@@ -137,9 +155,20 @@ show_spill() {
   tally
 }
 
+show_drain() {
+  heading "An operator drains it, and asks why Mumbai now goes where it does"
+  show_gslbctl drain ap-south-1 --reason maintenance
+  show_gslbctl explain $NAME --client $MUMBAI
+  show_gslbctl undrain ap-south-1
+}
+
 suggest_commands() {
-  heading "Still serving; Ctrl-C stops. In another terminal, try:"
+  heading "Still serving; Ctrl-C stops. Open $PAGE and, in another terminal, try:"
   cat <<END
+  alias gslbctl='${GSLBCTL[*]}'
+  gslbctl status
+  gslbctl whatif --lose eu-west-1
+  gslbctl drain eu-west-1 --ramp 20s --for 1m
   ${DIG[*]} $NAME +subnet=$MUMBAI
   ${DIG[*]} $NAME AAAA +subnet=80.128.0.0/24
   curl -X POST 'http://${MOCK[ap-south-1]}/control?health=hang'       # or ok, or 503
@@ -153,6 +182,7 @@ show_geography
 show_failover
 show_recovery
 show_spill
+show_drain
 [[ -z $once ]] || exit 0
 
 suggest_commands

@@ -78,6 +78,8 @@ using Demo = PrivateNetworkTest;
 TEST_F(Demo, ShowsAFailoverARecoveryAndASpill) {
   const Finished demo = run({source_path("scripts/demo.sh"), program_path(""), "--once"}, {}, 200s);
   EXPECT_EQ(demo.status, 0) << demo.err;
+  EXPECT_THAT(demo.out,
+              AllOf(HasSubstr("http://127.0.0.1:5380/"), HasSubstr("drained: maintenance")));
   EXPECT_THAT(demo.out, AllOf(HasSubstr("IN\tA\t203.0.113.10\nThat is ap-south-1."),
                               HasSubstr("That is us-east-1."), HasSubstr("The answer moved after"),
                               HasSubstr("is up"), HasSubstr("shedding load")));

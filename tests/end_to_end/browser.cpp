@@ -1,0 +1,76 @@
+#include "tests/end_to_end/browser.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "tests/support/http_call.h"
+#include "tests/support/paths.h"
+
+namespace gslb::test {
+
+bool have_browser() { return have_program("chromium") && have_program("chromedriver"); }
+
+Browser::Browser()
+    : driver_({"chromedriver", "--port=9515"},
+              {.environment = {"HOME=" + home_.path(), "TMPDIR=" + home_.path()}}) {
+  if (!driver_.wait_for("started successfully")) throw std::runtime_error(driver_.output());
+  Command flags{"--headless",     "--disable-gpu",
+                "--disable-quic", "--disable-background-networking",
+                "--no-first-run", "--disable-component-update",
+                "--disable-sync", "--user-data-dir=" + home_.path("profile")};
+  // Chromium will not start its sandbox as root.
+  if (geteuid() == 0) flags.emplace_back("--no-sandbox");
+  nlohmann::json request;
+  request["capabilities"]["alwaysMatch"]["goog:chromeOptions"] = {
+      {"binary", *find_program("chromium")}, {"args", flags}};
+  session_ = "/" + post("", request).at("sessionId").get<std::string>();
+}
+
+void Browser::open(const std::string& url) const { post("/url", {{"url", url}}); }
+
+void Browser::resize(int width, int height) const {
+  const nlohmann::json screen{
+      {"width", width}, {"height", height}, {"deviceScaleFactor", 1}, {"mobile", false}};
+  post("/goog/cdp/execute", {{"cmd", "Emulation.setDeviceMetricsOverride"}, {"params", screen}});
+}
+
+nlohmann::json Browser::evaluate(const std::string& expression) const {
+  return post("/execute/sync",
+              {{"script", "return " + expression}, {"args", nlohmann::json::array()}});
+}
+
+bool Browser::comes_to_show(const std::string& selector, const std::string& text) const {
+  const std::string test = fmt::format(
+      "[...document.querySelectorAll({})].some((e) => e.checkVisibility() && "
+      "e.innerText.includes({}))",
+      nlohmann::json(selector).dump(), nlohmann::json(text).dump());
+  return wait_until([&] { return evaluate(test) == true; });
+}
+
+void Browser::submit(const std::string& selector, const std::string& text) const {
+  const nlohmann::json found = post("/element", {{"using", "css selector"}, {"value", selector}});
+  const std::string element = "/element/" + found.front().get<std::string>();
+  post(element + "/clear", nlohmann::json::object());
+  post(element + "/value", {{"text", text + "\n"}});
+}
+
+std::string Browser::script_errors() const {
+  std::string errors;
+  for (const nlohmann::json& entry : post("/se/log", {{"type", "browser"}})) {
+    if (entry.at("source") != "network") errors += entry.at("message").get<std::string>() + '\n';
+  }
+  return errors;
+}
+
+nlohmann::json Browser::post(const std::string& path, const nlohmann::json& body) const {
+  const HttpOutcome outcome = http({.method = "POST",
+                                    .url = "http://127.0.0.1:9515/session" + session_ + path,
+                                    .body = body.dump()});
+  if (outcome.status != 200) throw std::runtime_error("WebDriver " + path + ": " + outcome.body);
+  return nlohmann::json::parse(outcome.body).at("value");
+}
+
+}  // namespace gslb::test

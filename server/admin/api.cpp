@@ -103,6 +103,11 @@ void AdminApi::dispatch(const RouteMatch& match, const ApiRequest& request, Resp
       return inquiries_.drains(std::move(respond));
     case Operation::kAddDrain: {
       const Result<DrainOrder> order = DrainOrder::parse(request.body);
+      // Until the first probes are over nothing counts as healthy, so any drain would be refused.
+      if (order && !order->force && !ready_) {
+        return respond(error_reply(http_status::kUnavailable,
+                                   "the first probes are not over; try again, or force the drain"));
+      }
       return change_drains(order, order ? order->canonical_body : "", request, std::move(respond));
     }
     case Operation::kLiftDrains:

@@ -44,7 +44,7 @@ Result<std::optional<LoadReport>> FeedReader::read(std::string_view body, Time n
   Result<Reading> reading = take_reading(body, now);
   if (!reading) return reading.error();
 
-  if (reading->scrape.observed_at && last_ && last_->scrape.observed_at) {
+  if (reading->scrape.observed_at && last_) {
     if (reading->at < last_->at) {
       return failure("observed_at is before that of the last report, {}",
                      format_rfc3339(last_->at));

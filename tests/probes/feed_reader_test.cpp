@@ -195,6 +195,10 @@ TEST(FeedReader, BelievesTimestampsOnlyWhenTheyMoveForward) {
   EXPECT_THAT(outcome(reader, at("2030-01-31T13:00:00Z")), HasSubstr("1h in the future"));
   EXPECT_THAT(outcome(reader, at("noon")), HasSubstr("RFC 3339"));
   EXPECT_EQ((*reader.read(at("2030-01-31T12:00:02Z"), kNoon))->observed_at, kNoon);
+
+  EXPECT_EQ(outcome(reader, R"({"utilization": 0.1})", 9s), "0.1");
+  EXPECT_THAT(outcome(reader, at("2030-01-31T12:00:05Z"), 9s),
+              HasSubstr("before that of the last"));
 }
 
 }  // namespace

@@ -33,6 +33,12 @@ Result<std::string> parse_text(std::string_view text) {
   return failure("is over the limit of {} bytes", kMaxReasonBytes);
 }
 
+// An empty name is likelier a script's unset variable than a wish to drain everything.
+Result<std::string> parse_name(std::string_view text) {
+  if (fold_typed_name(text).empty()) return failure("is empty; give a name, or leave the key out");
+  return parse_text(text);
+}
+
 Reach reach_of(bool local) { return local ? Reach::kLocal : Reach::kEverywhere; }
 
 // Reads a flat JSON object, in which quotes make no difference and null counts as absent.
@@ -125,9 +131,9 @@ Result<DrainOrder> DrainOrder::parse(std::string_view body) {
     return failure(R"(the body must be a JSON object, such as {{"region": "ap-south-1"}})");
   }
   BodyFields fields(json);
-  const std::string region = fields.read("region", parse_text).value_or("");
-  const std::string service = fields.read("service", parse_text).value_or("");
-  const std::string endpoint = fields.read("endpoint", parse_text).value_or("");
+  const std::string region = fields.read("region", parse_name).value_or("");
+  const std::string service = fields.read("service", parse_name).value_or("");
+  const std::string endpoint = fields.read("endpoint", parse_name).value_or("");
   DrainOrder order{.percent = fields.read("percent", parse_percent).value_or(100),
                    .ramp = fields.read("ramp", parse_wait).value_or(0s),
                    .delay = fields.read("in", parse_wait).value_or(0s),

@@ -8,8 +8,10 @@
 namespace gslb {
 
 void prepare_process() {
-  // A write to a closed connection must be an error, and not the end of the process.
+  // A write to a closed connection, or past the limit on a file's size, must be an error, and not
+  // the end of the process.
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
 
   // Each probe in flight and each TCP client takes a descriptor.
   rlimit descriptors{};

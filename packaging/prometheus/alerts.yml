@@ -1,0 +1,106 @@
+# Alerting rules for gslbd. They take the scrape job to be named "gslbd".
+groups:
+  - name: gslbd-nameserver
+    rules:
+      - alert: GslbdDown
+        expr: up{job="gslbd"} == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot be scraped, and may not be answering queries."
+
+      - alert: GslbdDroppingQueries
+        expr: |
+          sum without (reason) (rate(gslbd_queries_dropped_total{reason=~"queue_full|shed_.*|send_failed"}[5m]))
+            > 0.01 * sum without (transport, rcode) (rate(gslbd_queries_total[5m]))
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is overloaded, and drops over 1 query for every 100 it answers."
+
+      - alert: GslbdProbesLate
+        expr: gslbd_probe_lag_seconds > 5
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is behind with its probes, so it notices failures late."
+
+      - alert: GslbdProbesStalled
+        expr: count without (service, endpoint, address) (gslbd_probe_age_seconds > 600) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has had no result for 10 minutes from some probes of {{ $labels.region }}."
+
+      - alert: GslbdReloadRejected
+        expr: gslbd_last_reload_successful == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} refused its configuration, and would not start with it."
+
+      - alert: GslbdRestartRequired
+        expr: gslbd_restart_required == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has changed settings that wait for a restart."
+
+      - alert: GslbdStoreFailing
+        expr: gslbd_store_healthy == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot use its state store, so it refuses drains."
+
+  # These take the nameservers together, so that one incident is one alert.
+  - name: gslbd-steering
+    rules:
+      - alert: GslbdServiceAllDown
+        expr: max by (job, service) (gslbd_service_all_down) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.service }} has no healthy endpoint."
+
+      - alert: GslbdRegionDown
+        expr: min by (job, region) (gslbd_region_endpoints_up) == 0 and min by (job, region) (gslbd_region_endpoints) > 0
+          unless min by (job, region) (gslbd_endpoint_drained_ratio) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.region }} has no healthy endpoint, and is not drained."
+
+      - alert: GslbdEndpointDown
+        expr: min by (job, service, region, endpoint) (gslbd_endpoint_up unless gslbd_endpoint_drained_ratio == 1) == 0
+          unless on (job, region) gslbd_region_endpoints_up == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Endpoint {{ $labels.endpoint }} of {{ $labels.service }} in {{ $labels.region }} is down."
+
+      - alert: GslbdRegionShedding
+        expr: min by (job, region) (gslbd_region_admit_ratio) < 0.9
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.region }} is short of capacity, and sends some of its clients elsewhere."
+
+      - alert: GslbdRegionOverloaded
+        expr: max by (job, region) (gslbd_region_utilization_ratio and gslbd_feed_stale == 0) > 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.region }} stays over its limit: steering cannot relieve it."
+
+      - alert: GslbdFeedStale
+        expr: max by (job, region) (gslbd_feed_stale) == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.region }} reports no load, so its admit fraction is frozen."
+
+      - alert: GslbdDrainForgotten
+        expr: max by (job, region) (gslbd_region_drain_age_seconds) > 24 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.region }} has been drained for over a day, with no end set."

@@ -1,0 +1,96 @@
+# promtool test rules alerts_test.yml
+#
+# Each test lists every alert that is firing, so it also shows which are not.
+rule_files: [alerts.yml]
+
+tests:
+  - name: A healthy nameserver, with a drained region that is down for maintenance
+    interval: 1m
+    input_series:
+      - {series: 'up{job="gslbd",instance="ns1"}', values: 1x90}
+      - {series: 'up{job="other",instance="db1"}', values: 0x90}
+      - {series: 'gslbd_queries_total{instance="ns1",rcode="NOERROR"}', values: 0+6000x90}
+      - {series: 'gslbd_queries_dropped_total{instance="ns1",reason="queue_full"}', values: 0+6x90}
+      - {series: 'gslbd_queries_dropped_total{instance="ns1",reason="rate_limited"}', values: 0+9000x90}
+      - {series: 'gslbd_probe_lag_seconds{instance="ns1"}', values: 0x90}
+      - {series: 'gslbd_probe_age_seconds{instance="ns1",region="east"}', values: 30x90}
+      - {series: 'gslbd_last_reload_successful{instance="ns1"}', values: 1x90}
+      - {series: 'gslbd_restart_required{instance="ns1"}', values: 0x90}
+      - {series: 'gslbd_store_healthy{instance="ns1"}', values: 1x90}
+      - {series: 'gslbd_service_all_down{service="app"}', values: 0x90}
+      - {series: 'gslbd_region_endpoints{region="east"}', values: 1x90}
+      - {series: 'gslbd_region_endpoints_up{region="east"}', values: 0x90}
+      - {series: 'gslbd_endpoint_up{service="app",region="east",endpoint="blue"}', values: 0x90}
+      - {series: 'gslbd_endpoint_drained_ratio{service="app",region="east",endpoint="blue"}', values: 1x90}
+      - {series: 'gslbd_region_drain_age_seconds{region="east"}', values: 0+60x90}
+      - {series: 'gslbd_region_endpoints{region="unused"}', values: 0x90}
+      - {series: 'gslbd_region_endpoints_up{region="unused"}', values: 0x90}
+      - {series: 'gslbd_region_admit_ratio{region="west"}', values: 0.97x90}
+      - {series: 'gslbd_region_utilization_ratio{region="west"}', values: 0.8x90}
+      - {series: 'gslbd_feed_stale{region="west"}', values: 0x90}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 80m, exp_samples: []}
+
+  - name: A nameserver in trouble
+    interval: 1m
+    input_series:
+      - {series: 'up{job="gslbd",instance="ns2"}', values: 0x90}
+      - {series: 'gslbd_queries_total{instance="ns1",rcode="NOERROR"}', values: 0+6000x90}
+      - {series: 'gslbd_queries_dropped_total{instance="ns1",reason="shed_junk"}', values: 0+600x90}
+      - {series: 'gslbd_probe_lag_seconds{instance="ns1"}', values: 9x90}
+      - {series: 'gslbd_probe_age_seconds{instance="ns1",region="east",service="app"}', values: 0+60x90}
+      - {series: 'gslbd_last_reload_successful{instance="ns1"}', values: 0x90}
+      - {series: 'gslbd_restart_required{instance="ns1"}', values: 1x90}
+      - {series: 'gslbd_store_healthy{instance="ns1"}', values: 0x90}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 0m, exp_samples: []}
+      - expr: sum by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 80m
+        exp_samples:
+          - {labels: '{alertname="GslbdDown",instance="ns2"}', value: 1}
+          - {labels: '{alertname="GslbdDroppingQueries",instance="ns1"}', value: 1}
+          - {labels: '{alertname="GslbdProbesLate",instance="ns1"}', value: 1}
+          - {labels: '{alertname="GslbdProbesStalled",instance="ns1"}', value: 1}
+          - {labels: '{alertname="GslbdReloadRejected",instance="ns1"}', value: 1}
+          - {labels: '{alertname="GslbdRestartRequired",instance="ns1"}', value: 1}
+          - {labels: '{alertname="GslbdStoreFailing",instance="ns1"}', value: 1}
+
+  - name: A lost region is one alert, whatever the number of nameservers and endpoints
+    interval: 1m
+    input_series:
+      - {series: 'gslbd_region_endpoints{instance="ns1",region="east"}', values: 2x30}
+      - {series: 'gslbd_region_endpoints{instance="ns2",region="east"}', values: 2x30}
+      - {series: 'gslbd_region_endpoints_up{instance="ns1",region="east"}', values: 0x30}
+      - {series: 'gslbd_region_endpoints_up{instance="ns2",region="east"}', values: 0x30}
+      - {series: 'gslbd_endpoint_up{instance="ns1",service="app",region="east"}', values: 0x30}
+      - {series: 'gslbd_endpoint_up{instance="ns1",service="api",region="east"}', values: 0x30}
+      - {series: 'gslbd_endpoint_drained_ratio{instance="ns1",service="app",region="east"}', values: 0x30}
+      - {series: 'gslbd_endpoint_drained_ratio{instance="ns1",service="api",region="east"}', values: 1x30}
+    promql_expr_test:
+      - expr: sum by (alertname, region) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="GslbdRegionDown",region="east"}', value: 1}
+
+  - name: Regions in trouble
+    interval: 1m
+    input_series:
+      - {series: 'gslbd_service_all_down{service="app"}', values: 1x30}
+      - {series: 'gslbd_endpoint_up{service="app",region="east",endpoint="blue"}', values: 0x30}
+      - {series: 'gslbd_region_endpoints_up{region="east"}', values: 3x30}
+      - {series: 'gslbd_region_admit_ratio{region="west"}', values: 0.4x30}
+      - {series: 'gslbd_region_utilization_ratio{region="west"}', values: 1.2x30}
+      - {series: 'gslbd_feed_stale{region="west"}', values: 0x30}
+      - {series: 'gslbd_region_utilization_ratio{region="south"}', values: 1.2x30}
+      - {series: 'gslbd_feed_stale{region="south"}', values: 1x30}
+      - {series: 'gslbd_region_drain_age_seconds{region="north"}', values: 86000+60x30}
+    promql_expr_test:
+      - expr: sum by (alertname, region) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="GslbdServiceAllDown"}', value: 1}
+          - {labels: '{alertname="GslbdEndpointDown",region="east"}', value: 1}
+          - {labels: '{alertname="GslbdRegionShedding",region="west"}', value: 1}
+          - {labels: '{alertname="GslbdRegionOverloaded",region="west"}', value: 1}
+          - {labels: '{alertname="GslbdFeedStale",region="south"}', value: 1}
+          - {labels: '{alertname="GslbdDrainForgotten",region="north"}', value: 1}

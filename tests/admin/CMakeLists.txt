@@ -1,0 +1,1 @@
+gslb_tests(admin_tests gslb_admin gslb_query_fixtures gslb_test_support yaml-cpp)

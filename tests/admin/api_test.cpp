@@ -1,0 +1,158 @@
+#include "server/admin/api.h"
+
+#include <gmock/gmock.h>
+
+#include <future>
+#include <set>
+
+#include "server/admin/json_forms.h"
+#include "tests/query_fixtures/sample_snapshot.h"
+#include "tests/support/wait.h"
+
+namespace gslb::test {
+namespace {
+
+using ::testing::SizeIs;
+
+// A daemon without sockets or a disk, whose ledger can lose races.
+class ApiTest : public ::testing::Test, public ApiBackend, public DrainLedger {
+ public:
+  [[nodiscard]] const Engine& engine() const override { return engine_; }
+  [[nodiscard]] ServerView view() const override {
+    ServerView view = ServerView::observe(catalog_, engine_, steady_now());
+    view.answers = answers_;
+    return view;
+  }
+  [[nodiscard]] Situation situation() const override {
+    return Situation::observe(catalog_, engine_, steady_now());
+  }
+  void history(HistoryQuery /*query*/, OnHistory done) override { done(Error{"none"}); }
+  Status push_load(const Region& /*region*/, std::string_view /*body*/) override { return {}; }
+  void reload(const std::string& /*actor*/, OnReload done) override { done({}); }
+
+  void read(Reach /*reach*/, const std::string& /*key*/, OnPage done) override {
+    inbox_.post([this, done] { done(LedgerPage{stored_}); });
+  }
+  void commit(DrainChange change, OnCommit done) override {
+    const bool lost = !rivals_.empty();
+    if (lost) {
+      change.added = {rivals_.back()};
+      rivals_.pop_back();
+    }
+    stored_.insert(stored_.end(), change.added.begin(), change.added.end());
+    inbox_.post([lost, done] { done(lost ? Commit::kOutdated : Commit::kDone); });
+  }
+
+ protected:
+  static Service probed_service() {
+    Service service = service_everywhere("app.example.com");
+    service.probe = ProbeSettings();
+    return service;
+  }
+
+  // Passes the checks of all addresses but these.
+  void probe_all(const std::set<std::string>& failing) {
+    ProbesFinished finished;
+    for (const ProbeOrder& order : engine_.handle(Tick{}, steady_now()).probes) {
+      const bool fails = failing.contains(order.check->destination.host);
+      finished.results.push_back(
+          {order.id, fails ? Verdict::kFailed : Verdict::kPassed, "refused"});
+    }
+    engine_.handle(finished, steady_now());
+  }
+
+  std::future<ApiReply> send(ApiRequest request) {
+    const auto promise = std::make_shared<std::promise<ApiReply>>();
+    api_.callbacks().handle(std::move(request),
+                            [promise](ApiReply reply) { promise->set_value(std::move(reply)); });
+    return promise->get_future();
+  }
+
+  ApiReply await(std::future<ApiReply> reply) {
+    const bool came = wait_until([&] {
+      uv_run(loop_.get(), UV_RUN_NOWAIT);
+      return reply.wait_for(0s) == std::future_status::ready;
+    });
+    return came ? reply.get() : ApiReply{0};
+  }
+
+  const ApiRequest drain_india_{
+      .method = "POST", .path = "/v1/drains", .body = R"({"region": "in"})"};
+  Loop loop_;
+  Inbox inbox_{loop_};
+  std::shared_ptr<const Catalog> catalog_ =
+      snapshot_of({.zones = {{"example.com", ""}}, .services = {probed_service()}}).catalog;
+  Engine engine_{catalog_->plan, 1, steady_now()};
+  AnswerCounts answers_{std::make_shared<AnswerSlots>(catalog_->plan), {0, 0, 0, 0}};
+  std::vector<Drain> stored_;
+  std::vector<Drain> rivals_;  // Each comes just ahead of a commit.
+  DrainDesk desk_{loop_, *this, *this};
+  AdminApi api_{loop_, *this, desk_, true};
+};
+
+TEST_F(ApiTest, WhenSaturatedTurnsReadsAwayAndStillTakesDrains) {
+  probe_all({});
+  // Nothing is finished until the loop runs.
+  std::vector<std::future<ApiReply>> admitted;
+  std::set<std::string> waits;
+  for (int i = 0; i < 100; ++i) {
+    std::future<ApiReply> reply = send({"GET", "/v1/status"});
+    if (reply.wait_for(0s) != std::future_status::ready) {
+      admitted.push_back(std::move(reply));
+      continue;
+    }
+    const ApiReply refusal = reply.get();
+    EXPECT_EQ(refusal.status, 503);
+    waits.insert(refusal.headers.at(0).first + ": " + refusal.headers.at(0).second);
+  }
+  EXPECT_THAT(admitted, SizeIs(32));
+  EXPECT_THAT(waits, ::testing::ElementsAre("Retry-After: 1", "Retry-After: 2", "Retry-After: 3"));
+  EXPECT_EQ(send({"GET", "/healthz"}).get().status, 200);
+
+  EXPECT_EQ(await(send(drain_india_)).status, 201);
+  for (auto& reply : admitted) EXPECT_EQ(await(std::move(reply)).status, 200);
+  EXPECT_EQ(await(send({"GET", "/v1/status"})).status, 200);
+}
+
+TEST_F(ApiTest, IsAliveBeforeItIsReady) {
+  EXPECT_EQ(send({"GET", "/healthz"}).get().status, 200);
+  EXPECT_EQ(send({"GET", "/readyz"}).get().status, 503);
+  api_.set_ready(true);
+  EXPECT_EQ(send({"GET", "/readyz"}).get().status, 200);
+}
+
+TEST_F(ApiTest, ADrainThatLosesARaceIsJudgedAgain) {
+  probe_all({});
+  rivals_ = {{.id = "a", .region = "us"}};
+  EXPECT_EQ(await(send(drain_india_)).status, 201);
+  stored_.clear();
+  rivals_ = {{.id = "a", .region = "us"}, {.id = "b", .region = "eu"}};
+  EXPECT_EQ(await(send(drain_india_)).status, 409);
+  EXPECT_THAT(stored_, SizeIs(2));
+}
+
+TEST_F(ApiTest, StatusTellsAnEndpointThatIsPartlyDownFromOneThatIsDown) {
+  const auto endpoints = [&] { return status_json(view())["services"][0]["endpoints"]; };
+  EXPECT_EQ(endpoints()[kUs]["state"], "unprobed");
+  probe_all({"2001:db8::2", "192.0.2.3", "2001:db8::3"});
+  EXPECT_EQ(endpoints()[kUs]["state"], "up");
+  EXPECT_EQ(endpoints()[kIndia]["state"], "degraded");
+  EXPECT_EQ(endpoints()[kIndia]["reason"], "2001:db8::2: refused");
+  EXPECT_EQ(endpoints()[kEurope]["state"], "down");
+}
+
+TEST_F(ApiTest, TrendsKeepTenMinutesOfEachStepsAnswers) {
+  ServerView seen = view();
+  for (size_t step = 0; step < 2 * Trends::kSteps; ++step) {
+    answers_.totals[answers_.slots->of(0, kUs)] += 30;
+    answers_.totals[answers_.slots->of(0, kIndia)] += 10;
+    seen.trends.sample(engine_, answers_, Time(step * Trends::kStep));
+  }
+  const nlohmann::json recent = status_json(seen)["recent"];
+  EXPECT_THAT(recent["at"], SizeIs(120));
+  EXPECT_EQ(recent["regions"][kUs]["answers"].back(), 30);
+  EXPECT_EQ(recent["regions"][kIndia]["share"].back(), 0.25);
+}
+
+}  // namespace
+}  // namespace gslb::test

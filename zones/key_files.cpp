@@ -54,8 +54,10 @@ Result<std::string> read_key_text(const std::string& path) {
   if (const auto file = open_regular_file(path, kMaxKeyFileSize); !file) return file.error();
   Result<std::string> text = read_file(path, kMaxKeyFileSize);
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  if (text && text->starts_with(kByteOrderMark)) text->erase(0, kByteOrderMark.size());
-  if (text && text->find('\0') != std::string::npos) {
+  if (!text) return text;
+  if (text->starts_with(kByteOrderMark)) text->erase(0, kByteOrderMark.size());
+  std::ranges::replace(*text, '\r', '\n');
+  if (text->find('\0') != std::string::npos) {
     return failure("{} is not plain text; save it as ASCII or UTF-8", path);
   }
   return text;
@@ -89,19 +91,17 @@ Result<Time> parse_key_date(std::string_view text) {
 
 Result<KeyTiming> parse_timing(const KeyFields& fields) {
   KeyTiming timing;
-  bool has_dates = false;
   for (const auto& [name, date] : kDateFields) {
     const auto field = fields.find(to_lower(name));
     if (field == fields.end()) continue;
     const Result<Time> parsed = parse_key_date(field->second);
     if (!parsed) return failure("the {} date must be written YYYYMMDDHHMMSS, in UTC", name);
     timing.*date = *parsed;
-    has_dates = true;
   }
   // The format before v1.3, which ldns and PowerDNS still write, has no dates: such a key is in
   // use.
-  const bool has_no_start = timing.created == kNever && timing.publish == kNever;
-  if (!has_dates || (has_no_start && timing.activate == kNever)) timing.activate = Time();
+  if (std::min({timing.created, timing.publish, timing.activate}) == kNever)
+    timing.activate = Time();
   return timing;
 }
 

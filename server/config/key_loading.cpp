@@ -1,6 +1,7 @@
 #include "server/config/key_loading.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "server/config/values.h"
 
@@ -40,7 +41,13 @@ std::shared_ptr<const KeySchedule> KeyLoader::load(const ZoneSettings& zone) {
     listed = folders_.emplace(zone.key_folder, KeyFolder::list(zone.key_folder)).first;
   }
   const Result<KeyFolder>& folder = listed->second;
-  if (!folder) return refuse(folder.error().message);
+  if (!folder) {
+    std::error_code error;
+    if (!std::filesystem::exists(zone.key_folder, error) && !error)
+      return refuse(folder.error().message);
+    zone.key_origin.error(diagnostics_, folder.error().message);
+    return nullptr;
+  }
 
   const size_t errors_before = diagnostics_.error_count();
   const std::vector<StoredKey> keys = folder->read(origin, now_, diagnostics_);

@@ -88,6 +88,7 @@ void SigningDriver::finish(std::shared_ptr<const Signatures> made) {
   }
   adopt(std::move(made));
   on_new_signatures_();
+  catch_up();
 }
 
 void SigningDriver::adopt(std::shared_ptr<const Signatures> signatures) {

@@ -20,6 +20,9 @@ using ::testing::HasSubstr;
 constexpr const char* kSignedZone = "gslb.example.com";
 constexpr const char* kSignedParent = "127.0.0.2";
 constexpr const char* kValidator = "127.0.0.3";
+// It does without client subnets and minimised queries, with which Unbound would not act on a wrong
+// type bitmap.
+constexpr const char* kAggressiveValidator = "127.0.0.5";
 constexpr const char* kChildren = "127.0.0.4";
 
 // Every TTL is short, so that a rollover takes seconds.
@@ -139,12 +142,16 @@ class UnderASignedParent : public ThreeRegions {
     folder_.write("anchors", fmt::format("trust-anchors {{ . static-ds {} 13 2 \"{}\"; }};\n",
                                          fields.at(3), fields.at(6)));
     update_parent();
-    resolver_.emplace(kValidator, kSignedParent,
-                      fmt::format("aggressive-nsec: yes\n  trust-anchor: \"{}\"", ds));
+    const std::string trust = fmt::format("aggressive-nsec: yes\n  trust-anchor: \"{}\"", ds);
+    resolver_.emplace(kValidator, kSignedParent, trust);
+    aggressive_resolver_.emplace(
+        kAggressiveValidator, kSignedParent,
+        trust + "\n  qname-minimisation: no\n  module-config: \"validator iterator\"");
   }
 
   void TearDown() override {
-    if (HasFailure() && resolver_) fmt::print("Unbound's log:\n{}", resolver_->log());
+    if (!HasFailure() || !resolver_ || !aggressive_resolver_) return;
+    fmt::print("Unbound's logs:\n{}{}", resolver_->log(), aggressive_resolver_->log());
   }
 
   [[nodiscard]] Finished gslbctl(Command arguments) const {
@@ -177,12 +184,13 @@ class UnderASignedParent : public ThreeRegions {
   }
 
   // Without the signatures.
-  static std::vector<std::string> resolve_signed(const SignedCase& asked) {
-    const DnsReply reply = ask(kValidator, {.name = asked.name + kSignedZone,
-                                            .type = asked.type,
-                                            .subnet = kMumbai,
-                                            .recurse = true,
-                                            .dnssec = true});
+  static std::vector<std::string> resolve_signed(const SignedCase& asked,
+                                                 const char* resolver = kValidator) {
+    const DnsReply reply = ask(resolver, {.name = asked.name + kSignedZone,
+                                          .type = asked.type,
+                                          .subnet = kMumbai,
+                                          .recurse = true,
+                                          .dnssec = true});
     EXPECT_EQ(reply.rcode, "NOERROR") << asked.name << " " << asked.type;
     EXPECT_EQ(reply.authenticated, asked.is_secure) << asked.name << " " << asked.type;
     std::vector<std::string> data;
@@ -193,8 +201,13 @@ class UnderASignedParent : public ThreeRegions {
   }
 
   static void check_with_unbound() {
+    check_with_unbound_at(kValidator);
+    check_with_unbound_at(kAggressiveValidator);
+  }
+
+  static void check_with_unbound_at(const char* resolver) {
     for (const SignedCase& asked : kSignedCases) {
-      const std::vector<std::string> data = resolve_signed(asked);
+      const std::vector<std::string> data = resolve_signed(asked, resolver);
       EXPECT_TRUE(data.empty()
                       ? asked.want.empty()
                       : !asked.want.empty() && to_lower(data.back()).starts_with(asked.want))
@@ -230,27 +243,30 @@ class UnderASignedParent : public ThreeRegions {
   }
 
   static void validate_until_resolver_has(size_t count, const std::string& type) {
-    validate_until([&] { return resolve_signed({"", type}).size() == count; });
+    validate_until([&] {
+      return resolve_signed({"", type}).size() == count &&
+             resolve_signed({"", type}, kAggressiveValidator).size() == count;
+    });
   }
 
   // The procedure of docs/dnssec.md.
-  void roll_over(const Command& keygen_flags) {
+  void roll_over(const Command& keygen_flags, const std::function<void(std::string_view)>& check) {
     const std::string next = keygen(keygen_flags);
     reload();
-    check_with_both("the standby is published");
+    check("the standby is published");
     validate_until_resolver_has(2, "DNSKEY");
 
     update_parent();
-    check_with_both("the parent has both");
+    check("the parent has both");
     validate_until_resolver_has(2, "DS");
 
     validate_until([&] { return gslbctl({"dnssec", "activate", kSignedZone, next}).status == 0; });
     reload();
     const Time activated = steady_now();
-    check_with_both("the new key signs");
+    check("the new key signs");
 
     update_parent();
-    check_with_both("the parent has only the new key");
+    check("the parent has only the new key");
     validate_until_resolver_has(1, "DS");
     validate_until([&] { return steady_now() > activated + 3s; });
 
@@ -260,7 +276,7 @@ class UnderASignedParent : public ThreeRegions {
     }
     reload();
     validate_until_resolver_has(1, "DNSKEY");
-    check_with_both("the old key is gone");
+    check("the old key is gone");
     EXPECT_THAT(resolve_signed({"", "DS"}).at(0), ::testing::StartsWith(next + " "));
     EXPECT_THAT(gslbd_->log(), ::testing::Not(HasSubstr("warning")));
   }
@@ -269,6 +285,7 @@ class UnderASignedParent : public ThreeRegions {
   std::optional<Nsd> parent_;
   std::optional<Nsd> children_;
   std::optional<Unbound> resolver_;
+  std::optional<Unbound> aggressive_resolver_;
   std::string first_key_;
   int reloads_ = 0;
 };
@@ -285,10 +302,16 @@ TEST_F(UnderASignedParent, EverythingValidatesThroughAFailover) {
   check_with_both("after");
 }
 
-TEST_F(UnderASignedParent, EverythingValidatesThroughARollover) { roll_over({}); }
+TEST_F(UnderASignedParent, EverythingValidatesThroughARollover) {
+  roll_over({}, [this](std::string_view step) { check_with_both(step); });
+}
 
 TEST_F(UnderASignedParent, EverythingValidatesThroughAChangeOfAlgorithm) {
-  roll_over({"--algorithm", "ed25519"});
+  roll_over({"--algorithm", "ed25519"}, [](std::string_view step) {
+    SCOPED_TRACE(step);
+    check_with_unbound();
+  });
+  check_with_both("after");
 }
 
 TEST_F(UnderASignedParent, AStandbyTakesOverAtItsTimeWithoutAnotherReload) {

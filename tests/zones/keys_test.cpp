@@ -91,6 +91,7 @@ TEST_F(KeyFiles, ReadTheSameHoweverTheyWereSaved) {
   const StoredKey key = store();
   const std::pair<const char*, const char*> savings[] = {
       {"\n", "\r\n"},
+      {"\n", "\r"},
       {"\n", "  \n\n"},
       {"\n$", ""},
       {"^", "\xef\xbb\xbf"},

@@ -104,3 +104,18 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.region }} has been drained for over a day, with no end set."
+
+      # While renewal works they have 5 to 7 days left.
+      - alert: GslbdSignaturesExpiring
+        expr: gslbd_dnssec_earliest_expiry_timestamp_seconds - time() < 4 * 24 * 3600
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is not renewing its DNSSEC signatures, or its clock is behind."
+
+      - alert: GslbdSigningOverBudget
+        expr: rate(gslbd_dnssec_over_budget_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} turns away {{ $labels.kind }} queries that it has no time to sign."

@@ -94,3 +94,17 @@ tests:
           - {labels: '{alertname="GslbdRegionOverloaded",region="west"}', value: 1}
           - {labels: '{alertname="GslbdFeedStale",region="south"}', value: 1}
           - {labels: '{alertname="GslbdDrainForgotten",region="north"}', value: 1}
+
+  - name: Signing in trouble
+    interval: 1m
+    input_series:
+      - {series: 'gslbd_dnssec_earliest_expiry_timestamp_seconds{instance="ns1"}', values: 432000x30}
+      - {series: 'gslbd_dnssec_earliest_expiry_timestamp_seconds{instance="ns2"}', values: 340000x30}
+      - {series: 'gslbd_dnssec_over_budget_total{instance="ns1",kind="absent_name"}', values: 0+9x30}
+      - {series: 'gslbd_dnssec_over_budget_total{instance="ns2",kind="absent_name"}', values: 9x30}
+    promql_expr_test:
+      - expr: sum by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="GslbdSignaturesExpiring",instance="ns2"}', value: 1}
+          - {labels: '{alertname="GslbdSigningOverBudget",instance="ns1"}', value: 1}

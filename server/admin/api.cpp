@@ -162,6 +162,7 @@ ApiReply AdminApi::push_load(const std::string& region, const ApiRequest& reques
     return error_reply(http_status::kBadRequest, taken.error().message);
   }
   const RegionLoad& load = backend_.engine().loads()[*id];
+  if (!load.fault.empty()) return error_reply(http_status::kBadRequest, load.fault);
   const LoadReport report = load.report.value_or(LoadReport());
   return json_reply(http_status::kOk,
                     {{"region", reporter.name},

@@ -22,7 +22,7 @@ class IncidentReader {
                                                            {"flap", kFlap},
                                                            {"recover", kRecover},
                                                            {"drain", kDrain},
-                                                           {"crowd", kCrowd},
+                                                           {"flash_crowd", kCrowd},
                                                            {"feed_loss", kFeedLoss}});
     incident_.kind = kind_.value_or(kRefuse);
     read_place();

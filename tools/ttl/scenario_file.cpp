@@ -120,6 +120,22 @@ void read_world(YamlFields& fields, Scenario& scenario) {
   }
 }
 
+// The configuration's capacities need only be relative, and may well not be requests a second.
+void check_capacity(YamlFields& fields, const Scenario& scenario) {
+  double capacity = 0;
+  for (size_t id = 0; id < scenario.sites.size(); ++id) {
+    if (scenario.sites[id].capacity != scenario.plan.regions[id].capacity) return;
+    capacity += scenario.sites[id].capacity;
+  }
+  double demand = 0;
+  for (const Population& population : scenario.populations) demand += population.rate;
+  if (demand <= capacity) return;
+  fields["populations"].error(fmt::format(
+      "they send {:g} requests a second, and the configuration's capacities add up to {:g}; give "
+      "each region's in requests a second, as regions.NAME.capacity in this file",
+      demand, capacity));
+}
+
 void read_timing(YamlFields& fields, Scenario& scenario) {
   scenario.duration = fields["duration"].duration(1s, 7 * 24h).value_or(scenario.duration);
   scenario.step = fields["step"].duration(1ms, 1s).value_or(scenario.step);
@@ -151,6 +167,7 @@ std::optional<Scenario> read_scenario(const std::string& path, Diagnostics& diag
     scenario.plan = *settings->plan;
     read_world(fields, scenario);
     if (root.error_count() > 0) return;
+    check_capacity(fields, scenario);
     if (const Status size = check_workload(scenario); !size) root.error(size.error().message);
   });
   return sound && settings ? std::optional(std::move(scenario)) : std::nullopt;

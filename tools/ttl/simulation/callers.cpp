@@ -51,22 +51,22 @@ double Callers::send(double new_requests, Time now) {
   return sent_;
 }
 
-Callers::Tally Callers::settle(Fate fate, Time now) {
+double Callers::settle(Fate fate, Time now) {
   if (settings_.breaker) circuit_.observe(*settings_.breaker, sent_, sent_ * fate.failed(), now);
-  Tally tally{.succeeded = sent_ * (1 - fate.failed()), .lost = withheld_};
-  if (fate.failed() == 0) return tally;
+  double lost = withheld_;
+  if (fate.failed() == 0) return lost;
 
   const auto most = static_cast<size_t>(attempts_per_request(settings_));
   for (size_t failures = cohorts_.size(); failures > 0; --failures) {
     const double sent = cohorts_[failures - 1].sending;
     if (failures == most) {
-      tally.lost += sent * fate.failed();
+      lost += sent * fate.failed();
     } else {
       retry(failures, sent * fate.rejected, step_);
       retry(failures, sent * fate.timed_out, settings_.timeout);
     }
   }
-  return tally;
+  return lost;
 }
 
 void Callers::retry(size_t failures, double requests, Duration failed_after) {

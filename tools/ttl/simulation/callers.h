@@ -30,16 +30,12 @@ class Circuit {
 // in their cache. All quantities are in requests a second.
 class Callers {
  public:
-  struct Tally {
-    double succeeded = 0;
-    double lost = 0;  // Given up for good.
-  };
-
   Callers(const RetrySettings& settings, Duration step) : settings_(settings), step_(step) {}
 
-  // Each step is one call of send(), which returns the attempts made, and then one of settle().
+  // Each step is one call of send(), which returns the attempts made, and then one of settle(),
+  // which returns the requests given up for good.
   double send(double new_requests, Time now);
-  Tally settle(Fate fate, Time now);
+  double settle(Fate fate, Time now);
 
  private:
   // The requests that have failed equally often.

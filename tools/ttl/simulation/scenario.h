@@ -20,8 +20,8 @@ struct Population {
   Country country;
   std::optional<Prefix> network;
 
-  double rate = 0;  // Requests a second, before retries.
-  uint32_t caches = 1000;
+  double rate = 0;           // Requests a second, before retries.
+  uint32_t caches = 10'000;  // Their luck blurs a share by about one over the root of this.
   ClientMix clients{ClientClass{}};
 };
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <functional>
+#include <list>
 #include <map>
 #include <numbers>
 #include <numeric>
@@ -22,6 +23,20 @@ constexpr Duration kAnswerCountPeriod = 1s;
 double standard_normal(Random& random) {
   const double radius = std::sqrt(-2 * std::log(random.unit()));
   return radius * std::cos(2 * std::numbers::pi * random.unit());
+}
+
+// A flap or a pause would outlast a recovery by itself, so one cuts it short.
+Time end_of(const Incident& incident, const std::vector<Incident>& all) {
+  using enum Incident::Kind;
+  Time end = incident.lasts ? kStart + incident.at + *incident.lasts : kNever;
+  if (incident.kind != kFlap && incident.kind != kPause) return end;
+  for (const Incident& other : all) {
+    if (other.kind == kRecover && other.at > incident.at && other.region == incident.region &&
+        (!other.service || other.service == incident.service)) {
+      end = std::min(end, kStart + other.at);
+    }
+  }
+  return end;
 }
 
 // Plays the daemon's part for the Engine, with the World in place of the network.
@@ -55,6 +70,12 @@ class Simulation {
  private:
   using Task = std::function<void()>;
 
+  struct Outage {
+    RegionId region;
+    std::optional<ServiceId> service;
+    Fault fault;
+  };
+
   void run_step(int64_t step) {
     run_until(kStart + step * scenario_.step);
     caches_->advance(step, *engine_.table());
@@ -65,7 +86,7 @@ class Simulation {
 
     for (RegionId id = 0; id < static_cast<RegionId>(scenario_.sites.size()); ++id) {
       if (!world_.site(id).collapses()) continue;
-      world_.set_fault(id, std::nullopt, Fault::kHanging);
+      impose({id, std::nullopt, Fault::kHanging}, kNever);
       std::optional<Duration>& collapsed_at = recorder_.outcome().regions[id].collapsed_at;
       collapsed_at = collapsed_at.value_or(now_ - kStart);
     }
@@ -148,7 +169,7 @@ class Simulation {
   }
 
   void begin(const Incident& incident) {
-    const Time end = incident.lasts ? kStart + incident.at + *incident.lasts : kNever;
+    const Time end = end_of(incident, scenario_.incidents);
     switch (incident.kind) {
       case Incident::Kind::kRefuse:
         return fail(incident, Fault::kRefusing, end);
@@ -162,7 +183,7 @@ class Simulation {
         });
       case Incident::Kind::kRecover:
         if (!incident.service) world_.site(incident.region).restart(incident.warm_up, now_);
-        return world_.set_fault(incident.region, incident.service, Fault::kNone);
+        return fail(incident, Fault::kNone, kNever);
       case Incident::Kind::kDrain:
         return drain(incident, end);
       case Incident::Kind::kCrowd:
@@ -175,8 +196,19 @@ class Simulation {
   }
 
   void fail(const Incident& incident, Fault fault, Time end) {
-    world_.set_fault(incident.region, incident.service, fault);
-    at(end, [&] { world_.set_fault(incident.region, incident.service, Fault::kNone); });
+    impose({incident.region, incident.service, fault}, end);
+  }
+
+  // Where they overlap the later one holds, and when it ends the earlier one does again.
+  void impose(const Outage& outage, Time end) {
+    const auto imposed = outages_.insert(outages_.end(), outage);
+    world_.set_fault(outage.region, outage.service, outage.fault);
+    at(end, [this, imposed] {
+      world_.set_fault(imposed->region, imposed->service, Fault::kNone);
+      outages_.erase(imposed);
+      for (const Outage& other : outages_)
+        world_.set_fault(other.region, other.service, other.fault);
+    });
   }
 
   void drain(const Incident& incident, Time end) {
@@ -203,6 +235,7 @@ class Simulation {
 
   Time now_ = kStart;
   std::multimap<Time, Task> agenda_;
+  std::list<Outage> outages_;
   std::unordered_map<CheckId, std::pair<RegionId, ServiceId>> probe_targets_;
   std::vector<int> feed_losses_;  // By RegionId: those under way.
   std::vector<uint64_t> queries_counted_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "server/steering/ramp.h"
 #include "tools/ttl/simulation/scenario.h"
 
@@ -30,15 +32,28 @@ class Site {
   [[nodiscard]] Duration wait(Time now) const;
   // Offered load over capacity in the last step, so it can exceed 1.
   [[nodiscard]] double utilization() const { return utilization_; }
+  // Requests a second that it finished in the last step, and whose callers were still waiting.
+  [[nodiscard]] double goodput() const { return goodput_; }
   [[nodiscard]] bool collapses() const;
 
  private:
+  // The requests that joined the queue in one step.
+  struct Batch {
+    double requests;
+    bool in_time;
+  };
+
+  // Takes them from the head of the queue, and returns how many were in time.
+  double finish(double requests);
+
   [[nodiscard]] double capacity(Time now) const { return settings_.capacity * warmth_.at(now); }
 
   SiteSettings settings_;
   Ramp warmth_;
   Time paused_until_;
-  double backlog_ = 0;
+  std::deque<Batch> queue_;
+  double backlog_ = 0;  // Its sum.
+  double goodput_ = 0;
   double utilization_ = 0;
   Duration overloaded_for_{};
 };

@@ -45,19 +45,19 @@ void World::multiply_demand(std::optional<size_t> population, double factor) {
 }
 
 Flow World::run(const Caches& caches, Time now) {
+  Flow total{.demand = std::reduce(rates_.begin(), rates_.end())};
   for (Lane& lane : lanes_) send(lane, caches, now);
   for (RegionState& region : regions_) {
     region.fate = region.site.serve(std::exchange(region.arrivals, 0), scenario_.retries.timeout,
                                     now, scenario_.step);
+    total.goodput += region.site.goodput();
   }
   // What reaches no lane was given no region's address, and is lost.
-  Flow total{.demand = std::reduce(rates_.begin(), rates_.end())};
   double unplaced = total.demand;
   for (Lane& lane : lanes_) {
     settle(lane, now);
     unplaced -= lane.flow.demand;
     total.attempts += lane.flow.attempts;
-    total.goodput += lane.flow.goodput;
     total.lost += lane.flow.lost;
   }
   total.lost += std::max(unplaced, 0.0);
@@ -81,9 +81,7 @@ void World::settle(Lane& lane, Time now) {
   Fate fate = region.fate;
   if (fault(lane.region, lane.service) == Fault::kRefusing) fate = {.rejected = 1};
   if (fault(lane.region, lane.service) == Fault::kHanging) fate = {.timed_out = 1};
-  const Callers::Tally tally = lane.callers.settle(fate, now);
-  lane.flow.goodput = tally.succeeded;
-  lane.flow.lost = tally.lost;
+  lane.flow.lost = lane.callers.settle(fate, now);
 
   const double attempts = lane.flow.attempts * to_seconds(scenario_.step);
   region.counts.requests += attempts;

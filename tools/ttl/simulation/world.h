@@ -15,7 +15,7 @@ enum class Fault : uint8_t { kNone, kRefusing, kHanging };
 struct Flow {
   double demand = 0;    // New requests.
   double attempts = 0;  // With retries.
-  double goodput = 0;
+  double goodput = 0;   // Counted where it is served, so a lane has none.
   double lost = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fstream>
 #include <set>
+#include <utility>
 
 #include "base/program.h"
 #include "base/text.h"
@@ -21,13 +22,25 @@ constexpr uint16_t kDnsPort = 53;
 constexpr size_t kMostTtls = 32;
 constexpr size_t kMostWatches = 10'000;
 
+struct Export {
+  const char* flag;
+  std::string (*render)(const Report&);
+};
+constexpr Export kExports[] = {{"--html", to_html}, {"--svg", to_svg}, {"--csv", to_csv}};
+
 int complain(std::string_view message, int status) {
   fmt::print(stderr, "gslb-ttl: {}\n", escape_controls(message));
   return status;
 }
 
 // Prints what is wrong with the input, and gives the exit status if the command cannot go on.
-std::optional<int> refusal(const Flags& flags, const Diagnostics& diagnostics) {
+std::optional<int> refusal(Flags& flags, const Diagnostics& diagnostics) {
+  bool stdout_is_taken = flags.has("--json");
+  for (const Export& each : kExports) {
+    if (flags.text(each.flag) == "-" && std::exchange(stdout_is_taken, true)) {
+      flags.refuse(each.flag, "only one output can go to stdout");
+    }
+  }
   if (flags.error()) return complain(flags.error()->message, kExitUsage);
   fmt::print(stderr, "{}", diagnostics.to_string());
   return diagnostics.error_count() > 0 ? std::optional(kExitFailed) : std::nullopt;
@@ -44,7 +57,7 @@ int present(const Finding& finding, const Flags& flags, bool passed = true) {
   const Report report = report_on(finding);
   int status = passed ? kExitOk : kExitFailed;
   std::string shown = flags.has("--json") ? to_json(finding) : to_text(report);
-  for (const auto& [flag, render] : {std::pair("--html", &to_html), std::pair("--csv", &to_csv)}) {
+  for (const auto& [flag, render] : kExports) {
     const std::optional<std::string> path = flags.text(flag);
     if (path == "-") {
       shown = render(report);
@@ -58,12 +71,20 @@ int present(const Finding& finding, const Flags& flags, bool passed = true) {
   return complain(system_failure("cannot write the report").message, kExitFailed);
 }
 
+Result<double> parse_share(std::string_view text) {
+  const bool percent = text.ends_with('%');
+  const double share = parse_double(text.substr(0, text.size() - (percent ? 1 : 0))).value_or(0) /
+                       (percent ? 100 : 1);
+  if (share > 0 && share <= 1) return share;
+  return failure("\"{}\" is not a share above 0 and at most 1, such as 0.99 or 99%", text);
+}
+
 int judge(Flags& flags, Judgement (*decide)(const Inquiry&, const Objective&)) {
   Diagnostics diagnostics;
   Inquiry inquiry = read_inquiry(flags, diagnostics);
   Objective objective;
   objective.deadline = flags.duration("--deadline", 0s, kLongestTime).value_or(0s);
-  objective.share = flags.number("--share", 0.001, 1).value_or(objective.share);
+  objective.share = flags.parse("--share", parse_share).value_or(objective.share);
   if (const auto status = refusal(flags, diagnostics)) return *status;
 
   inquiry.at = inquiry.at.value_or(objective.deadline);

@@ -55,7 +55,7 @@ void adopt_service(const Service& service, Flags& flags, Inquiry& inquiry) {
                                   " has no probe, so no failure would ever be noticed; try one "
                                   "with --interval, or use --failure drain");
   }
-  if (service.endpoints.size() == 1) {
+  if (service.endpoints.size() == 1 && service.all_down != AllDown::kFallback) {
     flags.refuse("--service",
                  service.name + " has one endpoint, so there is nowhere to fail over to");
   }

@@ -1,7 +1,9 @@
 #include <CLI/CLI.hpp>
+#include <cstdio>
 #include <map>
 
 #include "base/command_line.h"
+#include "base/program.h"
 #include "tools/ttl/commands.h"
 
 // Flags are only declared here. The commands read them, so that each error can name its flag.
@@ -53,13 +55,14 @@ void add_model_options(CLI::App& command, bool takes_ttl) {
                {"--rate", "N", "Requests a second to the region, to count those lost"}});
   command.add_flag("--serve-stale", "Resolvers give expired answers while they refresh")
       ->group("Clients");
+  add_options(command, "Output",
+              {{"--at", "TIME", "Also give the share that has not moved by then"}});
 }
 
 void add_single_model_options(CLI::App& command, bool takes_ttl) {
   add_model_options(command, takes_ttl);
   add_options(command, "Output",
-              {{"--at", "TIME", "Also give the share that has not moved by then"},
-               {"--anycast", "TIME", "Compare with anycast that converges in this time"}});
+              {{"--anycast", "TIME", "Compare with anycast that converges in this time"}});
 }
 
 void add_objective_options(CLI::App& command, bool takes_ttl) {
@@ -77,7 +80,7 @@ void add_sweep_options(CLI::App& command) {
 
 void add_simulate_options(CLI::App& command) {
   add_options(command, "Options",
-              {{"SCENARIO", "FILE", "See docs/scenarios.md and examples/scenarios"},
+              {{"SCENARIO", "FILE", "See docs/failover.md and examples/scenarios"},
                {"-c,--config", "FILE", "In place of the scenario's configuration"},
                {"--seed", "N", "In place of the scenario's seed"}});
   command.get_option("SCENARIO")->required();
@@ -103,6 +106,7 @@ void add_measure_options(CLI::App& command) {
 void add_output_options(CLI::App& command) {
   add_options(command, "Output",
               {{"--html", "FILE", "Write a page with charts; - for stdout"},
+               {"--svg", "FILE", "Write the first chart; - for stdout"},
                {"--csv", "FILE", "Write the curves; - for stdout"}});
   command.add_flag("--json", "Print JSON in place of the summary")->group("Output");
 }
@@ -112,9 +116,6 @@ Flags flags_of(const CLI::App& command) {
   for (const CLI::Option* option : command.get_options()) {
     if (option->count() > 0) flags.set(option->get_name(), option->results());
   }
-  const int to_stdout =
-      int{flags.has("--json")} + int{flags.text("--html") == "-"} + int{flags.text("--csv") == "-"};
-  if (to_stdout > 1) flags.refuse("--json, --html - and --csv -", "only one can have stdout");
   return flags;
 }
 
@@ -125,7 +126,7 @@ int main(int argc, char** argv) {
 
   CLI::App app("Predicts, simulates and measures how long failover through DNS takes.", "gslb-ttl");
   app.footer("Times carry a unit, as in 250ms, 5s or 2m. A bare number is seconds.");
-  app.require_subcommand(1);
+  app.require_subcommand(0, 1);  // Requiring one would hide which word was mistyped.
   std::map<const CLI::App*, int (*)(Flags&)> runs;
   const auto add = [&](const char* name, int (*run)(Flags&), const char* help) -> CLI::App& {
     CLI::App* command = app.add_subcommand(name, help);
@@ -142,6 +143,10 @@ int main(int argc, char** argv) {
   for (CLI::App* command : app.get_subcommands({})) add_output_options(*command);
 
   if (const auto status = gslb::parse_command_line(app, argc, argv)) return *status;
+  if (app.get_subcommands().empty()) {
+    std::fputs(app.help().c_str(), stderr);
+    return gslb::kExitUsage;
+  }
   const CLI::App* command = app.get_subcommands().front();
   Flags flags = flags_of(*command);
   return runs.at(command)(flags);

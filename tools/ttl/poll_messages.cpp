@@ -25,17 +25,17 @@ std::vector<uint8_t> subnet_option(const Prefix& subnet) {
   return option;
 }
 
-bool has_scope(ldns_pkt& packet) {
+uint8_t scope_of(ldns_pkt& packet) {
   constexpr size_t kScopeOffset = 3;
   const ldns_edns_option_list* options = ldns_pkt_edns_get_option_list(&packet);
   for (size_t index = 0; index < ldns_edns_option_list_get_count(options); ++index) {
     const ldns_edns_option* option = ldns_edns_option_list_get_option(options, index);
     if (ldns_edns_get_code(option) == LDNS_EDNS_CLIENT_SUBNET &&
         ldns_edns_get_size(option) > kScopeOffset) {
-      return ldns_edns_get_data(option)[kScopeOffset] > 0;
+      return ldns_edns_get_data(option)[kScopeOffset];
     }
   }
-  return false;
+  return 0;
 }
 
 void add_target(PollReply& reply, const ldns_rr& record) {
@@ -73,7 +73,7 @@ std::optional<PollReply> decode_poll_reply(std::span<const uint8_t> wire) {
   const Packet packet(parsed);
   if (!ldns_pkt_qr(parsed)) return std::nullopt;
 
-  PollReply reply{.id = ldns_pkt_id(parsed), .by_subnet = has_scope(*parsed)};
+  PollReply reply{.id = ldns_pkt_id(parsed), .scope = scope_of(*parsed)};
   const ldns_rr_list* answers = ldns_pkt_answer(parsed);
   for (size_t index = 0; index < ldns_rr_list_rr_count(answers); ++index) {
     add_target(reply, *ldns_rr_list_rr(answers, index));

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <csignal>
 #include <cstring>
 #include <deque>
+#include <numbers>
 #include <unordered_map>
 
 #include "base/file.h"
@@ -57,8 +59,10 @@ class Poller {
     const SignalWatch interrupt(loop_, SIGINT, [this] { loop_.stop(); });
     const SignalWatch terminate(loop_, SIGTERM, [this] { loop_.stop(); });
     Timer sender(loop_, [this] { send_next(); });
-    sender.repeat(std::chrono::ceil<std::chrono::milliseconds>(
-        std::max(plan_.gap, kShortestRound / std::ssize(log_.watches))));
+    const Duration gap = std::chrono::ceil<std::chrono::milliseconds>(
+        std::max(plan_.gap, kShortestRound / std::ssize(log_.watches)));
+    log_.round = gap * std::ssize(log_.watches);
+    sender.repeat(gap);
     Timer reviewer(loop_, [this] { review(); });
     reviewer.repeat(kReviewPeriod);
     Timer limit(loop_, [this] { loop_.stop(); });
@@ -88,12 +92,20 @@ class Poller {
     return {};
   }
 
-  // Until the first answer gives the TTL, only the first subnet is asked.
+  [[nodiscard]] Duration cache_lifetime() const { return log_.longest_ttl + 1s; }
+
+  [[nodiscard]] Duration warm_up_time() const {
+    return std::min(cache_lifetime(), plan_.limit / 2);
+  }
+
+  // Until the first answer gives the TTL, only the first subnet is asked. Subnets that are polled
+  // together must not join together, or their entries would expire in clumps; multiples of the
+  // golden ratio spread evenly in any stretch.
   [[nodiscard]] Time joins_at(size_t subnet) const {
     if (subnet == 0) return started_;
     if (log_.answers == 0) return kNever;
-    const Duration warm_up = std::min<Duration>(log_.longest_ttl + 1s, plan_.limit / 2);
-    return started_ + warm_up * static_cast<int64_t>(subnet) / std::ssize(plan_.subnets);
+    const double phase = std::fmod(static_cast<double>(subnet) * std::numbers::phi, 1);
+    return started_ + from_seconds(phase * to_seconds(warm_up_time()));
   }
 
   void send_next() {
@@ -155,10 +167,14 @@ class Poller {
   }
 
   void warm_up() {
-    ready_ = log_.ended_at >= joins_at(plan_.subnets.size());
+    const Time filled = started_ + warm_up_time() + log_.round;
+    ready_ = log_.ended_at >= filled;
     if (!ready_) {
-      progress_(fmt::format("filling caches for {}; hold the drill until then",
-                            format_duration(joins_at(plan_.subnets.size()) - started_)));
+      const bool hurried = plan_.limit < 2 * (cache_lifetime() + log_.round);
+      progress_(
+          fmt::format("filling caches for {}; hold the drill until then{}",
+                      format_duration(std::chrono::ceil<std::chrono::seconds>(filled - started_)),
+                      hurried ? " (--for leaves too little time to see them all move)" : ""));
     } else if (plan_.start_command) {
       progress_("ready: running the --start command");
       run_command(*plan_.start_command);
@@ -172,7 +188,9 @@ class Poller {
     if (!drill) return;
     const size_t moves = drill->moves.size();
     progress_(fmt::format("{} of {} have left {}", moves - drill->unmoved(), moves, drill->target));
-    if (drill->unmoved() == 0) loop_.stop();
+    // One address may hide many caches, so a fresh answer does not prove that all have expired.
+    const bool all_expired = drill->ended - drill->detected > to_seconds(cache_lifetime());
+    if (drill->unmoved() == 0 && all_expired) loop_.stop();
   }
 
   // Its output goes to stderr, since stdout is the report's.

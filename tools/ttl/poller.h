@@ -22,7 +22,8 @@ struct PollPlan {
   std::optional<std::string> start_command;  // Run by the shell once the caches are ready.
 };
 
-// Polls until every subnet has left the target, the limit comes, or SIGINT or SIGTERM does.
+// Polls until every subnet has left the target and a TTL has passed, or until the limit, SIGINT or
+// SIGTERM.
 //
 // Caches that we filled all at once would expire all at once, as real ones do not. So the subnets
 // join one by one over the first TTL, and the drill should start after that.

@@ -50,7 +50,7 @@ std::optional<Stay> stay_at(const std::string& target, const Watch& watch) {
 
 void Watch::note(const PollReply& reply, Time asked, Time answered) {
   if (!spells.empty() && asked < spells.back().last) return;  // Overtaken by a later reply.
-  by_subnet |= reply.by_subnet;
+  if (spells.empty()) scope = std::min(reply.scope, subnet.length);
   if (spells.empty() || spells.back().targets != reply.targets) {
     spells.push_back({reply.targets, answered, asked});
   }
@@ -63,6 +63,12 @@ std::optional<double> Move::moved() const {
 
 size_t Drill::unmoved() const {
   return std::ranges::count_if(moves, [](const Move& move) { return !move.first_fresh; });
+}
+
+size_t Drill::cache_entries() const {
+  std::set<std::pair<SocketAddress, Prefix>> entries;
+  for (const Move& move : moves) entries.emplace(move.resolver, move.entry);
+  return entries.size();
 }
 
 double Drill::stale_share(double time) const {
@@ -102,8 +108,11 @@ std::optional<Drill> analyse(const DrillLog& log, const std::optional<std::strin
               .detected_at_nameserver = withdrawn != kNever,
               .ended = to_seconds(log.ended_at - zero)};
   for (const auto& [watch, stay] : stays) {
-    Move& move = drill.moves.emplace_back(
-        Move{watch->server, watch->subnet, to_seconds(stay.last_stale - zero)});
+    Move& move =
+        drill.moves.emplace_back(Move{watch->server,
+                                      watch->subnet,
+                                      {watch->subnet.address.masked(watch->scope), watch->scope},
+                                      to_seconds(stay.last_stale - zero)});
     if (stay.first_fresh) move.first_fresh = to_seconds(*stay.first_fresh - zero);
   }
   return drill;

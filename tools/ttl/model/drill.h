@@ -18,7 +18,7 @@ struct PollReply {
   uint16_t id = 0;
   Targets targets;
   std::chrono::seconds ttl{};  // The shortest among them.
-  bool by_subnet = false;      // Its ECS scope was not zero.
+  uint8_t scope = 0;           // How many bits of the subnet it holds for.
   std::string refusal;         // Why there are no targets.
 };
 
@@ -35,7 +35,7 @@ struct Watch {
     Time last;
   };
   std::vector<Spell> spells;
-  bool by_subnet = false;
+  uint8_t scope = 0;  // Of its first answer.
 
   // The answer was given at some moment between the two.
   void note(const PollReply& reply, Time asked, Time answered);
@@ -46,6 +46,7 @@ struct DrillLog {
   std::optional<Time> failed_at;  // Known only if we ran the command that did it.
   Time ended_at;
   std::chrono::seconds longest_ttl{};
+  Duration round{};  // From one poll of a watch to its next.
   uint64_t queries = 0;
   uint64_t answers = 0;
 };
@@ -54,6 +55,7 @@ struct DrillLog {
 struct Move {
   SocketAddress resolver;
   Prefix subnet;
+  Prefix entry;  // The block for which the resolver cached the answer.
   double last_stale = 0;
   std::optional<double> first_fresh;  // Absent if it never moved.
 
@@ -70,6 +72,8 @@ struct Drill {
   double ended = 0;
 
   [[nodiscard]] size_t unmoved() const;
+  // Subnets that share one move together, so the curve has only this many steps.
+  [[nodiscard]] size_t cache_entries() const;
   [[nodiscard]] double stale_share(double time) const;
   // The last moment at which any resolver is known to have given the target.
   [[nodiscard]] double last_stale() const;

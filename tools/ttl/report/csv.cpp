@@ -7,7 +7,7 @@ namespace gslb::ttl {
 // Headings are our own words and the names of regions, none of which needs quotes.
 std::string to_csv(const Report& report) {
   std::string csv = "time_s";
-  if (report.charts.empty()) return csv + '\n';
+
   const std::vector<double>& times = report.charts.front().x;
   std::vector<const Series*> columns;
   for (const Chart& chart : report.charts) {

@@ -163,6 +163,26 @@ std::optional<Chart> trade_off_chart(const Sweep& sweep) {
   return chart.x.size() > 1 ? std::optional(chart) : std::nullopt;
 }
 
+Table sweep_table(const Sweep& sweep) {
+  const Forecast& longest = sweep.back();
+  Table table{fmt::format("Each TTL, with {} caches", say_number(longest.inquiry.cache_entries)),
+              {"TTL", "Mean", "99% moved", "Worst case", "Queries/s"}};
+  const std::optional<Duration> at = longest.inquiry.at;
+  if (at) table.headings.push_back("There at " + say_duration(*at));
+  if (longest.requests_lost) table.headings.emplace_back("Requests lost");
+  for (const Forecast& forecast : sweep) {
+    const Departure& departure = forecast.prediction.departure;
+    const auto ttl = forecast.inquiry.conditions.ttl.count();
+
+    table.rows.push_back({fmt::format("{} s", ttl), say_seconds(departure.mean()),
+                          say_seconds(departure.time_to_move(kNearlyAll)),
+                          say_worst(forecast.prediction), say_number(forecast.queries_per_second)});
+    if (at) table.rows.back().push_back(say_share(departure.stale_share(to_seconds(*at))));
+    if (forecast.requests_lost) table.rows.back().push_back(say_number(*forecast.requests_lost));
+  }
+  return table;
+}
+
 }  // namespace
 
 Report report_on(const Forecast& forecast) {
@@ -200,22 +220,14 @@ Report report_on(const Sweep& sweep) {
       say_number(longest.queries_per_second));
 
   Chart curves = stale_chart(horizon(longest));
-  Table table{fmt::format("Each TTL, with {} caches", say_number(longest.inquiry.cache_entries)),
-              {"TTL", "Mean", "99% moved", "Worst case", "Queries/s"}};
-  if (longest.requests_lost) table.headings.emplace_back("Requests lost");
   for (const Forecast& forecast : sweep) {
-    const Departure& departure = forecast.prediction.departure;
-    const auto ttl = forecast.inquiry.conditions.ttl.count();
+    const auto column = fmt::format("stale_share:{}", forecast.inquiry.conditions.ttl.count());
     curves.series.push_back(
-        stale_series(curves, ttl_label(forecast), fmt::format("stale_share:{}", ttl), departure));
-    table.rows.push_back({fmt::format("{} s", ttl), say_seconds(departure.mean()),
-                          say_seconds(departure.time_to_move(kNearlyAll)),
-                          say_worst(forecast.prediction), say_number(forecast.queries_per_second)});
-    if (forecast.requests_lost) table.rows.back().push_back(say_number(*forecast.requests_lost));
+        stale_series(curves, ttl_label(forecast), column, forecast.prediction.departure));
   }
   report.charts.push_back(std::move(curves));
   if (auto trade_off = trade_off_chart(sweep)) report.charts.push_back(*std::move(trade_off));
-  report.tables.push_back(std::move(table));
+  report.tables.push_back(sweep_table(sweep));
   return report;
 }
 

@@ -125,6 +125,7 @@ std::string to_json(const Measurement& measurement) {
             {"exceeds_bound", comparison.exceeds_bound()},
             {"largest_gap", fraction(comparison.largest_gap)},
             {"unmoved", drill.unmoved()},
+            {"cache_entries", drill.cache_entries()},
             {"queries", measurement.log.queries},
             {"answers", measurement.log.answers}};
   for (const Move& move : drill.moves) {

@@ -43,32 +43,30 @@ Chart drill_chart(const Comparison& comparison) {
 Table resolvers_table(const Drill& drill) {
   std::map<SocketAddress, Drill> by_resolver;
   for (const Move& move : drill.moves) by_resolver[move.resolver].moves.push_back(move);
-  Table table{"Resolvers", {"Resolver", "Subnets", "Moved", "Last stale answer"}};
+  Table table{"Resolvers", {"Resolver", "Subnets", "Cache entries", "Moved", "Last stale answer"}};
   for (const auto& [resolver, part] : by_resolver) {
     table.rows.push_back({resolver.to_string(), std::to_string(part.moves.size()),
+                          std::to_string(part.cache_entries()),
                           std::to_string(part.moves.size() - part.unmoved()),
                           say_seconds(std::max(part.last_stale(), 0.0))});
   }
   return table;
 }
 
-std::vector<std::string> drill_notes(const Measurement& measurement) {
+std::vector<std::string> drill_notes(const Drill& drill) {
   std::vector<std::string> notes;
-  if (!measurement.comparison.drill.detected_at_nameserver) {
+  if (!drill.detected_at_nameserver) {
     notes.emplace_back(
         "The first move stands for detection, which in truth came earlier. Use --nameserver to "
         "see the moment itself.");
   }
-  std::map<SocketAddress, bool> by_subnet;
-  for (const Watch& watch : measurement.log.watches) {
-    if (!watch.is_nameserver) by_subnet[watch.server] |= watch.by_subnet;
-  }
-  for (const auto& [resolver, scoped] : by_subnet) {
-    if (scoped) continue;
+  constexpr size_t kEnoughEntries = 30;
+  if (drill.cache_entries() < kEnoughEntries) {
     notes.push_back(fmt::format(
-        "{} did not answer by subnet, so all the subnets share one cache entry there and move at "
-        "once. Only the bound says anything about it.",
-        resolver.to_string()));
+        "Subnets that share a cache entry move at once, and this drill saw only {}, so trust the "
+        "bound and not the curve. For more entries, poll more resolvers, or spread --client wider "
+        "at one that passes subnets on (ECS).",
+        drill.cache_entries()));
   }
   return notes;
 }
@@ -85,11 +83,12 @@ Report report_on(const Measurement& measurement) {
                             {"Largest gap to the model", say_share(comparison.largest_gap)}},
                 .charts = {drill_chart(comparison)},
                 .tables = {resolvers_table(drill)},
-                .notes = drill_notes(measurement),
+                .notes = drill_notes(drill),
                 .inputs = inputs_of(measurement.inquiry.conditions)};
   if (drill.from_failure) {
     report.figures.insert(report.figures.begin(), {"Detected after", say_seconds(drill.detected)});
   }
+  report.inputs.push_back({"Each subnet polled every", say_duration(measurement.log.round)});
   report.inputs.push_back({"Queries answered", fmt::format("{} of {}", measurement.log.answers,
                                                            measurement.log.queries)});
   return report;

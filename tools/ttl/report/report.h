@@ -66,6 +66,8 @@ struct Report {
 std::string to_text(const Report& report);
 // One page, which needs no script and no other file.
 std::string to_html(const Report& report);
+// Its first chart alone.
+std::string to_svg(const Report& report);
 // The series of every chart that has the times of the first.
 std::string to_csv(const Report& report);
 

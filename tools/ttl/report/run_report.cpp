@@ -164,7 +164,7 @@ Report report_on(const Run& run) {
       .figures = {{"Time to recover", recovery ? say_duration(*recovery) : "not in this run"},
                   {"Requests lost", say_number(std::round(outcome.requests_lost))},
                   {"Lost, of all requests", say_share(outcome.requests_lost / outcome.requests)},
-                  {"Peak attempts a request", say_number(peak_amplification(outcome))}},
+                  {"Peak amplification", say_number(peak_amplification(outcome)) + "×"}},
       .charts = run_charts(run),
       .tables = {regions_table(run), timeline(run)},
       .inputs = run_inputs(run.scenario)};

@@ -18,6 +18,7 @@ constexpr double kTop = 16;
 constexpr double kBottom = 276;
 constexpr double kLineHeight = 18;
 constexpr double kLetterWidth = 7;  // Roughly, as there is no font to measure.
+constexpr std::string_view kMarkStroke = R"(stroke="#667080" stroke-dasharray="2 3")";
 
 // Okabe and Ito's palette, which colour-blind readers can tell apart.
 constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
@@ -31,15 +32,16 @@ class Drawing {
   std::string draw() && {
     draw_axes();
     for (size_t index = chart_.series.size(); index-- > 0;) draw_series(index);
-    draw_marks();
+    draw_levels();
+    const double top = draw_moments();
     draw_points();
-    const double height = draw_legend();
+    const double height = draw_legend() - top;
     return fmt::format(
-        R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {0} {1}" role="img" )"
+        R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 {4} {0} {1}" role="img" )"
         R"(font-family="system-ui,sans-serif" font-size="13" fill="#3d4652">)"
-        R"(<title>{2}</title><rect width="{0}" height="{1}" fill="#fff"/>)"
+        R"(<title>{2}</title><rect y="{4}" width="{0}" height="{1}" fill="#fff"/>)"
         "\n{3}</svg>\n",
-        kWidth, height, escape_markup(chart_.title), body_);
+        kWidth, height, escape_markup(chart_.title), body_, top);
   }
 
  private:
@@ -91,26 +93,33 @@ class Drawing {
   void draw_series(size_t index) {
     std::string points;
     for (size_t point = 0; point < chart_.x.size(); ++point) {
-      points += fmt::format("{:.1f},{:.1f} ", x_of(chart_.x[point]),
-                            y_of(chart_.series[index].y[point]));
+      points +=
+          fmt::format("{:.1f},{:.1f} ", x_of(chart_.x[point]), y_of(chart_.series[index].y[point]));
     }
     body_ += fmt::format("<polyline points=\"{}\" fill=\"none\" stroke-linejoin=\"round\" {}/>\n",
                          points, stroke_of(index));
   }
 
-  void draw_marks() {
-    constexpr std::string_view kMark = R"(stroke="#667080" stroke-dasharray="2 3")";
-    constexpr int kLabelRows = 5;
+  void draw_levels() {
     for (const Mark& level : chart_.levels) {
-      line(kLeft, y_of(level.at), kRight, y_of(level.at), kMark);
+      line(kLeft, y_of(level.at), kRight, y_of(level.at), kMarkStroke);
       label(kLeft, y_of(level.at) - 5, level.label);
     }
-    int drawn = 0;
-    for (const Mark& moment : chart_.moments) {
-      if (moment.at > across_.back().at) continue;
-      line(x_of(moment.at), kTop, x_of(moment.at), kBottom, kMark);
-      label(x_of(moment.at), kTop + kLineHeight * (1 + drawn++ % kLabelRows), moment.label);
+  }
+
+  // Their labels stand above the plot like steps, clear of the curves and of each other. Returns
+  // the top of the whole drawing.
+  double draw_moments() {
+    std::vector<Mark> moments = chart_.moments;
+    std::erase_if(moments, [&](const Mark& moment) { return moment.at > across_.back().at; });
+    std::ranges::stable_sort(moments, std::greater(), &Mark::at);
+    double top = kTop;
+    for (const Mark& moment : moments) {
+      top -= kLineHeight;
+      line(x_of(moment.at), top, x_of(moment.at), kBottom, kMarkStroke);
+      label(x_of(moment.at), top + 11, moment.label);
     }
+    return moments.empty() ? 0 : top - 4;
   }
 
   void draw_points() {
@@ -123,7 +132,7 @@ class Drawing {
     }
   }
 
-  // Returns the height of the whole drawing.
+  // Returns the bottom of the whole drawing.
   double draw_legend() {
     double x = kLeft;
     double y = kBottom + 66;
@@ -160,5 +169,7 @@ std::string escape_markup(std::string_view text) {
 }
 
 std::string to_svg(const Chart& chart) { return Drawing(chart).draw(); }
+
+std::string to_svg(const Report& report) { return to_svg(report.charts.front()); }
 
 }  // namespace gslb::ttl

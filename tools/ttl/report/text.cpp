@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "base/text.h"
@@ -38,24 +39,36 @@ std::string wrapped(const std::vector<std::string>& pieces, std::string_view gap
   return text + std::string(indent, ' ') + line + '\n';
 }
 
+// A unit stays on the line of its number.
 std::string paragraph(std::string_view prose) {
-  const std::vector<std::string_view> words = split(prose, ' ');
-  return wrapped({words.begin(), words.end()}, " ", 0);
+  std::vector<std::string> pieces;
+  for (const std::string_view word : split(prose, ' ')) {
+    const std::string_view bare = word.substr(0, word.find_first_of(".,"));
+    if (!pieces.empty() && (bare == "s" || bare == "min" || bare == "h")) {
+      pieces.back() += fmt::format(" {}", word);
+    } else {
+      pieces.emplace_back(word);
+    }
+  }
+  return wrapped(pieces, " ", 0);
 }
 
 // By row from the bottom, then by column.
 using Canvas = std::vector<std::vector<std::string_view>>;
 
-// Each column shows the highest value in it, so that a brief peak is not lost.
+// Each column shows the value that is farthest from the first, so that no brief peak or dip is
+// lost.
 void plot(Canvas& canvas, const Chart& chart, size_t index, double x_end, double y_end) {
-  std::vector<double> highest(kPlotColumns, -1);
+  const std::vector<double>& values = chart.series[index].y;
+  const auto swing = [&](double value) { return std::abs(value - values.front()); };
+  std::vector<std::optional<double>> shown(kPlotColumns);
   for (size_t point = 0; point < chart.x.size(); ++point) {
-    double& value = highest[std::lround(chart.x[point] / x_end * (kPlotColumns - 1))];
-    value = std::max(value, chart.series[index].y[point]);
+    auto& value = shown[std::lround(chart.x[point] / x_end * (kPlotColumns - 1))];
+    if (!value || swing(values[point]) > swing(*value)) value = values[point];
   }
   for (int column = 0; column < kPlotColumns; ++column) {
-    if (highest[column] < 0) continue;
-    const auto row = std::lround(highest[column] / y_end * static_cast<double>(canvas.size() - 1));
+    if (!shown[column]) continue;
+    const auto row = std::lround(*shown[column] / y_end * static_cast<double>(canvas.size() - 1));
     canvas[row][column] = kGlyphs[index % kGlyphs.size()];
   }
 }
@@ -114,8 +127,9 @@ std::string table_text(const Table& table) {
   std::string text = table.title.empty() ? "" : paragraph(table.title);
   for (size_t row = 0; row < rows.size(); ++row) {
     for (size_t column = 0; column < widths.size(); ++column) {
-      text += column == 0 || table.prose ? fmt::format("  {:<{}}", rows[row][column], widths[column])
-                                         : fmt::format("  {:>{}}", rows[row][column], widths[column]);
+      text += column == 0 || table.prose
+                  ? fmt::format("  {:<{}}", rows[row][column], widths[column])
+                  : fmt::format("  {:>{}}", rows[row][column], widths[column]);
     }
     if (const size_t below = rows.size() - row; below <= table.bars.size()) {
       text += "  " + repeated("█", std::lround(table.bars[table.bars.size() - below] * kBarWidth));

@@ -1,39 +1,11 @@
-// The zone is delegated to gslbd by a parent on NSD, and clients reach it through Unbound.
-
 #include <gtest/gtest.h>
 
 #include <cmath>
 
-#include "tests/end_to_end/three_regions.h"
-#include "tests/support/peers.h"
+#include "tests/end_to_end/through_unbound.h"
 
 namespace gslb::test {
 namespace {
-
-constexpr const char* kParent = "127.0.0.2";
-constexpr const char* kResolver = "127.0.0.3";
-
-class ThroughUnbound : public ThreeRegions {
- protected:
-  void SetUp() override {
-    ThreeRegions::SetUp();
-    if (IsSkipped() || HasFatalFailure()) return;
-    CANNOT_RUN_UNLESS(have_peers(), kNoPeers);
-    const std::string delegation = fmt::format(
-        "gslb.example.com. 300 NS ns1.gslb.example.com.\nns1.gslb.example.com. 300 A {}\n",
-        kNameserver);
-    parent_.emplace(kParent, std::vector{root_zone(kParent, delegation)});
-    resolver_.emplace(kResolver, kParent);
-  }
-
-  static std::string resolve(Question question) {
-    question.recurse = true;
-    return ask(kResolver, question).summary();
-  }
-
-  std::optional<Nsd> parent_;
-  std::optional<Unbound> resolver_;
-};
 
 TEST_F(ThroughUnbound, EachClientGetsItsOwnRegionAndFollowsAFailover) {
   start({.service = "ttl: 1s"});

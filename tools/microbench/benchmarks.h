@@ -13,4 +13,7 @@ void register_respond(size_t services, size_t regions, bool is_signed,
 // From a zone file's text to a zone that can be served.
 void register_zone_load();
 
+// gslb-ttl's model and simulation, each from its input file to its finished reports.
+void register_failover();
+
 }  // namespace gslb

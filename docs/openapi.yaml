@@ -320,7 +320,7 @@ components:
     Status:
       type: object
       required: [version, now, started_at, ready, generation, last_reload, restart_required, store,
-                 queries, probe_lag_s, regions, services, drains, recent]
+                 queries, probe_lag_s, regions, services, drains, fleet, recent]
       properties:
         version: {type: string}
         now: {type: string, format: date-time}
@@ -343,7 +343,48 @@ components:
         regions: {type: array, items: {$ref: "#/components/schemas/Region"}}
         services: {type: array, items: {$ref: "#/components/schemas/Service"}}
         drains: {type: array, items: {$ref: "#/components/schemas/Drain"}}
+        fleet: {nullable: true, allOf: [{$ref: "#/components/schemas/Fleet"}]}
         recent: {$ref: "#/components/schemas/Recent"}
+
+    Fleet:
+      description: The fleet as this node sees it. Null without the fleet key.
+      type: object
+      required: [node, alone, etcd, heard_at, warnings, nodes, votes]
+      properties:
+        node: {type: string, description: This one}
+        alone: {type: boolean}
+        etcd: {type: string, nullable: true, description: The member in use}
+        heard_at: {type: string, format: date-time, nullable: true}
+        warnings: {$ref: "#/components/schemas/Sentences"}
+        nodes:
+          type: array
+          items:
+            type: object
+            required: [name, state, version, differs_in, votes_up, votes_down]
+            properties:
+              name: {type: string}
+              state: {type: string, enum: [voting, unconfirmed, unreadable, unknown, gone]}
+              version: {type: string, nullable: true}
+              differs_in:
+                description: Parts of its configuration that are not as on this node
+                type: array
+                items: {type: string}
+              votes_up: {type: integer}
+              votes_down: {type: integer}
+        votes:
+          description: On each address that this node probes and some node sees down
+          type: array
+          items:
+            type: object
+            required: [service, region, endpoint, address, verdict, up, down]
+            properties:
+              service: {type: string}
+              region: {type: string}
+              endpoint: {type: string}
+              address: {type: string, nullable: true}
+              verdict: {type: string, enum: [up, down]}
+              up: {type: array, items: {type: string}, description: Names of nodes}
+              down: {type: array, items: {type: string}}
 
     Region:
       type: object

@@ -1,5 +1,5 @@
 add_subdirectory(page)
 
 gslb_library(gslb_admin
-  PUBLIC gslb_insight gslb_net gslb_state
+  PUBLIC gslb_fleet gslb_insight gslb_net gslb_state
   PRIVATE gslb_status_page PkgConfig::microhttpd PkgConfig::sodium)

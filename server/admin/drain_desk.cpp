@@ -155,9 +155,15 @@ void DrainDesk::decide(const LiftOrder& order, const LedgerPage& page) {
   const Plan& plan = backend_.engine().plan();
   const Time now = steady_now();
   DrainChange change{.revision = page.revision};
+  // A local drain can be lifted even where the whole fleet has a drain of the same scope.
+  const bool only_local =
+      order.reach == Reach::kLocal && std::ranges::any_of(page.drains, [&](const Drain& drain) {
+        return drain.local && order.lifts(drain);
+      });
   std::vector<Drain> others;
   for (const Drain& drain : page.drains) {
-    if (!drain.expired(now)) (order.lifts(drain) ? change.removed : others).push_back(drain);
+    const bool lifted = order.lifts(drain) && (drain.local || !only_local);
+    if (!drain.expired(now)) (lifted ? change.removed : others).push_back(drain);
   }
   if (change.removed.empty()) return finish(nothing_to_lift(order, others, plan));
 

@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "base/program.h"
+#include "server/admin/fleet_forms.h"
 #include "server/admin/metrics_writer.h"
 #include "server/admin/survey.h"
 
@@ -189,6 +190,7 @@ std::string metrics_text(const ServerView& view) {
   write_probes(out, view);
   write_regions(out, view, survey);
   write_loads(out, view);
+  write_fleet(out, view);
   return out.text();
 }
 

@@ -13,7 +13,8 @@ ServerView ServerView::observe(std::shared_ptr<const Catalog> catalog, const Eng
   for (ServiceId id = 0; id < engine.plan().services.size(); ++id) {
     std::vector<CheckView>& checks = view.checks.emplace_back();
     for (const Member& member : health.members(id)) {
-      checks.push_back({member, health.status(member), health.condition(member)});
+      checks.push_back(
+          {member, health.status(member), health.condition(member), health.votes(member)});
     }
   }
   for (RegionId id = 0; id < static_cast<RegionId>(engine.plan().regions.size()); ++id) {

@@ -7,6 +7,7 @@
 
 #include "server/admin/reload_report.h"
 #include "server/admin/trends.h"
+#include "server/fleet/view.h"
 #include "server/net/traffic.h"
 #include "server/query/catalog.h"
 #include "server/steering/engine.h"
@@ -17,6 +18,11 @@ struct CheckView {
   Member member;
   CheckStatus status;
   Condition condition;  // What answers go by.
+  Tally votes;
+
+  [[nodiscard]] bool outvoted() const {
+    return condition == Condition::kDown ? status.breaker.up() : status.breaker.down();
+  }
 };
 
 struct RefusalCounts {
@@ -51,6 +57,7 @@ struct ServerView {
   std::vector<std::string> restart_required;
   Status store;
   RefusalCounts refusals;
+  std::optional<FleetView> fleet;
 };
 
 std::vector<Drain> unexpired(std::vector<Drain> drains, Time now);

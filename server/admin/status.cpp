@@ -4,6 +4,7 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "server/admin/drain_order.h"
+#include "server/admin/fleet_forms.h"
 #include "server/admin/json_forms.h"
 #include "server/admin/survey.h"
 
@@ -20,6 +21,7 @@ std::string_view breaker_name(BreakerState state) {
 std::string check_reason(const CheckView& check) {
   const CheckStatus& status = check.status;
   if (!status.obstacle.empty()) return "cannot be probed: " + status.obstacle;
+  if (check.outvoted()) return describe_outvoting(status.cause, check.condition, check.votes);
   if (!status.cause.empty()) return status.cause;
   if (check.condition != Condition::kDown) return "";
   return status.breaker.down() ? "down before the restart" : "down by the other nameservers' votes";
@@ -49,7 +51,7 @@ Explanation explain_checks(std::span<const CheckView> checks) {
   std::vector<std::string> reasons;
   for (const CheckView& check : checks) {
     const Breaker& breaker = check.status.breaker;
-    if (breaker.state != BreakerState::kUnknown) {
+    if (breaker.state != BreakerState::kUnknown && !check.outvoted()) {
       explanation.since = std::max(explanation.since.value_or(Time()), breaker.since);
     }
     const std::string reason = check_reason(check);
@@ -223,6 +225,7 @@ json status_json(const ServerView& view) {
           {"regions", std::move(regions)},
           {"services", std::move(services)},
           {"drains", drains_json(view.drains, view.plan(), view.now)},
+          {"fleet", fleet_json(view)},
           {"recent", recent_json(view)}};
 }
 

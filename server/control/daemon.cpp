@@ -16,6 +16,7 @@
 #include "server/control/reloader.h"
 #include "server/control/signing_driver.h"
 #include "server/control/steering_driver.h"
+#include "server/fleet/fleet.h"
 #include "server/net/worker_pool.h"
 #include "server/state/local_ledger.h"
 
@@ -37,11 +38,16 @@ class Daemon final : public ApiBackend, Pinned {
         keeper_(loop, premises_.folder),
         signing_(loop, first.catalog, [this] { publish(); }),
         steering_(loop, first.settings.plan, keeper_.recalled(),
-                  {.on_first_round = [this] { start_serving(); },
+                  {.on_first_round = [this] { start_when_ready(); },
                    .on_new_table = [this] { publish(); },
-                   .on_notice = [this](const Notice& notice) { announce(notice); }}),
+                   .on_notice = [this](const Notice& notice) { announce(notice); },
+                   .on_handled =
+                       [this](const Actions& actions) {
+                         if (fleet_) fleet_->note(actions);
+                       }}),
+        fleet_(join_fleet(first)),
         ledger_(keeper_, [this](const auto& drains) { steering_.send(DrainsChanged{drains}); }),
-        desk_(loop, *this, ledger_),
+        desk_(loop, *this, fleet_ ? fleet_->ledger() : ledger_),
         geo_watch_(loop, [this] { reload_for_geo(); }),
         answer_count_timer_(loop, [this] { steering_.send(answer_meter_.read(answers())); }),
         trend_timer_(loop, [this] { trends_.sample(engine(), answers(), steady_now()); }),
@@ -77,6 +83,7 @@ class Daemon final : public ApiBackend, Pinned {
     view.reloads = reloader_.record();
     view.restart_required = premises_.restart_required(reloader_.current().settings);
     view.store = keeper_.status();
+    if (fleet_) view.fleet = fleet_->view();
     return view;
   }
 
@@ -93,13 +100,14 @@ class Daemon final : public ApiBackend, Pinned {
   Status push_load(const Region& region, std::string_view body) override {
     Result<std::optional<LoadReport>> report = pushed_feeds_.read(region, body, steady_now());
     if (!report) return report.error();
+    if (*report && fleet_) fleet_->share(region.name, **report);
     if (*report) steering_.send(FeedRead{region.name, **std::move(report)});
     return {};
   }
 
   void reload(const std::string& actor, OnReload done) override {
     // The operator may have mended the store since it failed to open.
-    if (!keeper_.is_open()) ledger_.read(Reach::kLocal, {}, [](const auto& /*page*/) {});
+    if (!keeper_.is_open() && !fleet_) ledger_.read(Reach::kLocal, {}, [](const auto& /*page*/) {});
     reloader_.reload([this, actor, done = std::move(done)](const ReloadReport& report) {
       keeper_.record(history_entry(report, actor));
       if (done) done(report);
@@ -115,6 +123,18 @@ class Daemon final : public ApiBackend, Pinned {
     if (workers_) return workers_->answers();
     const auto slots = std::make_shared<AnswerSlots>(reloader_.current().catalog->plan);
     return {slots, std::vector<uint64_t>(slots->size())};
+  }
+
+  [[nodiscard]] std::unique_ptr<Fleet> join_fleet(const Configuration& first) {
+    if (!first.settings.fleet) return nullptr;
+    return std::make_unique<Fleet>(
+        loop_, *first.settings.fleet, first.catalog, steering_.engine(), keeper_,
+        Fleet::Callbacks{.on_event = [this](Event event) { steering_.send(std::move(event)); },
+                         .on_ready = [this] { start_when_ready(); }});
+  }
+
+  void start_when_ready() {
+    if (!steering_.in_first_round() && (!fleet_ || fleet_->ready())) start_serving();
   }
 
   // Until now queries have waited in the sockets, so none is answered without regard to health.
@@ -164,6 +184,7 @@ class Daemon final : public ApiBackend, Pinned {
     const Settings& settings = next.settings;
     set_log_format(settings.log.format);
     steering_.change_plan(settings.plan);
+    if (fleet_) fleet_->reconfigure(next.catalog);
     if (workers_) instruct_workers(settings);
     geo_watch_.watch(next);
 
@@ -214,7 +235,8 @@ class Daemon final : public ApiBackend, Pinned {
   SigningDriver signing_;
   SteeringDriver steering_;
   PushedFeeds pushed_feeds_;
-  LocalLedger ledger_;
+  std::unique_ptr<Fleet> fleet_;
+  LocalLedger ledger_;  // Unused in a fleet.
   DrainDesk desk_;
   std::optional<AdminService> admin_;
   GeoWatch geo_watch_;

@@ -23,7 +23,8 @@ Result<Premises> Premises::take(const Settings& settings) {
       settings.admin ? open_admin_listener(settings.admin->listen) : FileDescriptor();
   if (!listener) return listener.error();
   return Premises{*std::move(folder), *std::move(sockets), *std::move(listener),
-                  settings.net,       settings.state_dir,  admin_address_in(settings)};
+                  settings.net,       settings.state_dir,  admin_address_in(settings),
+                  settings.fleet};
 }
 
 std::vector<std::string> Premises::restart_required(const Settings& settings) const {
@@ -33,6 +34,7 @@ std::vector<std::string> Premises::restart_required(const Settings& settings) co
   if (settings.net.xdp != net.xdp) keys.emplace_back("xdp");
   if (settings.state_dir != state_dir) keys.emplace_back("state_dir");
   if (admin_address_in(settings) != admin_address) keys.emplace_back("admin.listen");
+  if (settings.fleet != fleet) keys.emplace_back("fleet");
   return keys;
 }
 

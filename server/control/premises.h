@@ -24,6 +24,7 @@ struct Premises {
   NetSettings net;
   std::string state_dir;
   std::optional<SocketAddress> admin_address;
+  std::optional<FleetSettings> fleet;
 };
 
 }  // namespace gslb

@@ -43,6 +43,7 @@ SteeringDriver::SteeringDriver(Loop& loop, std::shared_ptr<const Plan> plan, Eng
 void SteeringDriver::send(Event event) {
   Actions actions = engine_.handle(std::move(event), steady_now());
   if (actions.table_changed) callbacks_.on_new_table();
+  callbacks_.on_handled(actions);
   if (!actions.probes.empty()) prober_.submit(std::move(actions.probes));
   for (const Notice& notice : actions.notices) callbacks_.on_notice(notice);
 

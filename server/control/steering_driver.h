@@ -17,6 +17,7 @@ class SteeringDriver : Pinned {
     Task on_first_round;
     Task on_new_table;
     std::function<void(const Notice&)> on_notice;
+    std::function<void(const Actions&)> on_handled;
   };
 
   // The callbacks run on `loop`, and never before this has returned.
@@ -27,6 +28,7 @@ class SteeringDriver : Pinned {
   void change_plan(std::shared_ptr<const Plan> plan);
 
   [[nodiscard]] const Engine& engine() const { return engine_; }
+  [[nodiscard]] bool in_first_round() const { return in_first_round_; }
 
  private:
   void end_first_round();

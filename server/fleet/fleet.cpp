@@ -56,7 +56,7 @@ FleetView Fleet::view() const {
   view.sessions = etcd_.sessions();
   view.writes = etcd_.writes();
   if (etcd_.joined()) view.etcd = etcd_.endpoint();
-  if (view.alone) view.problems.push_back("etcd cannot be reached: " + etcd_.problem());
+  if (view.alone) view.problems.push_back(describe_solitude());
   if (!ledger_.status()) view.problems.push_back(ledger_.status().error().message);
   return view;
 }
@@ -106,11 +106,16 @@ void Fleet::announce_standing() {
   if ((alone && !ready_) || announced_alone_ == alone) return;
   announced_alone_ = alone;
   const std::string message =
-      alone ? fmt::format("{} is alone, going by its own probes and the last known drains: {}",
-                          node_, etcd_.problem())
+      alone ? describe_solitude()
             : fmt::format("{} has joined the fleet through {}", node_, etcd_.endpoint());
-  log_line(alone ? LogLevel::kWarning : LogLevel::kInfo, message);
-  keeper_.record(history_entry(steady_now(), alone ? "fleet_lost" : "fleet_joined", message));
+  HistoryEntry entry = history_entry(steady_now(), alone ? "fleet_lost" : "fleet_joined", message);
+  log_entry(alone ? LogLevel::kWarning : LogLevel::kInfo, entry);
+  keeper_.record(std::move(entry));
+}
+
+std::string Fleet::describe_solitude() const {
+  return fmt::format("{} is alone, going by its own probes and the last known drains (etcd: {})",
+                     node_, etcd_.problem());
 }
 
 void Fleet::become_ready() {

@@ -45,6 +45,7 @@ class Fleet : Pinned {
   void schedule();
   void write();
   void announce_standing();
+  [[nodiscard]] std::string describe_solitude() const;
   void become_ready();
 
   const std::string node_;

@@ -18,6 +18,8 @@ enum class NodeState : uint8_t {
   kGone,
 };
 
+std::string_view to_string(NodeState state);
+
 struct NodeView {
   std::string name;
   NodeState state = NodeState::kVoting;
@@ -28,11 +30,14 @@ struct NodeView {
 
 // The fleet as one node sees it. It is a copy, for any thread.
 struct FleetView {
+  // All that needs an operator's attention: the problems, and the nodes that differ or are gone.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
   std::string node;
   bool alone = true;
   std::optional<Time> heard_at;
   std::string etcd;                   // The member in use; empty if there is none.
-  std::vector<std::string> problems;  // Sentences.
+  std::vector<std::string> problems;  // Of this node, as clauses.
   uint64_t sessions = 0;
   uint64_t writes = 0;
   std::vector<NodeView> nodes;  // By name, this one among them.

@@ -55,11 +55,6 @@ Tally set_tally(Tallies& tallies, Subject subject, const Tally& tally) {
   return before;
 }
 
-std::string majority_for(Condition condition, const Tally& votes) {
-  return fmt::format("{} of {} nodes say so", condition == Condition::kDown ? votes.down : votes.up,
-                     votes.total());
-}
-
 }  // namespace
 
 std::string member_key(const Plan& plan, ServiceId service, const Member& member) {
@@ -135,10 +130,8 @@ std::vector<ServiceId> EndpointHealth::record(const ProbeResult& result, Time no
     announce(service, member, conditions[services.size()], notices);
     services.push_back(service);
     if (check.breaker.down() && condition(member) == Condition::kUp) {
-      notices.push_back(
-          notice(Notice::Kind::kOutvoted, service, member,
-                 fmt::format("fails its probes from this node ({}), but stays up: {}", check.cause,
-                             majority_for(Condition::kUp, votes(member)))));
+      notices.push_back(notice(Notice::Kind::kOutvoted, service, member,
+                               describe_outvoting(check.cause, Condition::kUp, votes(member))));
     }
   }
   return services;
@@ -203,7 +196,7 @@ bool EndpointHealth::announce(ServiceId service, const Member& member, Condition
 
   const CheckStatus& check = status(member);
   std::string why = down ? check.cause : "its probes pass";
-  if (condition_of(check.breaker) != after) why = majority_for(after, votes(member));
+  if (condition_of(check.breaker) != after) why = describe_majority(after, votes(member));
   notices.push_back(notice(down ? Notice::Kind::kEndpointDown : Notice::Kind::kEndpointUp, service,
                            member, fmt::format("is {}: {}", down ? "down" : "up", why)));
   return true;

@@ -1,5 +1,7 @@
 #include "server/steering/vote.h"
 
+#include <fmt/core.h>
+
 #include <cmath>
 
 #include "base/hash.h"
@@ -21,6 +23,19 @@ Condition verdict(Condition own, const Tally& votes, double down_share) {
   const double margin = votes.down - down_share * votes.total();
   if (std::abs(margin) < kRoundingError) return own;
   return margin > 0 ? Condition::kDown : Condition::kUp;
+}
+
+std::string describe_majority(Condition verdict, const Tally& votes) {
+  return fmt::format("{} of {} nodes say so", verdict == Condition::kDown ? votes.down : votes.up,
+                     votes.total());
+}
+
+std::string describe_outvoting(std::string_view cause, Condition verdict, const Tally& votes) {
+  const std::string majority = describe_majority(verdict, votes);
+  if (verdict == Condition::kDown)
+    return "passes its probes from this node, but is down: " + majority;
+  return fmt::format("fails its probes from this node{}, but stays up: {}",
+                     cause.empty() ? "" : fmt::format(" ({})", cause), majority);
 }
 
 }  // namespace gslb

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 
@@ -37,5 +38,10 @@ using Tallies = std::unordered_map<Subject, Tally>;
 
 // Down if more than `down_share` of the votes say so, up if fewer do, and otherwise `own`.
 Condition verdict(Condition own, const Tally& votes, double down_share);
+
+// As in "2 of 3 nodes say so".
+std::string describe_majority(Condition verdict, const Tally& votes);
+// Why an endpoint is not as this node's own probes find it. `cause` is why those fail, if they do.
+std::string describe_outvoting(std::string_view cause, Condition verdict, const Tally& votes);
 
 }  // namespace gslb

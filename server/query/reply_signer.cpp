@@ -115,11 +115,13 @@ RdataList ReplySigner::make_now(const ReplySet& set, uint32_t ttl, const Match& 
 
 void ReplySigner::add_rrsigs(const ReplySet& covered, RdataList rrsigs) noexcept {
   lacks_signature_ = lacks_signature_ || rrsigs.empty();
-  reply_.sets.add({.section = covered.section,
-                   .type = RecordType::kRrsig,
-                   .ttl = covered.ttl,
-                   .owner = covered.owner,
-                   .data = rrsigs});
+  // Filled in place, like the steered set that it may follow.
+  ReplySet& set = reply_.sets.emplace();
+  set.section = covered.section;
+  set.type = RecordType::kRrsig;
+  set.ttl = covered.ttl;
+  set.owner = covered.owner;
+  set.data = rrsigs;
 }
 
 }  // namespace gslb

@@ -243,10 +243,11 @@ std::shared_ptr<const Signatures> keys_alone(std::shared_ptr<const Catalog> cata
   for (const auto& zone : catalog->zones.all()) {
     if (zone->keys() != nullptr) zones->emplace(zone.get(), SignedZone{ZoneKeys(*zone, now)});
   }
-  return std::make_shared<Signatures>(
-      Signatures{.services = std::vector<SignatureTable>(catalog->plan->services.size()),
-                 .zones = std::move(zones),
-                 .catalog = std::move(catalog)});
+  const auto made = std::make_shared<Signatures>();
+  made->services.resize(catalog->plan->services.size());
+  made->zones = std::move(zones);
+  made->catalog = std::move(catalog);
+  return made;
 }
 
 std::shared_ptr<const Signatures> sign_unforeseen(std::shared_ptr<const Signatures> signatures,

@@ -17,6 +17,7 @@ add_subdirectory(geo)
 add_subdirectory(probes)
 add_subdirectory(server)
 add_subdirectory(tools)
+add_subdirectory(packaging)
 
 if(GSLB_TESTS)
   enable_testing()

@@ -14,6 +14,7 @@ TEST_PACKAGES=(
   chromium chromium-driver
   bind9-utils ethtool iproute2 libbenchmark-dev libgmock-dev libgtest-dev openssl
 )
+PACKAGING_PACKAGES=(dpkg-dev)
 LINT_PACKAGES=(clang clang-format clang-tidy git libclang-rt-14-dev shellcheck)
 
 # Servers that tests run as peers. Installing them would enable their daemons, so they are only

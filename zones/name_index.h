@@ -32,7 +32,9 @@ class NameIndex {
   [[nodiscard]] Bytes key(Entry entry) const noexcept {
     return Bytes(entries_).subspan(entry + kKeyOffset, entries_[entry + kKeyOffset - 1]);
   }
-  [[nodiscard]] uint32_t value(Entry entry) const noexcept { return unpack<uint32_t>(&entries_[entry]); }
+  [[nodiscard]] uint32_t value(Entry entry) const noexcept {
+    return unpack<uint32_t>(&entries_[entry]);
+  }
   void set_value(Entry entry, uint32_t value) noexcept;
 
   // In the order of insertion.

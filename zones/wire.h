@@ -58,7 +58,8 @@ class WireReader {
 
  private:
   bool has(size_t count) noexcept {
-    if (count <= rest().size()) [[likely]] return true;
+    if (count <= rest().size()) [[likely]]
+      return true;
     fail();
     return false;
   }
@@ -89,7 +90,8 @@ class WireWriter {
 
   void put(Bytes bytes) noexcept {
     const size_t at = size_;
-    if (claim(bytes.size()) && !bytes.empty()) std::memcpy(&buffer_[at], bytes.data(), bytes.size());
+    if (claim(bytes.size()) && !bytes.empty())
+      std::memcpy(&buffer_[at], bytes.data(), bytes.size());
   }
 
   // Each at the width of its type, for the price of one check.

@@ -12,7 +12,8 @@
 
 namespace gslb {
 
-// In a fleet, whether a change is for every nameserver or for this one. Otherwise both are the same.
+// In a fleet, whether a change is for every nameserver or for this one. Otherwise both are the
+// same.
 enum class Reach : uint8_t { kEverywhere, kLocal };
 
 // What a change is decided upon.

@@ -37,7 +37,8 @@ class UniformSum {
     long double passed = 0;
     for (unsigned subset = 0; subset < 1U << widths_.size(); ++subset) {
       long double beyond = time - start_;
-      for (size_t bit = 0; bit < widths_.size(); ++bit) beyond -= (subset >> bit & 1) * widths_[bit];
+      for (size_t bit = 0; bit < widths_.size(); ++bit)
+        beyond -= (subset >> bit & 1) * widths_[bit];
       if (beyond <= 0) continue;
       long double term = std::popcount(subset) % 2 == 0 ? 1 : -1;
       for (size_t power = 0; power < widths_.size(); ++power) term *= beyond;

@@ -138,8 +138,9 @@ double queries_per_second(const Conditions& conditions, double cache_entries) {
   double queries = 0;
   for (const ClientClass& clients : conditions.clients) {
     if (clients.pinned) continue;
-    const double cycle = to_seconds(clients.tail.value_or(cache_lifetime(conditions.ttl, clients))) +
-                         (clients.lookup_rate && !clients.tail ? 1 / *clients.lookup_rate : 0);
+    const double cycle =
+        to_seconds(clients.tail.value_or(cache_lifetime(conditions.ttl, clients))) +
+        (clients.lookup_rate && !clients.tail ? 1 / *clients.lookup_rate : 0);
     queries += clients.share * cache_entries / cycle;
   }
   return queries;

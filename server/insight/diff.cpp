@@ -5,8 +5,10 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "server/insight/moves.h"
+#include "server/insight/rule_names.h"
 #include "zones/key_schedule.h"
 #include "zones/rdata.h"
 
@@ -75,18 +77,51 @@ json changed_settings(ServiceIn before, ServiceIn after) {
   return changes;
 }
 
-// Equal for services of one plan that send every client to the same region.
-std::string steering_signature(const Service& service) {
-  const auto identity = [](const auto& rules) { return static_cast<const void*>(rules.get()); };
-  std::string signature =
-      fmt::format("{} {} {} {}", to_string(service.policy), identity(service.geo.networks),
-                  identity(service.geo.countries), identity(service.geo.continents));
-  for (const Endpoint& endpoint : service.endpoints) {
-    signature += fmt::format(";{} {} {} {} {}", endpoint.region, endpoint.name, endpoint.weight,
-                             endpoint.serves(Family::kIpv4), endpoint.serves(Family::kIpv6));
+// Finds moves once for all the services that steer alike, and not at all for one that is as it was.
+class MoveFinder {
+ public:
+  MoveFinder(const World& world, bool same_atlas) : world_(world), same_atlas_(same_atlas) {}
+
+  const json& find(ServiceIn before, ServiceIn after) {
+    const std::pair signatures{signature(before), signature(after)};
+    json& moves = known_[signatures];
+    const bool as_it_was = same_atlas_ && signatures.first == signatures.second;
+    if (moves.is_null()) moves = find_moves(as_it_was ? nobody_ : world_, before, after);
+    return moves;
   }
-  return signature;
-}
+
+ private:
+  // Equal for services that, given one atlas, send every client to the same region.
+  std::string signature(ServiceIn side) {
+    const Service& service = side.service();
+    std::string text = fmt::format("{} {}", to_string(service.policy), digest_of(service.geo));
+    for (const Endpoint& endpoint : service.endpoints) {
+      text += fmt::format(";{} {} {} {} {} {}", endpoint.region,
+                          side.situation.plan().regions[endpoint.region].name, endpoint.name,
+                          endpoint.weight, endpoint.serves(Family::kIpv4),
+                          endpoint.serves(Family::kIpv6));
+    }
+    return text;
+  }
+
+  uint64_t digest_of(const GeoRules& rules) {
+    const auto [entry, is_new] =
+        digests_.try_emplace({rules.networks.get(), rules.countries.get(), rules.continents.get()});
+    if (!is_new) return entry->second;
+    std::string text;
+    for (const auto& [kind, match, rule] : name_rules(rules, [](const GeoRule&) { return true; })) {
+      text += fmt::format(";{} {} {}", kind, match, rule->strict);
+      for (const RegionId region : rule->regions) text += fmt::format(" {}", region);
+    }
+    return entry->second = stable_hash(text);
+  }
+
+  const World& world_;
+  const World nobody_{};
+  bool same_atlas_;
+  std::map<std::pair<std::string, std::string>, json> known_;
+  std::map<std::array<const void*, 3>, uint64_t> digests_;
+};
 
 json diff_services(const Situation& before, const Situation& after, const World& world) {
   Pairs<ServiceId> services;
@@ -96,15 +131,13 @@ json diff_services(const Situation& before, const Situation& after, const World&
       services[plan.services[id].name][side] = id;
   }
   json changed = json::array();
-  std::map<std::pair<std::string, std::string>, json> known_moves;
+  MoveFinder finder(world, before.atlas().spec() == after.atlas().spec());
   for (const auto& [name, ids] : services) {
     json entry{{"service", name}, {"change", kind_of_change(ids)}};
     if (ids[0] && ids[1]) {
       const ServiceIn was{before, *ids[0]};
       const ServiceIn is{after, *ids[1]};
-      json& moves =
-          known_moves[{steering_signature(was.service()), steering_signature(is.service())}];
-      if (moves.is_null()) moves = find_moves(world, was, is);
+      const json& moves = finder.find(was, is);
       entry["settings"] = changed_settings(was, is);
       if (entry["settings"].empty() && moves["countries"].empty() && moves["networks"].empty())
         continue;

@@ -9,6 +9,9 @@
 namespace gslb {
 namespace {
 
+// Each costs a survey of the clients, and the operator is waiting.
+constexpr size_t kMostOverlapsWeighed = 8;
+
 // The other drains that are in force at one moment.
 struct Overlap {
   Time at;
@@ -122,8 +125,13 @@ DrainVerdict check_drain(const Situation& situation, const Drain& drain) {
     verdict.warnings.emplace_back("headroom is unknown: no region has a load feed");
     return verdict;
   }
-  for (const Overlap& overlap : overlaps) {
-    if (verdict.objections.empty()) check_headroom(situation, drain, overlap, verdict);
+  for (size_t index = 0; index < overlaps.size() && verdict.objections.empty(); ++index) {
+    if (index == kMostOverlapsWeighed) {
+      verdict.warnings.push_back(occasion(situation, drain, overlaps[index]) +
+                                 "and with later ones, headroom was not weighed");
+      break;
+    }
+    check_headroom(situation, drain, overlaps[index], verdict);
   }
   return verdict;
 }

@@ -94,16 +94,16 @@ class SteeringExplainer {
   [[nodiscard]] json rules_json() const {
     const GeoRule* preferred =
         service_.policy == Policy::kNearest ? trace_.rules.preferred : nullptr;
+    const auto applies = [&](const GeoRule& rule) {
+      return &rule == preferred || &rule == trace_.rules.fence;
+    };
     json rules = json::array();
-    if (preferred == nullptr && trace_.rules.fence == nullptr) return rules;
-    for_each_geo_rule(
-        route_.geo, [&](const char* kind, const std::string& match, const GeoRule& rule) {
-          if (&rule != preferred && &rule != trace_.rules.fence) return;
-          json regions = json::array();
-          for (const RegionId region : rule.regions) regions.push_back(plan_.regions[region].name);
-          rules.push_back(
-              {{"kind", kind}, {"match", match}, {"regions", regions}, {"strict", rule.strict}});
-        });
+    for (const auto& [kind, match, rule] : name_rules(route_.geo, applies)) {
+      json regions = json::array();
+      for (const RegionId region : rule->regions) regions.push_back(plan_.regions[region].name);
+      rules.push_back(
+          {{"kind", kind}, {"match", match}, {"regions", regions}, {"strict", rule->strict}});
+    }
     return rules;
   }
 
@@ -194,10 +194,10 @@ class SteeringExplainer {
       const std::string key = member_key(plan_, service, member);
       const auto breaker = situation_.memory.health.find(key);
       if (breaker == situation_.memory.health.end() || !breaker->second.down()) continue;
-      const auto age =
-          std::chrono::floor<std::chrono::seconds>(situation_.now - breaker->second.since);
+      const Time since = breaker->second.since;
+      const auto age = std::chrono::floor<std::chrono::seconds>(situation_.now - since);
       const auto cause = situation_.probe_failures.find(key);
-      return " for " + format_duration(age) +
+      return (since == Time() ? "" : " for " + format_duration(age)) +
              (cause == situation_.probe_failures.end() ? "" : ": " + cause->second);
     }
     return "";
@@ -245,7 +245,7 @@ class SteeringExplainer {
 
   [[nodiscard]] std::string reason_for_ttl() const {
     if (trace_.decision.answer == nullptr || trace_.decision.ttl == route_.ttl) return "";
-    return "min_ttl, since the endpoint is failing probes or is about to be drained";
+    return "min_ttl, since the endpoint is unhealthy or about to be drained";
   }
 
   const Situation& situation_;

@@ -1,26 +1,32 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "server/steering/geo_rules.h"
 
 namespace gslb {
 
-// Calls `visit(kind, match, rule)` for every rule, as in ("country", "DE", rule).
-template <typename Visit>
-void for_each_geo_rule(const GeoRules& rules, Visit visit) {
-  if (rules.networks) {
-    for (const auto& [network, rule] : *rules.networks) visit("network", network.to_string(), rule);
-  }
-  if (rules.countries) {
-    for (const auto& [country, rule] : *rules.countries)
-      visit("country", country.to_string(), rule);
-  }
-  if (rules.continents) {
-    for (const auto& [continent, rule] : *rules.continents) {
-      visit("continent", std::string(to_string(continent)), rule);
+struct NamedRule {
+  const char* kind;   // "network", "country" or "continent".
+  std::string match;  // As in "DE".
+  const GeoRule* rule;
+};
+
+// Those for which `wanted(rule)` holds, the most specific kind first.
+template <typename Wanted>
+std::vector<NamedRule> name_rules(const GeoRules& rules, Wanted wanted) {
+  std::vector<NamedRule> named;
+  const auto collect = [&](const char* kind, const auto& of_kind, auto name_of) {
+    if (!of_kind) return;
+    for (const auto& [key, rule] : *of_kind) {
+      if (wanted(rule)) named.push_back({kind, std::string(name_of(key)), &rule});
     }
-  }
+  };
+  collect("network", rules.networks, [](const Prefix& key) { return key.to_string(); });
+  collect("country", rules.countries, [](Country key) { return key.to_string(); });
+  collect("continent", rules.continents, [](Continent key) { return to_string(key); });
+  return named;
 }
 
 }  // namespace gslb

@@ -11,6 +11,18 @@ std::shared_ptr<const Plan> without_probes(Plan plan) {
   return std::make_shared<const Plan>(std::move(plan));
 }
 
+// In a fleet, answers go by the nodes' verdict, which this node's own breaker may contradict.
+void note_health(Situation& situation, const std::string& key, const CheckStatus& own,
+                 Condition verdict) {
+  if (!own.cause.empty()) situation.probe_failures[key] = own.cause;
+  if (verdict == Condition::kUp && !own.breaker.up()) {
+    situation.memory.health[key] = {.state = BreakerState::kClosed};
+  } else if (verdict == Condition::kDown && !own.breaker.down()) {
+    situation.memory.health[key] = {.state = BreakerState::kOpen};
+    situation.probe_failures[key] = "other nameservers say so";
+  }
+}
+
 }  // namespace
 
 Situation Situation::observe(std::shared_ptr<const Catalog> catalog, const Engine& engine,
@@ -19,8 +31,8 @@ Situation Situation::observe(std::shared_ptr<const Catalog> catalog, const Engin
       .snapshot = {std::move(catalog), engine.table()}, .memory = engine.remember(), .now = now};
   for (ServiceId id = 0; id < engine.plan().services.size(); ++id) {
     for (const Member& member : engine.health().members(id)) {
-      const std::string& cause = engine.health().status(member).cause;
-      if (!cause.empty()) situation.probe_failures[member_key(engine.plan(), id, member)] = cause;
+      note_health(situation, member_key(engine.plan(), id, member), engine.health().status(member),
+                  engine.health().condition(member));
     }
   }
   return situation;

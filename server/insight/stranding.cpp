@@ -24,16 +24,18 @@ class ServiceAudit {
     if (everyone) return {service_.name + *everyone};
     if (!route_.has_strict_rules) return {};
 
+    const auto stranded_under = [&](const GeoRule& rule) {
+      return stranded_families(
+          [&](RegionId region) { return std::ranges::count(rule.regions, region) > 0; });
+    };
+    const auto is_stranded = [&](const GeoRule& rule) {
+      return rule.strict && stranded_under(rule);
+    };
     std::vector<std::string> found;
-    for_each_geo_rule(
-        route_.geo, [&](const char* kind, const std::string& match, const GeoRule& rule) {
-          if (!rule.strict) return;
-          const auto families = stranded_families(
-              [&](RegionId region) { return std::ranges::count(rule.regions, region) > 0; });
-          if (!families) return;
-          found.push_back(fmt::format("{}{} for clients under the strict rule for {} {}",
-                                      service_.name, *families, kind, match));
-        });
+    for (const auto& [kind, match, rule] : name_rules(route_.geo, is_stranded)) {
+      found.push_back(fmt::format("{}{} for clients under the strict rule for {} {}", service_.name,
+                                  *stranded_under(*rule), kind, match));
+    }
     return found;
   }
 

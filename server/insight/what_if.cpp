@@ -35,8 +35,22 @@ Result<std::vector<Drain>> losses_of(const Plan& plan, std::span<const std::stri
   return losses;
 }
 
-nlohmann::json survivor_json(const Region& region, const RegionOutlook& outlook) {
+// By RegionId: whether some endpoint there is healthy and undrained.
+std::vector<bool> regions_serving(const SteeringTable& table) {
+  std::vector<bool> serving(table.regions.size());
+  for (const auto& route : table.routes) {
+    for (const Pool& pool : route->pools) {
+      for (const Candidate& candidate : pool.candidates) {
+        if (candidate.standing.healthy()) serving[candidate.region] = true;
+      }
+    }
+  }
+  return serving;
+}
+
+nlohmann::json survivor_json(const Region& region, bool serving, const RegionOutlook& outlook) {
   return {{"region", region.name},
+          {"serving", serving},
           {"share", estimate(outlook.share)},
           {"utilization", estimate(outlook.utilization)},
           {"utilization_at_first", estimate(outlook.at_first)},
@@ -74,12 +88,13 @@ Result<nlohmann::json> what_if_lost(const Situation& situation,
     nlohmann::json& services = report["stranded"];
     if (services.empty() || services.back() != service) services.push_back(service);
   }
+  const std::vector<bool> serving = regions_serving(*situation.snapshot.table);
   for (size_t id = 0; id < plan.regions.size(); ++id) {
     const Region& region = plan.regions[id];
     if (std::ranges::count(*losses, region.name, &Drain::region) > 0) {
       report["lost"].push_back(region.name);
     } else {
-      report["regions"].push_back(survivor_json(region, displacement.regions[id]));
+      report["regions"].push_back(survivor_json(region, serving[id], displacement.regions[id]));
     }
   }
   return report;

@@ -138,6 +138,16 @@ TEST(DrainCheck, ClientsAreGoneWhenTheLastAnswerThatNamedTheRegionExpires) {
   }
 }
 
+TEST(DrainCheck, SaysWhenItHasStoppedWeighingALongCalendar) {
+  Scene scene;
+  report_everywhere(scene, 0.1);
+  for (int day = 1; day <= 9; ++day) {
+    scene.add(
+        scene.order({.region = "europe", .ends_at = scene.now() + day * 24h + 1h}, day * 24h));
+  }
+  EXPECT_THAT(verdict_on(scene, {.region = "india"}), HasSubstr("headroom was not weighed"));
+}
+
 json without(const Scene& scene, const std::vector<std::string>& regions) {
   return must(what_if_lost(scene.situation(), regions));
 }
@@ -149,9 +159,9 @@ TEST(WhatIf, TrafficLandsNextDoorAndTheExcessMovesOn) {
   EXPECT_EQ(found["headroom"], "enough");
   EXPECT_EQ(found["regions"], json::parse(R"([
     {"region": "america", "share": 0, "utilization": 0.2, "utilization_at_first": 0.2,
-     "utilization_settled": 0.5, "target": 0.8},
+     "utilization_settled": 0.5, "target": 0.8, "serving": true},
     {"region": "europe", "share": 1, "utilization": 0.5, "utilization_at_first": 1.1,
-     "utilization_settled": 0.8, "target": 0.8}])"));
+     "utilization_settled": 0.8, "target": 0.8, "serving": true}])"));
   EXPECT_EQ(without(scene, {"india", "europe"})["regions"][0]["utilization_settled"], 1.3);
 }
 

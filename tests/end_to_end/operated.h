@@ -11,7 +11,7 @@ namespace gslb::test {
 class Operated : public ThreeRegions {
  protected:
   static constexpr const char* kLoopbackAdmin = "admin: {listen: '127.0.0.1:8053'}";
-  static constexpr const char* kFeeds = "interval: 1s";
+  static constexpr const char* kFeeds = "interval: 4s";
 
   [[nodiscard]] Finished ctl(Command arguments) const {
     arguments.insert(arguments.begin(),

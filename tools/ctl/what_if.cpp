@@ -14,12 +14,16 @@ void print_what_if(const Json& forecast, Screen& screen) {
                                                       : headroom == "short" ? Tone::kBad
                                                                             : Tone::kWarning);
   screen.gap();
-  Table table{{"REGION", ">TAKES", ">UTILIZATION NOW", ">AT FIRST", ">AFTER SHEDDING", ">TARGET"}};
+  Table table{
+      {"REGION", ">TAKES", ">UTILIZATION NOW", ">AT FIRST", ">AFTER SHEDDING", ">TARGET", ""}};
   for (const Json& region : forecast.at("regions")) {
-    table.rows.push_back(
-        {text_at(region, "region"), percent_at(region, "share"),
-         utilization_cell(region, "utilization"), utilization_cell(region, "utilization_at_first"),
-         utilization_cell(region, "utilization_settled"), percent_at(region, "target")});
+    table.rows.push_back({text_at(region, "region"),
+                          percent_at(region, "share"),
+                          utilization_cell(region, "utilization"),
+                          utilization_cell(region, "utilization_at_first"),
+                          utilization_cell(region, "utilization_settled"),
+                          percent_at(region, "target"),
+                          {region.at("serving") == true ? "" : "not serving", Tone::kWarning}});
   }
   screen.table(table);
   screen.gap();

@@ -61,6 +61,7 @@ export function alarmsOf(status) {
     ['bad', !status.store.ok && `Drains cannot be changed: ${status.store.error}`],
     ['bad', reload?.applied === false && `The last reload was rejected: ${someOf(reload.errors)}`],
     [anyDown ? 'bad' : 'warn', troubles.length > 0 && `${someOf(troubles)}.`],
+    ...(status.fleet?.warnings ?? []).map((/** @type {string} */ text) => ['warn', `Fleet: ${text}.`]),
     ['warn', !status.ready && 'Not ready: the first probes are not over.'],
     ['warn', status.probe_lag_s > 1 && `Probes are ${span(status.probe_lag_s)} behind schedule.`],
     ['warn', status.restart_required.length > 0 &&
@@ -90,7 +91,7 @@ function gauge({ utilization, target, feed }) {
  */
 function feedNote({ feed, binding }) {
   if (!feed) return element('p.note', 'No load feed');
-  const age = feed.age_s === null ? 'No report yet' : `By ${binding}, ${span(feed.age_s)} ago`;
+  const age = feed.age_s === null ? 'No report yet' : `Reported ${span(feed.age_s)} ago; signal: ${binding}`;
   if (!feed.stale && !feed.fault) return element('p.note', age);
   return element('p.note.bad', age, feed.stale && '; stale', feed.fault && `: ${feed.fault}`);
 }
@@ -104,7 +105,7 @@ export function regionCard(region, index) {
   const state = region.state === 'up' && region.shedding ? 'shedding' : region.state;
   const figures = [
     ['Utilization', percent(region.utilization)],
-    ['Admits', percent(region.admit)],
+    ['Admits', percent(region.endpoints_serving > 0 ? region.admit : null)],
     ['Serving', `${region.endpoints_serving} of ${region.endpoints}`],
   ];
   return element('div.panel',
@@ -179,7 +180,8 @@ export function drainRow(drain, now) {
     .filter(([, time]) => time && secondsBetween(now, time) > 0)
     .map(([what, time]) => `${what} in ${span(secondsBetween(now, time))}`);
   return element('div.row',
-    element('div', element('b', scope), ' ', element('span.badge.warn', `${drain.percent}% ${drain.state}`)),
+    element('div', element('b', scope), ' ', element('span.badge.warn', `${drain.percent}%, ${drain.state}`),
+      drain.local && element('p.note', 'On this nameserver only')),
     element('div', drain.reason, element('p.note', [`By ${drain.actor}`, ...coming].join('; '))));
 }
 

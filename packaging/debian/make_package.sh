@@ -21,6 +21,7 @@ stage_files() {
   # Debian 12 keeps units under /lib.
   mv "$root/usr/lib" "$root/lib"
   install -D -m 0644 "$here/../gslbd.yaml" "$root/etc/gslbd/gslbd.yaml"
+  install -D -m 0644 "$here/lintian-overrides" "$root/usr/share/lintian/overrides/gslbd"
   cat "$here/copyright" "$here/../countries.txt" >"$doc/copyright"
   printf 'gslbd (%s) unstable; urgency=medium\n\n  * %s\n\n -- %s  %s\n' "$(field Version)" \
     "Built from the source tree, whose git history lists the changes." "$(field Maintainer)" \

@@ -3,39 +3,14 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "server/config/configuration.h"
 #include "server/config/zone_loading.h"
-#include "tests/support/must.h"
+#include "tests/support/manual.h"
 #include "tests/support/paths.h"
 
 namespace gslb::test {
 namespace {
-
-std::vector<std::string> source_files(std::string_view folder, std::string_view extension) {
-  std::vector<std::string> paths;
-  for (const auto& entry : std::filesystem::directory_iterator(source_path(folder))) {
-    if (entry.path().extension() == extension) paths.push_back(entry.path());
-  }
-  return paths;
-}
-
-std::string page_text(const std::string& path) { return must(read_file(path, size_t{1} << 20)); }
-
-// A YAML block is a whole configuration if it has the one required key. Each is padded with empty
-// lines, so that messages give the page's own line numbers.
-std::vector<std::string> configurations_in(std::string_view page) {
-  constexpr std::string_view kOpening = "```yaml\n";
-  std::vector<std::string> found;
-  for (size_t at = 0; (at = page.find(kOpening, at)) != std::string_view::npos;) {
-    at += kOpening.size();
-    std::string block(std::ranges::count(page.substr(0, at), '\n'), '\n');
-    block += page.substr(at, page.find("```", at) - at);
-    if (block.find("\nzones:") != std::string::npos) found.push_back(block);
-  }
-  return found;
-}
 
 std::vector<std::string> code_spans(std::string_view text) {
   const std::vector<std::string_view> parts = split(text, '`');
@@ -66,21 +41,24 @@ std::set<std::string> keys_documented_in(std::string_view page) {
 }
 
 TEST(Manual, EveryExampleLoadsWithoutAWarning) {
-  const std::vector<std::string> examples = source_files("examples", ".yaml");
-  ASSERT_FALSE(examples.empty());
-  for (const std::string& path : examples) {
+  int count = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(source_path("examples"))) {
+    if (entry.path().extension() != ".yaml") continue;
+    const std::string path = entry.path();
+    ++count;
     Diagnostics diagnostics;
     EXPECT_TRUE(load_configuration(path, diagnostics)) << path;
     EXPECT_EQ(diagnostics.to_string(), "");
   }
+  EXPECT_GT(count, 0);
 }
 
 TEST(Manual, EveryWholeConfigurationOnAPageLoads) {
-  std::vector<std::string> pages = source_files("docs", ".md");
-  for (const std::string& page : source_files(".", ".md")) pages.push_back(page);
   int count = 0;
-  for (const std::string& page : pages) {
-    for (const std::string& text : configurations_in(page_text(page))) {
+  for (const std::string& page : manual_pages()) {
+    for (const std::string& text : fenced_blocks(read_source(page), "yaml")) {
+      // A block is a whole configuration if it has the one required key.
+      if (("\n" + text).find("\nzones:") == std::string::npos) continue;
       ++count;
       // The files that a page names are the reader's to supply.
       Diagnostics diagnostics;
@@ -89,14 +67,14 @@ TEST(Manual, EveryWholeConfigurationOnAPageLoads) {
       if (settings && std::ranges::all_of(settings->zones, is_generated)) {
         load_zones(*settings, diagnostics);
       }
-      EXPECT_EQ(diagnostics.error_count(), 0) << diagnostics.to_string();
+      EXPECT_EQ(diagnostics.error_count(), 0) << diagnostics.to_string() << text;
     }
   }
   EXPECT_GE(count, 2);
 }
 
 TEST(Manual, ListsExactlyTheKeysThatTheReaderAccepts) {
-  EXPECT_THAT(keys_documented_in(page_text(source_path("docs/configuration.md"))),
+  EXPECT_THAT(keys_documented_in(read_source("docs/configuration.md")),
               ::testing::ContainerEq(configuration_keys()));
 }
 

@@ -2,11 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include <regex>
-
 #include "base/text.h"
 #include "server/insight/subnet_sample.h"
 #include "tests/ctl/world.h"
+#include "tests/support/manual.h"
 #include "tests/support/must.h"
 #include "tests/support/paths.h"
 #include "tools/ctl/screen.h"
@@ -60,29 +59,12 @@ TEST(Usage, MistakesAreNamedAndExitWithTwo) {
   }
 }
 
-std::vector<std::string> matches_in(const std::string& text, const char* pattern) {
-  const std::regex expression(pattern);
-  return {std::sregex_token_iterator(text.begin(), text.end(), expression, 1), {}};
-}
-
-void expect_documented(const std::string& page, const Command& path) {
-  Command arguments = path;
-  arguments.emplace_back("--help");
-  const std::string help = gslbctl(arguments).out;
-  EXPECT_THAT(page, HasSubstr("gslbctl " + join(path, " ")));
-  for (const std::string& flag : matches_in(help, "[ ,](--[a-z-]+)"))
-    EXPECT_THAT(page, HasSubstr(flag));
-  const size_t listed = help.find("Subcommands:");
-  if (listed == std::string::npos) return;
-  for (const std::string& name : matches_in(help.substr(listed), "\n  ([a-z]+)")) {
-    Command deeper = path;
-    deeper.push_back(name);
-    expect_documented(page, deeper);
-  }
-}
-
 TEST(Usage, TheManualHasEveryCommandAndFlag) {
-  expect_documented(must(read_file(source_path("docs/commands.md"), size_t{1} << 20)), {});
+  const std::string page = read_source("docs/commands.md");
+  for (const CommandUsage& usage : usage_of("gslbctl")) {
+    EXPECT_THAT(page, HasSubstr("gslbctl " + join(usage.path, " ")));
+    for (const std::string& flag : usage.flags) EXPECT_THAT(page, HasSubstr(flag));
+  }
 }
 
 TEST(Offline, ExplainWorksFromTheConfigurationAndSaysSo) {

@@ -20,9 +20,10 @@ void add_version_flag(CLI::App& command, const std::string& text) {
 
 void declare_options(CLI::App& command, std::span<const OptionSpec> options, const char* group) {
   using Count = OptionSpec::Count;
-  for (const auto& [name, value, help, count] : options) {
+  for (const auto& [name, value, help, count, heading] : options) {
     CLI::Option* option = value.empty() ? command.add_flag(name) : command.add_option(name);
-    option->description(help)->type_name(name.starts_with('-') ? value : "")->group(group);
+    option->description(help)->type_name(name.starts_with('-') ? value : "");
+    option->group(heading.empty() ? group : heading);
     option->required(count == Count::kRequired || count == Count::kAtLeastOne);
     if (count >= Count::kRepeatable) option->take_all();
   }
@@ -67,7 +68,8 @@ std::variant<ChosenCommand, int> parse_subcommand(const CommandSpec& program,
                                                   std::span<const CommandSpec> commands, int argc,
                                                   const char* const* argv) {
   CLI::App app(program.help, program.name);
-  app.require_subcommand(0, 1);
+  app.footer(program.footer);
+  app.require_subcommand(0, 1);  // Requiring one would hide which word was mistyped.
   declare_options(app, program.options, "Options");
   std::vector<const CLI::App*> declared;
   for (const CommandSpec& spec : commands) {

@@ -25,12 +25,14 @@ struct OptionSpec {
   std::string value;  // What it takes, as in "FILE". Empty for a switch.
   std::string help;
   Count count = Count::kOptional;
+  std::string heading;  // Under which the help lists it, if not the usual one.
 };
 
 struct CommandSpec {
   std::string name;  // "status", or "geo fetch" for one of a group.
   std::string help;
   std::vector<OptionSpec> options;
+  std::string footer;
 };
 
 struct ChosenCommand {

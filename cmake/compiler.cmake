@@ -35,3 +35,7 @@ if(GSLB_SANITIZE)
   add_compile_options(-fsanitize=${GSLB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${GSLB_SANITIZE})
 endif()
+if(GSLB_SANITIZE MATCHES "fuzzer")
+  # Edge counters guide the fuzzers. The other hooks are calls, which slow every test severalfold.
+  add_compile_options(-fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
+endif()

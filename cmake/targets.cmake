@@ -22,9 +22,10 @@ endfunction()
 
 # gslb_not_hot(TARGET...): for code that runs once or waits on people. Optimising CLI11 and
 # nlohmann-json takes longer than all the rest of the build.
+set(GSLB_NOT_HOT $<$<CONFIG:Release>:-Og>)
 function(gslb_not_hot)
   foreach(target IN LISTS ARGN)
-    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Og> $<$<CONFIG:Debug>:-O0>)
+    target_compile_options(${target} PRIVATE ${GSLB_NOT_HOT})
   endforeach()
 endfunction()
 

@@ -17,6 +17,8 @@ class AdminService : Pinned {
 
   // Begins to serve, or goes over to another certificate. A failure changes nothing.
   Status serve(const std::optional<ServerCertificate>& tls);
+  // Leaves new connections to whoever else has the listener. Call serve() no more.
+  void stop_accepting() { server_->stop_accepting(); }
   // Blocks, and may be called from any thread.
   void read_tokens();
   void set_ready(bool ready) { api_.set_ready(ready); }

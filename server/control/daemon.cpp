@@ -10,12 +10,16 @@
 #include "server/control/answer_meter.h"
 #include "server/control/decision_log.h"
 #include "server/control/geo_watch.h"
+#include "server/control/handover.h"
 #include "server/control/premises.h"
 #include "server/control/process.h"
 #include "server/control/pushed_feeds.h"
 #include "server/control/reloader.h"
 #include "server/control/signing_driver.h"
 #include "server/control/steering_driver.h"
+#include "server/control/successor_process.h"
+#include "server/control/systemd.h"
+#include "server/control/takeover.h"
 #include "server/fleet/fleet.h"
 #include "server/net/worker_pool.h"
 #include "server/state/local_ledger.h"
@@ -27,12 +31,16 @@ constexpr Duration kAnswerCountPeriod = 10s;
 constexpr Duration kRememberPeriod = 5s;
 // After a change worth a notice, and long enough to gather the others of the same incident.
 constexpr Duration kRememberSoon = 100ms;
+// For the admin requests that a replaced process has already accepted.
+constexpr Duration kLingering = 1s;
+
+using Custody = StateKeeper::Custody;
 
 // Wires the configuration, steering, the store, the API and the workers together, on the control
 // loop.
 class Daemon final : public ApiBackend, Pinned {
  public:
-  Daemon(Loop& loop, Configuration first, Premises premises)
+  Daemon(Loop& loop, Configuration first, Premises premises, std::optional<Predecessor> predecessor)
       : loop_(loop),
         premises_(std::move(premises)),
         keeper_(loop, premises_.folder),
@@ -52,20 +60,29 @@ class Daemon final : public ApiBackend, Pinned {
         answer_count_timer_(loop, [this] { steering_.send(answer_meter_.read(answers())); }),
         trend_timer_(loop, [this] { trends_.sample(engine(), answers(), steady_now()); }),
         remember_timer_(loop, [this] { remember(); }),
+        handover_(loop, premises_,
+                  {.on_begun = [this](Handover::OnSaved done) { share_state(std::move(done)); },
+                   .on_abandoned = [this] { resume(); },
+                   .on_replaced = [this] { retire(); }}),
+        lingering_(loop, [this] { loop_.stop(); }),
         reloader_(
             loop, std::move(first), [this](const Configuration& next) { prepare(next); },
             [this](const Configuration& next, Diagnostics& notes) { apply(next, notes); }) {
     geo_watch_.watch(reloader_.current());
+    if (predecessor) succeed(*std::move(predecessor));
   }
 
   // Returns when the loop is stopped.
   Status run() {
-    if (const std::optional<AdminSettings>& settings = reloader_.current().settings.admin) {
+    if (premises_.admin_listener) {
       admin_.emplace(loop_, *this, desk_, premises_.folder, premises_.admin_listener);
-      if (Status listening = admin_->serve(settings->tls); !listening) return listening;
     }
+    // A predecessor serves the API until we are ready, so that /readyz never falters.
+    if (Status listening = takeover_ ? Status() : serve_admin(); !listening) return listening;
     loop_.run();
-    if (admin_) admin_->set_ready(false);
+    takeover_.reset();
+    if (is_the_service_) notify_stopping();
+    if (admin_ && !handover_.is_replaced()) admin_->set_ready(false);
     if (workers_) remember();
     return outcome_;
   }
@@ -106,10 +123,16 @@ class Daemon final : public ApiBackend, Pinned {
   }
 
   void reload(const std::string& actor, OnReload done) override {
+    if (handover_.is_replaced())
+      return log_warning("not reloading: this process has been replaced");
+    if (takeover_ && !workers_) return takeover_->note_reload();
+    handover_.note_reload();
+    if (is_the_service_) notify_reloading();
     // The operator may have mended the store since it failed to open.
     if (!keeper_.is_open() && !fleet_) ledger_.read(Reach::kLocal, {}, [](const auto& /*page*/) {});
     reloader_.reload([this, actor, done = std::move(done)](const ReloadReport& report) {
       keeper_.record(history_entry(report, actor));
+      if (is_the_service_) notify_ready(summary());
       if (done) done(report);
     });
   }
@@ -139,17 +162,20 @@ class Daemon final : public ApiBackend, Pinned {
 
   // Until now queries have waited in the sockets, so none is answered without regard to health.
   void start_serving() {
+    if (admin_) admin_->set_ready(true);
+    if (takeover_ && outcome_) outcome_ = serve_admin();
+    if (!outcome_) return loop_.stop();
+
     const NetSettings& net = premises_.net;
     const unsigned workers = worker_count(net);
     workers_.emplace(loop_, premises_.sockets, workers, snapshot());
     instruct_workers(reloader_.current().settings);
-    if (net.xdp) outcome_ = workers_->start_xdp(*net.xdp);
+    if (net.xdp && !takeover_) outcome_ = workers_->start_xdp(*net.xdp);
     if (!outcome_) return loop_.stop();
 
     answer_count_timer_.repeat(kAnswerCountPeriod);
     trend_timer_.repeat(Trends::kStep);
     remember();
-    if (admin_) admin_->set_ready(true);
 
     std::vector<std::string> addresses;
     for (const SocketAddress& address : premises_.sockets.addresses()) {
@@ -163,6 +189,77 @@ class Daemon final : public ApiBackend, Pinned {
     for (const Drain& drain : unexpired(engine().drains(), steady_now())) {
       log_info("still in force: drain {} of {}", drain.id, describe(drain));
     }
+    takeover_ ? takeover_->announce_serving() : become_the_service();
+  }
+
+  Status serve_admin() {
+    return admin_ ? admin_->serve(reloader_.current().settings.admin->tls) : Status();
+  }
+
+  void become_the_service() {
+    is_the_service_ = true;
+    handover_.listen();
+    notify_ready(summary());
+  }
+
+  [[nodiscard]] std::string summary() const {
+    const ReloadRecord& reloads = reloader_.record();
+    return fmt::format("Serving generation {}: {}{}", reloads.generation,
+                       describe(reloader_.current()),
+                       reloads.last && !reloads.last->applied ? "; a reload was rejected" : "");
+  }
+
+  // The steps of replacing another process.
+
+  void succeed(Predecessor predecessor) {
+    keeper_.set_custody(Custody::kShared);
+    takeover_.emplace(
+        loop_, std::move(predecessor),
+        Takeover::Callbacks{.on_in_charge = [this](bool outdated) { take_charge(outdated); },
+                            .on_alone = [this] { complete_takeover(); },
+                            .on_refused =
+                                [this](Error why) {
+                                  outcome_ = std::move(why);
+                                  loop_.stop();
+                                }});
+  }
+
+  void take_charge(bool outdated) {
+    keeper_.set_custody(Custody::kOurs);
+    if (outdated) reload({}, {});
+  }
+
+  // With nobody left to fall back on, answering more slowly is better than stopping.
+  void complete_takeover() {
+    std::optional<XdpSettings>& xdp = premises_.net.xdp;
+    if (const Status started = xdp ? workers_->start_xdp(*xdp) : Status(); !started) {
+      log_error("{}; answering through the sockets until a restart", started.error().message);
+      xdp.reset();
+    }
+    become_the_service();
+    log_info("the takeover is complete");
+  }
+
+  // The steps of being replaced.
+
+  void share_state(Handover::OnSaved done) {
+    remember();
+    keeper_.save(std::move(done));
+    keeper_.set_custody(Custody::kShared);
+    if (fleet_) fleet_->set_silent(true);
+  }
+
+  void resume() {
+    keeper_.set_custody(Custody::kOurs);
+    if (fleet_) fleet_->set_silent(false);
+  }
+
+  void retire() {
+    is_the_service_ = false;
+    keeper_.set_custody(Custody::kLost);
+    if (admin_) admin_->stop_accepting();
+    workers_.reset();
+    lingering_.start(kLingering);
   }
 
   void publish() {
@@ -189,7 +286,8 @@ class Daemon final : public ApiBackend, Pinned {
     geo_watch_.watch(next);
 
     const SourceLocation file{settings.path};
-    if (admin_ && settings.admin && settings.admin->listen == premises_.admin_address) {
+    if (admin_ && !handover_.is_replaced() && settings.admin &&
+        settings.admin->listen == premises_.admin_address) {
       const Status renewed = admin_->serve(settings.admin->tls);
       if (!renewed) diagnostics.warning(file, renewed.error().message + "; admin.tls is unchanged");
     }
@@ -228,7 +326,7 @@ class Daemon final : public ApiBackend, Pinned {
 
   Loop& loop_;
   const Time started_at_ = steady_now();
-  const Premises premises_;
+  Premises premises_;
   Status outcome_;
   StateKeeper keeper_;
   std::optional<WorkerPool> workers_;
@@ -246,12 +344,32 @@ class Daemon final : public ApiBackend, Pinned {
   Timer trend_timer_;
   bool remembering_soon_ = false;
   Timer remember_timer_;
+  bool is_the_service_ = false;  // As systemd sees it: ready, and the main process.
+  std::optional<Takeover> takeover_;
+  Handover handover_;
+  Timer lingering_;
   Reloader reloader_;  // Last, since its destructor runs the loop.
 };
 
+// Makes the daemon in `daemon`, where the signal handlers find it, and runs it.
+Status serve(std::optional<Daemon>& daemon, Loop& loop, Configuration first, Start start,
+             Time loaded_at) {
+  std::optional<Predecessor> predecessor;
+  if (start == Start::kReplacing) {
+    Result<Predecessor> approached = Predecessor::approach(first.settings, loaded_at);
+    if (!approached) return approached.error();
+    predecessor = *std::move(approached);
+  }
+  Result<Premises> premises =
+      predecessor ? Premises::inherit(first.settings, std::move(predecessor->inheritance))
+                  : Premises::take(first.settings);
+  if (!premises) return premises.error();
+  return daemon.emplace(loop, std::move(first), *std::move(premises), std::move(predecessor)).run();
+}
+
 }  // namespace
 
-int run_daemon(const std::string& path) {
+int run_daemon(const std::string& path, Start start) {
   Loop loop;
   std::optional<Daemon> daemon;
   // Watched from the start, so that a signal during the first load waits rather than kills.
@@ -261,7 +379,10 @@ int run_daemon(const std::string& path) {
   const SignalWatch hang_up(loop, SIGHUP, [&] {
     if (daemon) daemon->reload("SIGHUP", {});
   });
+  SuccessorProcess successor(loop, path);
+  const SignalWatch upgrade(loop, SIGUSR2, [&] { successor.start(); });
 
+  const Time loaded_at = wall_now();
   Diagnostics diagnostics;
   auto configuration = load_configuration(path, diagnostics);
   if (!configuration) {
@@ -272,13 +393,7 @@ int run_daemon(const std::string& path) {
   log_diagnostics(diagnostics);
   release_free_memory();
 
-  Result<Premises> premises = Premises::take(configuration->settings);
-  if (!premises) {
-    log_error("{}", premises.error().message);
-    return kExitFailed;
-  }
-  const Status outcome =
-      daemon.emplace(loop, std::move(*configuration), std::move(*premises)).run();
+  const Status outcome = serve(daemon, loop, std::move(*configuration), start, loaded_at);
   if (outcome) {
     log_info("stopping");
   } else {

@@ -20,10 +20,10 @@ int check(const std::string& path) {
   return kExitOk;
 }
 
-int serve(const std::string& path) {
+int serve(const std::string& path, Start start) {
   prepare_process();
   const LogSession logging;
-  return run_daemon(path);
+  return run_daemon(path, start);
 }
 
 }  // namespace
@@ -31,11 +31,18 @@ int serve(const std::string& path) {
 
 int main(int argc, char** argv) {
   CLI::App app("Authoritative nameserver that steers by geography, health and load.", "gslbd");
-  app.footer("Serves in the foreground and logs to stderr. SIGHUP reloads; SIGTERM stops.");
+  app.footer(
+      "Serves in the foreground and logs to stderr. SIGHUP reloads; SIGUSR2 upgrades; "
+      "SIGTERM stops.");
   std::string path;
   bool check_only = false;
+  bool replace = false;
   app.add_option("-c,--config", path, "The configuration file")->type_name("FILE")->required();
-  app.add_flag("--check", check_only, "Validate it, with its zones and geo databases, and exit");
+  auto* const check = app.add_flag("--check", check_only,
+                                   "Validate it, with its zones and geo databases, and exit");
+  app.add_flag("--replace", replace, "Take over from the running gslbd without losing a query")
+      ->excludes(check);
   if (const auto status = gslb::parse_command_line(app, argc, argv)) return *status;
-  return check_only ? gslb::check(path) : gslb::serve(path);
+  if (check_only) return gslb::check(path);
+  return gslb::serve(path, replace ? gslb::Start::kReplacing : gslb::Start::kAfresh);
 }

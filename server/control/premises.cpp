@@ -1,8 +1,11 @@
 #include "server/control/premises.h"
 
+#include <sys/socket.h>
+
 #include <algorithm>
 
 #include "server/admin/http_server.h"
+#include "server/control/systemd.h"
 
 namespace gslb {
 namespace {
@@ -11,20 +14,52 @@ std::optional<SocketAddress> admin_address_in(const Settings& settings) {
   return settings.admin ? std::optional(settings.admin->listen) : std::nullopt;
 }
 
+Result<FileDescriptor> admin_listener_for(const Settings& settings,
+                                          std::vector<FileDescriptor>& inherited) {
+  if (!settings.admin) return FileDescriptor();
+  auto claimed = claim_sockets(inherited, settings.admin->listen, SOCK_STREAM);
+  if (claimed.empty()) return open_admin_listener(settings.admin->listen);
+  return std::move(claimed.front());
+}
+
+// Leaves in `inherited` the sockets that it has no use for.
+Result<Premises> furnish(const Settings& settings, StateFolder folder,
+                         std::vector<FileDescriptor>& inherited) {
+  Result<Sockets> sockets = open_sockets(settings.net, inherited);
+  if (!sockets) return sockets.error();
+  Result<FileDescriptor> listener = admin_listener_for(settings, inherited);
+  if (!listener) return listener.error();
+  return Premises{std::move(folder), *std::move(sockets), *std::move(listener),
+                  settings.net,      settings.state_dir,  admin_address_in(settings),
+                  settings.fleet};
+}
+
 }  // namespace
 
 Result<Premises> Premises::take(const Settings& settings) {
-  // First, so that a second daemon is told what is really wrong, and takes no query from the first.
+  Result<std::vector<FileDescriptor>> passed = sockets_from_systemd();
+  if (!passed) return passed.error();
+  // Before any bind, so that a second daemon is told what is really wrong, and takes no query from
+  // the first.
   Result<StateFolder> folder = StateFolder::lock(settings.state_dir);
   if (!folder) return folder.error();
-  Result<Sockets> sockets = open_sockets(settings.net);
-  if (!sockets) return sockets.error();
-  Result<FileDescriptor> listener =
-      settings.admin ? open_admin_listener(settings.admin->listen) : FileDescriptor();
-  if (!listener) return listener.error();
-  return Premises{*std::move(folder), *std::move(sockets), *std::move(listener),
-                  settings.net,       settings.state_dir,  admin_address_in(settings),
-                  settings.fleet};
+  Result<Premises> premises = furnish(settings, *std::move(folder), *passed);
+  if (passed->empty()) return premises;
+  if (!premises) {
+    return failure("{}. The socket unit must have the same addresses as `listen`",
+                   premises.error().message);
+  }
+  return failure("systemd listens on {}, which is not in `listen`; make the two agree",
+                 local_address(passed->front().get()).to_string());
+}
+
+Result<Premises> Premises::inherit(const Settings& settings, Inheritance inheritance) {
+  Result<Premises> premises = furnish(
+      settings, StateFolder::inherit(settings.state_dir, std::move(inheritance.folder_lock)),
+      inheritance.sockets);
+  if (premises) return premises;
+  return failure("{}. If it overlaps an address of the running gslbd, the change takes a restart",
+                 premises.error().message);
 }
 
 std::vector<std::string> Premises::restart_required(const Settings& settings) const {

@@ -51,6 +51,11 @@ void Fleet::share(const std::string& region, LoadReport pushed) {
   schedule();
 }
 
+void Fleet::set_silent(bool silent) {
+  silent_ = silent;
+  schedule();
+}
+
 FleetView Fleet::view() const {
   FleetView view = coordinator_.view(steady_now());
   view.sessions = etcd_.sessions();
@@ -91,7 +96,7 @@ void Fleet::schedule() { deadline_.start(0s); }
 
 // One transaction at a time keeps them in order, and gathers the more into each the slower etcd is.
 void Fleet::write() {
-  if (writing_ || !etcd_.joined()) return;
+  if (writing_ || silent_ || !etcd_.joined()) return;
   const EtcdTransaction transaction{.writes = coordinator_.take_writes()};
   if (transaction.writes.empty()) return;
   writing_ = true;

@@ -33,6 +33,8 @@ class Fleet : Pinned {
   void reconfigure(std::shared_ptr<const Catalog> catalog);
   // A report that was pushed to this node.
   void share(const std::string& region, LoadReport pushed);
+  // While another process takes this node's place, the two must not contend for its vote.
+  void set_silent(bool silent);
 
   DrainLedger& ledger() { return ledger_; }
   [[nodiscard]] bool ready() const { return ready_; }
@@ -59,6 +61,7 @@ class Fleet : Pinned {
 
   bool ready_ = false;
   bool writing_ = false;
+  bool silent_ = false;
   std::optional<bool> announced_alone_;
   WorkThread fingerprinter_;
 };

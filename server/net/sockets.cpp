@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <iterator>
 #include <map>
 
 #include "base/log.h"
@@ -92,14 +93,33 @@ unsigned worker_count(const NetSettings& settings) {
 }
 
 Result<Sockets> open_sockets(const NetSettings& settings) {
+  std::vector<FileDescriptor> none;
+  return open_sockets(settings, none);
+}
+
+Result<Sockets> open_sockets(const NetSettings& settings, std::vector<FileDescriptor>& inherited) {
   const unsigned workers = worker_count(settings);
   Sockets sockets;
   for (const auto& address : settings.listen.empty() ? default_addresses() : settings.listen) {
-    Status opened = open_group(address, SOCK_DGRAM, workers, sockets.udp);
-    if (opened) opened = open_group(address, SOCK_STREAM, workers, sockets.tcp);
-    if (!opened) return opened.error();
+    for (const int type : {SOCK_DGRAM, SOCK_STREAM}) {
+      std::vector<FileDescriptor> group = claim_sockets(inherited, address, type);
+      const Status opened = group.empty() ? open_group(address, type, workers, group) : Status();
+      if (!opened) return opened.error();
+      std::ranges::move(group, std::back_inserter(type == SOCK_DGRAM ? sockets.udp : sockets.tcp));
+    }
   }
   return sockets;
+}
+
+std::vector<FileDescriptor> claim_sockets(std::vector<FileDescriptor>& sockets,
+                                          const SocketAddress& address, int type) {
+  std::vector<FileDescriptor> claimed;
+  for (FileDescriptor& each : std::exchange(sockets, {})) {
+    const bool wanted = local_address(each.get()) == address &&
+                        socket_option(each.get(), SOL_SOCKET, SO_TYPE) == type;
+    (wanted ? claimed : sockets).push_back(std::move(each));
+  }
+  return claimed;
 }
 
 SocketAddress local_address(int socket) {
@@ -119,6 +139,12 @@ std::vector<std::vector<int>> share_out(const std::vector<FileDescriptor>& socke
     }
   }
   return shares;
+}
+
+int socket_option(int socket, int level, int option) {
+  int value = 0;
+  socklen_t size = sizeof value;
+  return getsockopt(socket, level, option, &value, &size) == 0 ? value : -1;
 }
 
 bool set_socket_option(int socket, int level, int option, int value) {

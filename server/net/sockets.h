@@ -23,6 +23,13 @@ unsigned worker_count(const NetSettings& settings);
 
 // One socket of each kind for each address and worker. Fails if anything else has one of the ports.
 Result<Sockets> open_sockets(const NetSettings& settings);
+// The same, but an address that `inherited` has sockets for gets all of those and no others: to
+// close one would lose the queries in it, and a new one would draw queries before it is served.
+Result<Sockets> open_sockets(const NetSettings& settings, std::vector<FileDescriptor>& inherited);
+
+// Removes from `sockets` those with this address and type, such as SOCK_DGRAM.
+std::vector<FileDescriptor> claim_sockets(std::vector<FileDescriptor>& sockets,
+                                          const SocketAddress& address, int type);
 
 SocketAddress local_address(int socket);
 
@@ -31,6 +38,8 @@ SocketAddress local_address(int socket);
 std::vector<std::vector<int>> share_out(const std::vector<FileDescriptor>& sockets,
                                         unsigned workers);
 
+// -1 if it cannot be read.
+int socket_option(int socket, int level, int option);
 bool set_socket_option(int socket, int level, int option, int value);
 
 }  // namespace gslb

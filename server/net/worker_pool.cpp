@@ -24,7 +24,6 @@ struct WorkerPool::State {
         sockets(bound),
         ledger(first->catalog->plan, worker_total),
         orders{first, ledger.open(first->catalog->plan)},
-        overflows_seen(bound.udp.size()),
         inbox(control_loop),
         sample_timer(control_loop, [this] { drain_samples(); }) {}
 
@@ -90,7 +89,11 @@ uint64_t WorkerPool::State::count_overflows() {
 WorkerPool::WorkerPool(Loop& control, const Sockets& sockets, unsigned workers,
                        std::shared_ptr<const Snapshot> first)
     : state_(std::make_unique<State>(control, sockets, workers, std::move(first))) {
-  for (const FileDescriptor& socket : sockets.udp) prepare_udp_socket(socket.get());
+  for (const FileDescriptor& socket : sockets.udp) {
+    prepare_udp_socket(socket.get());
+    // An inherited socket comes with the count of its earlier holders.
+    state_->overflows_seen.push_back(udp_overflows(socket.get()));
+  }
   const auto udp = share_out(sockets.udp, workers);
   const auto tcp = share_out(sockets.tcp, workers);
   const std::shared_ptr<const Orders> orders = state_->copy_of_orders();

@@ -27,6 +27,13 @@ Result<StateFolder> StateFolder::lock(const std::string& path) {
   return folder;
 }
 
+StateFolder StateFolder::inherit(const std::string& path, FileDescriptor lock) {
+  StateFolder folder;
+  folder.path_ = path;
+  folder.lock_ = std::move(lock);
+  return folder;
+}
+
 std::string StateFolder::file(std::string_view name) const {
   return std::filesystem::path(path_) / name;
 }

@@ -143,6 +143,14 @@ void StateKeeper::open(std::function<void(Result<std::vector<Drain>>)> done) {
 }
 
 void StateKeeper::write(StoreWrite write, std::function<void(Status)> done) {
+  if (custody_ == Custody::kShared) {
+    held_writes_.emplace_back(std::move(write), std::move(done));
+    return;
+  }
+  if (custody_ == Custody::kLost) {
+    return thread_.ask([] { return Error{"gslbd has just been replaced; try again"}; },
+                       std::move(done));
+  }
   thread_.ask(
       [this, write = std::move(write), refusal = open_ ? Status() : status_] {
         Status status = refusal ? store_.write(write) : refusal;
@@ -183,6 +191,18 @@ void StateKeeper::remember(EngineMemory memory) {
   flush_timer_.start(0s);
 }
 
+void StateKeeper::set_custody(Custody custody) {
+  custody_ = custody;
+  for (auto& [held, done] : std::exchange(held_writes_, {}))
+    write(std::move(held), std::move(done));
+  flush_timer_.start(0s);
+}
+
+void StateKeeper::save(std::function<void(const Status&)> done) {
+  flush();
+  thread_.ask([] { return true; }, [this, done = std::move(done)](bool) { done(status_); });
+}
+
 // A disk that hangs must not make the queue grow.
 void StateKeeper::flush_unless_busy() {
   if (flushes_queued_ == 0) return flush();
@@ -190,7 +210,7 @@ void StateKeeper::flush_unless_busy() {
 }
 
 void StateKeeper::flush() {
-  if (!open_) return;
+  if (!open_ || custody_ != Custody::kOurs) return;
   ++flushes_queued_;
   thread_.ask([this, history = std::exchange(unwritten_history_, {}),
                memory = std::exchange(unwritten_memory_,

@@ -41,6 +41,12 @@ class StateKeeper : Pinned {
   void record(HistoryEntry entry);
   void remember(EngineMemory memory);
 
+  // While two processes share the folder, neither writes: writes wait to learn which will keep it.
+  enum class Custody : uint8_t { kOurs, kShared, kLost };
+  void set_custody(Custody custody);
+  // Writes what is waiting in memory, and calls back once that and every earlier write has ended.
+  void save(std::function<void(const Status&)> done);
+
   // For reads that block, at start-up.
   [[nodiscard]] const Store& store() const { return store_; }
 
@@ -58,6 +64,8 @@ class StateKeeper : Pinned {
   EngineMemory recalled_;
   bool open_ = false;
   Status status_;
+  Custody custody_ = Custody::kOurs;
+  std::vector<std::pair<StoreWrite, std::function<void(Status)>>> held_writes_;
 
   std::deque<HistoryEntry> unwritten_history_;
   std::optional<EngineMemory> unwritten_memory_;

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <sys/socket.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/file.h"
+#include "base/result.h"
+#include "base/time.h"
+
+// The conversation in which a new gslbd replaces a running one, over a socket in `state_dir`. Each
+// packet is "gslbd-handover VERSION WORD TEXT", and may carry descriptors.
+//
+//   new  request   "systemd" if it can notify systemd
+//   old  sockets   with some of its sockets; as often as it takes
+//   old  offer     with the lock on `state_dir`
+//   new  serving
+//   old  leaving   when it was last asked to reload
+//   old  closes the channel, once it has stopped answering
+//
+// In place of any of its packets the old process may send `refused` and the reason. It alone
+// decides the outcome, so the two cannot both leave. If either dies, the other sees the channel
+// close.
+namespace gslb {
+
+inline constexpr int kHandoverVersion = 1;
+inline constexpr const char* kHandoverSocket = "handover.sock";
+// How long each process waits for the other.
+inline constexpr Duration kHandoverPatience = 60s;
+
+struct HandoverMessage {
+  // kClosed is never sent: it stands for the end of the channel.
+  enum class Word { kRequest, kSockets, kOffer, kServing, kLeaving, kRefused, kClosed };
+
+  Word word = Word::kClosed;
+  std::string text;
+  std::vector<FileDescriptor> files;
+};
+
+class HandoverChannel {
+ public:
+  // The kernel takes 253.
+  static constexpr size_t kFilesPerMessage = 128;
+
+  // Takes the place of any earlier listener, so the caller must hold the folder's lock.
+  static Result<FileDescriptor> listen(const std::string& state_dir);
+  static Result<HandoverChannel> connect(const std::string& state_dir);
+
+  explicit HandoverChannel(FileDescriptor socket) : socket_(std::move(socket)) {}
+
+  // Never blocks.
+  [[nodiscard]] Status send(HandoverMessage::Word word, std::string_view text = {},
+                            std::span<const int> files = {}) const;
+  // Blocks unless fd() is readable.
+  [[nodiscard]] Result<HandoverMessage> receive() const;
+
+  [[nodiscard]] int fd() const { return socket_.get(); }
+  [[nodiscard]] ucred peer() const;
+
+ private:
+  FileDescriptor socket_;
+};
+
+}  // namespace gslb

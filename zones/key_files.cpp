@@ -9,6 +9,7 @@
 #include <cctype>
 #include <filesystem>
 
+#include "base/byte_order_mark.h"
 #include "base/file.h"
 #include "base/regular_file.h"
 #include "base/text.h"
@@ -53,9 +54,8 @@ Result<std::string> read_key_text(const std::string& path) {
   // A pipe of this name would block the read.
   if (const auto file = open_regular_file(path, kMaxKeyFileSize); !file) return file.error();
   Result<std::string> text = read_file(path, kMaxKeyFileSize);
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (!text) return text;
-  if (text->starts_with(kByteOrderMark)) text->erase(0, kByteOrderMark.size());
+  *text = std::string(without_byte_order_mark(*text));
   std::ranges::replace(*text, '\r', '\n');
   if (text->find('\0') != std::string::npos) {
     return failure("{} is not plain text; save it as ASCII or UTF-8", path);

@@ -3,20 +3,18 @@
 #include <sodium.h>
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <array>
 
-#include "base/byte_order_mark.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/token_file.h"
 #include "server/state/records.h"
 
 namespace gslb {
 namespace {
 
 constexpr size_t kNewTokenBytes = 32;
-constexpr size_t kMaxTokenFileBytes = 4096;
 
 // Comparing digests keeps the length of the token secret too.
 bool is_token(std::string_view offered, const Result<std::string>& token) {
@@ -55,14 +53,10 @@ Result<std::string> provide_token(const std::string& path) {
     if (!written) return written.error();
     return token;
   }
-  const Result<std::string> content = read_file(path, kMaxTokenFileBytes);
-  if (!content) return content.error();
-  const std::string_view token = trim(without_byte_order_mark(*content));
-  if (token.empty() || !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {
-    return failure("{} must hold one word of ASCII text; delete it to have a new token made", path);
-  }
+  Result<std::string> token = read_token(path);
+  if (!token) return failure("{}; delete it to have a new token made", token.error().message);
   if ((about.st_mode & S_IRWXO) != 0) log_warning("every user can read {}: chmod it to 600", path);
-  return std::string(token);
+  return token;
 }
 
 std::optional<ApiReply> refuse_access(const ApiRequest& request, Access needed,

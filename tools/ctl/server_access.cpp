@@ -5,27 +5,23 @@
 
 #include <algorithm>
 
+#include "base/byte_order_mark.h"
 #include "base/file.h"
 #include "base/owner.h"
 #include "base/text.h"
+#include "base/token_file.h"
 #include "server/config/settings.h"
 
 namespace gslb::ctl {
 namespace {
 
 constexpr size_t kMaxConfigBytes = size_t{256} << 20;
-constexpr size_t kMaxTokenBytes = 4096;
-
-std::string_view without_bom(std::string_view text) {
-  constexpr std::string_view kBom = "\xef\xbb\xbf";
-  return text.substr(text.starts_with(kBom) ? kBom.size() : 0);
-}
 
 // The top-level keys that say where the server is, as a configuration of their own.
 std::string admin_keys_of(std::string_view text) {
   std::string kept;
   bool keeping = false;
-  for (const std::string_view line : split(without_bom(text), '\n')) {
+  for (const std::string_view line : split(without_byte_order_mark(text), '\n')) {
     const bool is_key = !trim(line).empty() && line.find_first_of(" \t#}") != 0;
     if (is_key) keeping = line.starts_with("admin:") || line.starts_with("state_dir:");
     if (keeping) kept += std::string(line) + '\n';
@@ -100,17 +96,6 @@ Result<ServerAccess> access_from_config(const std::string& path) {
     access.connect_to = Destination{address.ip.to_string(), address.port};
   }
   return access;
-}
-
-Result<std::string> read_token(const std::string& path) {
-  const auto content = read_file(path, kMaxTokenBytes);
-  if (!content) return content.error();
-  const std::string_view token = trim(without_bom(*content));
-  const auto is_visible = [](char c) { return c > ' ' && c < '\x7f'; };
-  if (token.empty() || !std::ranges::all_of(token, is_visible)) {
-    return failure("{} must hold the token, in ASCII, and nothing else", path);
-  }
-  return std::string(token);
 }
 
 }  // namespace gslb::ctl

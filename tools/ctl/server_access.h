@@ -13,6 +13,4 @@ Result<std::string> parse_server_url(std::string_view text);
 // From a configuration file. Mistakes in other parts of it do not keep an operator from the server.
 Result<ServerAccess> access_from_config(const std::string& path);
 
-Result<std::string> read_token(const std::string& path);
-
 }  // namespace gslb::ctl

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "base/text.h"
+#include "base/token_file.h"
 #include "tools/ctl/server_access.h"
 
 namespace gslb::ctl {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "server/steering/typed_names.h"
 
 namespace gslb {
 namespace {
@@ -26,8 +27,6 @@ Result<double> parse_percent(std::string_view text) {
   return failure("must be a number above 0 and at most 100");
 }
 
-Result<Duration> parse_wait(std::string_view text) { return parse_duration(trim(text)); }
-
 Result<std::string> parse_text(std::string_view text) {
   if (text.size() <= kMaxReasonBytes) return std::string(text);
   return failure("is over the limit of {} bytes", kMaxReasonBytes);
@@ -35,7 +34,7 @@ Result<std::string> parse_text(std::string_view text) {
 
 // An empty name is likelier a script's unset variable than a wish to drain everything.
 Result<std::string> parse_name(std::string_view text) {
-  if (fold_typed_name(text).empty()) return failure("is empty; give a name, or leave the key out");
+  if (fold_name(trim(text)).empty()) return failure("is empty; give a name, or leave the key out");
   return parse_text(text);
 }
 
@@ -74,29 +73,15 @@ class BodyFields {
   std::vector<std::string> mistakes_;
 };
 
-template <typename Named>
-std::string suggest_name(std::string_view typed, const std::vector<Named>& all) {
-  std::vector<std::string_view> names;
-  names.reserve(all.size());
-  for (const Named& each : all) names.push_back(each.name);
-  return did_you_mean(typed, names);
-}
-
 }  // namespace
 
-std::string fold_typed_name(std::string_view name) {
-  name = trim(name);
-  if (name.ends_with('.')) name.remove_suffix(1);
-  return to_lower(name);
-}
-
 Error unknown_region(const Plan& plan, std::string_view name) {
-  return failure("there is no region \"{}\"{}", name, suggest_name(name, plan.regions));
+  return failure("there is no region \"{}\"{}", name, did_you_mean(name, names_of(plan.regions)));
 }
 
 Result<DrainScope> DrainScope::of(std::string_view region, std::string_view service,
                                   std::string_view endpoint) {
-  DrainScope scope{fold_typed_name(region), fold_typed_name(service), fold_typed_name(endpoint)};
+  DrainScope scope{fold_name(trim(region)), fold_name(trim(service)), fold_name(trim(endpoint))};
   if (scope.region.empty()) return failure("region is required");
   if (scope.service.empty() && !scope.endpoint.empty()) return failure("endpoint needs service");
   return scope;
@@ -105,7 +90,8 @@ Result<DrainScope> DrainScope::of(std::string_view region, std::string_view serv
 Status DrainScope::check(const Plan& plan) const {
   if (!plan.find_region(region)) return unknown_region(plan, region);
   if (!service.empty() && !plan.find_service(service)) {
-    return failure("there is no service \"{}\"{}", service, suggest_name(service, plan.services));
+    return failure("there is no service \"{}\"{}", service,
+                   did_you_mean(service, names_of(plan.services)));
   }
   // A region may be drained before its first endpoints are added.
   if (service.empty()) return {};
@@ -116,7 +102,7 @@ Status DrainScope::check(const Plan& plan) const {
   }
   if (endpoint.empty()) return failure("{} has no endpoint in {}", service, region);
   return failure("{} has no endpoint \"{}\" in {}{}", service, endpoint, region,
-                 suggest_name(endpoint, steered.endpoints));
+                 did_you_mean(endpoint, names_of(steered.endpoints)));
 }
 
 std::string DrainScope::to_string() const {
@@ -135,9 +121,9 @@ Result<DrainOrder> DrainOrder::parse(std::string_view body) {
   const std::string service = fields.read("service", parse_name).value_or("");
   const std::string endpoint = fields.read("endpoint", parse_name).value_or("");
   DrainOrder order{.percent = fields.read("percent", parse_percent).value_or(100),
-                   .ramp = fields.read("ramp", parse_wait).value_or(0s),
-                   .delay = fields.read("in", parse_wait).value_or(0s),
-                   .length = fields.read("for", parse_wait),
+                   .ramp = fields.read("ramp", parse_duration).value_or(0s),
+                   .delay = fields.read("in", parse_duration).value_or(0s),
+                   .length = fields.read("for", parse_duration),
                    .reason = fields.read("reason", parse_text).value_or(""),
                    .force = fields.read("force", parse_switch).value_or(false),
                    .reach = reach_of(fields.read("local", parse_switch).value_or(false))};

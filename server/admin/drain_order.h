@@ -63,9 +63,6 @@ struct LiftOrder {
 // As in "50% of ap-south-1 over 5m, until 2030-01-31T12:00:00.000Z: kernel upgrade".
 std::string describe(const Drain& drain);
 
-// Names as the plan has them.
-std::string fold_typed_name(std::string_view name);
-
 // Says that the plan has no such region, and which one may have been meant.
 Error unknown_region(const Plan& plan, std::string_view name);
 

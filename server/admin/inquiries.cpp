@@ -7,6 +7,7 @@
 #include "server/insight/explain.h"
 #include "server/insight/what_if.h"
 #include "server/state/store.h"
+#include "server/steering/typed_names.h"
 
 namespace gslb {
 namespace {
@@ -15,7 +16,7 @@ constexpr Duration kPlacesKept = 1min;
 constexpr size_t kLongestHistory = 2 * Store::kHistoryKept;
 
 Result<HistoryQuery> parse_history_query(const ApiRequest& request, Time now) {
-  HistoryQuery query{.region = fold_typed_name(request.parameter("region"))};
+  HistoryQuery query{.region = fold_name(request.parameter("region"))};
   if (const std::string limit = request.parameter("limit"); !limit.empty()) {
     query.limit = parse_unsigned(limit).value_or(0);
     if (query.limit < 1 || query.limit > kLongestHistory) {

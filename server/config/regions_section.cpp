@@ -6,6 +6,7 @@
 #include "server/config/sections.h"
 #include "server/config/values.h"
 #include "server/steering/region_layout.h"
+#include "server/steering/typed_names.h"
 
 namespace gslb {
 namespace {
@@ -71,10 +72,7 @@ std::optional<RegionId> Draft::region_named(const YamlValue& value) const {
   return value.parse([&](std::string_view text) -> Result<RegionId> {
     const auto found = region_ids.find(fold_name(text));
     if (found != region_ids.end()) return found->second;
-    std::vector<std::string_view> names;
-    names.reserve(plan.regions.size());
-    for (const Region& region : plan.regions) names.push_back(region.name);
-    const std::string hint = value.suggestion(text, names);
+    const std::string hint = value.suggestion(text, names_of(plan.regions));
     return failure("unknown region \"{}\"{}", text, hint.empty() ? "; add it to regions" : hint);
   });
 }

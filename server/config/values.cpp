@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "server/config/limits.h"
+#include "server/steering/typed_names.h"
 
 namespace gslb {
 namespace {
@@ -31,11 +32,6 @@ Status check_labels(std::string_view text, std::string_view labels) {
 }
 
 }  // namespace
-
-std::string fold_name(std::string_view name) {
-  if (name.ends_with('.')) name.remove_suffix(1);
-  return to_lower(name);
-}
 
 Result<std::string> parse_zone_name(std::string_view text) {
   std::string name = fold_name(text);

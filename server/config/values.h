@@ -15,9 +15,6 @@
 // The kinds of value that several sections of the configuration share.
 namespace gslb {
 
-// In lower case, and without a final dot.
-std::string fold_name(std::string_view name);
-
 // Each gives the name folded. A zone may be the root, and a service a wildcard.
 Result<std::string> parse_zone_name(std::string_view text);
 Result<std::string> parse_service_name(std::string_view text);

@@ -1,6 +1,7 @@
 #include "server/config/limits.h"
 #include "server/config/sections.h"
 #include "server/config/values.h"
+#include "server/steering/typed_names.h"
 
 namespace gslb {
 namespace {

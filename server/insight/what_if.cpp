@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "server/insight/displacement.h"
 #include "server/insight/stranding.h"
+#include "server/steering/typed_names.h"
 
 namespace gslb {
 namespace {
@@ -24,9 +25,7 @@ Result<std::vector<Drain>> losses_of(const Plan& plan, std::span<const std::stri
   for (const std::string& name : names) {
     const auto id = plan.find_region(trim(name));
     if (!id) {
-      std::vector<std::string_view> known;
-      for (const Region& region : plan.regions) known.emplace_back(region.name);
-      return failure("unknown region \"{}\"{}", name, did_you_mean(name, known));
+      return failure("unknown region \"{}\"{}", name, did_you_mean(name, names_of(plan.regions)));
     }
     const std::string& region = plan.regions[*id].name;
     if (std::ranges::count(losses, region, &Drain::region) == 0)

@@ -4,15 +4,14 @@
 #include <array>
 #include <set>
 
-#include "base/text.h"
+#include "server/steering/typed_names.h"
 
 namespace gslb {
 namespace {
 
 template <typename Id, typename Named>
 std::optional<Id> find_named(const std::vector<Named>& items, std::string_view name) {
-  if (name.ends_with('.')) name.remove_suffix(1);
-  const auto found = std::ranges::find(items, to_lower(name), &Named::name);
+  const auto found = std::ranges::find(items, fold_name(name), &Named::name);
   if (found == items.end()) return std::nullopt;
   return static_cast<Id>(found - items.begin());
 }

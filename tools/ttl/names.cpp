@@ -1,16 +1,15 @@
 #include "tools/ttl/names.h"
 
 #include "base/text.h"
+#include "server/steering/typed_names.h"
 
 namespace gslb::ttl {
 namespace {
 
 template <typename Named>
 Error unknown(std::string_view kind, std::string_view name, const std::vector<Named>& known) {
-  std::vector<std::string_view> names;
-  names.reserve(known.size());
-  for (const Named& each : known) names.push_back(each.name);
-  return failure("the configuration has no {} \"{}\"{}", kind, name, did_you_mean(name, names));
+  return failure("the configuration has no {} \"{}\"{}", kind, name,
+                 did_you_mean(name, names_of(known)));
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "base/owner.h"
-#include "base/text.h"
+#include "server/steering/typed_names.h"
 
 namespace gslb::ttl {
 namespace {
@@ -43,11 +43,9 @@ void add_target(PollReply& reply, const ldns_rr& record) {
   if (type != LDNS_RR_TYPE_A && type != LDNS_RR_TYPE_AAAA && type != LDNS_RR_TYPE_CNAME) return;
   const Owner<char, std::free> text(ldns_rdf2str(ldns_rr_rdf(&record, 0)));
   if (!text) return;
-  std::string target = to_lower(text.get());
-  if (target.ends_with('.')) target.pop_back();
   const std::chrono::seconds ttl(ldns_rr_ttl(&record));
   reply.ttl = reply.targets.empty() ? ttl : std::min(reply.ttl, ttl);
-  reply.targets.insert(std::move(target));
+  reply.targets.insert(fold_name(text.get()));
 }
 
 }  // namespace

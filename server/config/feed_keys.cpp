@@ -21,9 +21,7 @@ Result<std::string> parse_feed_url(std::string_view text) {
   std::string_view authority = text.substr(separator + 3);
   authority = authority.substr(0, authority.find_first_of("/?#"));
   authority.remove_prefix(authority.rfind('@') + 1);
-  const bool is_bare_ipv6 =
-      !authority.starts_with('[') && authority.find(':') != authority.rfind(':');
-  if (is_bare_ipv6 || !parse_destination(authority)) {
+  if (!parse_authority(authority)) {
     return failure("has a bad host or port; write it like http://10.0.0.1:8081/ or http://[::1]/");
   }
   return scheme + std::string(text.substr(separator));

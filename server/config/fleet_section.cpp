@@ -23,9 +23,8 @@ Result<std::string> parse_etcd_url(std::string_view text) {
   }
   std::string_view authority = std::string_view(url).substr(scheme.size());
   if (authority.ends_with('/')) authority.remove_suffix(1);
-  const bool is_bare_ipv6 = !authority.starts_with('[') && std::ranges::count(authority, ':') > 1;
-  const Result<Destination> destination = parse_destination(authority);
-  if (is_bare_ipv6 || !destination) {
+  const std::optional<Destination> destination = parse_authority(authority);
+  if (!destination) {
     return failure("must be a host and a port, as in http://10.0.0.1:2379 or http://[::1]:2379");
   }
   if (destination->port != 0) return fmt::format("{}{}", scheme, authority);

@@ -97,6 +97,12 @@ Result<Destination> parse_destination(std::string_view text) {
                  text);
 }
 
+std::optional<Destination> parse_authority(std::string_view text) {
+  const bool is_bare_ipv6 = !text.starts_with('[') && text.find(':') != text.rfind(':');
+  const Result<Destination> destination = parse_destination(text);
+  return destination && !is_bare_ipv6 ? std::optional(*destination) : std::nullopt;
+}
+
 std::vector<IpAddress> read_addresses(const YamlValue& value) {
   std::vector<IpAddress> addresses;
   RepeatCheck repeats;

@@ -30,6 +30,8 @@ bool is_within(std::string_view name, std::string_view ancestor);
 
 // An address or a name, with port 0 when none is written.
 Result<Destination> parse_destination(std::string_view text);
+// The same within a URL, where an IPv6 address needs its brackets.
+std::optional<Destination> parse_authority(std::string_view text);
 
 // One or more, without repeats.
 std::vector<IpAddress> read_addresses(const YamlValue& value);

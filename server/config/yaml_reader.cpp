@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/file.h"
+#include "base/flags.h"
 #include "base/text.h"
 #include "server/config/yaml_tree.h"
 
@@ -130,12 +131,8 @@ std::optional<double> YamlValue::positive_number() const {
 }
 
 std::optional<Duration> YamlValue::duration(Duration least, Duration most) const {
-  return parse([&](std::string_view written) -> Result<Duration> {
-    auto value = parse_duration(written);
-    if (!value || (*value >= least && *value <= most)) return value;
-    return failure("\"{}\" is not from {} to {}", written, format_duration(least),
-                   format_duration(most));
-  });
+  return parse(
+      [&](std::string_view written) { return parse_duration_within(written, least, most); });
 }
 
 std::optional<std::string> YamlValue::file_path() const {

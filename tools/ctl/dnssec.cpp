@@ -50,7 +50,7 @@ Result<KeyRing> open_key_ring(const Session& session, const std::string& zone) {
   if (!folder) return folder.error();
   Diagnostics diagnostics;
   ring.keys = folder->read(wire_name(zone), ring.now, diagnostics);
-  if (diagnostics.error_count() > 0) return Error{std::string(trim(diagnostics.to_string()))};
+  if (diagnostics.error_count() > 0) return errors_of(diagnostics);
   return ring;
 }
 

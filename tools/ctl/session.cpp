@@ -27,10 +27,6 @@ std::string pretty(const Json& data) {
   return data.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-Error errors_of(const Diagnostics& diagnostics) {
-  return {std::string(trim(diagnostics.to_string()))};
-}
-
 }  // namespace
 
 Session::Session(Flags typed)
@@ -120,6 +116,10 @@ int Session::complain(const Json& problem, int status) const {
   write_out(stderr, screen.text());
   if (flags.has("--json")) write_out(stdout, pretty(problem));
   return status;
+}
+
+Error errors_of(const Diagnostics& diagnostics) {
+  return {std::string(trim(diagnostics.to_string()))};
 }
 
 Result<Settings> load_settings(const std::string& path) {

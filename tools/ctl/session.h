@@ -47,8 +47,10 @@ class Session {
   std::optional<Duration> retry_for_;
 };
 
-// Without the probes' secrets, which an operator may be unable to read. The error has a line for
-// each mistake.
+// With a line for each mistake.
+Error errors_of(const Diagnostics& diagnostics);
+
+// Without the probes' secrets, which an operator may be unable to read.
 Result<Settings> load_settings(const std::string& path);
 Result<Situation> load_at_rest(const std::string& path);
 

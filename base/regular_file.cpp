@@ -6,8 +6,7 @@
 namespace gslb {
 
 Result<RegularFile> open_regular_file(const std::string& path, size_t max_bytes) {
-  // The kind is checked first: opening a pipe waits for a writer, and opening a device may start
-  // it.
+  // Before opening it, which would wait for a pipe's writer, or might start a device.
   struct stat about {};
   if (stat(path.c_str(), &about) == 0 && !S_ISREG(about.st_mode)) {
     return failure("cannot read {}: it is a {}, not a regular file", path,

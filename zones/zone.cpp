@@ -23,8 +23,6 @@ Zone::Zone(NameView origin, NameIndex names, std::vector<uint8_t> nodes,
   });
 }
 
-uint32_t Zone::serial() const noexcept { return soa_numbers(negative_soa_.rdatas.front()).serial; }
-
 std::optional<Node> Zone::find(NameView name) const noexcept {
   if (name.size() > longest_name_) return std::nullopt;
   const auto offset = names_.find(name.labels_before(origin_.size()));

@@ -38,7 +38,6 @@ class Zone {
   [[nodiscard]] Node apex() const noexcept { return Node(nodes_.data()); }
   // Steered RRsets hold no records, and are not counted.
   [[nodiscard]] size_t record_count() const noexcept { return record_count_; }
-  [[nodiscard]] uint32_t serial() const noexcept;
   // The SOA with the TTL that it has in a negative answer (RFC 2308 §3).
   [[nodiscard]] const RRset& negative_soa() const noexcept { return negative_soa_; }
   // Null unless the zone is signed.

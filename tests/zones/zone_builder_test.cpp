@@ -6,6 +6,7 @@
 #include "tests/query_fixtures/record_lines.h"
 #include "tests/query_fixtures/sample_snapshot.h"
 #include "zones/generated_zone.h"
+#include "zones/rdata.h"
 #include "zones/zone_set.h"
 
 namespace gslb::test {
@@ -190,7 +191,7 @@ TEST(GeneratedZone, HasAnSoaNameserversAndTheirAddresses) {
   add_generated_records(builder, nameservers);
   const Built built = finish(builder);
   EXPECT_EQ(built.messages, "");
-  EXPECT_EQ(built.zone->serial(), 1);
+  EXPECT_EQ(soa_numbers(built.zone->negative_soa().rdatas.front()).serial, 1);
   EXPECT_EQ(built.zone->negative_soa().ttl, 60);
   EXPECT_THAT(
       built.records("example.com"),

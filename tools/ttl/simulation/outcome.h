@@ -34,7 +34,6 @@ struct Outcome {
   Samples demand;
   Samples attempts;
   Samples goodput;
-  Samples queries;
 
   double requests = 0;
   double requests_lost = 0;

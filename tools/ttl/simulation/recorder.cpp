@@ -17,8 +17,7 @@ Recorder::Recorder(const Scenario& scenario)
   outcome_.regions.resize(scenario.sites.size());
 }
 
-void Recorder::record(size_t step, const Flow& flow, uint64_t queries_so_far, World& world,
-                      const RegionLoads& loads) {
+void Recorder::record(size_t step, const Flow& flow, World& world, const RegionLoads& loads) {
   const size_t sample = step / steps_per_sample_;
   const size_t steps_in_sample = std::min(steps_per_sample_, steps_ - sample * steps_per_sample_);
   const auto add = [&](Samples& samples, double value) {
@@ -31,8 +30,6 @@ void Recorder::record(size_t step, const Flow& flow, uint64_t queries_so_far, Wo
   add(outcome_.demand, flow.demand);
   add(outcome_.attempts, flow.attempts);
   add(outcome_.goodput, flow.goodput);
-  add(outcome_.queries, static_cast<double>(queries_so_far - queries_recorded_) / length);
-  queries_recorded_ = queries_so_far;
   outcome_.requests += flow.demand * length;
   outcome_.requests_lost += flow.lost * length;
 

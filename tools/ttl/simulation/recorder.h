@@ -11,15 +11,13 @@ class Recorder {
  public:
   explicit Recorder(const Scenario& scenario);
 
-  void record(size_t step, const Flow& flow, uint64_t queries_so_far, World& world,
-              const RegionLoads& loads);
+  void record(size_t step, const Flow& flow, World& world, const RegionLoads& loads);
   Outcome& outcome() { return outcome_; }
 
  private:
   Duration step_;
   size_t steps_;
   size_t steps_per_sample_;
-  uint64_t queries_recorded_ = 0;
   Outcome outcome_;
 };
 

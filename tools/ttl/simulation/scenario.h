@@ -99,8 +99,8 @@ struct Scenario {
   std::vector<Incident> incidents;
 
   Duration duration = 5min;
-  Duration step =
-      100ms;  // Traffic is a fluid that moves in these steps. The engine's time is exact.
+  // Traffic is a fluid that moves in these steps. The engine's time is exact.
+  Duration step = 100ms;
   uint64_t seed = 1;
 };
 

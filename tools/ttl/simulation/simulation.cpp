@@ -5,7 +5,6 @@
 #include <list>
 #include <map>
 #include <numbers>
-#include <numeric>
 #include <unordered_map>
 
 #include "server/steering/engine.h"
@@ -80,9 +79,7 @@ class Simulation {
     run_until(kStart + step * scenario_.step);
     caches_->advance(step, *engine_.table());
     const Flow flow = world_.run(*caches_, now_);
-    const std::vector<uint64_t>& queries = caches_->queries();
-    recorder_.record(step, flow, std::reduce(queries.begin(), queries.end()), world_,
-                     engine_.loads());
+    recorder_.record(step, flow, world_, engine_.loads());
 
     for (RegionId id = 0; id < static_cast<RegionId>(scenario_.sites.size()); ++id) {
       if (!world_.site(id).collapses()) continue;

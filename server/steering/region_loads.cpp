@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/hash.h"
 
@@ -56,6 +57,11 @@ bool RegionLoads::report(RegionId id, LoadReport report, Time now, Notices& noti
   }
   if (load.stale || !load.fault.empty()) {
     announce(notices, Notice::Kind::kFeedRestored, id, "load feed is reporting again");
+  }
+  if (report.counts) load.warning.clear();
+  if (!report.warning.empty() && std::exchange(load.warning, report.warning) != report.warning) {
+    announce(notices, Notice::Kind::kFeedFault, id,
+             "ejection has nothing to judge: " + report.warning);
   }
 
   const Duration interval = feed(id).interval;

@@ -47,6 +47,7 @@ struct RegionLoad {
   Time heard_at;                     // When it came or, before any has, when the wait began.
   double target = 0;                 // As it floated at that report.
   std::string fault;                 // Why the feed gives no report; empty while it does.
+  std::string warning;               // Why ejection has nothing to judge, as last announced.
   bool stale = false;
   bool slow = false;
   bool shedding = false;  // As last announced.

@@ -175,6 +175,24 @@ TEST(Ejection, NeedsEnoughRequestsAndConsecutiveBadReports) {
   EXPECT_THAT(rig.said(Notice::Kind::kEjected), IsEmpty());
 }
 
+TEST(Ejection, SaysOnceThatACounterIsMissingAndAgainIfItGoesLater) {
+  Time now(1000h);
+  Engine engine(std::make_shared<const Plan>(with_ejection()), /*seed=*/1, now);
+  const auto faults_after = [&](LoadReport report) {
+    report.observed_at = now += 1s;
+    std::vector<std::string> faults;
+    for (const Notice& notice : engine.handle(FeedRead{"india", report}, now).notices) {
+      if (notice.kind == Notice::Kind::kFeedFault) faults.push_back(notice.message);
+    }
+    return faults;
+  };
+  const LoadReport lacking{.warning = "errors is missing"};
+  EXPECT_THAT(faults_after(lacking), ElementsAre(HasSubstr("errors is missing")));
+  EXPECT_THAT(faults_after(lacking), IsEmpty());
+  EXPECT_THAT(faults_after({.counts = RequestCounts{0, 100}}), IsEmpty());
+  EXPECT_THAT(faults_after(lacking), SizeIs(1));
+}
+
 TEST(Ejection, NeverLeavesMoreThanItsShareOfTheRegionsOut) {
   Rig rig(with_ejection());
   rig.kill(kWest);

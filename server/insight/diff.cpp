@@ -44,6 +44,7 @@ std::map<std::string, std::string> visible_settings(ServiceIn side) {
       {"min_ttl", format_duration(service.min_ttl)},
       {"policy", std::string(to_string(service.policy))},
       {"priority", std::string(to_string(service.priority))},
+      {"address_hints", service.address_hints ? "true" : "false"},
       {"all_down",
        kAllDownNames.at(static_cast<size_t>(service.all_down)) + address_list(service.fallback)}};
   for (const Endpoint& endpoint : service.endpoints) {

@@ -114,6 +114,15 @@ TEST(Diff, ListsChangedSettingsAndServices) {
             json::parse(R"({"service": "new.example.com", "change": "added"})"));
 }
 
+TEST(Diff, NoticesAddressHints) {
+  const TempFolder folder;
+  const std::string present = write_world(folder);
+  const std::string hinted = write_world(folder, {.service = "address_hints: true"}, "new.yaml");
+  folder.write("example.com.zone", folder.read("example.com.zone") + "app HTTPS 1 . alpn=h2\n");
+  EXPECT_THAT(gslbctl({"diff", hinted, "-c", present}).out,
+              HasSubstr("address_hints: false -> true"));
+}
+
 TEST(Diff, ShowsWhatIsRemovedAndRefusesABrokenFile) {
   const TempFolder folder;
   const std::string present = write_world(folder);

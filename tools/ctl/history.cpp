@@ -13,9 +13,11 @@ Tone tone_of_event(const std::string& kind) {
     return std::ranges::count(kinds, kind) > 0;
   };
   if (is_among({"endpoint_down", "all_down", "ejected", "reload_rejected"})) return Tone::kBad;
-  if (is_among({"drain", "shedding", "feed_fault", "feed_slow", "probes_late"}))
-    return Tone::kWarning;
-  return is_among({"start", "reload"}) ? Tone::kPlain : Tone::kGood;
+  if (is_among({"endpoint_up", "undrain", "drain_expired", "shedding_ended", "feed_restored",
+                "ejection_ended", "probes_on_time", "fleet_joined"})) {
+    return Tone::kGood;
+  }
+  return is_among({"start", "reload"}) ? Tone::kPlain : Tone::kWarning;
 }
 
 // Oldest first, so that the latest is just above the prompt.

@@ -13,7 +13,7 @@ const TONES = {
   up: 'good', down: 'bad', ejected: 'bad', unused: 'plain', endpoint_down: 'bad', all_down: 'bad',
   reload_rejected: 'bad', start: 'plain', reload: 'plain', endpoint_up: 'good', undrain: 'good',
   drain_expired: 'good', shedding_ended: 'good', feed_restored: 'good', ejection_ended: 'good',
-  probes_on_time: 'good',
+  probes_on_time: 'good', fleet_joined: 'good',
 };
 
 /**

@@ -92,6 +92,7 @@ class ApiTest : public ::testing::Test, public ApiBackend, public DrainLedger {
 
 TEST_F(ApiTest, WhenSaturatedTurnsReadsAwayAndStillTakesDrains) {
   probe_all({});
+  api_.set_ready(true);
   // Nothing is finished until the loop runs.
   std::vector<std::future<ApiReply>> admitted;
   std::set<std::string> waits;
@@ -117,12 +118,14 @@ TEST_F(ApiTest, WhenSaturatedTurnsReadsAwayAndStillTakesDrains) {
 TEST_F(ApiTest, IsAliveBeforeItIsReady) {
   EXPECT_EQ(send({"GET", "/healthz"}).get().status, 200);
   EXPECT_EQ(send({"GET", "/readyz"}).get().status, 503);
+  EXPECT_EQ(await(send(drain_india_)).status, 503);
   api_.set_ready(true);
   EXPECT_EQ(send({"GET", "/readyz"}).get().status, 200);
 }
 
 TEST_F(ApiTest, ADrainThatLosesARaceIsJudgedAgain) {
   probe_all({});
+  api_.set_ready(true);
   rivals_ = {{.id = "a", .region = "us"}};
   EXPECT_EQ(await(send(drain_india_)).status, 201);
   stored_.clear();

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "server/config/limits.h"
+#include "server/steering/typed_names.h"
 
 namespace gslb {
 namespace {
@@ -31,11 +32,6 @@ Status check_labels(std::string_view text, std::string_view labels) {
 }
 
 }  // namespace
-
-std::string fold_name(std::string_view name) {
-  if (name.ends_with('.')) name.remove_suffix(1);
-  return to_lower(name);
-}
 
 Result<std::string> parse_zone_name(std::string_view text) {
   std::string name = fold_name(text);
@@ -99,6 +95,12 @@ Result<Destination> parse_destination(std::string_view text) {
   if (const auto name = parse_host_name(host)) return Destination{*name, port};
   return failure("\"{}\" is not an address or name such as 10.0.0.1, [::1]:8080 or lb.example:80",
                  text);
+}
+
+std::optional<Destination> parse_authority(std::string_view text) {
+  const bool is_bare_ipv6 = !text.starts_with('[') && text.find(':') != text.rfind(':');
+  const Result<Destination> destination = parse_destination(text);
+  return destination && !is_bare_ipv6 ? std::optional(*destination) : std::nullopt;
 }
 
 std::vector<IpAddress> read_addresses(const YamlValue& value) {

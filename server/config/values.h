@@ -15,9 +15,6 @@
 // The kinds of value that several sections of the configuration share.
 namespace gslb {
 
-// In lower case, and without a final dot.
-std::string fold_name(std::string_view name);
-
 // Each gives the name folded. A zone may be the root, and a service a wildcard.
 Result<std::string> parse_zone_name(std::string_view text);
 Result<std::string> parse_service_name(std::string_view text);
@@ -33,6 +30,8 @@ bool is_within(std::string_view name, std::string_view ancestor);
 
 // An address or a name, with port 0 when none is written.
 Result<Destination> parse_destination(std::string_view text);
+// The same within a URL, where an IPv6 address needs its brackets.
+std::optional<Destination> parse_authority(std::string_view text);
 
 // One or more, without repeats.
 std::vector<IpAddress> read_addresses(const YamlValue& value);

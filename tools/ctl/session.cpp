@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "base/text.h"
+#include "base/token_file.h"
 #include "tools/ctl/server_access.h"
 
 namespace gslb::ctl {
@@ -24,10 +25,6 @@ bool write_out(std::FILE* stream, const std::string& text) {
 
 std::string pretty(const Json& data) {
   return data.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
-Error errors_of(const Diagnostics& diagnostics) {
-  return {std::string(trim(diagnostics.to_string()))};
 }
 
 }  // namespace
@@ -119,6 +116,10 @@ int Session::complain(const Json& problem, int status) const {
   write_out(stderr, screen.text());
   if (flags.has("--json")) write_out(stdout, pretty(problem));
   return status;
+}
+
+Error errors_of(const Diagnostics& diagnostics) {
+  return {std::string(trim(diagnostics.to_string()))};
 }
 
 Result<Settings> load_settings(const std::string& path) {

@@ -14,7 +14,8 @@ namespace {
 
 const std::vector<std::pair<std::string, void (*)(const Bench&)>> kParts{
     {"sockets", measure_sockets}, {"xdp", measure_xdp},       {"scale", measure_scale},
-    {"signed", measure_signed},   {"floods", measure_floods}, {"tcp", measure_tcp}};
+    {"signed", measure_signed},   {"floods", measure_floods}, {"tcp", measure_tcp},
+    {"soak", measure_soak}};
 
 constexpr Effort kQuickEffort{.services = 10,
                               .many_services = 20,
@@ -23,7 +24,8 @@ constexpr Effort kQuickEffort{.services = 10,
                               .rounds = 1,
                               .round = 50ms,
                               .flood = 40ms,
-                              .idle_connections = 20};
+                              .idle_connections = 20,
+                              .soak = 0s};
 
 void run_parts(const std::string& database, const Effort& effort,
                const std::vector<std::string>& only) {
@@ -37,7 +39,7 @@ void run_parts(const std::string& database, const Effort& effort,
   bench.clients = sample_clients(bench.scenario.database, effort.clients);
   bench.workload = steered_queries(bench.scenario, bench.clients);
   for (const auto& [name, measure] : kParts) {
-    if (only.empty() || std::ranges::count(only, name) > 0) measure(bench);
+    if (only.empty() ? name != "soak" : std::ranges::count(only, name) > 0) measure(bench);
   }
 }
 
@@ -49,18 +51,27 @@ int run_program(int argc, char** argv) {
   std::vector<std::string> only;
   bool quick = false;
   Effort effort;
+  int64_t soak_minutes = effort.soak / 1min;
   app.add_option("database", database, "A City database in MaxMind's schema")
       ->check(CLI::ExistingFile);
-  app.add_option("--only", only, "Run just these parts")
+  app.add_option("--only", only, "Run just these parts; soak runs only when named")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(CLI::IsMember(kParts));
   auto* const rounds = app.add_option("--rounds", effort.rounds, "Turns that each server gets")
                            ->check(CLI::Range(1, 1000));
+  auto* const minutes = app.add_option("--soak-minutes", soak_minutes, "The length of the soak")
+                            ->capture_default_str()
+                            ->check(CLI::Range(1, 7 * 24 * 60));
   app.add_flag("--quick", quick, "Only check that it all runs; the figures mean nothing")
-      ->excludes(rounds);
+      ->excludes(rounds, minutes);
   app.add_option("--echo", echo)->group("");
   if (const auto status = parse_command_line(app, argc, argv)) return *status;
+  if (minutes->count() > 0 && std::ranges::count(only, "soak") == 0) {
+    fmt::print(stderr, "gslb-bench: --soak-minutes needs --only soak\n");
+    return kExitUsage;
+  }
+  effort.soak = soak_minutes * 1min;
 
   if (!echo.empty()) run_echo(test::must(SocketAddress::parse(echo)));
   run_parts(database, quick ? kQuickEffort : effort, only);

@@ -18,6 +18,7 @@ struct Effort {
   Duration round = 300ms;
   Duration flood = 2s;
   int idle_connections = 1000;
+  Duration soak = 30min;
 };
 
 // What the parts of a run share.
@@ -42,5 +43,7 @@ void measure_scale(const Bench& bench);
 void measure_signed(const Bench& bench);
 void measure_floods(const Bench& bench);
 void measure_tcp(const Bench& bench);
+// Also throws if memory or descriptors grow.
+void measure_soak(const Bench& bench);
 
 }  // namespace gslb::bench

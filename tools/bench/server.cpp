@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <ctime>
+#include <filesystem>
 #include <thread>
 
 #include "server/net/sockets.h"
@@ -86,6 +87,11 @@ double Server::resident_megabytes() const {
       test::must(read_file(fmt::format("/proc/{}/status", process_->id()), 1 << 20));
   const std::string_view label = "VmRSS:";
   return std::stod(status.substr(status.find(label) + label.size())) / 1024;
+}
+
+size_t Server::open_descriptors() const {
+  const std::filesystem::directory_iterator entries(fmt::format("/proc/{}/fd", process_->id()));
+  return std::distance(begin(entries), end(entries));
 }
 
 void run_echo(const SocketAddress& address) {

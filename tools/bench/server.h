@@ -36,6 +36,7 @@ class Server {
   // Of all its threads, in user and kernel mode.
   [[nodiscard]] double cpu_seconds() const;
   [[nodiscard]] double resident_megabytes() const;
+  [[nodiscard]] size_t open_descriptors() const;
 
  private:
   std::string name_;

@@ -62,7 +62,7 @@ class Walkthrough : public PrivateNetworkTest {
       must_run({"ip", "address", "add", address, "dev", "lo"});
       regions_.push_back(must(MockRegion::start(must(SocketAddress::parse(address, 80)))));
     }
-    resolver_.emplace("192.0.2.53", kRoot);
+    resolver_.emplace("192.0.2.53", kRoot, "access-control: 192.0.2.53 allow");
     folder_.write("gslbd.yaml", config_);
   }
 
@@ -106,7 +106,9 @@ class Walkthrough : public PrivateNetworkTest {
 
   TempFolder folder_;
   std::string page_ = read_page();
-  std::string config_ = fenced_blocks(page_, "yaml").at(0);
+  // One daemon is both nameservers, and leaves the other addresses' port 53 to the peers.
+  std::string config_ =
+      fenced_blocks(page_, "yaml").at(0) + "listen: [198.51.100.53, 203.0.113.53]\n";
   std::vector<std::unique_ptr<MockRegion>> regions_;
   std::optional<Nsd> parent_;
   std::optional<Unbound> resolver_;

@@ -35,7 +35,12 @@ if(GSLB_SANITIZE)
   add_compile_options(-fsanitize=${GSLB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${GSLB_SANITIZE})
 endif()
-if(GSLB_SANITIZE MATCHES "fuzzer")
-  # Edge counters guide the fuzzers. The other hooks are calls, which slow every test severalfold.
-  add_compile_options(-fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
+if(GSLB_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  set(ignorelist ${CMAKE_CURRENT_LIST_DIR}/sanitizer_ignorelist.txt)
+  add_compile_options(-fsanitize-ignorelist=${ignorelist})
+  if(GSLB_SANITIZE MATCHES "fuzzer")
+    # Edge counters guide the fuzzers. The other hooks are calls, which slow every test severalfold.
+    add_compile_options(-fsanitize-coverage-ignorelist=${ignorelist}
+      -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
+  endif()
 endif()

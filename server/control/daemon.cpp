@@ -176,7 +176,13 @@ class Daemon final : public ApiBackend, Pinned {
     answer_count_timer_.repeat(kAnswerCountPeriod);
     trend_timer_.repeat(Trends::kStep);
     remember();
+    // Ahead of the log line, on seeing which a script may at once replace us.
+    if (!takeover_) become_the_service();
+    report_start(workers);
+    if (takeover_) takeover_->announce_serving();
+  }
 
+  void report_start(unsigned workers) {
     std::vector<std::string> addresses;
     for (const SocketAddress& address : premises_.sockets.addresses()) {
       addresses.push_back(address.to_string());
@@ -189,7 +195,6 @@ class Daemon final : public ApiBackend, Pinned {
     for (const Drain& drain : unexpired(engine().drains(), steady_now())) {
       log_info("still in force: drain {} of {}", drain.id, describe(drain));
     }
-    takeover_ ? takeover_->announce_serving() : become_the_service();
   }
 
   Status serve_admin() {

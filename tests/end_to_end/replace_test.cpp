@@ -190,9 +190,7 @@ TEST_F(Replace, IsRefusedInAnotherVersionOfTheProtocol) {
   const FileDescriptor channel(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
   sockaddr_un address{.sun_family = AF_UNIX};
   folder_.path("state/handover.sock").copy(address.sun_path, sizeof address.sun_path - 1);
-  ASSERT_TRUE(wait_until([&] {
-    return connect(channel.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0;
-  }));
+  ASSERT_EQ(connect(channel.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
   must(write_all(channel, "gslbd-handover 999 request "));
   std::array<char, 1024> reply{};
   ASSERT_GT(recv(channel.get(), reply.data(), reply.size() - 1, 0), 0);
@@ -257,9 +255,11 @@ TEST_F(Replace, MovesXdpOverWithoutLosingAQuery) {
   };
   const Asker udp(from_afar, 32, kApSouth);
   ASSERT_TRUE(udp.gets_more_answers());
-  replace_with(text);
-  EXPECT_THAT(line_.back().log(), HasSubstr("XDP on near: 2 receive queue"));
-  EXPECT_TRUE(udp.gets_more_answers());
+  for (int left = rounds_from("GSLB_TEST_REPLACEMENTS", 1); left > 0; --left) {
+    replace_with(text);
+    ASSERT_TRUE(udp.gets_more_answers());
+    EXPECT_GT(admin_.metric(R"(gslbd_queries_total{transport="xdp",rcode="NOERROR"})"), 0);
+  }
 }
 
 }  // namespace

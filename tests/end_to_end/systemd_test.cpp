@@ -39,7 +39,7 @@ class Notification : public ThreeRegions {
   }
 
   // systemd heeds only the main process.
-  std::string next_message() {
+  std::string next_message() const {
     std::array<char, 1024> text{};
     iovec content{text.data(), text.size() - 1};
     alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(ucred))> note{};

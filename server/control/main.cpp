@@ -38,11 +38,13 @@ int main(int argc, char** argv) {
   bool check_only = false;
   bool replace = false;
   app.add_option("-c,--config", path, "The configuration file")->type_name("FILE")->required();
-  auto* const check = app.add_flag("--check", check_only,
-                                   "Validate it, with its zones and geo databases, and exit");
-  app.add_flag("--replace", replace, "Take over from the running gslbd without losing a query")
-      ->excludes(check);
+  app.add_flag("--check", check_only, "Validate it, with its zones and geo databases, and exit");
+  app.add_flag("--replace", replace, "Take over from the running gslbd without losing a query");
   if (const auto status = gslb::parse_command_line(app, argc, argv)) return *status;
+  if (check_only && replace) {
+    fmt::print(stderr, "gslbd: give --check or --replace, not both\n");
+    return gslb::kExitUsage;
+  }
   if (check_only) return gslb::check(path);
   return gslb::serve(path, replace ? gslb::Start::kReplacing : gslb::Start::kAfresh);
 }

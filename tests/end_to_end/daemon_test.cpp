@@ -26,6 +26,7 @@ TEST_F(Daemon, ExitsWithTheDocumentedStatuses) {
   EXPECT_EQ(run_gslbd({"-c", folder_.path("absent.yaml")}).status, 1);
   EXPECT_EQ(run_gslbd({}).status, 2);
   EXPECT_EQ(run_gslbd({"-c", good, "--chekc"}).status, 2);
+  EXPECT_EQ(run_gslbd({"-c", good, "--check", "--replace"}).status, 2);
 }
 
 TEST_F(Daemon, CheckingAndStartingReportTheSameErrors) {

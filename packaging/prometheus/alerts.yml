@@ -119,3 +119,25 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} turns away {{ $labels.kind }} queries that it has no time to sign."
+
+      - alert: GslbdFleetAlone
+        expr: gslbd_fleet_alone == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach etcd, so it misses the fleet's drains and votes."
+
+      - alert: GslbdFleetOutvoted
+        expr: gslbd_fleet_outvoted > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps being overruled by the other nameservers: check its links."
+
+      # Long enough for a change to be rolled out.
+      - alert: GslbdFleetConfigDiffers
+        expr: max by (job) (gslbd_fleet_node_config_differs) == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The nameservers' configurations differ: gslbctl status says where."

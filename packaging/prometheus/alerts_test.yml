@@ -72,6 +72,23 @@ tests:
         exp_samples:
           - {labels: '{alertname="GslbdRegionDown",region="east"}', value: 1}
 
+  - name: A fleet that has come apart
+    interval: 1m
+    input_series:
+      - {series: 'gslbd_fleet_alone{instance="ns1"}', values: 1x40}
+      - {series: 'gslbd_fleet_alone{instance="ns2"}', values: 0x40}
+      - {series: 'gslbd_fleet_outvoted{instance="ns2"}', values: 3x40}
+      - {series: 'gslbd_fleet_outvoted{instance="ns3"}', values: 0x40}
+      - {series: 'gslbd_fleet_node_config_differs{instance="ns2",node="ns3"}', values: 1x40}
+      - {series: 'gslbd_fleet_node_config_differs{instance="ns3",node="ns2"}', values: 1x40}
+    promql_expr_test:
+      - expr: sum by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 35m
+        exp_samples:
+          - {labels: '{alertname="GslbdFleetAlone",instance="ns1"}', value: 1}
+          - {labels: '{alertname="GslbdFleetOutvoted",instance="ns2"}', value: 1}
+          - {labels: '{alertname="GslbdFleetConfigDiffers"}', value: 1}
+
   - name: Regions in trouble
     interval: 1m
     input_series:

@@ -36,6 +36,13 @@ void warn_of_stronger(const Drain& drain, const std::vector<Drain>& others,
 
 ApiReply nothing_to_lift(const LiftOrder& order, const std::vector<Drain>& drains,
                          const Plan& plan) {
+  const auto shared =
+      std::ranges::find_if(drains, [&](const Drain& drain) { return order.lifts(drain); });
+  if (shared != drains.end()) {
+    return error_reply(
+        http_status::kConflict,
+        fmt::format("drain {} is not a local one; lift it without --local", shared->id));
+  }
   if (!order.id.empty()) {
     return error_reply(http_status::kNotFound, fmt::format("there is no drain \"{}\"", order.id));
   }
@@ -155,14 +162,9 @@ void DrainDesk::decide(const LiftOrder& order, const LedgerPage& page) {
   const Plan& plan = backend_.engine().plan();
   const Time now = steady_now();
   DrainChange change{.revision = page.revision};
-  // A local drain can be lifted even where the whole fleet has a drain of the same scope.
-  const bool only_local =
-      order.reach == Reach::kLocal && std::ranges::any_of(page.drains, [&](const Drain& drain) {
-        return drain.local && order.lifts(drain);
-      });
   std::vector<Drain> others;
   for (const Drain& drain : page.drains) {
-    const bool lifted = order.lifts(drain) && (drain.local || !only_local);
+    const bool lifted = order.lifts(drain) && (drain.local || order.reach != Reach::kLocal);
     if (!drain.expired(now)) (lifted ? change.removed : others).push_back(drain);
   }
   if (change.removed.empty()) return finish(nothing_to_lift(order, others, plan));

@@ -107,6 +107,7 @@ class Daemon final : public ApiBackend, Pinned {
   [[nodiscard]] Situation situation() const override {
     Situation situation = Situation::observe(reloader_.current().catalog, engine(), steady_now());
     situation.answers_given = std::bind_front(&AnswerCounts::of, answers());
+    if (fleet_) situation.fleet_warnings = fleet_->view().warnings();
     return situation;
   }
 

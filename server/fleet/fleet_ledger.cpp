@@ -44,8 +44,7 @@ FleetLedger::FleetLedger(Loop& loop, EtcdSession& etcd, StateKeeper& keeper, OnD
       on_drains_(std::move(on_drains)),
       copy_(recall_book(keeper)),
       errand_timer_(loop, [this] { run_errand(); }),
-      save_timer_(loop, [this] { save_copy(); }),
-      later_(loop) {
+      save_timer_(loop, [this] { save_copy(); }) {
   // The two differ if the node has run outside the fleet since the copy was made.
   const std::vector<Drain>& stored = keeper.recalled().drains;
   std::erase_if(copy_.entries, [&](const auto& entry) { return !has_id(stored, entry.first); });
@@ -91,7 +90,7 @@ void FleetLedger::commit(DrainChange change, OnCommit done) {
                [done](const Error& error) {
                  done(
                      failure("{}. The change may or may not have been made; a retry with the same "
-                             "Idempotency-Key is safe",
+                             "Idempotency-Key (gslbctl's --key) is safe at any node",
                              error.message));
                });
 }
@@ -129,12 +128,6 @@ void FleetLedger::finish_commit(const DrainChange& change, const OnCommit& done)
 }
 
 void FleetLedger::commit_locally(const DrainChange& change, OnCommit done) {
-  for (const Drain& drain : change.removed) {
-    if (has_id(local_, drain.id)) continue;
-    return later_.post([done, id = drain.id] {
-      done(failure("drain {} is the whole fleet's; lift it without --local", id));
-    });
-  }
   local_to_save_ = without(local_, change.removed);
   local_to_save_.insert(local_to_save_.end(), change.added.begin(), change.added.end());
   StoreWrite write{.history = change.history};

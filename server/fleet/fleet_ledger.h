@@ -77,7 +77,6 @@ class FleetLedger : public DrainLedger, Pinned {
   std::optional<Errand> errand_;
   Timer errand_timer_;
   Timer save_timer_;
-  Inbox later_;
 };
 
 }  // namespace gslb

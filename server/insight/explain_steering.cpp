@@ -57,7 +57,8 @@ class SteeringExplainer {
             {"hashed", trace_.hashed},
             {"location", location_json()},
             {"rules", rules_json()},
-            {"ranking", with_absentees(std::move(ranking))}};
+            {"ranking", with_absentees(std::move(ranking))},
+            {"fleet_warnings", situation_.fleet_warnings}};
   }
 
  private:
@@ -107,14 +108,42 @@ class SteeringExplainer {
     return rules;
   }
 
+  // All that may be probed on its own: the whole endpoint, and its addresses of this family.
+  [[nodiscard]] std::vector<Member> possible_members(const Endpoint& endpoint) const {
+    const auto id = static_cast<EndpointId>(&endpoint - service_.endpoints.data());
+    std::vector<Member> members{{.endpoint = id}};
+    for (const IpAddress& address : endpoint.addresses) {
+      if (address.family() == family_) members.push_back({id, address});
+    }
+    return members;
+  }
+
+  [[nodiscard]] std::string key_of(const Member& member) const {
+    return member_key(plan_, static_cast<ServiceId>(&service_ - plan_.services.data()), member);
+  }
+
+  [[nodiscard]] json votes_json(const Endpoint& endpoint) const {
+    json votes = json::array();
+    for (const Member& member : possible_members(endpoint)) {
+      const auto tally = situation_.votes.find(key_of(member));
+      if (tally == situation_.votes.end()) continue;
+      votes.push_back({{"address", member.address ? json(member.address->to_string()) : json()},
+                       {"up", tally->second.up},
+                       {"down", tally->second.down}});
+    }
+    return votes;
+  }
+
   [[nodiscard]] json row(const Endpoint& endpoint, const char* obstacle, const std::string& reason,
                          bool chosen) const {
     const Region& region = plan_.regions[endpoint.region];
     json distance;
     if (location_)
       distance = std::lround(distance_km(location_->place.coordinates, region.location));
-    return {{"region", region.name}, {"endpoint", endpoint.name}, {"distance_km", distance},
-            {"chosen", chosen},      {"obstacle", obstacle},      {"reason", text_or_null(reason)}};
+    return {{"region", region.name},        {"endpoint", endpoint.name},
+            {"distance_km", distance},      {"chosen", chosen},
+            {"obstacle", obstacle},         {"reason", text_or_null(reason)},
+            {"votes", votes_json(endpoint)}};
   }
 
   [[nodiscard]] json step_json(const Trace::Step& step) const {
@@ -185,13 +214,8 @@ class SteeringExplainer {
 
   // As in " for 2m: connection refused", of the first address that is down.
   [[nodiscard]] std::string outage(const Candidate& candidate) const {
-    const EndpointId endpoint = candidate.answer.endpoint;
-    std::vector<Member> members{{.endpoint = endpoint}};
-    for (const IpAddress& address : candidate.answer.addresses)
-      members.push_back({endpoint, address});
-    const auto service = static_cast<ServiceId>(&service_ - plan_.services.data());
-    for (const Member& member : members) {
-      const std::string key = member_key(plan_, service, member);
+    for (const Member& member : possible_members(endpoint_of(candidate))) {
+      const std::string key = key_of(member);
       const auto breaker = situation_.memory.health.find(key);
       if (breaker == situation_.memory.health.end() || !breaker->second.down()) continue;
       const Time since = breaker->second.since;

@@ -29,10 +29,14 @@ Situation Situation::observe(std::shared_ptr<const Catalog> catalog, const Engin
                              Time now) {
   Situation situation{
       .snapshot = {std::move(catalog), engine.table()}, .memory = engine.remember(), .now = now};
+  const EndpointHealth& health = engine.health();
   for (ServiceId id = 0; id < engine.plan().services.size(); ++id) {
-    for (const Member& member : engine.health().members(id)) {
-      note_health(situation, member_key(engine.plan(), id, member), engine.health().status(member),
-                  engine.health().condition(member));
+    for (const Member& member : health.members(id)) {
+      const std::string key = member_key(engine.plan(), id, member);
+      note_health(situation, key, health.status(member), health.condition(member));
+      const Tally votes = health.votes(member);
+      const int own = health.own_vote(member) == Vote::kAbstain ? 0 : 1;
+      if (votes.total() > own) situation.votes[key] = votes;
     }
   }
   return situation;

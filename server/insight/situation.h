@@ -27,6 +27,8 @@ struct Situation {
   Snapshot snapshot;
   EngineMemory memory;
   std::unordered_map<std::string, std::string> probe_failures;  // By member_key().
+  std::unordered_map<std::string, Tally> votes;  // The same, for those that other nodes vote on.
+  std::vector<std::string> fleet_warnings;
   Time now;
   bool presumed_healthy = false;  // It comes from a configuration, and not from a server.
   // The answers that have named an endpoint, by which a region's load is divided among its

@@ -79,6 +79,15 @@ TEST_F(TtlProgram, ReadsAConfigurationAloneAndLetsFlagsWin) {
   EXPECT_EQ(json("model -c gslbd.yaml --service warned.example.com")["worst_s"], 38);
 }
 
+TEST_F(TtlProgram, AllowsForAFleetsVote) {
+  const double drain = json("model --failure drain" + app_)["worst_s"];
+  folder_.write("gslbd.yaml", std::string(kConfig) + "fleet: {node: ns1, etcd: ['http://[::1]']}");
+  EXPECT_EQ(json("model" + app_)["worst_s"], 49);
+  EXPECT_EQ(json("model --failure drain" + app_)["worst_s"], drain + 1);
+  EXPECT_EQ(json("model --publication-delay 0" + app_)["worst_s"], 48);
+  EXPECT_THAT(ttl("model" + app_).out, HasSubstr("Publication delay"));
+}
+
 TEST_F(TtlProgram, SaysWhenThereIsNoBound) {
   auto model = json("model --clients long-tail" + app_);
   EXPECT_EQ(model.at("worst_s"), nullptr);

@@ -55,8 +55,8 @@ HttpRequest request_for(const ServerAccess& server, const ApiCall& call) {
                       .max_body = kMaxReplyBytes};
   if (server.token) request.headers.push_back({"Authorization", "Bearer " + *server.token});
   if (call.method != "GET") {
-    request.headers.push_back(
-        {"Idempotency-Key", fmt::format("{:016x}{:016x}", entropy(), entropy())});
+    const std::string random_key = fmt::format("{:016x}{:016x}", entropy(), entropy());
+    request.headers.push_back({"Idempotency-Key", call.key.value_or(random_key)});
     request.headers.push_back({"Gslb-Actor", operator_name()});
   }
   if (!call.body.is_null()) {

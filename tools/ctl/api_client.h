@@ -26,7 +26,8 @@ struct ApiCall {
   std::string path;
   std::vector<std::pair<std::string, std::string>> query;  // Those without a value are not sent.
   Json body;
-  Duration timeout = 15s;  // Of one attempt.
+  std::optional<std::string> key;  // A write's idempotency key; random if absent.
+  Duration timeout = 15s;          // Of one attempt.
   Duration retry_for = 2s;
 };
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/text.h"
 #include "tools/ctl/command.h"
 #include "tools/ctl/session.h"
@@ -10,6 +12,8 @@ std::vector<OptionSpec> with_scope_options(std::vector<OptionSpec> options) {
                  {{"REGION", "REGION", "As named in the configuration", Count::kRequired},
                   {"--service", "NAME", "Only this service"},
                   {"--endpoint", "NAME", "Only this endpoint of the service"}});
+  options.push_back({"--local", "", "In a fleet: on this nameserver alone, without etcd"});
+  options.push_back({"--key", "TEXT", "Commands with one key take effect once, at any node"});
   return options;
 }
 
@@ -29,6 +33,19 @@ Json read_scope(Session& session) {
   return scope;
 }
 
+Result<std::string> parse_key(std::string_view text) {
+  constexpr size_t kLongest = 255;
+  const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
+  if (text.empty() || text.size() > kLongest || !std::ranges::all_of(text, is_visible)) {
+    return failure("it must be 1 to {} ASCII characters without spaces", kLongest);
+  }
+  return std::string(text);
+}
+
+ApiCall call_on_drains(const char* method, Flags& flags) {
+  return {.method = method, .path = "/v1/drains", .key = flags.parse("--key", parse_key)};
+}
+
 Result<double> parse_percent(std::string_view text) {
   const auto percent = parse_double(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)));
   if (percent && *percent > 0 && *percent <= 100) return *percent;
@@ -42,7 +59,7 @@ std::string undrain_line(const Json& drain) {
     if (name.empty()) continue;
     line += fmt::format(" --{0} {1}{2}{1}", key, name.starts_with('*') ? "'" : "", name);
   }
-  return line;
+  return line + (drain.value("local", false) ? " --local" : "");
 }
 
 void print_drain(const Json& drain, Screen& screen) {
@@ -55,6 +72,9 @@ void print_drain(const Json& drain, Screen& screen) {
                           drain_scope(drain), ramp > 0s ? " over " + format_duration(ramp) : "",
                           scheduled ? ", from " + moment_at(drain, "starts_at", now) : ""),
               Tone::kStrong);
+  if (drain.value("local", false)) {
+    screen.line("It holds on this nameserver alone; any others go on as before.", Tone::kWarning);
+  }
   const std::string ends = moment_at(drain, "ends_at", now);
   if (!ends.empty() && time_at(drain, "ends_at") < time_at(drain, "clients_gone_at")) {
     screen.line("Warning: it ends before all of its clients will have left.", Tone::kWarning);
@@ -83,9 +103,11 @@ int run_drain(Session& session) {
   }
   if (flags.has("--reason")) order["reason"] = session.flag("--reason");
   if (flags.has("--force")) order["force"] = true;
+  if (flags.has("--local")) order["local"] = true;
+  ApiCall call = call_on_drains("POST", flags);
+  call.body = std::move(order);
   if (flags.error()) return session.bad_usage();
-  return session.report(session.call({.method = "POST", .path = "/v1/drains", .body = order}),
-                        print_drain);
+  return session.report(session.call(call), print_drain);
 }
 
 void print_lifted(const Json& reply, Screen& screen) {
@@ -103,7 +125,8 @@ void print_lifted(const Json& reply, Screen& screen) {
 }
 
 int run_undrain(Session& session) {
-  ApiCall call{.method = "DELETE", .path = "/v1/drains"};
+  ApiCall call = call_on_drains("DELETE", session.flags);
+  if (session.flags.has("--local")) call.query.emplace_back("local", "true");
   const Json scope = read_scope(session);
   for (const auto& field : scope.items()) call.query.emplace_back(field.key(), field.value());
   if (session.flags.error()) return session.bad_usage();

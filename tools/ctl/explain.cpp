@@ -1,5 +1,7 @@
 #include "server/insight/explain.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "tools/ctl/command.h"
 #include "tools/ctl/session.h"
@@ -62,8 +64,20 @@ Table explanation_facts(const Json& explanation) {
   return facts;
 }
 
+// Of the endpoint's most doubted address.
+std::string describe_votes(const Json& step) {
+  const Json votes = step.value("votes", Json::array());
+  const auto worst = std::ranges::max_element(
+      votes, {}, [](const Json& tally) { return tally.at("down").get<int>(); });
+  if (worst == votes.end()) return "";
+  const std::string up = text_at(*worst, "up") + " up";
+  if (worst->at("down") == 0) return up;
+  return fmt::format("{}, {} down{}", up, text_at(*worst, "down"),
+                     votes.size() > 1 ? " on " + text_at(*worst, "address") : "");
+}
+
 Table ranking_table(const Json& ranking) {
-  Table table{{">#", "REGION", "ENDPOINT", ">DISTANCE", "VERDICT"}};
+  Table table{{">#", "REGION", "ENDPOINT", ">DISTANCE", "VOTES", "VERDICT"}};
   for (const Json& step : ranking) {
     const std::string reason = text_at(step, "reason");
     Cell verdict = reason.empty() ? Cell("available", Tone::kFaint) : Cell(reason, Tone::kWarning);
@@ -74,7 +88,7 @@ Table ranking_table(const Json& ranking) {
     const std::string distance = text_at(step, "distance_km");
     table.rows.push_back({std::to_string(table.rows.size() + 1), text_at(step, "region"),
                           step.at("endpoint") != step.at("region") ? text_at(step, "endpoint") : "",
-                          distance.empty() ? "" : distance + " km", verdict});
+                          distance.empty() ? "" : distance + " km", describe_votes(step), verdict});
   }
   return table;
 }
@@ -92,6 +106,10 @@ void print_explanation(const Json& explanation, Screen& screen) {
   screen.gap();
   if (const Json& steering = explanation.at("steering"); !steering.is_null()) {
     screen.table(ranking_table(steering.at("ranking")));
+    screen.gap();
+    for (const std::string& warning : texts_at(steering, "fleet_warnings")) {
+      screen.line(fmt::format("Fleet: {}.", warning), Tone::kWarning);
+    }
   }
   screen.gap();
   Table records;

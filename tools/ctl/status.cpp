@@ -9,6 +9,7 @@ namespace {
 
 // With more than this, those that are up would hide those that are not.
 constexpr size_t kMostEndpointsListed = 60;
+constexpr size_t kMostVotersNamed = 5;
 
 void print_alarms(const Json& status, Screen& screen) {
   if (status.at("ready") != true)
@@ -113,6 +114,66 @@ void print_endpoints(const Json& services, Time now, bool list_all, Screen& scre
       Tone::kFaint);
 }
 
+Table node_table(const Json& fleet) {
+  Table table{{"NODE", "STATE", "VERSION", ">SEES UP", ">SEES DOWN", "NOTES"}};
+  for (const Json& node : fleet.at("nodes")) {
+    const bool is_this = node.at("name") == fleet.at("node");
+    const bool voting = node.at("state") == "voting";
+    const std::string state =
+        is_this && fleet.at("alone") == true ? "alone" : text_at(node, "state");
+    Cell notes = "";
+    if (is_this) {
+      const std::string etcd = text_at(fleet, "etcd");
+      notes = {"this node" + (etcd.empty() ? "" : ", through " + etcd), Tone::kFaint};
+    } else if (const auto parts = texts_at(node, "differs_in"); !parts.empty()) {
+      notes = {"differs in " + join(parts, ", "), Tone::kWarning};
+    }
+    table.rows.push_back({text_at(node, "name"),
+                          {state, state == "voting" ? Tone::kGood : Tone::kWarning},
+                          text_at(node, "version"),
+                          voting ? text_at(node, "votes_up") : "",
+                          voting ? text_at(node, "votes_down") : "",
+                          notes});
+  }
+  return table;
+}
+
+std::string some_nodes(const Json& vote, const char* side, bool list_all) {
+  std::vector<std::string> names = texts_at(vote, side);
+  if (list_all || names.size() <= kMostVotersNamed) return join(names, ", ");
+  const size_t more = names.size() - kMostVotersNamed;
+  names.resize(kMostVotersNamed);
+  return fmt::format("{} and {} more", join(names, ", "), more);
+}
+
+// The endpoints' table already shows what all nodes agree on.
+Table dispute_table(const Json& votes, bool list_all) {
+  Table table{{"SERVICE", "REGION", "ENDPOINT", "ADDRESS", "VERDICT", "DOWN FOR", "UP FOR"}};
+  for (const Json& vote : votes) {
+    if (vote.at("up").empty() && !list_all) continue;
+    const bool named = vote.at("endpoint") != vote.at("region");
+    table.rows.push_back({text_at(vote, "service"), text_at(vote, "region"),
+                          named ? text_at(vote, "endpoint") : "", text_at(vote, "address"),
+                          state_cell(text_at(vote, "verdict")), some_nodes(vote, "down", list_all),
+                          some_nodes(vote, "up", list_all)});
+  }
+  return table;
+}
+
+void print_fleet(const Json& fleet, bool list_all, Screen& screen) {
+  if (fleet.is_null()) return;
+  screen.gap();
+  screen.table(node_table(fleet));
+  screen.gap();
+  Table disputes = dispute_table(fleet.at("votes"), list_all);
+  const size_t count = disputes.rows.size();
+  if (!list_all) disputes.rows.resize(std::min(count, kMostEndpointsListed));
+  screen.table(disputes);
+  if (disputes.rows.size() == count) return;
+  screen.line(fmt::format("Listed with --all: {} more.", count - disputes.rows.size()),
+              Tone::kFaint);
+}
+
 void print_status(const Json& status, bool list_all, Screen& screen) {
   const Time now = time_at(status, "now");
   screen.line(fmt::format("gslbd {}, running for {}, configuration {}, {} queries answered",
@@ -120,12 +181,19 @@ void print_status(const Json& status, bool list_all, Screen& screen) {
                           text_at(status, "generation"), text_at(status, "queries")),
               Tone::kStrong);
   print_alarms(status, screen);
+  const Json fleet = status.value("fleet", Json());
+  if (!fleet.is_null()) {
+    for (const std::string& warning : texts_at(fleet, "warnings")) {
+      screen.line(fmt::format("Fleet: {}.", warning), Tone::kWarning);
+    }
+  }
   screen.gap();
   screen.table(region_table(status.at("regions"), now));
   screen.gap();
   print_endpoints(status.at("services"), now, list_all, screen);
   screen.gap();
   screen.table(drain_table(status.at("drains"), now));
+  print_fleet(fleet, list_all, screen);
 }
 
 int run_status(Session& session) {
@@ -139,8 +207,8 @@ int run_status(Session& session) {
 
 Command status_command() {
   return {{"status",
-           "The state of each region and endpoint, and the drains",
-           {{"--all", "", "List the endpoints that are up, however many there are"}}},
+           "The state of each region and endpoint, the drains, and the fleet",
+           {{"--all", "", "List every endpoint and vote, however many there are"}}},
           run_status};
 }
 

@@ -83,7 +83,7 @@ Table drain_table(const Json& drains, Time now) {
     };
     const std::string gone = in_future("clients_gone_at");
     table.rows.push_back({text_at(drain, "id"),
-                          drain_scope(drain),
+                          drain_scope(drain) + (drain.value("local", false) ? " (local)" : ""),
                           fmt::format("{:g}%", drain.at("percent").get<double>()),
                           {text_at(drain, "state"), Tone::kWarning},
                           in_future("starts_at"),

@@ -13,6 +13,10 @@
 namespace gslb::ttl {
 namespace {
 
+// Every node finds a failure within one server's worst time, so the vote adds only a trip through
+// etcd, as a drain does. This allows for the spacing of a large fleet's ballots and a distant etcd.
+constexpr Duration kFleetDelay = 1s;
+
 Result<Failure> parse_failure(std::string_view text) {
   const std::string word = to_lower(text);
   if (word == "refused") return Failure::kRefused;
@@ -22,15 +26,16 @@ Result<Failure> parse_failure(std::string_view text) {
   return failure("\"{}\" is not refused, blackhole, errors or drain", text);
 }
 
-std::optional<Service> read_service(Flags& flags, Diagnostics& diagnostics) {
+std::optional<Settings> read_configuration(Flags& flags, Diagnostics& diagnostics) {
   const std::optional<std::string> config = flags.text("--config");
   if (!config) {
     if (flags.has("--service")) flags.refuse("--service", "needs a configuration, given with -c");
     return std::nullopt;
   }
-  const auto settings = read_settings(*config, diagnostics, Credentials::kSkip);
-  if (!settings) return std::nullopt;
-  const Plan& plan = *settings->plan;
+  return read_settings(*config, diagnostics, Credentials::kSkip);
+}
+
+std::optional<Service> choose_service(Flags& flags, const Plan& plan) {
   const std::string naming = flags.has("--service") ? "--service" : "NAME";
   if (!flags.has(naming)) {
     if (plan.services.size() == 1) return plan.services.front();
@@ -84,7 +89,8 @@ void read_timing_flags(Flags& flags, Conditions& conditions) {
     flags.refuse("--min-ttl", "must be at most --ttl");
   }
   conditions.round_trip = flags.duration("--round-trip", 0s, kLongestTime).value_or(0s);
-  conditions.publication = flags.duration("--publication-delay", 0s, kLongestTime).value_or(0s);
+  conditions.publication =
+      flags.duration("--publication-delay", 0s, kLongestTime).value_or(conditions.publication);
   conditions.notice = flags.duration("--notice", 0s, kLongestTime).value_or(0s);
   if (flags.has("--notice") && conditions.failure != Failure::kDrain) {
     flags.refuse("--notice", "applies only to --failure drain");
@@ -132,7 +138,9 @@ Inquiry read_inquiry(Flags& flags, Diagnostics& diagnostics) {
   Inquiry inquiry;
   Conditions& conditions = inquiry.conditions;
   conditions.failure = flags.parse("--failure", parse_failure).value_or(conditions.failure);
-  const std::optional<Service> service = read_service(flags, diagnostics);
+  const std::optional<Settings> settings = read_configuration(flags, diagnostics);
+  const auto service = settings ? choose_service(flags, *settings->plan) : std::nullopt;
+  if (settings && settings->fleet) conditions.publication = kFleetDelay;
   if (service) adopt_service(*service, flags, inquiry);
   read_probe_flags(flags, service && service->probe, conditions.probe);
   read_timing_flags(flags, conditions);

@@ -39,7 +39,7 @@ Options service_options() {
              {{"--failure", "KIND", "refused, blackhole, errors or drain (blackhole)"},
               {"--notice", "TIME", "How far ahead a drain is ordered (0)"},
               {"--round-trip", "TIME", "Of a probe that is refused (0)"},
-              {"--publication-delay", "TIME", "Until every nameserver acts on a verdict (0)"}}),
+              {"--publication-delay", "TIME", "Until every nameserver acts (0; 1s in a fleet)"}}),
        under("Clients", {{"--resolver-floor", "TIME", "Resolvers raise TTLs to this (0)"}})});
 }
 

@@ -34,12 +34,14 @@ function ruleFact({ kind, match, strict, regions }) {
  * @param {number} index
  * @returns {HTMLElement}
  */
-function rankFact({ region, endpoint, distance_km, chosen, reason }, index) {
+function rankFact({ region, endpoint, distance_km, chosen, reason, votes }, index) {
   return fact(`Choice ${index + 1}`,
     endpointLabel(region, endpoint),
     distance_km !== null && element('span.faint', ` ${distance_km.toLocaleString('en')} km`),
     ' ', chosen && element('span.badge.good', 'chosen'),
-    reason && element('p.note.warn', reason));
+    reason && element('p.note.warn', reason),
+    ...votes.map((/** @type {Json} */ { address, up, down }) =>
+      element('p.note', `Votes${address ? ` on ${address}` : ''}: ${up} up, ${down} down`)));
 }
 
 /**

@@ -1,7 +1,7 @@
 import { colourOf, lineChart } from './charts.js';
 import { explanationNodes } from './explain.js';
 import { byId, clock, element, secondsBetween, show, span } from './markup.js';
-import { alarmsOf, drainRow, eventRow, regionCard, serviceRows } from './panels.js';
+import { alarmsOf, drainRow, eventRow, fleetRows, regionCard, serviceRows } from './panels.js';
 
 /** @typedef {Record<string, any>} Json */
 
@@ -72,6 +72,8 @@ function showStatus() {
   showChart(status, 'share', 'No steered answers lately.');
   show('services', serviceRows(status, filter.value));
   showOr('drains', status.drains.map((/** @type {Json} */ drain) => drainRow(drain, status.now)), 'None.');
+  byId('fleet-panel').hidden = !status.fleet;
+  show('fleet', status.fleet ? fleetRows(status.fleet) : []);
   const name = /** @type {HTMLInputElement} */ (explainForm.elements.namedItem('name'));
   name.defaultValue = status.services[0]?.name ?? '';
 }

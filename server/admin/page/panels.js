@@ -6,6 +6,7 @@ import { clock, element, endpointLabel, percent, secondsBetween, span } from './
 /** @typedef {import('./markup.js').Child} Child */
 
 const MOST_SERVICES = 30;
+const MOST_DISPUTES = 30;
 const MOST_NAMED = 4;
 
 /** @type {Record<string, string>} */
@@ -13,7 +14,7 @@ const TONES = {
   up: 'good', down: 'bad', ejected: 'bad', unused: 'plain', endpoint_down: 'bad', all_down: 'bad',
   reload_rejected: 'bad', start: 'plain', reload: 'plain', endpoint_up: 'good', undrain: 'good',
   drain_expired: 'good', shedding_ended: 'good', feed_restored: 'good', ejection_ended: 'good',
-  probes_on_time: 'good', fleet_joined: 'good',
+  probes_on_time: 'good', fleet_joined: 'good', voting: 'good',
 };
 
 /**
@@ -183,6 +184,47 @@ export function drainRow(drain, now) {
     element('div', element('b', scope), ' ', element('span.badge.warn', `${drain.percent}%, ${drain.state}`),
       drain.local && element('p.note', 'On this nameserver only')),
     element('div', drain.reason, element('p.note', [`By ${drain.actor}`, ...coming].join('; '))));
+}
+
+/**
+ * @param {Json} node
+ * @param {Json} fleet
+ * @returns {HTMLElement}
+ */
+function nodeRow({ name, state, version, differs_in, votes_up, votes_down }, fleet) {
+  const isThis = name === fleet.node;
+  const standing = isThis && fleet.alone ? 'alone' : state;
+  const about = [version, isThis && 'this node', isThis && fleet.etcd && `through ${fleet.etcd}`];
+  return element('div.row',
+    element('div', element('b', name), ' ', element(`span.badge.${toneOf(standing)}`, standing),
+      element('p.note', about.filter(Boolean).join(', '))),
+    element('div', state === 'voting' && `Sees ${votes_up} up, ${votes_down} down`,
+      differs_in.length > 0 && element('p.note.warn', `Its configuration differs in ${differs_in.join(', ')}`)));
+}
+
+/**
+ * @param {Json} vote
+ * @returns {HTMLElement}
+ */
+function disputeRow({ service, region, endpoint, address, verdict, up, down }) {
+  return element('div.row',
+    element('div', element('b', service), ' ', element(`span.badge.${toneOf(verdict)}`, verdict),
+      element('p.note', endpointLabel(region, endpoint), address && `, ${address}`)),
+    element('div', `Down for ${someOf(down)}; up for ${someOf(up)}`));
+}
+
+/**
+ * @param {Json} fleet
+ * @returns {Child[]} The nodes, and then the addresses on which they disagree.
+ */
+export function fleetRows(fleet) {
+  const disputes = fleet.votes.filter((/** @type {Json} */ { up }) => up.length > 0);
+  const more = disputes.length - MOST_DISPUTES;
+  return [
+    ...fleet.nodes.map((/** @type {Json} */ node) => nodeRow(node, fleet)),
+    ...disputes.slice(0, MOST_DISPUTES).map(disputeRow),
+    more > 0 && element('p.faint', `And ${more} more: see gslbctl status --all.`),
+  ];
 }
 
 /**

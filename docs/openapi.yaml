@@ -509,7 +509,26 @@ components:
           type: object
           nullable: true
           additionalProperties: true
-          required: [service, policy, region, endpoint, reason, location, rules, ranking]
+          required: [service, policy, region, endpoint, reason, location, rules, ranking, fleet_warnings]
+          properties:
+            ranking:
+              type: array
+              items:
+                type: object
+                additionalProperties: true
+                required: [region, endpoint, chosen, reason, votes]
+                properties:
+                  votes:
+                    description: On each of its addresses that other nodes of a fleet probe
+                    type: array
+                    items:
+                      type: object
+                      required: [address, up, down]
+                      properties:
+                        address: {type: string, nullable: true}
+                        up: {type: integer}
+                        down: {type: integer}
+            fleet_warnings: {$ref: "#/components/schemas/Sentences"}
 
     WhatIf:
       type: object

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/end_to_end/browser.h"
+#include "tests/end_to_end/openapi.h"
 #include "tests/fleet_end_to_end/three_nodes.h"
 #include "tests/support/manual.h"
 
@@ -43,6 +44,12 @@ class FleetDisplay : public ThreeNodes {
                 AllOf(HasSubstr(kDifference), ContainsRegex("a +2 up, 1 down +chosen")));
   }
 
+  void expect_api_as_described() const {
+    for (const char* path : {"/v1/status", "/v1/explain?name=app.gslb.example.com"}) {
+      EXPECT_THAT(departures_from_openapi("GET", path, call(0, "GET", path)), ::testing::IsEmpty());
+    }
+  }
+
   void expect_in_metrics() const {
     const std::string metrics = call(kFarNode, "GET", "/metrics").body;
     for (const char* line :
@@ -71,6 +78,7 @@ TEST_F(FleetDisplay, ShowsTheNodesTheirVotesAndADifferingConfiguration) {
   CANNOT_RUN_UNLESS(have_browser(), kNoBrowser);
   ASSERT_NO_FATAL_FAILURE(fall_out());
   expect_in_commands();
+  expect_api_as_described();
   expect_in_metrics();
   expect_on_page(Browser());
 }

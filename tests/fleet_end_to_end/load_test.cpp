@@ -64,8 +64,8 @@ class FleetControllers : public ThreeNodes {
 };
 
 TEST_F(FleetControllers, GiveEachSubnetOneRegionThroughACrowdAndARestart) {
-  setup_.ttl = "10s";
-  setup_.load = fmt::format("url: '{}', interval: 1s", regions_[0]->url("/load"));
+  setup_.ttl = "4s";
+  setup_.load = fmt::format("url: '{}', interval: 500ms", regions_[0]->url("/load"));
   regions_[0]->set_utilization(0.5);
   start_all();
 

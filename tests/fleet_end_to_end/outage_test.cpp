@@ -131,6 +131,16 @@ TEST_F(FleetOutage, NeitherJoiningNorAnEmptyEtcdLosesADrainOrBringsOneBack) {
 
   EXPECT_EQ(drain(0, "b", "before-the-loss"), lifted);
   EXPECT_TRUE(all_come_to_have({"a"}));
+
+  // What a node lifts while it is outside the fleet is lifted for it alone, and only until it
+  // rejoins.
+  setup_.in_fleet = false;
+  start(0);
+  undrain(0, "a");
+  EXPECT_EQ(answer_of(0), kInA);
+  setup_.in_fleet = true;
+  start(0);
+  EXPECT_TRUE(all_come_to_have({"a"}));
 }
 
 TEST_F(FleetOutage, RunningNodesRefillAnEtcdThatComesBackEmpty) {

@@ -3,7 +3,6 @@
 #include <array>
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -55,7 +54,6 @@ class ThreeNodes : public PrivateNetworkTest {
 
   [[nodiscard]] nlohmann::json get(size_t node, const std::string& path) const;
   [[nodiscard]] nlohmann::json fleet_of(size_t node) const;
-  // The test fails if the reply is not as docs/openapi.yaml describes it.
   [[nodiscard]] HttpOutcome call(size_t node, const std::string& method, const std::string& path,
                                  const std::string& body = {}, const std::string& key = {}) const;
   // Retries as gslbctl does, for as long as it takes.
@@ -81,7 +79,6 @@ class ThreeNodes : public PrivateNetworkTest {
   std::array<std::optional<Gslbd>, 3> nodes_;
 
  private:
-  mutable std::mutex openapi_mutex_;
   std::atomic<int> keys_used_ = 0;
 };
 

@@ -30,6 +30,9 @@ class FileDescriptor {
   int fd_ = -1;
 };
 
+// Raises the limit on open descriptors as far as is allowed, and returns it.
+size_t raise_descriptor_limit();
+
 // Refuses a file of more than `max_bytes`, without holding more than that.
 Result<std::string> read_file(const std::string& path, size_t max_bytes);
 

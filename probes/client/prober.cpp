@@ -1,11 +1,11 @@
 #include "probes/client/prober.h"
 
 #include <pthread.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <thread>
 
+#include "base/file.h"
 #include "probes/client/feed_poller.h"
 #include "probes/client/probe.h"
 #include "probes/client/probe_lane.h"
@@ -55,11 +55,7 @@ struct Prober::Threads {
 };
 
 size_t Prober::claim_descriptors() {
-  rlimit limit{};
-  CHECK(getrlimit(RLIMIT_NOFILE, &limit) == 0);
-  const rlimit raised{limit.rlim_max, limit.rlim_max};
-  if (setrlimit(RLIMIT_NOFILE, &raised) == 0) limit = raised;
-  return std::min<size_t>(limit.rlim_cur / 2, kMaxConcurrency);
+  return std::min<size_t>(raise_descriptor_limit() / 2, kMaxConcurrency);
 }
 
 Prober::Prober(const Callbacks& callbacks, size_t concurrency)

@@ -5,6 +5,7 @@
 
 #include <future>
 
+#include "base/text.h"
 #include "geo/databases.h"
 #include "server/config/key_loading.h"
 #include "server/config/zone_loading.h"
@@ -114,6 +115,13 @@ std::optional<Configuration> load_configuration(const std::string& path, Diagnos
       compile_catalog(read_partial_settings(path, diagnostics), diagnostics, previous);
   if (diagnostics.error_count() != errors_before) return std::nullopt;
   return configuration;
+}
+
+std::string describe(const Configuration& configuration) {
+  const Settings& settings = configuration.settings;
+  return fmt::format("{}, {}, {}", counted(settings.zones.size(), "zone"),
+                     counted(settings.plan->regions.size(), "region"),
+                     counted(settings.plan->services.size(), "service"));
 }
 
 }  // namespace gslb

@@ -45,4 +45,7 @@ std::optional<Configuration> compile_catalog(Settings settings, Diagnostics& dia
 std::optional<Configuration> load_configuration(const std::string& path, Diagnostics& diagnostics,
                                                 const Configuration* previous = nullptr);
 
+// As in "2 zones, 3 regions, 1 service".
+std::string describe(const Configuration& configuration);
+
 }  // namespace gslb

@@ -3,11 +3,10 @@
 #include "server/config/limits.h"
 #include "server/config/sections.h"
 #include "server/config/values.h"
+#include "server/query/protocol.h"
 
 namespace gslb {
 namespace {
-
-constexpr uint16_t kDnsPort = 53;
 
 std::vector<SocketAddress> read_listen(const YamlValue& value) {
   std::vector<SocketAddress> listen;

@@ -6,7 +6,6 @@
 #include "server/config/configuration.h"
 #include "server/control/daemon.h"
 #include "server/control/process.h"
-#include "server/control/reloader.h"
 
 namespace gslb {
 namespace {

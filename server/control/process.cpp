@@ -1,9 +1,9 @@
 #include "server/control/process.h"
 
 #include <malloc.h>
-#include <sys/resource.h>
 
 #include <csignal>
+#include "base/file.h"
 
 namespace gslb {
 
@@ -14,11 +14,7 @@ void prepare_process() {
   std::signal(SIGXFSZ, SIG_IGN);
 
   // Each probe in flight and each TCP client takes a descriptor.
-  rlimit descriptors{};
-  if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
-    descriptors.rlim_cur = descriptors.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &descriptors);
-  }
+  raise_descriptor_limit();
 
   // Left alone, glibc raises this threshold after the first load, and the large tables of later
   // loads then stay in the heaps of whichever threads built them.

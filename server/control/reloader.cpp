@@ -78,11 +78,4 @@ void log_diagnostics(const Diagnostics& diagnostics) {
   }
 }
 
-std::string describe(const Configuration& configuration) {
-  const Settings& settings = configuration.settings;
-  return fmt::format("{}, {}, {}", counted(settings.zones.size(), "zone"),
-                     counted(settings.plan->regions.size(), "region"),
-                     counted(settings.plan->services.size(), "service"));
-}
-
 }  // namespace gslb

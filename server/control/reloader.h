@@ -50,7 +50,4 @@ class Reloader : Pinned {
 
 void log_diagnostics(const Diagnostics& diagnostics);
 
-// As in "2 zones, 3 regions, 1 service".
-std::string describe(const Configuration& configuration);
-
 }  // namespace gslb

@@ -10,11 +10,10 @@
 #include <map>
 
 #include "base/log.h"
+#include "server/query/protocol.h"
 
 namespace gslb {
 namespace {
-
-constexpr uint16_t kDnsPort = 53;
 
 std::string_view bind_advice(int error) {
   switch (error) {

@@ -6,6 +6,8 @@
 // Numbers from the DNS message format.
 namespace gslb {
 
+inline constexpr uint16_t kDnsPort = 53;
+
 inline constexpr size_t kHeaderSize = 12;
 inline constexpr size_t kMinUdpReplySize = 512;
 // Fits the smallest IPv6 MTU, so that no reply is fragmented.

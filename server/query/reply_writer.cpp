@@ -122,7 +122,6 @@ Outcome write_reply(const Catalog& catalog, const Query& query, const Reply& rep
   return {.size = writer.size() + opt.size(),
           .rcode = reply.rcode,
           .truncated = truncated,
-          .valid_cookie = query.has_valid_cookie(),
           .steered = truncated ? std::nullopt : reply.steered};
 }
 

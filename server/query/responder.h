@@ -28,7 +28,6 @@ struct Outcome {
   size_t size = 0;  // Of the reply; 0 means that none is to be sent.
   Rcode rcode = Rcode::kNoError;
   bool truncated = false;
-  bool valid_cookie = false;
   std::optional<SteeredChoice> steered;  // Only when the reply carries it.
 };
 

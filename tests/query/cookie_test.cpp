@@ -47,7 +47,7 @@ TEST(Cookies, ReservedOctetsAreHashedAsReceived) {
   const Exchange reply =
       send_cookie(with_secrets({kRfcSecret}), "fc93fc62807ddb8601abcdef5cf78f71a314227b6679ebf5",
                   {.address = "203.0.113.203", .now = Time(0x5cf78f71 * 1s)});
-  EXPECT_TRUE(reply.outcome.valid_cookie);
+  EXPECT_TRUE(reply.had_valid_cookie);
 }
 
 TEST(Cookies, OnlySomeLengthsAreWellFormed) {
@@ -56,7 +56,7 @@ TEST(Cookies, OnlySomeLengthsAreWellFormed) {
     const Exchange reply = send_cookie(sample(), std::string(2 * size, '1'));
     EXPECT_EQ(reply.rcode, is_sound ? "NOERROR" : "FORMERR") << size;
     EXPECT_EQ(reply.cookie.size(), is_sound ? 24 : 0) << size;
-    EXPECT_FALSE(reply.outcome.valid_cookie);
+    EXPECT_FALSE(reply.had_valid_cookie);
   }
 }
 
@@ -65,7 +65,7 @@ TEST(Cookies, TheFirstOfSeveralCounts) {
       with_secrets({kRfcSecret}),
       {"example.com", "SOA", RawOpt{{{kCookieCode, kRfcCookie}, {kCookieCode, "00"}}}}, kRfcClient);
   EXPECT_EQ(reply.rcode, "NOERROR");
-  EXPECT_TRUE(reply.outcome.valid_cookie);
+  EXPECT_TRUE(reply.had_valid_cookie);
 }
 
 TEST(Cookies, LastAnHourAndAreRenewedAfterHalfOfIt) {
@@ -78,7 +78,7 @@ TEST(Cookies, LastAnHourAndAreRenewedAfterHalfOfIt) {
   for (const auto& [age, valid, echoed] : cases) {
     const Exchange reply = send_cookie(server, kRfcCookie, rfc_client_after(age));
     EXPECT_EQ(reply.answer.size(), 1);
-    EXPECT_EQ(reply.outcome.valid_cookie, valid) << to_seconds(age);
+    EXPECT_EQ(reply.had_valid_cookie, valid) << to_seconds(age);
     EXPECT_EQ(to_hex(reply.cookie) == kRfcCookie, echoed) << to_seconds(age);
   }
 }
@@ -88,12 +88,12 @@ TEST(Cookies, AreBoundToEveryOctetAndToTheAddress) {
   for (size_t at = 1; at < kRfcCookie.size(); at += 2) {
     std::string changed = kRfcCookie;
     changed[at] = changed[at] == '0' ? '1' : '0';
-    EXPECT_FALSE(send_cookie(server, changed).outcome.valid_cookie) << at;
+    EXPECT_FALSE(send_cookie(server, changed).had_valid_cookie) << at;
   }
-  EXPECT_FALSE(send_cookie(server, kRfcCookie + "00").outcome.valid_cookie);
+  EXPECT_FALSE(send_cookie(server, kRfcCookie + "00").had_valid_cookie);
   const auto valid_from = [&](const char* address) {
     return send_cookie(server, kRfcCookie, {.address = address, .now = kRfcClient.now})
-        .outcome.valid_cookie;
+        .had_valid_cookie;
   };
   EXPECT_FALSE(valid_from("198.51.100.101"));
   EXPECT_TRUE(valid_from("::ffff:198.51.100.100"));
@@ -106,10 +106,10 @@ TEST(Cookies, SurviveASecretRolledInThreeStages) {
   EXPECT_EQ(to_hex(send_cookie(learning, kRfcCookie).cookie), kRfcCookie);
 
   const Exchange renewal = send_cookie(signing, kRfcCookie);
-  EXPECT_TRUE(renewal.outcome.valid_cookie);
-  EXPECT_TRUE(send_cookie(learning, to_hex(renewal.cookie)).outcome.valid_cookie);
-  EXPECT_TRUE(send_cookie(finished, to_hex(renewal.cookie)).outcome.valid_cookie);
-  EXPECT_FALSE(send_cookie(finished, kRfcCookie).outcome.valid_cookie);
+  EXPECT_TRUE(renewal.had_valid_cookie);
+  EXPECT_TRUE(send_cookie(learning, to_hex(renewal.cookie)).had_valid_cookie);
+  EXPECT_TRUE(send_cookie(finished, to_hex(renewal.cookie)).had_valid_cookie);
+  EXPECT_FALSE(send_cookie(finished, kRfcCookie).had_valid_cookie);
 }
 
 TEST(Cookies, CanBeAskedForWithoutAQuestion) {

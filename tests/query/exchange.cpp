@@ -86,7 +86,10 @@ Exchange read_reply(const Outcome& outcome, std::span<const uint8_t> buffer) {
 
 Exchange send_bytes(const Snapshot& snapshot, std::string_view message, const Asker& asker) {
   std::array<uint8_t, kMaxTcpReplySize> buffer;
-  return read_reply(respond(snapshot, asker.request(message), buffer, asker.signer), buffer);
+  const Query query(*snapshot.catalog, asker.request(message));
+  Exchange exchange = read_reply(respond(snapshot, query, buffer, asker.signer), buffer);
+  exchange.had_valid_cookie = query.has_valid_cookie();
+  return exchange;
 }
 
 Exchange ask(const Snapshot& snapshot, const RawQuery& query, const Asker& asker) {

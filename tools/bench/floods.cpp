@@ -1,7 +1,6 @@
-#include <sys/resource.h>
-
 #include <algorithm>
 
+#include "base/file.h"
 #include "tests/support/dns_client.h"
 #include "tools/bench/generator.h"
 #include "tools/bench/parts.h"
@@ -148,11 +147,7 @@ void measure_floods(const Bench& bench) {
 }
 
 void measure_tcp(const Bench& bench) {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
-
+  raise_descriptor_limit();
   Servers servers;
   add_server(servers, bench, "gslbd", gslbd_recipe());
   add_server(servers, bench, "gdnsd", gdnsd_recipe());

@@ -8,13 +8,12 @@
 #include "base/owner.h"
 #include "base/text.h"
 #include "server/insight/exchange.h"
+#include "server/query/protocol.h"
 #include "zones/key_schedule.h"
 #include "zones/rdata.h"
 
 namespace gslb::ctl {
 namespace {
-
-constexpr uint16_t kDnsPort = 53;
 
 Result<TextReply> ask_server(const SocketAddress& server, NameView name, RecordType type,
                              uint16_t flags) {

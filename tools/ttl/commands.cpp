@@ -8,6 +8,7 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "server/config/values.h"
+#include "server/query/protocol.h"
 #include "tools/ttl/client_mix.h"
 #include "tools/ttl/inquiry_flags.h"
 #include "tools/ttl/poller.h"
@@ -18,7 +19,6 @@
 namespace gslb::ttl {
 namespace {
 
-constexpr uint16_t kDnsPort = 53;
 constexpr size_t kMostTtls = 32;
 constexpr size_t kMostWatches = 10'000;
 

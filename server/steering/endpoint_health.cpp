@@ -55,6 +55,13 @@ Tally set_tally(Tallies& tallies, Subject subject, const Tally& tally) {
   return before;
 }
 
+// Even if the nodes that waver go on to say down. The first node to confirm a real failure is in
+// the minority for a moment, which is not worth a warning.
+bool stays_up(const Tally& votes, double down_share) {
+  const Tally at_worst{.up = votes.up - votes.wavering, .down = votes.alarms()};
+  return verdict(Condition::kDown, at_worst, down_share) == Condition::kUp;
+}
+
 }  // namespace
 
 std::string member_key(const Plan& plan, ServiceId service, const Member& member) {
@@ -129,7 +136,7 @@ std::vector<ServiceId> EndpointHealth::record(const ProbeResult& result, Time no
   for (const auto& [service, member] : members) {
     announce(service, member, conditions[services.size()], notices);
     services.push_back(service);
-    if (check.breaker.down() && condition(member) == Condition::kUp) {
+    if (check.breaker.down() && stays_up(votes(member), plan_->down_share)) {
       notices.push_back(notice(Notice::Kind::kOutvoted, service, member,
                                describe_outvoting(check.cause, Condition::kUp, votes(member))));
     }

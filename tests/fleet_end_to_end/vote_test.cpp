@@ -32,8 +32,8 @@ TEST_F(FleetVotes, OutvoteANodeThatIsCutOffFromAHealthyRegion) {
   {
     const Onlooker onlooker({kInA});
     filter("8080");
-    ASSERT_TRUE(nodes_[kFarNode]->wait_for_log("but stays up: 2 of 3 nodes say so"));
-    EXPECT_TRUE(wait_until([&] { return !fleet_of(0)["votes"].empty(); }));
+    ASSERT_TRUE(wait_until([&] { return !fleet_of(0)["votes"].empty(); }));
+    EXPECT_EQ(answer_of(kFarNode), kInA);
   }
   EXPECT_EQ(fleet_of(0)["votes"], nlohmann::json::parse(R"([{
       "service": "app.gslb.example.com", "region": "a", "endpoint": "a", "address": null,

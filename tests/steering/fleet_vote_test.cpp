@@ -83,6 +83,9 @@ TEST(Votes, ARealFailureIsActedOnAsSoonAsByOneServer) {
       const Duration head_start = failure == Behaviour::kHangs ? ProbeTiming().timeout : 0s;
       together.pass(apart.now() - together.now() + head_start + 200ms);
       EXPECT_EQ(together.answers(), "europe europe europe") << "seed " << seed;
+      for (const size_t node : {0, 1, 2}) {
+        EXPECT_THAT(together[node].said(Notice::Kind::kOutvoted), ElementsAre()) << "seed " << seed;
+      }
     }
   }
 }

@@ -70,7 +70,7 @@ std::string describe_votes(const Json& step) {
   const auto worst = std::ranges::max_element(
       votes, {}, [](const Json& tally) { return tally.at("down").get<int>(); });
   if (worst == votes.end()) return "";
-  const std::string up = text_at(*worst, "up") + " up";
+  std::string up = text_at(*worst, "up") + " up";
   if (worst->at("down") == 0) return up;
   return fmt::format("{}, {} down{}", up, text_at(*worst, "down"),
                      votes.size() > 1 ? " on " + text_at(*worst, "address") : "");

@@ -42,7 +42,18 @@ class FleetOutage : public ThreeNodes {
     record_figure("seconds_until_all_take_drains_again", to_seconds(steady_now() - began));
     const std::vector<std::string> each(acknowledged, "c");
     EXPECT_TRUE(all_come_to_have({each.begin(), each.end()}));
-    EXPECT_TRUE(all_come_to_vote());
+    expect_all_to_vote_down(1);
+  }
+
+  // On a region that no answer depends on. Fresh votes count at once, with no probation to wait
+  // out.
+  void expect_all_to_vote_down(size_t region) {
+    regions_[region].reset();
+    const auto counts_three = [this](size_t node) {
+      const nlohmann::json votes = fleet_of(node).at("votes");
+      return votes.size() == 1 && votes[0].at("down").size() == kNodes.size();
+    };
+    EXPECT_TRUE(wait_until([&] { return std::ranges::all_of(kNodes, counts_three); }));
   }
 };
 
@@ -75,7 +86,7 @@ TEST_F(FleetOutage, AllOfEtcdDyingLosesNoQueryAndNoDrain) {
   etcd_->start();
   undrain(1, "b");
   EXPECT_TRUE(all_come_to_have({"a"}));
-  EXPECT_TRUE(all_come_to_vote());
+  expect_all_to_vote_down(0);
 }
 
 TEST_F(FleetOutage, APartitionedNodeCarriesOnOffersALocalDrainAndCatchesUp) {

@@ -19,7 +19,7 @@ uint64_t secret_seed() {
 
 struct WorkerPool::State {
   State(Loop& control_loop, const Sockets& bound, unsigned worker_total,
-        std::shared_ptr<const Snapshot> first)
+        const std::shared_ptr<const Snapshot>& first)
       : control(control_loop),
         sockets(bound),
         ledger(first->catalog->plan, worker_total),
@@ -87,8 +87,8 @@ uint64_t WorkerPool::State::count_overflows() {
 }
 
 WorkerPool::WorkerPool(Loop& control, const Sockets& sockets, unsigned workers,
-                       std::shared_ptr<const Snapshot> first)
-    : state_(std::make_unique<State>(control, sockets, workers, std::move(first))) {
+                       const std::shared_ptr<const Snapshot>& first)
+    : state_(std::make_unique<State>(control, sockets, workers, first)) {
   for (const FileDescriptor& socket : sockets.udp) {
     prepare_udp_socket(socket.get());
     // An inherited socket comes with the count of its earlier holders.

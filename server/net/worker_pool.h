@@ -18,7 +18,7 @@ class WorkerPool {
  public:
   // `control` and `sockets` must outlive it.
   WorkerPool(Loop& control, const Sockets& sockets, unsigned workers,
-             std::shared_ptr<const Snapshot> first);
+             const std::shared_ptr<const Snapshot>& first);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   // Answers what has been read, allowing TCP clients up to a second to finish. Queries still in

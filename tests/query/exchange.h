@@ -34,7 +34,7 @@ struct Exchange : DnsReply {
   uint16_t udp_size = 0;
   uint8_t version = 0;
   uint16_t opt_flags = 0;
-  bool had_valid_cookie = false;  // Of the query.
+  bool had_valid_cookie = false;            // Of the query.
   std::map<uint16_t, std::string> options;  // In hex.
 
   // As in "NOERROR aa | www CNAME app, app A 192.0.2.1 | |". Names in example.com are relative, and

@@ -47,6 +47,7 @@ void DnsClient::send(const Question& question) {
   send_bytes(transport_ == Over::kTcp ? framed_query(question) : encode_query(question));
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the socket.
 void DnsClient::send_bytes(std::string_view bytes) {
   must(::send(fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL) == std::ssize(bytes), "cannot send");
 }
@@ -63,6 +64,7 @@ std::optional<DnsReply> DnsClient::receive(Duration timeout) {
 }
 
 // One datagram of up to `count` bytes, or exactly `count` bytes of the stream.
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the socket.
 std::optional<std::string> DnsClient::read(size_t count, Duration timeout) {
   pollfd wanted{.fd = fd(), .events = POLLIN};
   if (poll(&wanted, 1, static_cast<int>(timeout / 1ms)) <= 0) return std::nullopt;

@@ -28,7 +28,7 @@ class Session {
   // For questions that a configuration can answer too. With --offline, or if the server that it
   // names does not reply, `from_config` is given what it would serve with everything healthy.
   [[nodiscard]] ApiReply call_or_work_out(
-      ApiCall call, const std::function<Result<Json>(const Situation&)>& from_config) const;
+      ApiCall question, const std::function<Result<Json>(const Situation&)>& from_config) const;
 
   // These print, and return the exit status. The text of a report is drawn from its JSON.
   using Printer = std::function<void(const Json&, Screen&)>;

@@ -29,7 +29,7 @@ Region make_region(size_t number, Random& random) {
   return {fmt::format("region-{}", number), location};
 }
 
-Plan make_plan(size_t services, size_t regions, Random& random) {
+Plan make_plan(size_t services, RegionId regions, Random& random) {
   Plan plan;
   std::vector<Endpoint> endpoints;
   for (RegionId id = 0; id < regions; ++id) {

@@ -28,6 +28,7 @@ class Assembler {
 
   void move(int to, int from) { emit(BPF_ALU64 | BPF_MOV | BPF_X, to, from); }
   void set(int to, int32_t value) { emit(BPF_ALU64 | BPF_MOV | BPF_K, to, 0, 0, value); }
+  // NOLINTNEXTLINE(misc-redundant-expression): BPF_ADD and BPF_K are both zero.
   void add(int to, int32_t value) { emit(BPF_ALU64 | BPF_ADD | BPF_K, to, 0, 0, value); }
   void load(int size, int to, int base, int at) { emit(BPF_LDX | BPF_MEM | size, to, base, at); }
   void store(int size, int base, int at, int from) {

@@ -1,6 +1,7 @@
 #include "tests/support/process.h"
 
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -27,6 +28,16 @@ TEST(Process, IsWatchedAndStopped) {
   EXPECT_TRUE(process.running());
   EXPECT_EQ(process.stop(), 128 + SIGTERM);
   EXPECT_FALSE(process.wait_for("ready", 2));
+}
+
+TEST(Process, OutlastsItsOwnChildren) {
+  pid_t grandchild = 0;
+  {
+    const Process process({"sh", "-c", "sleep 600 & echo $! started; wait"});
+    ASSERT_TRUE(process.wait_for("started"));
+    grandchild = std::stoi(process.out());
+  }
+  EXPECT_EQ(getpgid(grandchild), -1);
 }
 
 TEST_F(PrivateNetworkTest, HasLoopbackAndNoWayOut) {

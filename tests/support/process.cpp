@@ -67,6 +67,8 @@ Process::Process(const Command& command, const ProcessOptions& options)
   const std::vector<char*> argv = null_terminated(command);
   const std::vector<char*> envp = null_terminated(environment);
 
+  // Its orphans then become our children, for whom the destructor can wait.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
   const pid_t parent = getpid();
   id_ = fork();
   must(id_ >= 0, "cannot start " + name_);
@@ -87,7 +89,9 @@ Process::Process(const Command& command, const ProcessOptions& options)
 
 Process::~Process() {
   kill(-id_, SIGKILL);
-  waitpid(id_, nullptr, 0);
+  // Until the last of the group has gone, it may still hold a port.
+  while (waitpid(-id_, nullptr, 0) > 0) {
+  }
 }
 
 std::optional<int> Process::status() const {

@@ -4,6 +4,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
+#include <array>
 #include <atomic>
 #include <nlohmann/json.hpp>
 
@@ -54,6 +55,9 @@ LogSession::LogSession() {
 
 LogSession::~LogSession() {
   json_logger = nullptr;
+  // They are freed only once the log's thread has been joined. Otherwise the order rests on counts
+  // inside spdlog, which ThreadSanitizer cannot see.
+  const std::array loggers{spdlog::default_logger(), spdlog::get(kJsonLoggerName)};
   spdlog::shutdown();
 }
 

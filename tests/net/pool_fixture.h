@@ -14,9 +14,9 @@ namespace gslb::test {
 class PoolFixture : public PrivateNetworkTest {
  protected:
   void start(const NetSettings& settings = {.workers = 2},
-             std::shared_ptr<const Snapshot> snapshot = serve_app()) {
+             const std::shared_ptr<const Snapshot>& snapshot = serve_app()) {
     sockets_ = must(open_sockets(settings));
-    pool_.emplace(control_, sockets_, settings.workers, std::move(snapshot));
+    pool_.emplace(control_, sockets_, settings.workers, snapshot);
   }
 
   bool run_control_until(const std::function<bool()>& condition) {

@@ -30,14 +30,16 @@ struct FloodOutcome {
 FloodOutcome run_flood(const Effort& effort, const Server& server, const Flood& flood,
                        const Workload& resolver_queries) {
   const auto flood_wire = socket_wire(flood.sources);
-  const auto resolver_wire = socket_wire();
+  // Its packets are made as the flood's are. The kernel charges a lone one less, which would let it
+  // into a queue that is full for the others.
+  const auto resolver_wire = socket_wire({.segmented = true});
   Generator flooder(*flood_wire, server.address(), *flood.queries);
   Generator resolver(*resolver_wire, server.address(), resolver_queries);
   const auto run_for = [&](Duration length, double resolver_rate) {
     const Time began = steady_now();
     for (Duration elapsed{}; elapsed < length; elapsed = steady_now() - began) {
       flooder.send_due(elapsed, flood.per_second, Wire::kBurst);
-      if (resolver_rate > 0) resolver.send_due(elapsed, resolver_rate, 1);
+      if (resolver_rate > 0) resolver.send_due(elapsed, resolver_rate, 2);
       flooder.collect();
       resolver.collect();
     }

@@ -67,7 +67,10 @@ class Atlas {
 
   // The ranking holds the nearest region alone, so the area and its scope are as wide as can be.
   [[nodiscard]] AreaMatch nearest(const IpAddress& address) const noexcept;
-  // Starts loading what nearest() will read.
+  // These start loading what nearest() will read. The second needs what the first loads.
+  void prefetch_index(const IpAddress& address) const noexcept {
+    nearest_.tables[static_cast<size_t>(address.family())].prefetch_index(to_bits(address));
+  }
   void prefetch(const IpAddress& address) const noexcept {
     nearest_.tables[static_cast<size_t>(address.family())].prefetch(to_bits(address));
   }

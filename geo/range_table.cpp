@@ -77,6 +77,12 @@ uint32_t RangeTable::add_list(std::span<const Range> ranges, int word, uint32_t 
   return header;
 }
 
+void RangeTable::prefetch_index(AddressBits address) const noexcept {
+  const uint32_t slot = word_of(address, 0) >> 16;
+  __builtin_prefetch(&uniform_[slot]);
+  __builtin_prefetch(&index_[slot]);
+}
+
 void RangeTable::prefetch(AddressBits address) const noexcept {
   const uint32_t slot = word_of(address, 0) >> 16;
   if (uniform_[slot] != kMixed) return;

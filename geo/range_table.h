@@ -32,7 +32,8 @@ class RangeTable {
   explicit RangeTable(std::span<const Range> ranges);
 
   [[nodiscard]] Match find(AddressBits address) const noexcept;
-  // Starts loading what find() will read first.
+  // These start loading what find() will read: the index, and then the ranges that it leads to.
+  void prefetch_index(AddressBits address) const noexcept;
   void prefetch(AddressBits address) const noexcept;
 
  private:

@@ -28,6 +28,10 @@ class NameIndex {
     const Entry entry = slots_[probe(key, hash_key(key))].entry;
     return entry == kVacant ? std::nullopt : std::optional(value(entry));
   }
+  // Where find() will read first.
+  [[nodiscard]] const void* likely_slot(Bytes key) const noexcept {
+    return &slots_[hash_key(key) & (slots_.size() - 1)];
+  }
 
   [[nodiscard]] Bytes key(Entry entry) const noexcept {
     return Bytes(entries_).subspan(entry + kKeyOffset, entries_[entry + kKeyOffset - 1]);

@@ -30,6 +30,10 @@ std::optional<Node> Zone::find(NameView name) const noexcept {
   return Node(&nodes_[*offset]);
 }
 
+void Zone::prefetch(NameView name) const noexcept {
+  __builtin_prefetch(names_.likely_slot(name.labels_before(origin_.size())));
+}
+
 // Upwards from the name, since most queries are for names that exist. Passing over occluded nodes
 // ends at the topmost cut or DNAME, where a search from the apex would have stopped.
 Match Zone::match(NameView name) const noexcept {

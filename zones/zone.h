@@ -46,6 +46,8 @@ class Zone {
   [[nodiscard]] Match match(NameView name) const noexcept;
   // Exactly this name, even if it is occluded.
   [[nodiscard]] std::optional<Node> find(NameView name) const noexcept;
+  // Starts loading what those will read first.
+  void prefetch(NameView name) const noexcept;
 
   // The apex comes first. The names last only for the call.
   void for_each_node(const std::function<void(NameView, Node)>& visit) const;

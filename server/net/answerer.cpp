@@ -1,5 +1,7 @@
 #include "server/net/answerer.h"
 
+#include "server/query/fixed_list.h"
+
 namespace gslb {
 namespace {
 
@@ -26,55 +28,88 @@ void Answerer::begin_batch() {
   wall_time_ = wall_now();
 }
 
-size_t Answerer::answer_datagram(Carrier carrier, Shedder& shedder, Bytes message,
-                                 const IpAddress& source, std::span<uint8_t> reply) noexcept {
-  if (shedder.stale() && orders_->shed_load) return drop(Drop::kShedStale);
-  const Query query(catalog(), {message, source, Transport::kUdp, wall_time_});
-  if (!query.deserves_reply) return drop(Drop::kMalformed);
-
-  // The limit comes first, so that a flooding source cannot crowd out others of the same worth.
-  auto verdict = RateLimiter::Verdict::kAnswer;
-  if (orders_->limiter && !query.has_valid_cookie()) {
-    verdict = orders_->limiter->judge(query.source, now_);
-    if (verdict == RateLimiter::Verdict::kDrop) return drop(Drop::kRateLimited);
+void Answerer::answer_datagrams(Carrier carrier, Shedder& shedder,
+                                std::span<Datagram> batch) noexcept {
+  if (shedder.stale() && orders_->shed_load) {
+    for (Datagram& datagram : batch) turn_away(datagram, Drop::kShedStale);
+    return;
   }
-  const bool slips = verdict == RateLimiter::Verdict::kSlip;
-  if (shedder.overloaded() && orders_->shed_load) {
-    if (const auto reason = shedder.judge(slips ? Worth::kJunk : worth_of(catalog(), query))) {
-      return drop(slips ? Drop::kRateLimited : *reason);
+  FixedList<Query, kMaxBatchSize> queries;
+  std::array<std::span<uint8_t>*, kMaxBatchSize> replies;
+  for (Datagram& datagram : batch) {
+    replies[queries.size()] = &datagram.reply;
+    const Request request{datagram.message, datagram.source, Transport::kUdp, wall_time_};
+    if (!admit(carrier, shedder, queries.emplace(catalog(), request), datagram)) {
+      queries.drop_last();
     }
   }
-  if (slips) {
-    traffic_.slipped.add();
-    return record(carrier, respond_truncated(catalog(), query, reply));
+  prefetch_answers(*orders_->snapshot, queries);
+
+  FixedList<SteeredChoice, kMaxBatchSize> choices;
+  for (size_t i = 0; const Query& query : queries) {
+    std::span<uint8_t>& reply = *replies[i++];
+    const Outcome outcome = respond(*orders_->snapshot, query, reply, &signer_);
+    reply = reply.first(outcome.size);
+    record(carrier, outcome);
+    if (outcome.truncated) traffic_.truncated.add();
+    if (outcome.steered) choices.add(*outcome.steered);
   }
-  const Outcome outcome = respond(*orders_->snapshot, query, reply, &signer_);
-  if (outcome.truncated) traffic_.truncated.add();
-  return record(carrier, outcome);
+  // Their counters are seldom in the cache, and in a loop of their own the waits overlap.
+  for (const SteeredChoice& choice : choices) record(choice);
 }
 
 size_t Answerer::answer_stream(Bytes message, const IpAddress& source,
                                std::span<uint8_t> reply) noexcept {
   const Request request{message, source, Transport::kTcp, wall_time_};
-  return record(Carrier::kTcp, respond(*orders_->snapshot, request, reply, &signer_));
+  const Outcome outcome = respond(*orders_->snapshot, request, reply, &signer_);
+  record(Carrier::kTcp, outcome);
+  if (outcome.steered) record(*outcome.steered);
+  return outcome.size;
 }
 
-size_t Answerer::drop(Drop reason) noexcept {
-  count_drop(reason);
-  return 0;
-}
+// Whether the query is to be looked up. If not, the datagram has been dealt with.
+bool Answerer::admit(Carrier carrier, Shedder& shedder, const Query& query,
+                     Datagram& datagram) noexcept {
+  if (!query.deserves_reply) return turn_away(datagram, Drop::kMalformed);
 
-size_t Answerer::record(Carrier carrier, const Outcome& outcome) noexcept {
-  if (outcome.size == 0) return drop(Drop::kMalformed);
-  traffic_.queries[static_cast<size_t>(carrier)][static_cast<size_t>(outcome.rcode)].add();
-  if (outcome.steered) {
-    orders_->tally->count(worker_, *outcome.steered);
-    if (orders_->sample_one_in != 0 && ++since_sample_ >= orders_->sample_one_in) {
-      since_sample_ = 0;
-      samples_.offer({wall_time_, catalog().plan.get(), *outcome.steered});
+  // The limit comes first, so that a flooding source cannot crowd out others of the same worth.
+  auto verdict = RateLimiter::Verdict::kAnswer;
+  if (orders_->limiter && !query.has_valid_cookie()) {
+    verdict = orders_->limiter->judge(query.source, now_);
+    if (verdict == RateLimiter::Verdict::kDrop) return turn_away(datagram, Drop::kRateLimited);
+  }
+  const bool slips = verdict == RateLimiter::Verdict::kSlip;
+  if (shedder.overloaded() && orders_->shed_load) {
+    if (const auto reason = shedder.judge(slips ? Worth::kJunk : worth_of(catalog(), query))) {
+      return turn_away(datagram, slips ? Drop::kRateLimited : *reason);
     }
   }
-  return outcome.size;
+  if (slips) {
+    const Outcome outcome = respond_truncated(catalog(), query, datagram.reply);
+    datagram.reply = datagram.reply.first(outcome.size);
+    traffic_.slipped.add();
+    record(carrier, outcome);
+  }
+  return !slips;
+}
+
+bool Answerer::turn_away(Datagram& datagram, Drop reason) noexcept {
+  datagram.reply = {};
+  count_drop(reason);
+  return false;
+}
+
+void Answerer::record(Carrier carrier, const Outcome& outcome) noexcept {
+  if (outcome.size == 0) return count_drop(Drop::kMalformed);
+  traffic_.queries[static_cast<size_t>(carrier)][static_cast<size_t>(outcome.rcode)].add();
+}
+
+void Answerer::record(const SteeredChoice& choice) noexcept {
+  orders_->tally->count(worker_, choice);
+  if (orders_->sample_one_in != 0 && ++since_sample_ >= orders_->sample_one_in) {
+    since_sample_ = 0;
+    samples_.offer({wall_time_, catalog().plan.get(), choice});
+  }
 }
 
 void Answerer::add_traffic_to(TrafficCounts& counts) const {

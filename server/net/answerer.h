@@ -11,6 +11,7 @@
 #include "server/net/shedder.h"
 #include "server/net/traffic.h"
 #include "server/query/online_signer.h"
+#include "server/query/prefetch.h"
 
 namespace gslb {
 
@@ -23,8 +24,14 @@ struct Orders {
   uint32_t sample_one_in = 0;
 };
 
+struct Datagram {
+  Bytes message;
+  IpAddress source;
+  std::span<uint8_t> reply;  // The room for it; once answered, the reply itself, or empty for none.
+};
+
 // What one worker does with a query, whichever transport brought it: defend, respond and count.
-// The answer functions return the reply's size, or 0 for none, and lock only to make a signature.
+// The answer functions lock only to make a signature.
 class alignas(kCacheLineSize) Answerer {
  public:
   Answerer(unsigned worker, std::shared_ptr<const Orders> orders);
@@ -34,8 +41,9 @@ class alignas(kCacheLineSize) Answerer {
   // When the batch began, by a clock that never steps.
   [[nodiscard]] Time now() const { return now_; }
 
-  size_t answer_datagram(Carrier carrier, Shedder& shedder, Bytes message, const IpAddress& source,
-                         std::span<uint8_t> reply) noexcept;
+  // At most kMaxBatchSize.
+  void answer_datagrams(Carrier carrier, Shedder& shedder, std::span<Datagram> batch) noexcept;
+  // Returns the reply's size, or 0 for none.
   size_t answer_stream(Bytes message, const IpAddress& source, std::span<uint8_t> reply) noexcept;
 
   void count_drop(Drop reason, uint64_t queries = 1) noexcept {
@@ -50,8 +58,10 @@ class alignas(kCacheLineSize) Answerer {
 
  private:
   [[nodiscard]] const Catalog& catalog() const { return *orders_->snapshot->catalog; }
-  size_t drop(Drop reason) noexcept;
-  size_t record(Carrier carrier, const Outcome& outcome) noexcept;
+  bool admit(Carrier carrier, Shedder& shedder, const Query& query, Datagram& datagram) noexcept;
+  bool turn_away(Datagram& datagram, Drop reason) noexcept;
+  void record(Carrier carrier, const Outcome& outcome) noexcept;
+  void record(const SteeredChoice& choice) noexcept;
 
   unsigned worker_;
   std::shared_ptr<const Orders> orders_;

@@ -116,16 +116,21 @@ unsigned UdpTransport::serve_batch() {
   const bool emptied = received < static_cast<int>(DatagramBatch::kSize);
   shedder_.observe(emptied ? Backlog{} : backlog_of(socket_), answerer_.now());
 
-  unsigned replies = 0;
+  const std::span datagrams = std::span(batch_.datagrams).first(received);
   for (int i = 0; i < received; ++i) {
     DatagramBatch::Slot& slot = batch_.slots[i];
-    const mmsghdr& query = batch_.queries[i];
-    const auto peer = SocketAddress::from_sockaddr(reinterpret_cast<sockaddr*>(&slot.peer));
-    const size_t size = answerer_.answer_datagram(
-        Carrier::kUdp, shedder_, Bytes(slot.query.data(), query.msg_len), peer.ip, slot.reply);
-    if (size == 0) continue;
-    slot.reply_vector = {slot.reply.data(), size};
-    msghdr& reply = batch_.replies[replies++].msg_hdr = query.msg_hdr;
+    datagrams[i] = {Bytes(slot.query.data(), batch_.queries[i].msg_len),
+                    SocketAddress::from_sockaddr(reinterpret_cast<sockaddr*>(&slot.peer)).ip,
+                    slot.reply};
+  }
+  answerer_.answer_datagrams(Carrier::kUdp, shedder_, datagrams);
+
+  unsigned replies = 0;
+  for (int i = 0; i < received; ++i) {
+    if (datagrams[i].reply.empty()) continue;
+    DatagramBatch::Slot& slot = batch_.slots[i];
+    slot.reply_vector = {slot.reply.data(), datagrams[i].reply.size()};
+    msghdr& reply = batch_.replies[replies++].msg_hdr = batch_.queries[i].msg_hdr;
     reply.msg_iov = &slot.reply_vector;
     reply_from_destination(reply);
   }

@@ -14,7 +14,7 @@ namespace gslb {
 
 // The buffers for one recvmmsg and its sendmmsg. A worker's sockets take turns with one of these.
 struct DatagramBatch : Pinned {
-  static constexpr unsigned kSize = 64;
+  static constexpr unsigned kSize = kMaxBatchSize;
   // No query comes near this. A longer datagram is cut short, and so gets FORMERR.
   static constexpr size_t kMaxQuerySize = 1500;
 
@@ -33,6 +33,7 @@ struct DatagramBatch : Pinned {
 
   std::array<mmsghdr, kSize> queries{};
   std::array<mmsghdr, kSize> replies{};
+  std::array<Datagram, kSize> datagrams{};
   std::array<Slot, kSize> slots{};
 };
 

@@ -52,6 +52,10 @@ struct Query {
   [[nodiscard]] bool needs_lookup() const noexcept {
     return rcode == Rcode::kNoError && !question.empty();
   }
+  // The address that steering looks up first.
+  [[nodiscard]] const IpAddress& client_address() const noexcept {
+    return edns && edns->subnet ? edns->subnet->address : source;
+  }
   // Whether the source address is proven by a server cookie.
   [[nodiscard]] bool has_valid_cookie() const noexcept {
     return edns && edns->cookie_status >= CookieStatus::kValid;

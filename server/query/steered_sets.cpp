@@ -26,7 +26,7 @@ class SteeredSetMaker {
 
   // Returns the answer's fingerprint, or nothing when the service gives none.
   std::optional<uint64_t> add_choice(NameView owner, const RRset& rrset) noexcept {
-    const Family family = rrset.type == RecordType::kAaaa ? Family::kIpv6 : Family::kIpv4;
+    const Family family = steered_family(rrset.type);
     const Decision decision = decide(rrset.service, family);
     if (decision.answer == nullptr) return std::nullopt;
 

@@ -9,6 +9,11 @@
 
 namespace gslb {
 
+// An alias is decided as IPv4.
+constexpr Family steered_family(RecordType type) {
+  return type == RecordType::kAaaa ? Family::kIpv6 : Family::kIpv4;
+}
+
 // Puts the client's version of a steered RRset in the answer and sets the scope, or else makes the
 // reply a SERVFAIL. A steered set always ends its answer, so a reply has at most one.
 // Returns the fingerprint of that version.

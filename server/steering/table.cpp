@@ -265,6 +265,21 @@ Decision SteeringTable::decide(const Atlas& atlas, ServiceId service, Family fam
   return Choice(*this, atlas, service, family, client).decide();
 }
 
+void SteeringTable::prefetch_route(ServiceId service, Family family) const noexcept {
+  const Route& route = *routes[service];
+  __builtin_prefetch(&route.policy);
+  __builtin_prefetch(&route.geo.continents);
+  __builtin_prefetch(&route.pool(family).sole);
+  __builtin_prefetch(&route.pool(family).warm_from);
+}
+
+void SteeringTable::prefetch_site(const Atlas& atlas, ServiceId service, Family family,
+                                  const IpAddress& client) const noexcept {
+  const std::vector<Pool::Site>& sites = routes[service]->pool(family).sites;
+  const std::span<const RegionId> nearest = atlas.nearest(client).area->ranking;
+  if (!sites.empty() && !nearest.empty()) __builtin_prefetch(&sites[nearest.front()]);
+}
+
 Trace SteeringTable::explain(const Atlas& atlas, ServiceId service, Family family,
                              const Client& client) const {
   return Choice(*this, atlas, service, family, client).explain();

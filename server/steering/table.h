@@ -53,7 +53,11 @@ struct SteeringTable {
   // Never locks or allocates. The service must serve `family`.
   [[nodiscard]] Decision decide(const Atlas& atlas, ServiceId service, Family family,
                                 const Client& client) const noexcept;
-  // The same decision, with its reasons.
+  // These start loading what decide() will read. The second needs what the first loads.
+  void prefetch_route(ServiceId service, Family family) const noexcept;
+  void prefetch_site(const Atlas& atlas, ServiceId service, Family family,
+                     const IpAddress& client) const noexcept;
+  // The same decision as decide(), with its reasons.
   [[nodiscard]] Trace explain(const Atlas& atlas, ServiceId service, Family family,
                               const Client& client) const;
 };

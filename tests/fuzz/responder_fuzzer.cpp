@@ -1,6 +1,7 @@
 #include <array>
 
 #include "server/query/online_signer.h"
+#include "server/query/prefetch.h"
 #include "server/query/responder.h"
 #include "tests/query_fixtures/sample_snapshot.h"
 #include "tests/support/dns_message.h"
@@ -28,6 +29,7 @@ void answer_every_way(Bytes message) {
   std::array<uint8_t, kMaxTcpReplySize> buffer;
   for (const Transport transport : {Transport::kUdp, Transport::kTcp}) {
     const Query query(*snapshot.catalog, {message, IpAddress(), transport, now});
+    prefetch_answers(snapshot, std::array{query, query});
     check_reply(query, respond(snapshot, query, buffer, &signer), buffer);
     check_reply(query, respond_truncated(*snapshot.catalog, query, buffer), buffer);
     classify(*snapshot.catalog, query);

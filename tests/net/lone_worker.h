@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/loop.h"
 #include "server/net/answerer.h"
 #include "server/net/sockets.h"
 #include "tests/net/served_zone.h"

@@ -61,11 +61,11 @@ class Shedding : public LoneWorker {
   std::optional<DnsReply> offer(const Question& question) {
     const std::string query = encode_query(question);
     std::array<uint8_t, kMaxUdpReplySize> reply{};
+    Datagram datagram{.message = to_bytes(query), .reply = reply};
     answerer_.begin_batch();
-    const size_t size = answerer_.answer_datagram(
-        Carrier::kUdp, shedder_, std::vector<uint8_t>(query.begin(), query.end()), {}, reply);
-    if (size == 0) return std::nullopt;
-    return decode_reply(std::string(reply.begin(), reply.begin() + size));
+    answerer_.answer_datagrams(Carrier::kUdp, shedder_, {&datagram, 1});
+    if (datagram.reply.empty()) return std::nullopt;
+    return decode_reply(std::string(to_chars(datagram.reply)));
   }
 
   // A socket with room for about 500 queries, offered more than that while nobody reads.

@@ -28,7 +28,7 @@ class SocketQueue final : public XdpQueue {
   }
 
   void finish() override {
-    serve(XdpSocket::kFrames / kBatchSize);
+    serve(XdpSocket::kFrames / kMaxBatchSize);
     poll_.reset();
     flush_timer_.reset();
   }
@@ -36,42 +36,51 @@ class SocketQueue final : public XdpQueue {
   [[nodiscard]] uint64_t overflows() const override { return socket_->overflows(); }
 
  private:
-  static constexpr size_t kBatchSize = 64;
   static constexpr size_t kBatchesPerWake = 8;
 
   void serve(size_t batches) {
-    while (batches-- > 0 && serve_batch() == kBatchSize) {
+    while (batches-- > 0 && serve_batch() == kMaxBatchSize) {
     }
   }
 
   size_t serve_batch() {
-    std::array<xdp_desc, kBatchSize> batch;
+    std::array<xdp_desc, kMaxBatchSize> batch;
     const std::span<xdp_desc> frames = socket_->receive(batch);
     answerer_->begin_batch();
     shedder_.observe({.fill = socket_->backlog()}, answerer_->now());
-    size_t replies = 0;
-    for (xdp_desc frame : frames) {
-      frame.len = answer(socket_->room(frame), frame.len);
-      if (frame.len == 0) {
-        socket_->recycle(frame.addr);
-      } else {
-        batch[replies++] = frame;
-      }
-    }
-    socket_->send(frames.first(replies));
+    socket_->send(answer(keep_queries(frames)));
     flush();
     return frames.size();
   }
 
-  size_t answer(std::span<uint8_t> room, size_t frame_size) {
-    const std::optional<FramedQuery> query = read_frame(room.first(frame_size));
-    if (!query) {
-      answerer_->count_drop(Drop::kMalformed);
-      return 0;
+  // These two move the frames that they keep to the front, and recycle the others.
+  std::span<xdp_desc> keep_queries(std::span<xdp_desc> frames) {
+    size_t kept = 0;
+    for (const xdp_desc frame : frames) {
+      if (const auto query = read_frame(socket_->room(frame).first(frame.len))) {
+        datagrams_[kept] = {query->message, query->source, replies_[kept]};
+        frames[kept++] = frame;
+      } else {
+        answerer_->count_drop(Drop::kMalformed);
+        socket_->recycle(frame.addr);
+      }
     }
-    const size_t size =
-        answerer_->answer_datagram(Carrier::kXdp, shedder_, query->message, query->source, reply_);
-    return size == 0 ? 0 : turn_into_reply(room, Bytes(reply_).first(size));
+    return frames.first(kept);
+  }
+
+  std::span<xdp_desc> answer(std::span<xdp_desc> frames) {
+    answerer_->answer_datagrams(Carrier::kXdp, shedder_,
+                                std::span(datagrams_).first(frames.size()));
+    size_t kept = 0;
+    for (size_t i = 0; xdp_desc frame : frames) {
+      if (const Bytes reply = datagrams_[i++].reply; !reply.empty()) {
+        frame.len = turn_into_reply(socket_->room(frame), reply);
+        frames[kept++] = frame;
+      } else {
+        socket_->recycle(frame.addr);
+      }
+    }
+    return frames.first(kept);
   }
 
   // No event says that a frame has been sent, and without frames no query can arrive to wake us.
@@ -82,7 +91,8 @@ class SocketQueue final : public XdpQueue {
   std::unique_ptr<XdpSocket> socket_;
   Answerer* answerer_ = nullptr;
   Shedder shedder_;
-  std::array<uint8_t, kMaxUdpReplySize> reply_{};
+  std::array<Datagram, kMaxBatchSize> datagrams_{};
+  std::array<std::array<uint8_t, kMaxUdpReplySize>, kMaxBatchSize> replies_{};
   std::optional<Timer> flush_timer_;
   std::optional<Poll> poll_;
 };

@@ -12,7 +12,7 @@ BUILD_PACKAGES=(
 DEMO_PACKAGES=(bind9-dnsutils curl)
 TEST_PACKAGES=(
   chromium chromium-driver
-  bind9-utils ethtool iproute2 libbenchmark-dev libgmock-dev libgtest-dev nftables openssl
+  bind9-utils ethtool iproute2 libbenchmark-dev libgmock-dev libgtest-dev netbase nftables openssl
 )
 PACKAGING_PACKAGES=(dpkg-dev)
 LINT_PACKAGES=(clang clang-format clang-tidy git libclang-rt-14-dev shellcheck)

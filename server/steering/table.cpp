@@ -276,8 +276,9 @@ void SteeringTable::prefetch_route(ServiceId service, Family family) const noexc
 void SteeringTable::prefetch_site(const Atlas& atlas, ServiceId service, Family family,
                                   const IpAddress& client) const noexcept {
   const std::vector<Pool::Site>& sites = routes[service]->pool(family).sites;
+  if (sites.empty()) return;
   const std::span<const RegionId> nearest = atlas.nearest(client).area->ranking;
-  if (!sites.empty() && !nearest.empty()) __builtin_prefetch(&sites[nearest.front()]);
+  if (!nearest.empty()) __builtin_prefetch(&sites[nearest.front()]);
 }
 
 Trace SteeringTable::explain(const Atlas& atlas, ServiceId service, Family family,

@@ -93,8 +93,7 @@ Result<TextReply> ask_responder(const Snapshot& snapshot, NameView name, RecordT
   const std::vector<uint8_t> query = encode_question(name, type, client.subnet);
   std::vector<uint8_t> reply(kMaxTcpReplySize);
   Snapshot with_keys = snapshot;
-  if (is_key_type(type) || type == RecordType::kNsec || type == RecordType::kRrsig)
-    with_keys.signatures = keys_alone(snapshot.catalog, wall_now());
+  if (is_made_by_signing(type)) with_keys.signatures = keys_alone(snapshot.catalog, wall_now());
   reply.resize(respond(with_keys, Request{query, client.resolver, Transport::kTcp}, reply).size);
   return decode_reply(reply);
 }

@@ -4,6 +4,7 @@
 
 #include "server/query/additional.h"
 #include "server/query/reply_signer.h"
+#include "server/query/signatures.h"
 #include "server/query/steered_sets.h"
 #include "zones/rdata.h"
 
@@ -20,11 +21,6 @@ const Zone* find_zone(const ZoneSet& zones, NameView name, RecordType type) noex
   if (parent == nullptr) return zone;
   const Match match = parent->match(name);
   return match.kind == Match::Kind::kExact && match.node.is_cut() ? parent : zone;
-}
-
-// The types that a signed zone has without their being in its nodes.
-constexpr bool is_made_by_signing(RecordType type) {
-  return type == RecordType::kNsec || type == RecordType::kRrsig || is_key_type(type);
 }
 
 // Owners are always taken from the name in hand as it was spelled, in the question or in a CNAME.

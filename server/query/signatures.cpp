@@ -6,6 +6,7 @@
 
 #include "server/query/canonical_set.h"
 #include "server/query/possible_answers.h"
+#include "server/query/steered_sets.h"
 #include "zones/nsec.h"
 
 namespace gslb {
@@ -63,7 +64,7 @@ class NameSigner {
 
   void add_answers(const Catalog& catalog, const RRset& rrset, const Route* route, Reach reach) {
     const Service& service = catalog.plan->services[rrset.service];
-    const Family family = rrset.type == RecordType::kAaaa ? Family::kIpv6 : Family::kIpv4;
+    const Family family = steered_family(rrset.type);
     const auto add_answer = [&](const SteeredAnswer& answer) {
       ReplySet set{.type = rrset.type, .owner = name_, .data = Addresses(answer.addresses)};
       if (service.is_alias()) set.data = catalog.alias_targets.of(rrset.service, answer.endpoint);

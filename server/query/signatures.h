@@ -14,6 +14,11 @@
 // What is signed before any query asks for it. All of this is pure, and immutable once published.
 namespace gslb {
 
+// The types that a signed zone has without their being in its nodes.
+constexpr bool is_made_by_signing(RecordType type) {
+  return type == RecordType::kNsec || type == RecordType::kRrsig || is_key_type(type);
+}
+
 // A signed zone's keys as they stand, and the records that publish them.
 class ZoneKeys {
  public:

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
 #include <netinet/in.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -76,8 +75,6 @@ TEST_F(Notification, FollowsStartReloadsAndStop) {
 }
 
 TEST_F(Notification, NamesTheNewMainProcessAfterAnUpgrade) {
-  // So that the orphan becomes our child, as it would systemd's.
-  must(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0, "cannot become a reaper");
   start_as_service();
   EXPECT_THAT(next_message(), StartsWith("READY=1"));
   EXPECT_THAT(run({program_path("gslbd"), "-c", gslbd_->config_path(), "--replace"}).err,

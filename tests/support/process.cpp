@@ -67,8 +67,8 @@ Process::Process(const Command& command, const ProcessOptions& options)
   const std::vector<char*> argv = null_terminated(command);
   const std::vector<char*> envp = null_terminated(environment);
 
-  // Its orphans then become our children, for whom the destructor can wait.
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  // Its orphans then become our children, as they would systemd's, and can be waited for.
+  must(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0, "cannot become a reaper");
   const pid_t parent = getpid();
   id_ = fork();
   must(id_ >= 0, "cannot start " + name_);

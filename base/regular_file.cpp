@@ -19,4 +19,9 @@ Result<RegularFile> open_regular_file(const std::string& path, size_t max_bytes)
   return RegularFile{std::move(file), size};
 }
 
+Result<std::string> read_regular_file(const std::string& path, size_t max_bytes) {
+  if (const auto file = open_regular_file(path, max_bytes); !file) return file.error();
+  return read_file(path, max_bytes);
+}
+
 }  // namespace gslb

@@ -17,4 +17,7 @@ struct RegularFile {
 // is a file of more than `max_bytes`.
 Result<RegularFile> open_regular_file(const std::string& path, size_t max_bytes);
 
+// For a file that a configuration names. One on a command line may well be a pipe: see read_file().
+Result<std::string> read_regular_file(const std::string& path, size_t max_bytes);
+
 }  // namespace gslb

@@ -78,6 +78,19 @@ json changed_settings(ServiceIn before, ServiceIn after) {
   return changes;
 }
 
+// The pairs of endpoints that differ in name alone, between which no client is said to move.
+std::string renamings(ServiceIn before, ServiceIn after) {
+  std::string text;
+  for (const Endpoint& was : before.service().endpoints) {
+    for (const Endpoint& is : after.service().endpoints) {
+      if (was.name != is.name && gives_same_answer(was, is)) {
+        text += fmt::format(";{} {}={}", was.region, was.name, is.name);
+      }
+    }
+  }
+  return text;
+}
+
 // Finds moves once for all the services that steer alike, and not at all for one that is as it was.
 class MoveFinder {
  public:
@@ -85,14 +98,14 @@ class MoveFinder {
 
   const json& find(ServiceIn before, ServiceIn after) {
     const std::pair signatures{signature(before), signature(after)};
-    json& moves = known_[signatures];
+    json& moves = known_[{signatures.first + renamings(before, after), signatures.second}];
     const bool as_it_was = same_atlas_ && signatures.first == signatures.second;
     if (moves.is_null()) moves = find_moves(as_it_was ? nobody_ : world_, before, after);
     return moves;
   }
 
  private:
-  // Equal for services that, given one atlas, send every client to the same region.
+  // Equal for services that, given one atlas, send every client to the same endpoint.
   std::string signature(ServiceIn side) {
     const Service& service = side.service();
     std::string text = fmt::format("{} {}", to_string(service.policy), digest_of(service.geo));
@@ -140,8 +153,9 @@ json diff_services(const Situation& before, const Situation& after, const World&
       const ServiceIn is{after, *ids[1]};
       const json& moves = finder.find(was, is);
       entry["settings"] = changed_settings(was, is);
-      if (entry["settings"].empty() && moves["countries"].empty() && moves["networks"].empty())
-        continue;
+      const bool moves_clients = !moves["countries"].empty() || !moves["networks"].empty() ||
+                                 moves.contains("within_regions");
+      if (entry["settings"].empty() && !moves_clients) continue;
       entry.update(moves);
     }
     changed.push_back(std::move(entry));

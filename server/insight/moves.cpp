@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
+#include <tuple>
 
 #include "base/text.h"
 
@@ -18,19 +20,24 @@ constexpr size_t kSubnetsPerNetwork = 64;
 using Moves = std::map<std::pair<std::string_view, std::string_view>, double>;
 
 // A client asks for addresses of its own family, if the service has them.
-std::string_view region_for(ServiceIn side, const Prefix& subnet) {
+const Endpoint& endpoint_for(ServiceIn side, const Prefix& subnet) {
   const Service& service = side.service();
   const Family own = subnet.address.family();
   const Family other = own == Family::kIpv4 ? Family::kIpv6 : Family::kIpv4;
   const Decision decision = side.situation.snapshot.table->decide(
       side.situation.atlas(), side.id, service.serves(own) ? own : other, {.subnet = subnet});
-  return side.situation.plan().regions[service.endpoints[decision.answer->endpoint].region].name;
+  return service.endpoints[decision.answer->endpoint];
+}
+
+std::string_view region_of(ServiceIn side, const Endpoint& endpoint) {
+  return side.situation.plan().regions[endpoint.region].name;
 }
 
 Moves moves_of(const SubnetSample& sample, ServiceIn before, ServiceIn after) {
   Moves moves;
   for (const Prefix& subnet : sample.subnets()) {
-    const std::pair move{region_for(before, subnet), region_for(after, subnet)};
+    const std::pair move{region_of(before, endpoint_for(before, subnet)),
+                         region_of(after, endpoint_for(after, subnet))};
     if (move.first != move.second) moves[move] += 1 / static_cast<double>(sample.subnets().size());
   }
   return moves;
@@ -44,6 +51,64 @@ json move_json(const Moves::value_type& move) {
       {"from", move.first.first}, {"to", move.first.second}, {"share", significant(move.second)}};
 }
 
+bool divides_a_region(const Service& service) {
+  std::set<RegionId> regions;
+  for (const Endpoint& endpoint : service.endpoints) regions.insert(endpoint.region);
+  return regions.size() < service.endpoints.size();
+}
+
+// The region, and the endpoints that are left and joined.
+using Switch = std::tuple<std::string_view, std::string_view, std::string_view>;
+
+std::map<Switch, json> switches_of(const SubnetSample& sample, ServiceIn before, ServiceIn after) {
+  std::map<std::string_view, double> stayers;
+  std::map<Switch, double> switchers;
+  for (const Prefix& subnet : sample.subnets()) {
+    const Endpoint& was = endpoint_for(before, subnet);
+    const Endpoint& is = endpoint_for(after, subnet);
+    const std::string_view region = region_of(before, was);
+    if (region != region_of(after, is)) continue;
+    ++stayers[region];
+    if (was.name != is.name && !gives_same_answer(was, is)) {
+      ++switchers[{region, was.name, is.name}];
+    }
+  }
+  std::map<Switch, json> switches;
+  for (const auto& [one, count] : switchers) {
+    const auto& [region, from, to] = one;
+    switches[one] = {{"region", region},
+                     {"from", from},
+                     {"to", to},
+                     {"share", significant(count / static_cast<double>(sample.subnets().size()))},
+                     {"share_of_region", significant(count / stayers[region])}};
+  }
+  return switches;
+}
+
+// A network is listed only for a switch that it alone makes: the others would tell nothing new.
+json moves_within_regions(const World& world, ServiceIn before, ServiceIn after) {
+  json found = json::array();
+  if (!divides_a_region(before.service()) && !divides_a_region(after.service())) return found;
+  std::set<Switch> of_everyone;
+  for (const Family family : kFamilies) {
+    const SubnetSample& sample = world.everyone[static_cast<size_t>(family)];
+    for (auto& [one, entry] : switches_of(sample, before, after)) {
+      of_everyone.insert(one);
+      entry.update({{"family", to_string(family)}, {"network", nullptr}});
+      found.push_back(std::move(entry));
+    }
+  }
+  for (const auto& [network, sample] : world.networks) {
+    for (auto& [one, entry] : switches_of(sample, before, after)) {
+      if (of_everyone.contains(one)) continue;
+      entry.update(
+          {{"family", to_string(network.address.family())}, {"network", network.to_string()}});
+      found.push_back(std::move(entry));
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 Result<World> World::survey(const GeoDatabases& places, const Situation& before,
@@ -52,11 +117,15 @@ Result<World> World::survey(const GeoDatabases& places, const Situation& before,
   const Status walked = places.walk([&](const LocatedBlock& block) {
     auto& samples = world.countries[static_cast<size_t>(block.family)];
     samples.try_emplace(block.place.country, kSubnetsPerCountry).first->second.add(block.prefix());
+    world.everyone[static_cast<size_t>(block.family)].add(block.prefix());
   });
   if (!walked) return walked.error();
   // Where nothing is located, weights and the listed order still divide the clients.
-  if (world.countries[0].empty() && world.countries[1].empty()) {
-    world.countries[0].try_emplace({}, kSubnetsPerCountry).first->second.add({});
+  for (const Family family : kFamilies) {
+    const auto index = static_cast<size_t>(family);
+    if (!world.countries[index].empty()) continue;
+    world.everyone[index].add(*Prefix::parse(family == Family::kIpv4 ? "0.0.0.0/0" : "2000::/3"));
+    world.countries[index].emplace(Country(), world.everyone[index]);
   }
   for (const Situation* situation : {&before, &after}) {
     for (const Prefix& network : situation->atlas().spec().networks) {
@@ -65,6 +134,10 @@ Result<World> World::survey(const GeoDatabases& places, const Situation& before,
     }
   }
   return world;
+}
+
+bool gives_same_answer(const Endpoint& one, const Endpoint& other) {
+  return one.cname == other.cname && std::ranges::is_permutation(one.addresses, other.addresses);
 }
 
 json find_moves(const World& world, ServiceIn before, ServiceIn after) {
@@ -91,6 +164,9 @@ json find_moves(const World& world, ServiceIn before, ServiceIn after) {
     for (const auto& move : moves_of(sample, before, after)) {
       found["networks"].emplace_back(move_json(move))["network"] = network.to_string();
     }
+  }
+  if (json within = moves_within_regions(world, before, after); !within.empty()) {
+    found["within_regions"] = std::move(within);
   }
   return found;
 }

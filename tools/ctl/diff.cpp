@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "base/text.h"
 #include "tools/ctl/command.h"
@@ -10,7 +11,7 @@
 namespace gslb::ctl {
 namespace {
 
-constexpr size_t kMostMovesListed = 15;
+constexpr size_t kMostRowsListed = 15;
 
 std::string describe_setting(const Json& change) {
   const std::string name = text_at(change, "setting");
@@ -21,7 +22,22 @@ std::string describe_setting(const Json& change) {
   return to.empty() ? name + " is removed" : fmt::format("{}: {} -> {}", name, from, to);
 }
 
-void print_moves(const Json& service, bool list_all, Screen& screen) {
+// `rest` describes the rows that are left out, as in "and 3 smaller".
+void print_first_rows(Table table, std::string_view rest, bool list_all, Screen& screen) {
+  const size_t unlisted =
+      list_all ? 0 : table.rows.size() - std::min(table.rows.size(), kMostRowsListed);
+  table.rows.resize(table.rows.size() - unlisted);
+  screen.table(table);
+  if (unlisted > 0)
+    screen.line(fmt::format("  and {} {}, listed with --all", unlisted, rest), Tone::kFaint);
+}
+
+std::string say_moved(const Json& moved) {
+  return fmt::format("  {} of located IPv4 space and {} of IPv6 would move",
+                     percent_at(moved, "ipv4"), percent_at(moved, "ipv6"));
+}
+
+Table moves_between_regions(const Json& service) {
   Table table{{"  CLIENTS", ">SHARE", "FROM", "TO"}};
   const auto add = [&](const std::string& clients, const Json& move) {
     table.rows.push_back(
@@ -33,20 +49,82 @@ void print_moves(const Json& service, bool list_all, Screen& screen) {
     add(fmt::format("{} {}", country.empty() ? "no country" : country, text_at(move, "family")),
         move);
   }
-  if (table.rows.empty()) {
-    screen.line("  no client moves to another region");
-    return;
+  return table;
+}
+
+void print_moves_within_regions(std::vector<Json> moves, bool list_all, Screen& screen) {
+  std::ranges::stable_sort(moves, std::greater(),
+                           [](const Json& move) { return move.value("share", 0.0); });
+  Table table{{"  CLIENTS", ">SHARE", "REGION", ">OF ITS CLIENTS", "FROM", "TO"}};
+  std::map<std::string, double> totals;
+  for (const Json& move : moves) {
+    const std::string network = text_at(move, "network");
+    const std::string family = text_at(move, "family");
+    if (network.empty()) totals[family] += move.at("share").get<double>();
+    table.rows.push_back({"  " + (network.empty() ? "all " + family : network),
+                          percent_at(move, "share"), text_at(move, "region"),
+                          percent_at(move, "share_of_region"), text_at(move, "from"),
+                          text_at(move, "to")});
   }
-  screen.line(
-      fmt::format("  {} of located IPv4 space and {} of IPv6 would move",
-                  percent_at(service.at("moved"), "ipv4"), percent_at(service.at("moved"), "ipv6")),
-      Tone::kWarning);
-  const size_t unlisted =
-      list_all ? 0 : table.rows.size() - std::min(table.rows.size(), kMostMovesListed);
-  table.rows.resize(table.rows.size() - unlisted);
-  screen.table(table);
-  if (unlisted > 0)
-    screen.line(fmt::format("  and {} smaller, listed with --all", unlisted), Tone::kFaint);
+  const Json moved{{"ipv4", totals["IPv4"]}, {"ipv6", totals["IPv6"]}};
+  screen.line(say_moved(moved) + " to another endpoint of its region", Tone::kWarning);
+  print_first_rows(std::move(table), "smaller", list_all, screen);
+}
+
+void print_moves(const Json& service, bool list_all, Screen& screen) {
+  Table between = moves_between_regions(service);
+  if (between.rows.empty()) {
+    screen.line("  no client moves to another region");
+  } else {
+    screen.line(say_moved(service.at("moved")), Tone::kWarning);
+    print_first_rows(std::move(between), "smaller", list_all, screen);
+  }
+  if (service.contains("within_regions")) {
+    print_moves_within_regions(service.at("within_regions"), list_all, screen);
+  }
+}
+
+using Services = std::vector<const Json*>;
+
+// Those that agree in all these fields, in the order of the first of each.
+std::vector<Services> alike_in(const Services& services,
+                               std::initializer_list<const char*> fields) {
+  std::vector<Services> groups;
+  std::map<std::string, size_t> positions;
+  for (const Json* service : services) {
+    std::string key;
+    for (const char* field : fields) key += service->value(field, Json()).dump();
+    const auto [position, is_new] = positions.try_emplace(std::move(key), groups.size());
+    if (is_new) groups.emplace_back();
+    groups[position->second].push_back(service);
+  }
+  return groups;
+}
+
+void print_settings(const Services& alike, bool list_all, Screen& screen) {
+  const Json& first = *alike.front();
+  if (alike.size() == 1) {
+    screen.line(fmt::format("service {}: changed", text_at(first, "service")), Tone::kStrong);
+  } else {
+    screen.line(fmt::format("{} services: changed alike", alike.size()), Tone::kStrong);
+    Table names;
+    for (const Json* service : alike) names.rows.push_back({"  " + text_at(*service, "service")});
+    print_first_rows(std::move(names), "more", list_all, screen);
+  }
+  for (const Json& change : first.at("settings")) screen.line("  " + describe_setting(change));
+}
+
+void print_changed(const Services& changed, bool list_all, Screen& screen) {
+  for (const Services& moved_alike :
+       alike_in(changed, {"moved", "countries", "networks", "within_regions"})) {
+    screen.gap();
+    const std::vector<Services> set_alike = alike_in(moved_alike, {"settings"});
+    for (const Services& services : set_alike) print_settings(services, list_all, screen);
+    if (set_alike.size() > 1) {
+      screen.line(fmt::format("in each of these {} services:", moved_alike.size()), Tone::kStrong);
+    }
+    print_moves(*moved_alike.front(), list_all, screen);
+  }
 }
 
 void print_diff(const Json& diff, bool list_all, Screen& screen) {
@@ -56,15 +134,18 @@ void print_diff(const Json& diff, bool list_all, Screen& screen) {
                             text_at(zone, "records_removed")),
                 zone.at("change") == "removed" ? Tone::kBad : Tone::kStrong);
   }
+  screen.gap();
+  Services changed;
   for (const Json& service : diff.at("services")) {
-    screen.gap();
-    screen.line(
-        fmt::format("service {}: {}", text_at(service, "service"), text_at(service, "change")),
-        service.at("change") == "removed" ? Tone::kBad : Tone::kStrong);
-    if (service.at("change") != "changed") continue;
-    for (const Json& change : service.at("settings")) screen.line("  " + describe_setting(change));
-    print_moves(service, list_all, screen);
+    const std::string change = text_at(service, "change");
+    if (change == "changed") {
+      changed.push_back(&service);
+    } else {
+      screen.line(fmt::format("service {}: {}", text_at(service, "service"), change),
+                  change == "removed" ? Tone::kBad : Tone::kStrong);
+    }
   }
+  print_changed(changed, list_all, screen);
   if (screen.text().empty()) screen.line("No zone or service changes, and no client would move.");
 }
 
@@ -101,7 +182,7 @@ Command diff_command() {
   return {{"diff",
            "Which services, countries and share of address space a new configuration would move",
            {{"NEW", "FILE", "The configuration to compare with the present one", Count::kRequired},
-            {"--all", "", "List every country that moves"}}},
+            {"--all", "", "List every service and country that moves"}}},
           run_diff};
 }
 

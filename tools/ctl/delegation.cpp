@@ -130,7 +130,7 @@ Command delegation_command() {
            "The records to give a zone's parent, and whether the delegation works",
            {{"ZONE", "ZONE", "One of the configuration's zones", Count::kRequired},
             {"--resolver", "ADDRESS[:PORT]", "Check the delegation through this resolver"},
-            {"--each-server", "", "Also ask each nameserver address that it finds, on port 53"}}},
+            {"--each-server", "", "Also ask the parent, and each nameserver that either lists"}}},
           run_delegation};
 }
 

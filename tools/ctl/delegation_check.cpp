@@ -1,63 +1,26 @@
 #include "tools/ctl/delegation_check.h"
 
-#include <ldns/ldns.h>
-
 #include <algorithm>
-#include <set>
 
-#include "base/owner.h"
 #include "base/text.h"
-#include "server/insight/exchange.h"
 #include "server/query/protocol.h"
+#include "tools/ctl/delegation_queries.h"
 #include "zones/key_schedule.h"
 #include "zones/rdata.h"
 
 namespace gslb::ctl {
 namespace {
 
-Result<TextReply> ask_server(const SocketAddress& server, NameView name, RecordType type,
-                             uint16_t flags) {
-  using Field = Owner<ldns_rdf, ldns_rdf_deep_free>;
-  const Owner<ldns_resolver, ldns_resolver_deep_free> client(ldns_resolver_new());
-  const Bytes ip = server.ip.bytes();
-  const Field address(ldns_rdf_new_frm_data(
-      server.ip.is_v4() ? LDNS_RDF_TYPE_A : LDNS_RDF_TYPE_AAAA, ip.size(), ip.data()));
-  ldns_resolver_push_nameserver(client.get(), address.get());
-  ldns_resolver_set_port(client.get(), server.port);
-  ldns_resolver_set_timeout(client.get(), {.tv_sec = 3});
-  ldns_resolver_set_retry(client.get(), 2);
-  ldns_resolver_set_edns_udp_size(client.get(), kMaxUdpReplySize);
-
-  const Field owner(
-      ldns_dname_new_frm_data(static_cast<uint16_t>(name.size()), name.wire().data()));
-  ldns_pkt* received = nullptr;
-  const ldns_status status =
-      ldns_resolver_send(&received, client.get(), owner.get(), static_cast<ldns_rr_type>(type),
-                         LDNS_RR_CLASS_IN, flags);
-  const Owner<ldns_pkt, ldns_pkt_free> packet(received);
-  uint8_t* bytes = nullptr;
-  size_t size = 0;
-  if (status != LDNS_STATUS_OK || !packet ||
-      ldns_pkt2wire(&bytes, received, &size) != LDNS_STATUS_OK) {
-    return failure("no reply from {}", server.to_string());
-  }
-  const Owner<uint8_t, std::free> wire(bytes);
-  return decode_reply({bytes, size});
+std::string say_all(const Answers& answers) {
+  return answers.empty() ? "none" : join(std::vector(answers.begin(), answers.end()), ", ");
 }
 
-using Answers = std::vector<std::string>;
-
-// Sorted, and in lower case.
-Result<Answers> answers_in(const Result<TextReply>& reply, RecordType type) {
-  if (!reply) return reply.error();
-  Answers answers;
-  for (const TextRecord& record : reply->records) {
-    if (record.section != Section::kAnswer || record.type != to_string(type)) continue;
-    answers.push_back(to_lower(record.data));
+std::string say_referral(const Referral& referral) {
+  Answers servers;
+  for (const auto& [name, glue] : referral) {
+    servers.insert(glue.empty() ? name : fmt::format("{} ({})", name, say_all(glue)));
   }
-  if (answers.empty()) return failure("{}, with no {} record", reply->rcode, to_string(type));
-  std::ranges::sort(answers);
-  return answers;
+  return say_all(servers);
 }
 
 class DelegationCheck {
@@ -67,13 +30,10 @@ class DelegationCheck {
 
   Json run(bool ask_servers) && {
     check_ds();
-    if (!compare(RecordType::kSoa, "warning")) return std::move(findings_);
-    compare(RecordType::kNs, "failed");
-    for (const Bytes rdata : zone_.apex().get(RecordType::kNs).rdatas) {
-      for (const std::string& address : find_nameserver(NameView(rdata))) {
-        if (ask_servers) check_authority(NameView(rdata), address);
-      }
-    }
+    const bool resolves = compare(RecordType::kSoa, "warning");
+    if (resolves) compare(RecordType::kNs, "failed");
+    if (resolves || ask_servers) check_nameservers(ask_servers);
+    if (!resolves) return std::move(findings_);
     for (const Service& service : situation_.plan().services) {
       const Name name = *Name::parse(service.name);
       if (situation_.snapshot.catalog->zones.find(name) != &zone_) continue;
@@ -89,7 +49,18 @@ class DelegationCheck {
   }
 
   [[nodiscard]] Result<Answers> resolve(NameView name, RecordType type) const {
-    return answers_in(ask_server(resolver_, name, type, LDNS_RD), type);
+    return answers_in(ask_server(resolver_, name, type, Asking::kResolver), type);
+  }
+
+  [[nodiscard]] Answers configured(NameView name, RecordType type) const {
+    auto found = answers_in(ask_responder(situation_.snapshot, name, type), type);
+    return found ? *std::move(found) : Answers();
+  }
+
+  [[nodiscard]] Answers configured_addresses(NameView name) const {
+    Answers addresses;
+    for (const Family family : kFamilies) addresses.merge(configured(name, address_type(family)));
+    return addresses;
   }
 
   // Returns whether the resolver has such records at all. An SOA may be an older one, from its
@@ -101,14 +72,13 @@ class DelegationCheck {
       note(check, "failed", found.error().message);
       return false;
     }
-    const Answers ours =
-        *answers_in(ask_responder(situation_.snapshot, zone_.origin(), type), type);
+    const Answers ours = configured(zone_.origin(), type);
     if (*found == ours) {
-      note(check, "ok", join(ours, ", "));
+      note(check, "ok", say_all(ours));
     } else {
       note(check, if_different,
-           fmt::format("the resolver has {}, but the configuration has {}", join(*found, ", "),
-                       join(ours, ", ")));
+           fmt::format("the resolver has {}, but the configuration has {}", say_all(*found),
+                       say_all(ours)));
     }
     return true;
   }
@@ -117,16 +87,17 @@ class DelegationCheck {
   void check_ds() {
     const std::string check = zone_.origin().to_string() + " DS";
     const auto found = answers_in(
-        ask_server(resolver_, zone_.origin(), RecordType::kDs, LDNS_RD | LDNS_CD), RecordType::kDs);
+        ask_server(resolver_, zone_.origin(), RecordType::kDs, Asking::kResolverWithoutValidation),
+        RecordType::kDs);
     if (zone_.keys() == nullptr) {
       if (found) note(check, "failed", "the parent has a DS record, but the zone is not signed");
     } else if (!found) {
       note(check, "warning", found.error().message + ", so nobody validates the zone yet");
     } else if (std::ranges::any_of(
                    *found, [this](const std::string& ds) { return leads_to_our_key(ds); })) {
-      note(check, "ok", join(*found, ", "));
+      note(check, "ok", say_all(*found));
     } else {
-      note(check, "failed", "none of these is of a key of the zone: " + join(*found, ", "));
+      note(check, "failed", "none of these is of a key of the zone: " + say_all(*found));
     }
   }
 
@@ -141,28 +112,108 @@ class DelegationCheck {
         });
   }
 
-  Answers find_nameserver(NameView name) {
-    Answers addresses;
-    for (const Family family : kFamilies) {
-      const auto found = resolve(name, address_type(family));
-      if (found) addresses.insert(addresses.end(), found->begin(), found->end());
+  void check_nameservers(bool ask_servers) {
+    const Referral delegated = ask_servers ? check_parent() : Referral();
+    const Answers ours = configured(zone_.origin(), RecordType::kNs);
+    Answers servers = ours;
+    for (const auto& [server, glue] : delegated) servers.insert(server);
+
+    for (const std::string& server : servers) {
+      const auto name = Name::parse(server);
+      if (!name) continue;
+      Answers addresses = find_nameserver(*name);
+      if (!ask_servers) continue;
+      const Answers written = configured_addresses(*name);
+      const Answers own = written.empty() ? addresses : written;
+      addresses.insert(own.begin(), own.end());
+      if (const auto listed = delegated.find(server); listed != delegated.end()) {
+        if (!ours.contains(server)) note(server, "warning", "only the parent lists it");
+        check_glue(*name, listed->second, own);
+        addresses.insert(listed->second.begin(), listed->second.end());
+        if (addresses.empty()) note(server, "failed", "lame: it has no address");
+      } else if (!delegated.empty()) {
+        note(server, "warning", "only the zone lists it, so resolvers may never ask it");
+      }
+      for (const std::string& address : addresses) check_authority(server, address, ours);
     }
+  }
+
+  // Returns all that any of the parent's servers lists, since resolvers may ask any.
+  Referral check_parent() {
+    if (zone_.origin().is_root()) return {};
+    const std::string check = zone_.origin().to_string() + " at the parent";
+    const auto replies = ask_parent(resolver_, zone_.origin());
+    if (!replies) {
+      note(check, "failed", replies.error().message);
+      return {};
+    }
+    const bool none_replies = std::ranges::all_of(
+        *replies, [](const ParentReply& one) { return one.kind == ParentReply::Kind::kUnusable; });
+    std::map<Referral, Answers> versions;
+    for (const auto& [server, kind, referral, trouble] : *replies) {
+      if (kind == ParentReply::Kind::kReferral) {
+        versions[referral].insert(server);
+      } else if (kind == ParentReply::Kind::kNoDelegation) {
+        note(check, "failed", fmt::format("{} has no delegation of it: {}", server, trouble));
+      } else if (kind == ParentReply::Kind::kServesTheZoneToo) {
+        note(check, "warning", server + " serves the zone too, which hides its delegation");
+      } else {
+        note(check, none_replies ? "failed" : "warning",
+             fmt::format("cannot ask {}: {}", server, trouble));
+      }
+    }
+    Referral all;
+    for (const auto& [referral, servers] : versions) {
+      for (const auto& [name, glue] : referral) all[name].insert(glue.begin(), glue.end());
+      if (versions.size() == 1) {
+        note(check, "ok", say_referral(referral));
+      } else {
+        note(
+            check, "warning",
+            fmt::format("its servers differ; at {}: {}", say_all(servers), say_referral(referral)));
+      }
+    }
+    return all;
+  }
+
+  void check_glue(NameView server, const Answers& glue, const Answers& addresses) {
+    const std::string check = server.to_string() + " glue";
+    const bool needed = server.is_within(zone_.origin());
+    if (glue.empty()) {
+      if (needed) note(check, "failed", "the parent has none, and it is inside the zone");
+    } else if (glue == addresses) {
+      note(check, "ok", say_all(glue));
+    } else {
+      note(check, std::ranges::includes(addresses, glue) ? "warning" : "failed",
+           fmt::format("the parent has {}, but its own zone has {}", say_all(glue),
+                       say_all(addresses)));
+    }
+  }
+
+  Answers find_nameserver(NameView name) {
+    Answers addresses = resolve_addresses(resolver_, name);
     note(name.to_string(), addresses.empty() ? "warning" : "ok",
          addresses.empty() ? "the resolver finds no address for this nameserver"
-                           : join(addresses, ", "));
+                           : say_all(addresses));
     return addresses;
   }
 
-  void check_authority(NameView name, const std::string& address) {
+  // A former host of the zone may go on serving its own copy, with authority.
+  void check_authority(const std::string& server, const std::string& address, const Answers& ours) {
     const auto ip = IpAddress::parse(address);
     const auto reply =
-        ip ? ask_server({*ip, kDnsPort}, zone_.origin(), RecordType::kSoa, 0) : ip.error();
-    const auto soa = answers_in(reply, RecordType::kSoa);
-    const std::string check = fmt::format("{} at {}", name.to_string(), address);
-    if (soa && reply->authoritative) {
-      note(check, "ok", "answers with authority");
+        ip ? ask_server({*ip, kDnsPort}, zone_.origin(), RecordType::kNs, Asking::kAuthority)
+           : ip.error();
+    const auto listed = answers_in(reply, RecordType::kNs);
+    const std::string check = fmt::format("{} at {}", server, address);
+    if (!listed) {
+      note(check, "failed", "lame: " + listed.error().message);
+    } else if (!reply->authoritative) {
+      note(check, "failed", "lame: answers without authority");
+    } else if (*listed != ours) {
+      note(check, "failed", "serves another copy of the zone, with NS " + say_all(*listed));
     } else {
-      note(check, "failed", soa ? "answers without authority" : soa.error().message);
+      note(check, "ok", "answers with authority");
     }
   }
 
@@ -179,10 +230,10 @@ class DelegationCheck {
     const auto found = resolve(name, type);
     if (!found) {
       note(check, "failed", found.error().message);
-    } else if (known.contains(found->front())) {
-      note(check, "ok", join(*found, ", "));
+    } else if (known.contains(*found->begin())) {
+      note(check, "ok", say_all(*found));
     } else {
-      note(check, "failed", found->front() + " is not one of the service's endpoints");
+      note(check, "failed", *found->begin() + " is not one of the service's endpoints");
     }
   }
 

@@ -9,8 +9,8 @@
 namespace gslb::ctl {
 
 // Holds what `resolver` says of the zone against what the configuration would serve. With
-// `ask_servers`, each nameserver's addresses are asked too. Gives a list of {check, result,
-// detail}, where the result is "ok", "warning" or "failed".
+// `ask_servers`, the parent is asked too, and each nameserver that it or the zone lists. Gives a
+// list of {check, result, detail}, where the result is "ok", "warning" or "failed".
 Json check_delegation(const Situation& situation, const Zone& zone, const SocketAddress& resolver,
                       bool ask_servers);
 

@@ -13,6 +13,8 @@ constexpr int kIntervalsUntilStale = 3;
 // In a fleet: over one, so that ordinary jitter does not have two nodes act on one interval.
 constexpr double kIntervalsUntilTakeover = 1.5;
 constexpr Duration kOldestUsefulReport = 5min;
+// Feeds are first polled after the first round of probes, which may take this long.
+constexpr Duration kLongestStart = 5s;
 // Below 1, so that a region hovering at its target is not announced at every report.
 constexpr double kAnnouncedAdmit = 0.95;
 constexpr double kAnswerMemory = 0.8;
@@ -23,6 +25,7 @@ constexpr double kBearableSizeRatio = 2;
 
 void RegionLoads::configure(std::shared_ptr<const Plan> plan, const RememberedLoads& remembered,
                             Time now) {
+  const bool starting = plan_ == nullptr;
   plan_ = std::move(plan);
   layouts_ = lay_out_regions(*plan_);
   neighbours_ = rank_neighbours(*plan_);
@@ -35,6 +38,7 @@ void RegionLoads::configure(std::shared_ptr<const Plan> plan, const RememberedLo
     const bool known = region.load && earlier != remembered.end();
     RegionLoad& load = loads_.emplace_back(known ? earlier->second : RegionLoad());
     if (!load.report) load.heard_at = now;
+    if (starting) load.awaited_from = now + kLongestStart;
     if (!region.load || !region.load->ejection) load.outlier = {};
   }
 }
@@ -70,7 +74,7 @@ bool RegionLoads::report(RegionId id, LoadReport report, Time now, Notices& noti
   // A sender's fast clock must not make its later reports look old.
   report.observed_at = std::min(report.observed_at, now);
   load.report = std::move(report);
-  load.heard_at = now;
+  load.heard_at = load.awaited_from = now;
   load.stale = false;
   load.fault.clear();
 
@@ -156,6 +160,16 @@ void RegionLoads::control(RegionId id, Duration elapsed, Time now, Notices& noti
 void RegionLoads::announce_shedding(RegionId id, const LoadReport& report, Notices& notices) {
   RegionLoad& load = loads_[id];
   const double admit = load.admission.admit;
+  const Restraint restraint =
+      all_over_capacity(id) ? Restraint::kAllOverCapacity : Restraint::kNone;
+  if (std::exchange(load.restraint, restraint) != restraint) {
+    if (restraint == Restraint::kNone) {
+      announce(notices, Notice::Kind::kSheddingEnded, id, "there is room for its clients again");
+    } else {
+      announce(notices, Notice::Kind::kShedding, id,
+               fmt::format("utilization {:.2f}: {}", report.utilization, advice_on(restraint)));
+    }
+  }
   if (!load.shedding && admit < kAnnouncedAdmit) {
     load.shedding = true;
     announce(
@@ -164,8 +178,20 @@ void RegionLoads::announce_shedding(RegionId id, const LoadReport& report, Notic
                     report.utilization, report.binding, load.target, admit * 100));
   } else if (load.shedding && admit >= 1) {
     load.shedding = false;
+    if (restraint != Restraint::kNone) return;
     announce(notices, Notice::Kind::kSheddingEnded, id, "no longer shedding load");
   }
+}
+
+bool RegionLoads::all_over_capacity(RegionId id) const {
+  // Lower once it has been said, so that noise does not have it said again and again.
+  const double full = loads_[id].restraint == Restraint::kAllOverCapacity ? 0.9 : 1;
+  for (size_t other = 0; other < loads_.size(); ++other) {
+    const RegionLoad& load = loads_[other];
+    if (!load.live || layouts_[other].group != layouts_[id].group) continue;
+    if (!load.report || load.report->utilization <= full) return false;
+  }
+  return true;
 }
 
 // The target floats only on evidence that there is no room elsewhere. A region without a feed is
@@ -242,7 +268,8 @@ void RegionLoads::fault(RegionId id, const std::string& cause, Notices& notices)
 
 Time RegionLoads::stale_at(RegionId id) const {
   if (!plan_->regions[id].load || loads_[id].stale) return kNever;
-  return loads_[id].heard_at + kIntervalsUntilStale * feed(id).interval;
+  const RegionLoad& load = loads_[id];
+  return std::max(load.heard_at, load.awaited_from) + kIntervalsUntilStale * feed(id).interval;
 }
 
 std::vector<RegionId> RegionLoads::advance(Time now, Notices& notices) {
@@ -285,6 +312,7 @@ void RegionLoads::set_live(RegionId id, bool live, const Ramp& slow_start, Time 
     load.moves.back_at = slow_start.start;
   }
   if (!live && load.live) load.moves.lost_at = now;
+  if (!live) load.restraint = Restraint::kNone;
   load.live = live;
 }
 

@@ -14,6 +14,7 @@
 #include "server/steering/outlier.h"
 #include "server/steering/priority_bands.h"
 #include "server/steering/region_layout.h"
+#include "server/steering/restraint.h"
 
 namespace gslb {
 
@@ -45,9 +46,11 @@ struct RegionLoad {
 
   std::optional<LoadReport> report;  // The latest.
   Time heard_at;                     // When it came or, before any has, when the wait began.
+  Time awaited_from;                 // Silence before this is not the feed's fault.
   double target = 0;                 // As it floated at that report.
   std::string fault;                 // Why the feed gives no report; empty while it does.
   std::string warning;               // Why ejection has nothing to judge, as last announced.
+  Restraint restraint = Restraint::kNone;
   bool stale = false;
   bool slow = false;
   bool shedding = false;  // As last announced.
@@ -93,6 +96,7 @@ class RegionLoads {
   [[nodiscard]] const FeedSettings& feed(RegionId id) const { return *plan_->regions[id].load; }
   [[nodiscard]] Time stale_at(RegionId id) const;
   [[nodiscard]] double target_for(RegionId id) const;
+  [[nodiscard]] bool all_over_capacity(RegionId id) const;
   [[nodiscard]] double standing_spread(RegionId id) const;
   [[nodiscard]] bool may_eject(RegionId id) const;
 

@@ -5,6 +5,7 @@
 namespace gslb::test {
 namespace {
 
+using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
@@ -94,6 +95,40 @@ TEST(Shedding, StopsWhenEverywhereIsAsHot) {
   Rig rig(with_feeds(four_regions()));
   rig.keep_reporting({1.2, 1.2, 1.2, 1.2}, 5min);
   EXPECT_THAT(rig.shares(kMumbai), ElementsAre(Key("india")));
+}
+
+TEST(Shedding, SaysThatThereIsNowhereToShedToAndNotThatAllIsWell) {
+  Rig rig(with_feeds(four_regions()));
+  rig.keep_reporting({1.4, 0.3, 0.3, 0.3}, 10s);
+  rig.keep_reporting({1.4, 1.4, 1.4, 1.4}, 1h);
+  EXPECT_EQ(rig.admit(kIndia), 1);
+  EXPECT_EQ(rig.engine().loads()[kIndia].restraint, Restraint::kAllOverCapacity);
+  EXPECT_THAT(rig.said(Notice::Kind::kShedding),
+              Contains(HasSubstr("nowhere to shed to")).Times(4));
+  EXPECT_THAT(rig.said(Notice::Kind::kSheddingEnded), IsEmpty());
+
+  rig.keep_reporting({0.5, 0.5, 0.5, 0.5}, 2min);
+  EXPECT_EQ(rig.engine().loads()[kIndia].restraint, Restraint::kNone);
+  EXPECT_THAT(rig.said(Notice::Kind::kSheddingEnded), SizeIs(4));
+}
+
+TEST(Shedding, ARestartCallsAFeedStaleOnlyOnceItHasHadTimeToReport) {
+  Plan plan = with_feeds(four_regions());
+  for (Region& region : plan.regions) region.load->interval = 1s;
+  Rig before(plan);
+  for (const RegionId region : {kIndia, kEurope, kEast, kWest}) before.report(region, 0.5);
+  EngineMemory memory = before.engine().remember();
+  for (auto& [name, load] : memory.loads) load.report->observed_at = load.heard_at -= 1min;
+
+  Rig rig(plan, {}, 1, memory);
+  rig.pass(5s);  // As when an endpoint hangs in the first round of probes.
+  EXPECT_THAT(rig.said(Notice::Kind::kFeedFault), IsEmpty());
+  for (int second = 0; second < 4; ++second, rig.pass(1s)) {
+    for (const RegionId region : {kIndia, kEurope, kEast}) rig.report(region, 0.5);
+  }
+  EXPECT_THAT(rig.said(Notice::Kind::kFeedFault),
+              ElementsAre(HasSubstr("west: load feed is stale")));
+  EXPECT_THAT(rig.said(Notice::Kind::kFeedRestored), IsEmpty());
 }
 
 TEST(Shedding, WarnsOnceOfAFeedTooSlowForTheTtl) {

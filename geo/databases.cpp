@@ -47,6 +47,14 @@ Result<GeoDatabases> GeoDatabases::open(std::span<const std::string> paths) {
   return databases;
 }
 
+std::vector<std::string> GeoDatabases::warnings() const {
+  std::vector<std::string> warnings;
+  for (const MmdbFile& file : files_) {
+    if (auto warning = file.warning()) warnings.push_back(std::move(*warning));
+  }
+  return warnings;
+}
+
 std::optional<Location> GeoDatabases::locate(const IpAddress& address) const {
   std::optional<Location> best;
   auto best_evidence = MmdbRecord::Evidence::kNone;

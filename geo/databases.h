@@ -47,6 +47,9 @@ class GeoDatabases {
 
   static Result<GeoDatabases> open(std::span<const std::string> paths);
 
+  // Each starts with the path of its file.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
   // Nothing when no database has a sound record that locates it.
   [[nodiscard]] std::optional<Location> locate(const IpAddress& address) const;
 

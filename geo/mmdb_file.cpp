@@ -5,10 +5,14 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
+#include <set>
+#include <utility>
 #include <vector>
 
+#include "base/owner.h"
 #include "base/regular_file.h"
 #include "base/text.h"
 
@@ -53,6 +57,11 @@ Link to_link(uint8_t type, uint64_t node, const MMDB_entry_s& entry) {
   }
 }
 
+std::string_view text_of(const MMDB_entry_data_s& value) {
+  if (value.type != MMDB_DATA_TYPE_UTF8_STRING) return {};
+  return {value.utf8_string, value.data_size};
+}
+
 // Reads a record in MaxMind's nested schema, or in the flat one of ip-location-db and IPinfo.
 // Failure is sticky: read the fields, then check status().
 class RecordFields {
@@ -62,9 +71,9 @@ class RecordFields {
   std::optional<Coordinates> coordinates() {
     MMDB_entry_data_s holder = member(record_.offset, "location");
     if (holder.type != MMDB_DATA_TYPE_MAP) holder.offset = record_.offset;
-    const auto latitude = number(member(holder.offset, "latitude"));
+    const auto latitude = degrees(holder.offset, {"latitude", "lat"});
     if (!latitude || !(std::abs(*latitude) <= 90)) return std::nullopt;
-    const auto longitude = number(member(holder.offset, "longitude"));
+    const auto longitude = degrees(holder.offset, {"longitude", "lng", "lon", "long"});
     if (!longitude || !(std::abs(*longitude) <= 180)) return std::nullopt;
     return Coordinates{*latitude, *longitude};
   }
@@ -97,27 +106,64 @@ class RecordFields {
     return {};
   }
 
+  // Under the first of `keys` that the map has.
+  std::optional<double> degrees(uint32_t map, std::initializer_list<const char*> keys) {
+    for (const char* key : keys) {
+      if (const MMDB_entry_data_s value = member(map, key); value.has_data) return number(value);
+    }
+    return std::nullopt;
+  }
+
   // In flat files `key` may hold the code itself, or a name, with the code under `flat_key`.
   std::string_view code(const char* key, const char* nested_key, const char* flat_key) {
     const MMDB_entry_data_s value = member(record_.offset, key);
-    if (value.type == MMDB_DATA_TYPE_MAP) return text(member(value.offset, nested_key));
-    return text(value).size() == 2 ? text(value) : text(member(record_.offset, flat_key));
-  }
-
-  static std::string_view text(const MMDB_entry_data_s& value) {
-    if (value.type != MMDB_DATA_TYPE_UTF8_STRING) return {};
-    return {value.utf8_string, value.data_size};
+    if (value.type == MMDB_DATA_TYPE_MAP) return text_of(member(value.offset, nested_key));
+    return text_of(value).size() == 2 ? text_of(value) : text_of(member(record_.offset, flat_key));
   }
 
   static std::optional<double> number(const MMDB_entry_data_s& value) {
     if (value.type == MMDB_DATA_TYPE_DOUBLE) return value.double_value;
     if (value.type == MMDB_DATA_TYPE_FLOAT) return value.float_value;
-    return parse_double(text(value));
+    return parse_double(trim(text_of(value)));
   }
 
   MMDB_entry_s record_;
   int status_ = MMDB_SUCCESS;
 };
+
+bool suggests_coordinates(std::string_view key) {
+  constexpr std::array<std::string_view, 15> kWords{
+      "lat", "latitude", "latlng",      "latlon",   "latlong", "lng",  "lon", "longitude",
+      "loc", "location", "coordinates", "position", "coords",  "city", "ll"};
+  const std::string folded = to_lower(key);
+  return std::ranges::any_of(split(folded, '_'), [&](std::string_view word) {
+    return std::ranges::count(kWords, word) > 0;
+  });
+}
+
+// Takes one value, with all that is inside it, from a list that is in depth-first order.
+void collect_suggestive_keys(const MMDB_entry_data_list_s*& at, std::set<std::string>& keys) {
+  const MMDB_entry_data_s value = std::exchange(at, at->next)->entry_data;
+  if (value.type != MMDB_DATA_TYPE_MAP && value.type != MMDB_DATA_TYPE_ARRAY) return;
+  for (uint32_t i = 0; i < value.data_size && at != nullptr; ++i) {
+    if (value.type == MMDB_DATA_TYPE_MAP) {
+      const std::string_view key = text_of(std::exchange(at, at->next)->entry_data);
+      if (suggests_coordinates(key)) keys.insert(escape_controls(key));
+    }
+    if (at != nullptr) collect_suggestive_keys(at, keys);
+  }
+}
+
+// The record's keys, at any depth, which suggest that it knows more than a country.
+std::set<std::string> suggestive_keys(MMDB_entry_s record) {
+  MMDB_entry_data_list_s* first = nullptr;
+  const int status = MMDB_get_entry_data_list(&record, &first);
+  const Owner<MMDB_entry_data_list_s, MMDB_free_entry_data_list> list(first);
+  std::set<std::string> keys;
+  const MMDB_entry_data_list_s* at = first;
+  if (status == MMDB_SUCCESS && at != nullptr) collect_suggestive_keys(at, keys);
+  return keys;
+}
 
 MmdbRecord interpret(RecordFields& fields, PlaceDetail detail) {
   auto coordinates = fields.coordinates();
@@ -194,6 +240,31 @@ Status MmdbFile::require_a_location() const {
       "{} holds no locations: it is a \"{}\" database with neither coordinates nor countries; "
       "use a City or Country database",
       path_, escape_controls(database_->metadata.database_type));
+}
+
+std::optional<std::string> MmdbFile::warning() const {
+  // Any city database has some records with a country alone, so a sample of them votes.
+  constexpr uint32_t kNodesSampled = 1024;
+  int lead_of_unread = 0;
+  std::set<std::string> keys;
+  const uint32_t step = node_count() / kNodesSampled + 1;
+  for (uint64_t node = 0; node < node_count(); node += step) {
+    for (const Link link : children(node, Family::kIpv4)) {
+      if (link.kind != Link::Kind::kRecord || link.target >= database_->data_section_size) continue;
+      const MMDB_entry_s entry{database_.get(), link.target};
+      if (RecordFields(entry).coordinates()) {
+        --lead_of_unread;
+      } else if (std::set<std::string> found = suggestive_keys(entry); !found.empty()) {
+        ++lead_of_unread;
+        keys = std::move(found);
+      }
+    }
+  }
+  if (lead_of_unread <= 0) return std::nullopt;
+  return fmt::format(
+      "{} has fields such as {}, but mostly no coordinates that can be read, so it places clients "
+      "by their country alone; it needs latitude and longitude, or lat and lng, in decimal degrees",
+      path_, join(std::vector(keys.begin(), keys.end()), ", "));
 }
 
 uint32_t MmdbFile::node_count() const { return database_->metadata.node_count; }

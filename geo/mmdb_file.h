@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/ip.h"
@@ -49,6 +50,8 @@ class MmdbFile {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] uint32_t node_count() const;
+  // If it looks like a city database, but its coordinates cannot be read.
+  [[nodiscard]] std::optional<std::string> warning() const;
 
   [[nodiscard]] Link root(Family family) const;
   // In the IPv6 tree, every link to the IPv4 tree reads as empty.

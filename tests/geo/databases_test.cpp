@@ -96,6 +96,15 @@ TEST_F(Databases, ReadsEachSchema) {
        {text_member("country", "BR"), text_member("latitude", "-8.0"),
         text_member("longitude", "-35")},
        recife},
+      {"IPinfo's, with short names",
+       {text_member("country", "BR"), text_member("lat", "-8.00000"),
+        text_member("lng", "-35.00000")},
+       recife},
+      {"nested, with short names",
+       {nested_code("country", "BR"),
+        {"location",
+         MmdbValue::map({{"lat", MmdbValue::float64(-8)}, {"lon", MmdbValue::float64(-35)}})}},
+       recife},
       {"a name beside the code",
        {text_member("country", "Brazil"), text_member("country_code", "BR")},
        in_brazil},
@@ -120,6 +129,35 @@ TEST_F(Databases, ReadsEachSchema) {
     const auto location = open({writer.bytes()}).locate(must(IpAddress::parse("8.8.8.8")));
     EXPECT_EQ(location ? std::optional(location->place) : std::nullopt, c.want) << c.why;
   }
+}
+
+TEST_F(Databases, WarnOfCoordinatesThatCannotBeRead) {
+  const auto warnings_of = [this](Members record, bool one_is_readable = false) {
+    record.push_back(text_member("country", "BR"));
+    MmdbWriter writer = writer_of({{"8.0.0.0/8", record}, {"10.0.0.0/8", record}});
+    if (one_is_readable) {
+      writer.insert(must(Prefix::parse("12.0.0.0/8")), MmdbValue::map({nested_location(1, 2)}));
+    }
+    return open({writer.bytes()}).warnings();
+  };
+  const std::pair<Members, std::string_view> unreadable[] = {
+      {{text_member("loc", "-8,-35")}, "such as loc,"},
+      {{text_member("city", "Recife")}, "such as city,"},
+      {{text_member("lat", "-8,05"), text_member("lng", "-34,9")}, "such as lat, lng,"},
+      {{text_member("Geo_Lat", "-8"), text_member("Geo_Long", "-35")}, "such as Geo_Lat,"},
+      {{{"latitude", MmdbValue::uint32(8'050'000)}}, "such as latitude,"},
+      {{{"places", MmdbValue::array({MmdbValue::map({text_member("lat", "-8")})})}},
+       "such as lat,"},
+  };
+  for (const auto& [record, want] : unreadable) {
+    EXPECT_THAT(warnings_of(record),
+                ElementsAre(AllOf(HasSubstr(folder_.path("0")), HasSubstr(want))));
+    EXPECT_EQ(warnings_of(record, /*one_is_readable=*/true).size(), 1U) << want;
+  }
+  EXPECT_THAT(warnings_of({text_member("geoname_id", "1"), text_member("name", "city")}),
+              ElementsAre());
+  EXPECT_THAT(warnings_of({text_member("city", "Recife"), nested_location(-8, -35)}),
+              ElementsAre());
 }
 
 TEST_F(Databases, FirstHitWinsAndRegistrationComesLast) {
@@ -214,6 +252,9 @@ TEST_F(Databases, AnyDamageGivesAnAtlasOrAnErrorThatNamesTheFile) {
     std::string damaged = sound;
     damaged[random.below(damaged.size())] = static_cast<char>(random.next());
     const std::string path = folder_.write("damaged", damaged);
+    if (const auto opened = GeoDatabases::open({&path, 1})) {
+      EXPECT_THAT(opened->warnings(), ::testing::Each(HasSubstr(path)));
+    }
     EXPECT_THAT(refusal_of(path), ::testing::AnyOf("accepted", HasSubstr(path)));
   }
 }

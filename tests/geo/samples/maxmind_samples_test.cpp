@@ -42,6 +42,7 @@ void expect_locations(const std::string& path, const json& source) {
       {38.9, -77.4}, {45.8, -119.7}, {53.3, -6.3}, {35.7, 139.7}};
   const auto atlas = must(Atlas::compile({.databases = {path}, .regions = regions}));
   const GeoDatabases databases = must(GeoDatabases::open(atlas->spec().databases));
+  EXPECT_EQ(databases.warnings(), std::vector<std::string>());
   for (const json& item : source) {
     SCOPED_TRACE(item.begin().key());
     const IpAddress address = address_in(item.begin().key());

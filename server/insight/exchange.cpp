@@ -7,6 +7,7 @@
 
 #include "base/owner.h"
 #include "base/text.h"
+#include "server/query/online_signer.h"
 #include "server/query/signatures.h"
 
 namespace gslb {
@@ -92,9 +93,11 @@ Result<TextReply> ask_responder(const Snapshot& snapshot, NameView name, RecordT
                                 const Client& client) {
   const std::vector<uint8_t> query = encode_question(name, type, client.subnet);
   std::vector<uint8_t> reply(kMaxTcpReplySize);
+  const Request request{query, client.resolver, Transport::kTcp, wall_now()};
   Snapshot with_keys = snapshot;
-  if (is_made_by_signing(type)) with_keys.signatures = keys_alone(snapshot.catalog, wall_now());
-  reply.resize(respond(with_keys, Request{query, client.resolver, Transport::kTcp}, reply).size);
+  if (is_made_by_signing(type)) with_keys.signatures = keys_alone(snapshot.catalog, request.now);
+  OnlineSigner signer;  // A query for RRSIG gets a signature even without DO.
+  reply.resize(respond(with_keys, request, reply, &signer).size);
   return decode_reply(reply);
 }
 

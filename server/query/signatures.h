@@ -68,7 +68,7 @@ std::shared_ptr<const Signatures> sign_ahead(std::shared_ptr<const Catalog> cata
                                              const SteeringTable* table, const Signatures* previous,
                                              Time now);
 
-// The keys alone, with nothing signed: enough for any query that does not set DO.
+// The keys alone, with nothing signed: an OnlineSigner must make any signature.
 std::shared_ptr<const Signatures> keys_alone(std::shared_ptr<const Catalog> catalog, Time now);
 
 // Adds those of the table's answers that were not foreseen. Usually there are none, and it returns

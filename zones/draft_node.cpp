@@ -117,22 +117,39 @@ class NodeChecker {
 
   Status check_hints(const SteeredName& service) {
     bool has_binding = false;
-    const DraftRRset* https = node_.find(RecordType::kHttps);
-    for (const LoadedRecord& record : https ? https->records : std::span<const LoadedRecord>()) {
-      const ServiceBinding binding(record.rdata);
-      if (!binding.points_at(node_.name)) continue;
-      has_binding = true;
-      if (service.address_hints || !binding.has_address_hints()) continue;
-      diagnostics_.warning(draft_.locate(record.source),
-                           fmt::format("these address hints lead clients past the steering of {}; "
-                                       "remove them, or set address_hints on the service",
-                                       name()));
+    for (const DraftRRset& rrset : node_.rrsets) {
+      if (!is_binding(rrset.type)) continue;
+      for (const LoadedRecord& record : rrset.records) {
+        if (!ServiceBinding(record.rdata).points_at(node_.name)) continue;
+        has_binding = has_binding || rrset.type == RecordType::kHttps;
+        warn_of_written_hints(record, service);
+      }
     }
     if (has_binding || !service.address_hints || draft_.is_incomplete) return {};
     return failure(
         "has address_hints, but its zone file has no record to put them in, such as "
         "\"{} HTTPS 1 . alpn=h2\"",
         name());
+  }
+
+  void warn_of_written_hints(const LoadedRecord& record, const SteeredName& service) {
+    const ServiceBinding binding(record.rdata);
+    const bool is_https = record.type == RecordType::kHttps;
+    if (!is_https || !service.address_hints) {
+      if (!binding.has_address_hints()) return;
+      return diagnostics_.warning(
+          draft_.locate(record.source),
+          fmt::format("these address hints lead clients past the steering of {}; remove them{}",
+                      name(), is_https ? ", or set address_hints on the service" : ""));
+    }
+    for (const Family family : kFamilies) {
+      const bool is_served = family == Family::kIpv4 ? service.has_a : service.has_aaaa;
+      if (is_served || !binding.has_hint(family)) continue;
+      diagnostics_.warning(draft_.locate(record.source),
+                           fmt::format("the service {0} has no {1} address, so this {1} hint is "
+                                       "left out",
+                                       name(), to_string(family)));
+    }
   }
 
   const ZoneDraft& draft_;

@@ -103,10 +103,9 @@ ServiceBinding::ServiceBinding(Bytes rdata) noexcept {
   parameters = reader.rest();
 }
 
-bool ServiceBinding::has_address_hints() const noexcept {
+bool ServiceBinding::has_hint(Family family) const noexcept {
   for (WireReader reader(parameters); !reader.at_end(); reader.sized()) {
-    const uint16_t key = reader.u16();
-    if (key == hint_key(Family::kIpv4) || key == hint_key(Family::kIpv6)) return true;
+    if (reader.u16() == hint_key(family)) return true;
   }
   return false;
 }

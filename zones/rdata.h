@@ -57,6 +57,10 @@ constexpr RecordType address_type(Family family) noexcept {
   return family == Family::kIpv4 ? RecordType::kA : RecordType::kAaaa;
 }
 
+constexpr bool is_binding(RecordType type) noexcept {
+  return type == RecordType::kSvcb || type == RecordType::kHttps;
+}
+
 // Whether the parts that we read are sound. The functions below need data that passes.
 bool is_well_formed(RecordType type, Bytes rdata) noexcept;
 
@@ -82,7 +86,10 @@ struct ServiceBinding {
   [[nodiscard]] bool points_at(NameView owner) const noexcept {
     return priority != 0 && (target.is_root() || target == owner);
   }
-  [[nodiscard]] bool has_address_hints() const noexcept;
+  [[nodiscard]] bool has_hint(Family family) const noexcept;
+  [[nodiscard]] bool has_address_hints() const noexcept {
+    return has_hint(Family::kIpv4) || has_hint(Family::kIpv6);
+  }
 
   uint16_t priority = 0;
   NameView target;

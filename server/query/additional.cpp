@@ -10,10 +10,6 @@ namespace {
 // Bounds the work that one query for a huge RRset can cause.
 constexpr size_t kMaxHostsLookedUp = 64;
 
-constexpr bool is_binding(RecordType type) {
-  return type == RecordType::kSvcb || type == RecordType::kHttps;
-}
-
 constexpr bool names_hosts(RecordType type) {
   return type == RecordType::kNs || type == RecordType::kMx || type == RecordType::kSrv ||
          is_binding(type);

@@ -1,10 +1,14 @@
 #include "server/query/hinted_bindings.h"
 
+#include <algorithm>
+
 #include "base/hash.h"
 #include "zones/rdata.h"
 
 namespace gslb {
 namespace {
+
+constexpr uint16_t kMandatoryKey = 0;
 
 Bytes take_parameters_below(uint16_t key, Bytes& parameters) noexcept {
   const Bytes all = parameters;
@@ -15,6 +19,30 @@ Bytes take_parameters_below(uint16_t key, Bytes& parameters) noexcept {
   return all.first(all.size() - parameters.size());
 }
 
+// A record that lacks a key which it calls mandatory is malformed, and so is an empty list of them
+// (RFC 9460 §8).
+void write_mandatory(Bytes parameter, const HintedBindings& bindings, WireWriter& writer) noexcept {
+  if (parameter.empty()) return;
+  const auto is_served = [&](uint16_t key) {
+    return std::ranges::none_of(kFamilies, [&](Family family) {
+      return key == ServiceBinding::hint_key(family) &&
+             bindings.hints[static_cast<size_t>(family)].empty();
+    });
+  };
+  WireReader reader(parameter);
+  reader.u16();
+  const Bytes keys = reader.sized();
+  uint16_t size = 0;
+  for (WireReader listed(keys); !listed.at_end();) {
+    if (is_served(listed.u16())) size += sizeof(uint16_t);
+  }
+  if (size == 0) return;
+  writer.numbers(kMandatoryKey, size);
+  for (WireReader listed(keys); !listed.at_end();) {
+    if (const uint16_t key = listed.u16(); is_served(key)) writer.u16(key);
+  }
+}
+
 }  // namespace
 
 // Keys must ascend (RFC 9460 §2.2), so each hint goes in its place, instead of any written there.
@@ -23,29 +51,25 @@ void HintedBindings::write(Bytes rdata, NameView owner, WireWriter& writer) cons
   if (!binding.points_at(owner)) return writer.put(rdata);
   Bytes parameters = binding.parameters;
   writer.put(rdata.first(rdata.size() - parameters.size()));
+  write_mandatory(take_parameters_below(kMandatoryKey + 1, parameters), *this, writer);
   for (const Family family : kFamilies) {
-    const std::optional<Addresses>& hint = hints[static_cast<size_t>(family)];
-    if (!hint) continue;
+    const Addresses hint = hints[static_cast<size_t>(family)];
     const uint16_t key = ServiceBinding::hint_key(family);
     writer.put(take_parameters_below(key, parameters));
     take_parameters_below(key + 1, parameters);
-    if (hint->empty()) continue;
+    if (hint.empty()) continue;
     writer.u16(key);
     writer.sized_by([&] {
-      for (const IpAddress& address : *hint) writer.put(address.bytes());
+      for (const IpAddress& address : hint) writer.put(address.bytes());
     });
   }
   writer.put(parameters);
 }
 
-HintedBindings hinted_bindings(const RRset& https, const Service& service,
-                               const AnswerPair& answers) noexcept {
+HintedBindings hinted_bindings(const RRset& https, const AnswerPair& answers) noexcept {
   HintedBindings bindings{.rdatas = https.rdatas};
-  for (const Family family : kFamilies) {
-    if (!service.serves(family)) continue;
-    const SteeredAnswer* answer = answers[static_cast<size_t>(family)];
-    bindings.hints[static_cast<size_t>(family)] =
-        answer == nullptr ? Addresses() : Addresses(answer->addresses);
+  for (size_t family = 0; family < answers.size(); ++family) {
+    if (answers[family] != nullptr) bindings.hints[family] = answers[family]->addresses;
   }
   return bindings;
 }

@@ -12,8 +12,7 @@ namespace gslb {
 // By Family. Null where the service lacks the family, or would answer SERVFAIL.
 using AnswerPair = std::array<const SteeredAnswer*, 2>;
 
-HintedBindings hinted_bindings(const RRset& https, const Service& service,
-                               const AnswerPair& answers) noexcept;
+HintedBindings hinted_bindings(const RRset& https, const AnswerPair& answers) noexcept;
 
 // Equal for equal pairs, and unlike that of any single answer.
 uint64_t fingerprint_of(const AnswerPair& answers) noexcept;

@@ -127,7 +127,10 @@ class QueryParser {
 }  // namespace
 
 Query::Query(const Catalog& catalog, const Request& request) noexcept
-    : source(request.source.unmapped()), transport(request.transport), now(request.now) {
+    : source(request.source.unmapped()),
+      transport(request.transport),
+      now(request.now),
+      rotation(request.rotation) {
   QueryParser parser(request.message, *this);
   parser.parse();
   if (!deserves_reply) return;

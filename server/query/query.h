@@ -20,6 +20,9 @@ struct Request {
   IpAddress source;
   Transport transport = Transport::kUdp;
   Time now{};  // Wall time, for cookies and signatures; a second's accuracy is plenty.
+  // Where each address set starts, as a share of 2^32. Draw it at random: a counter would keep step
+  // with clients that ask in a fixed pattern.
+  uint32_t rotation = 0;
 };
 
 enum class CookieStatus : uint8_t {
@@ -64,6 +67,7 @@ struct Query {
   IpAddress source;  // Never IPv4-mapped.
   Transport transport;
   Time now;
+  uint32_t rotation;
 
   bool deserves_reply = false;  // False for a response, or less than a header.
   // Anything but NOERROR is the reply, whatever the zones hold.

@@ -32,8 +32,8 @@ struct HintedBindings {
   void write(Bytes rdata, NameView owner, WireWriter& writer) const noexcept;
 
   RdataList rdatas;
-  // By Family. Absent for a family that the service lacks, whose hints then stay as written.
-  std::array<std::optional<Addresses>, 2> hints;
+  // By Family. They replace any that were written, even where they are empty.
+  std::array<Addresses, 2> hints;
 };
 
 struct ReplySet {

@@ -22,7 +22,7 @@ size_t size_limit(const Query& query) noexcept {
 class SetWriter {
  public:
   SetWriter(const Query& query, WireWriter& writer) noexcept
-      : writer_(writer), names_(query.spelled) {}
+      : writer_(writer), names_(query.spelled), rotation_(query.rotation) {}
 
   // False when they do not fit.
   bool write_all(const Reply& reply, SectionCounts& counts) noexcept {
@@ -50,7 +50,19 @@ class SetWriter {
     ++records_;
   }
 
+  // Signatures cover a set in canonical order (RFC 4034 §6.3), so they hold however it is rotated.
+  [[nodiscard]] size_t first_of(size_t count) const noexcept { return (count * rotation_) >> 32; }
+
   void write_set(const ReplySet& set, const RdataList& rdatas) noexcept {
+    if (set.type != RecordType::kA && set.type != RecordType::kAaaa) return write_run(set, rdatas);
+    // The records of an address set are all of one size.
+    const Bytes packed = rdatas.packed();
+    const size_t start = first_of(rdatas.count()) * RdataPacking::size(packed.data());
+    write_run(set, RdataList(packed.subspan(start)));
+    write_run(set, RdataList(packed.first(start)));
+  }
+
+  void write_run(const ReplySet& set, const RdataList& rdatas) noexcept {
     const RdataLayout layout = layout_of(set.type);
     for (const Bytes rdata : rdatas) {
       if (!writer_.ok()) return;
@@ -63,8 +75,10 @@ class SetWriter {
   }
 
   void write_set(const ReplySet& set, Addresses addresses) noexcept {
-    for (const IpAddress& address : addresses) {
-      write_record(set, [&] { writer_.put(address.bytes()); });
+    size_t at = first_of(addresses.size());
+    for (size_t left = addresses.size(); left > 0; --left) {
+      write_record(set, [&] { writer_.put(addresses[at].bytes()); });
+      if (++at == addresses.size()) at = 0;
     }
   }
 
@@ -85,6 +99,7 @@ class SetWriter {
 
   WireWriter& writer_;
   NameCompressor names_;
+  uint64_t rotation_;
   uint16_t records_ = 0;  // Of the set in hand.
 };
 

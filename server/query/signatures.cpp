@@ -83,7 +83,7 @@ class NameSigner {
     const auto ipv6 = present_answers(service, route, Family::kIpv6);
     for (const AnswerPair& pair : hint_pairs(service, ipv4, ipv6)) {
       add(fingerprint_of(pair),
-          {.type = rrset.type, .owner = name_, .data = hinted_bindings(rrset, service, pair)},
+          {.type = rrset.type, .owner = name_, .data = hinted_bindings(rrset, pair)},
           longest_ttl(*catalog.plan, rrset));
     }
   }

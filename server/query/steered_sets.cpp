@@ -58,10 +58,8 @@ class SteeredSetMaker {
       ttl = std::min(ttl, decision.ttl);
       lengthen_scope(decision.scope);
     }
-    reply_.sets.add({.type = rrset.type,
-                     .ttl = ttl,
-                     .owner = owner,
-                     .data = hinted_bindings(rrset, service, answers)});
+    reply_.sets.add(
+        {.type = rrset.type, .ttl = ttl, .owner = owner, .data = hinted_bindings(rrset, answers)});
     return fingerprint_of(answers);
   }
 

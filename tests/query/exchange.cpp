@@ -67,7 +67,7 @@ std::string brief_section(const std::vector<ReplyRecord>& records) {
 }  // namespace
 
 Request Asker::request(std::string_view message) const {
-  return {to_bytes(message), must(IpAddress::parse(address)), transport, now};
+  return {to_bytes(message), must(IpAddress::parse(address)), transport, now, rotation};
 }
 
 std::string Exchange::brief() const {

@@ -18,6 +18,7 @@ struct Asker {
   Transport transport = Transport::kUdp;
   Time now = kSigningTime;
   OnlineSigner* signer = nullptr;
+  uint32_t rotation = 0;
 
   [[nodiscard]] Request request(std::string_view message) const;
 };

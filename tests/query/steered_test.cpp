@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/query/exchange.h"
+#include "tests/query/validator.h"
 
 namespace gslb::test {
 namespace {
@@ -107,6 +108,39 @@ TEST(AddressHints, AreLeftOutWhereThereIsNoAddressToGive) {
   EXPECT_EQ(ask(example_zone("app HTTPS 1 .", {service}), kBindings).summary(),
             "1 . ipv4hint=192.0.2.1");
   EXPECT_EQ(ask(all_down(AllDown::kServfail), kBindings).summary(), "1 . alpn=h2");
+}
+
+TEST(AddressHints, ThatAreLeftOutAreNotCalledMandatory) {
+  const struct {
+    std::string_view written, all_down, ipv4_only;
+  } cases[] = {
+      {"alpn=h2 mandatory=ipv4hint ipv4hint=203.0.113.1", "1 . alpn=h2",
+       "1 . mandatory=ipv4hint alpn=h2 ipv4hint=192.0.2.1"},
+      {"mandatory=ipv6hint ipv6hint=::1", "1 .", "1 . ipv4hint=192.0.2.1"},
+      {"mandatory=port,ipv4hint,ipv6hint,key9 port=1 ipv4hint=203.0.113.1 ipv6hint=::1 key9=x",
+       "1 . mandatory=port,key9 port=1 key9=x",
+       "1 . mandatory=port,ipv4hint,key9 port=1 ipv4hint=192.0.2.1 key9=x"},
+      {"ipv6hint=::1", "1 .", "1 . ipv4hint=192.0.2.1"},
+  };
+  Service failing = hinted_app();
+  failing.probe.emplace();
+  failing.all_down = AllDown::kServfail;
+  Service ipv4_only = hinted_app();
+  for (Endpoint& endpoint : ipv4_only.endpoints) endpoint.addresses.pop_back();
+
+  for (const auto& c : cases) {
+    const auto served = [&](const Service& service) {
+      const Snapshot zone = snapshot_of(
+          signed_with({.zones = {{"example.com", fmt::format("app HTTPS 1 . {}", c.written)}},
+                       .services = {service},
+                       .probes_fail = true}));
+      const Exchange reply = ask(zone, secure_query("app.example.com", "HTTPS"));
+      EXPECT_EQ(signature_faults(zone, reply, kSigningTime), "") << c.written;
+      return reply.answer.at(0).data;
+    };
+    EXPECT_EQ(served(failing), c.all_down);
+    EXPECT_EQ(served(ipv4_only), c.ipv4_only);
+  }
 }
 
 TEST(AddressHints, AreGivenOnlyWhenAskedFor) {

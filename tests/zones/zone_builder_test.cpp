@@ -181,6 +181,14 @@ TEST(ZoneBuilder, WarnsOfWrittenHintsAtASteeredName) {
   EXPECT_THAT(build(lines, {steered("x.example.com")}).messages,
               StartsWith("zone:3: warning: these address hints"));
   EXPECT_EQ(build(lines, {steered("x.example.com", false, true)}).messages, "");
+  EXPECT_THAT(
+      build(lines + "\nx SVCB 1 . ipv6hint=::1", {steered("x.example.com", false, true)}).messages,
+      StartsWith("zone:4: warning: these address hints"));
+
+  SteeredName ipv6_only = steered("x.example.com", false, true);
+  ipv6_only.has_a = false;
+  EXPECT_THAT(build(lines, {ipv6_only}).messages,
+              HasSubstr("has no IPv4 address, so this IPv4 hint is left out"));
 }
 
 TEST(GeneratedZone, HasAnSoaNameserversAndTheirAddresses) {

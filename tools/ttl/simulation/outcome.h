@@ -15,7 +15,7 @@ using Samples = std::vector<double>;
 
 struct RegionOutcome {
   Samples traffic;      // New requests a second that are sent to it.
-  Samples utilization;  // Of the attempts that reach its servers, so 0 while it is down.
+  Samples utilization;  // The attempts that are sent to it over its capacity, even if it is down.
   Samples admit;        // The load controller's fraction.
   std::map<ServiceId, Samples> traffic_by_service;
   std::optional<Duration> collapsed_at;

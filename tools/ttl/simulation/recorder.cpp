@@ -36,12 +36,13 @@ void Recorder::record(size_t step, const Flow& flow, World& world, const RegionL
   for (RegionId id = 0; id < static_cast<RegionId>(outcome_.regions.size()); ++id) {
     RegionOutcome& region = outcome_.regions[id];
     region.traffic.resize(sample + 1);
-    add(region.utilization, world.site(id).utilization());
+    region.utilization.resize(sample + 1);
     add(region.admit, loads[id].admission.admit);
   }
   for (const World::Lane& lane : world.lanes()) {
     RegionOutcome& region = outcome_.regions[lane.region];
     add(region.traffic, lane.flow.demand);
+    add(region.utilization, world.site(lane.region).load_of(lane.flow.attempts));
     add(region.traffic_by_service[lane.service], lane.flow.demand);
   }
 }

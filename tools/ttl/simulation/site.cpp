@@ -10,7 +10,8 @@ constexpr double kColdCapacity = 0.25;
 }  // namespace
 
 Fate Site::serve(double arrivals, Duration timeout, Time now, Duration step) {
-  utilization_ = arrivals / capacity(now);
+  last_capacity_ = capacity(now);
+  utilization_ = load_of(arrivals);
   const bool overloaded = settings_.collapse && utilization_ > settings_.collapse->above;
   overloaded_for_ = overloaded ? overloaded_for_ + step : Duration{};
 

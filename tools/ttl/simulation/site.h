@@ -30,8 +30,10 @@ class Site {
 
   // How long a request that comes now waits for its turn.
   [[nodiscard]] Duration wait(Time now) const;
-  // Offered load over capacity in the last step, so it can exceed 1.
+  // Arrivals over capacity in the last step, so it can exceed 1.
   [[nodiscard]] double utilization() const { return utilization_; }
+  // The same for attempts that were sent to it, whether or not they arrived.
+  [[nodiscard]] double load_of(double attempts) const { return attempts / last_capacity_; }
   // Requests a second that it finished in the last step, and whose callers were still waiting.
   [[nodiscard]] double goodput() const { return goodput_; }
   [[nodiscard]] bool collapses() const;
@@ -55,6 +57,7 @@ class Site {
   double backlog_ = 0;  // Its sum.
   double goodput_ = 0;
   double utilization_ = 0;
+  double last_capacity_ = settings_.capacity;
   Duration overloaded_for_{};
 };
 

@@ -53,6 +53,30 @@ std::vector<AxisTick> ticks(double highest, Unit unit, int most) {
   return result;
 }
 
+// Powers of ten, but for the clock's own units.
+std::vector<AxisTick> logarithmic_ticks(const std::vector<double>& values, Unit unit) {
+  const double least = std::ranges::min(values);
+  const double most = std::ranges::max(values);
+  std::vector<AxisTick> ticks;
+  const auto add = [&](double at, std::string label) {
+    if (at <= least) ticks.clear();
+    if (ticks.empty() || ticks.back().at < most) ticks.push_back({at, std::move(label)});
+  };
+  const bool is_time = unit == Unit::kSeconds;
+  for (auto power = static_cast<int>(std::floor(std::log10(std::min(least, 1.0))));
+       power <= (is_time ? 1 : std::ceil(std::log10(most))); ++power) {
+    const double at = std::pow(10, power);
+    add(at, (power < 0 ? with_decimals(at, -power) : say_number(at)) + (is_time ? " s" : ""));
+  }
+  if (!is_time) return ticks;
+  add(kMinute, "1 min");
+  add(10 * kMinute, "10 min");
+  for (int hours = 1; ticks.back().at < most; hours *= 10) {
+    add(hours * kHour, say_number(hours) + " h");
+  }
+  return ticks;
+}
+
 }  // namespace
 
 std::string say_seconds(double seconds) {
@@ -77,10 +101,12 @@ std::string say_number(double number) {
 }
 
 std::vector<AxisTick> x_ticks(const Chart& chart, int most) {
+  if (chart.x_axis.logarithmic) return logarithmic_ticks(chart.x, chart.x_axis.unit);
   return ticks(std::ranges::max(chart.x), chart.x_axis.unit, most);
 }
 
 std::vector<AxisTick> y_ticks(const Chart& chart, int most) {
+  if (chart.y_axis.logarithmic) return logarithmic_ticks(chart.series.front().y, chart.y_axis.unit);
   double highest = 0;
   for (const Series& series : chart.series) highest = std::max(highest, std::ranges::max(series.y));
   for (const Mark& level : chart.levels) highest = std::max(highest, level.at);

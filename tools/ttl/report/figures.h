@@ -18,6 +18,7 @@ struct AxisTick {
 };
 
 // Round values from zero, in at most `most` steps. The last is at or past all the data.
+// A logarithmic axis has as many as it takes, from one at or below all the data.
 std::vector<AxisTick> x_ticks(const Chart& chart, int most);
 std::vector<AxisTick> y_ticks(const Chart& chart, int most);
 

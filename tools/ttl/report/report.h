@@ -11,6 +11,7 @@ enum class Unit : uint8_t { kNumber, kShare, kSeconds };
 struct Axis {
   std::string label;
   Unit unit = Unit::kNumber;
+  bool logarithmic = false;  // For values above zero, in a chart that is not for the terminal.
 };
 
 struct Series {
@@ -26,7 +27,7 @@ struct Mark {
   double at = 0;
 };
 
-// Both axes start at zero.
+// An axis starts at zero, unless it is logarithmic.
 struct Chart {
   std::string title;
   Axis x_axis;

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "base/text.h"
 #include "tools/ttl/report/figures.h"
+#include "tools/ttl/report/label_layout.h"
 
 namespace gslb::ttl {
 namespace {
@@ -17,12 +19,24 @@ constexpr double kRight = kWidth - 36;
 constexpr double kTop = 16;
 constexpr double kBottom = 276;
 constexpr double kLineHeight = 18;
-constexpr double kLetterWidth = 7;  // Roughly, as there is no font to measure.
+constexpr double kLetterWidth = 7;   // Roughly, as there is no font to measure.
+constexpr double kDigitWidth = 8.4;  // In the widest of the usual fonts.
+constexpr std::string_view kHalo = R"( stroke="#fff" stroke-width="4" paint-order="stroke")";
 constexpr std::string_view kMarkStroke = R"(stroke="#667080" stroke-dasharray="2 3")";
 
 // Okabe and Ito's palette, which colour-blind readers can tell apart.
 constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
                               "#e69f00", "#56b4e9", "#333333"};
+
+double width_of(std::string_view figures) {
+  return kDigitWidth * static_cast<double>(figures.size());
+}
+
+// From 0 at the first tick to 1 at the last.
+double position(double value, const Axis& axis, const std::vector<AxisTick>& ticks) {
+  if (!axis.logarithmic) return value / ticks.back().at;
+  return std::log(value / ticks.front().at) / std::log(ticks.back().at / ticks.front().at);
+}
 
 class Drawing {
  public:
@@ -46,10 +60,10 @@ class Drawing {
 
  private:
   [[nodiscard]] double x_of(double value) const {
-    return kLeft + (kRight - kLeft) * value / across_.back().at;
+    return kLeft + (kRight - kLeft) * position(value, chart_.x_axis, across_);
   }
   [[nodiscard]] double y_of(double value) const {
-    return kBottom - (kBottom - kTop) * value / up_.back().at;
+    return kBottom - (kBottom - kTop) * position(value, chart_.y_axis, up_);
   }
 
   [[nodiscard]] std::string stroke_of(size_t index) const {
@@ -71,20 +85,24 @@ class Drawing {
   // Beside `x`, on the side that has room, and legible over whatever lines it crosses.
   void label(double x, double y, std::string_view words) {
     const bool fits = x + kLetterWidth * static_cast<double>(words.size()) < kWidth - 8;
-    text(fits ? x + 6 : x - 6, y, fits ? "start" : "end", words,
-         R"( stroke="#fff" stroke-width="4" paint-order="stroke")");
+    text(fits ? x + 6 : x - 6, y, fits ? "start" : "end", words, kHalo);
   }
 
   void draw_axes() {
     constexpr std::string_view kAxis = R"(stroke="#8892a0")";
     for (const AxisTick& tick : up_) {
       const double y = y_of(tick.at);
-      line(kLeft, y, kRight, y, tick.at == 0 ? kAxis : R"(stroke="#e7eaee")");
+      line(kLeft, y, kRight, y, &tick == &up_.front() ? kAxis : R"(stroke="#e7eaee")");
       text(kLeft - 8, y + 4, "end", tick.label);
     }
+    double free_from = 0;
     for (const AxisTick& tick : across_) {
-      line(x_of(tick.at), kBottom, x_of(tick.at), kBottom + 5, kAxis);
-      text(x_of(tick.at), kBottom + 20, "middle", tick.label);
+      const double x = x_of(tick.at);
+      line(x, kBottom, x, kBottom + 5, kAxis);
+      const double half = width_of(tick.label) / 2;
+      if (x - half < free_from || x + half > kWidth) continue;
+      text(x, kBottom + 20, "middle", tick.label);
+      free_from = x + half + kDigitWidth;
     }
     text((kLeft + kRight) / 2, kBottom + 42, "middle", chart_.x_axis.label);
     text(-(kTop + kBottom) / 2, 14, "middle", chart_.y_axis.label, " transform=\"rotate(-90)\"");
@@ -123,12 +141,25 @@ class Drawing {
   }
 
   void draw_points() {
-    for (size_t point = 0; point < chart_.point_labels.size(); ++point) {
-      const double x = x_of(chart_.x[point]);
-      const double y = y_of(chart_.series.front().y[point]);
-      body_ += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"4\" fill=\"{}\"/>\n", x, y,
-                           kColours.front());
-      label(x, y - 6, chart_.point_labels[point]);
+    std::vector<LabelledPoint> points;
+    for (const std::string& words : chart_.point_labels) {
+      const size_t index = points.size();
+      points.push_back(
+          {{x_of(chart_.x[index]), y_of(chart_.series.front().y[index])}, width_of(words)});
+    }
+    const std::vector<Box> boxes = lay_out_labels(points, kLineHeight, {kLeft, 0, kWidth, kBottom});
+    for (size_t index = 0; index < points.size(); ++index) {
+      const Spot at = points[index].at;
+      const Spot edge = boxes[index].nearest_to(at);
+      line(at.x, at.y, edge.x, edge.y, R"(stroke="#8892a0")");
+      body_ += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"4\" fill=\"{}\"/>\n", at.x,
+                           at.y, kColours.front());
+    }
+    for (size_t index = 0; index < points.size(); ++index) {
+      const Box& box = boxes[index];
+      const bool is_before = box.right <= points[index].at.x;
+      text(is_before ? box.right - 2 : box.left + 2, box.bottom - 4, is_before ? "end" : "start",
+           chart_.point_labels[index], kHalo);
     }
   }
 

@@ -22,8 +22,8 @@ class MeasuredDrill : public ThroughUnbound {
     write_geo_database(folder_.path("world.mmdb"), ranges);
   }
 
-  [[nodiscard]] static Command measure(const Command& flags) {
-    Command command{program_path("gslb-ttl"), "measure", kApp, "--resolver", kResolver, "--json"};
+  [[nodiscard]] static Command measure(const Command& flags, const char* name = kApp) {
+    Command command{program_path("gslb-ttl"), "measure", name, "--resolver", kResolver, "--json"};
     command.insert(command.end(), {"--client", "49.32.0.0/13"});
     command.insert(command.end(), flags.begin(), flags.end());
     return command;
@@ -64,6 +64,56 @@ TEST_F(MeasuredDrill, CatchesAResolverThatOverstaysTheTtl) {
   auto found = nlohmann::json::parse(drill.out);
   EXPECT_EQ(found["times_since"], "failure");
   EXPECT_EQ(found["exceeds_bound"], true);
+}
+
+TEST_F(MeasuredDrill, WaitsOutTheSlowStartThatFollowsAnEarlierDrill) {
+  start({.service = "ttl: 4s", .load = "interval: 1s"});
+  region(kApSouth).set_health(MockHealth::kFailing);
+  ASSERT_TRUE(wait_until([] { return share_at_home(kNameserver, 64) == 0; }));
+  region(kApSouth).set_health(MockHealth::kOk);
+  const Process drill(measure({"-c", gslbd_->config_path(), "--subnets", "64"}));
+  ASSERT_TRUE(drill.wait_for("start the drill now")) << drill.output();
+  ASSERT_TRUE(wait_until([] {
+    for (int index = 0; index < 2048; index += 32) {
+      if (resolve({.name = kApp, .subnet = mumbai_subnet(index)}) != kApSouth) return false;
+    }
+    return true;
+  }));
+  close_region(kApSouth);
+  ASSERT_EQ(drill.wait(), 0) << drill.output();
+  auto found = nlohmann::json::parse(drill.out());
+  EXPECT_EQ(found["from"], kApSouth);
+  EXPECT_EQ(found["unmoved"], 0);
+}
+
+TEST_F(MeasuredDrill, FollowsPublicAliasesToTheService) {
+  parent_.emplace(kParent, std::vector{root_zone(kParent, R"(
+gslb.example.com. NS ns1.gslb.example.com.
+ns1.gslb.example.com. A 127.0.0.53
+www.example.com. CNAME web.example.net.
+web.example.net. CNAME App.gslb.example.com.
+mail.example.com. CNAME root-server.)")});
+  start({.service = "ttl: 2s"});
+  const Command flags{"--nameserver", kNameserver, "--subnets", "8"};
+  Command configured = flags;
+  configured.insert(configured.end(), {"-c", gslbd_->config_path()});
+  const Process with_config(measure(configured, "WWW.example.com."));
+  const Process without(measure(flags, "www.example.com"));
+  for (const Process* drill : {&with_config, &without}) {
+    ASSERT_TRUE(drill->wait_for("start the drill now")) << drill->output();
+  }
+  close_region(kApSouth);
+  for (const Process* drill : {&with_config, &without}) {
+    ASSERT_EQ(drill->wait(), 0) << drill->output();
+    auto found = nlohmann::json::parse(drill->out());
+    EXPECT_EQ(found["name"], "www.example.com");
+    EXPECT_EQ(found["from"], kApSouth);
+    EXPECT_EQ(found["ttl_s"], 2);
+    EXPECT_GT(found["inputs"]["polls_per_second"], 0);
+  }
+  EXPECT_EQ(nlohmann::json::parse(with_config.out())["service"], kApp);
+  EXPECT_THAT(run(measure(configured, "mail.example.com")).err,
+              testing::HasSubstr("no service among mail.example.com -> root-server"));
 }
 
 TEST_F(MeasuredDrill, SaysWhyThereIsNothingToReport) {

@@ -14,6 +14,7 @@
 namespace gslb::test {
 namespace {
 
+using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
@@ -198,6 +199,50 @@ TEST_F(TtlProgram, SimulatesToEveryFormatAndKeepsTextAsText) {
                     Not(HasSubstr("<script")), Not(HasSubstr("src=")), Not(HasSubstr("href="))));
   EXPECT_THAT(folder_.read("curves.csv"),
               StartsWith("time_s,goodput,attempts,demand,utilization:east,utilization:west,"));
+}
+
+TEST_F(TtlProgram, EveryReportStatesTheTtlTheProbeAndTheRate) {
+  folder_.write("s.yaml", kScenario);
+  const std::string flags = " --rate 100" + app_;
+  const std::pair<std::string, const char*> cases[] = {
+      {"model" + flags, "/inputs"},
+      {"check --deadline 60" + flags, "/inputs"},
+      {"solve --deadline 48 --share 1" + flags, "/inputs"},
+      {"sweep --ttls 30" + flags, "/ttls/0/inputs"},
+      {"simulate s.yaml", "/inputs/services/app.example.com"},
+  };
+  const std::pair<const char*, const char*> facts[] = {
+      {"TTL", "30 s"}, {"Probe interval", "5 s"}, {"Recheck", "5 s"}, {"Probe timeout", "2 s"},
+      {"Fall", "3"},   {"Requests/s", "100"}};
+  for (const auto& [command, place] : cases) {
+    SCOPED_TRACE(command);
+    const std::string text = ttl(command + " --html page.html").out;
+    for (const auto& [label, value] : facts) {
+      EXPECT_THAT(text, ContainsRegex(fmt::format("{}s?: {}", label, value)));
+      EXPECT_THAT(folder_.read("page.html"),
+                  ContainsRegex(fmt::format("<dt>{}s?</dt><dd>{}</dd>", label, value)));
+    }
+    auto inputs = json(command).at(nlohmann::json::json_pointer(place));
+    EXPECT_EQ(inputs["ttl_s"], 30);
+    EXPECT_EQ(inputs["probe"]["interval_s"], 5);
+    EXPECT_EQ(inputs["probe"]["timeout_s"], 2);
+    EXPECT_EQ(inputs["requests_per_second"], 100);
+  }
+}
+
+TEST_F(TtlProgram, ASimulationStatesTheInputsOfEachServiceThatHasClients) {
+  folder_.write("s.yaml", R"(config: gslbd.yaml
+duration: 5s
+regions: {east: {capacity: 500}, west: {capacity: 500}}
+populations:
+  a: {service: warned.example.com, near: east, rate: 100}
+  b: {service: warned.example.com, near: west, rate: 20}
+  c: {service: unprobed.example.com, near: west, rate: 7}
+)");
+  EXPECT_THAT(ttl("simulate s.yaml").out,
+              AllOf(ContainsRegex("warned.example.com: TTL 30 s, min_ttl 5 s, .*Requests/s 120"),
+                    HasSubstr("unprobed.example.com: TTL 30 s, Probe none, Requests/s 7"),
+                    Not(HasSubstr("app.example.com"))));
 }
 
 TEST_F(TtlProgram, FailsWhenItCannotWriteAFile) {

@@ -13,7 +13,7 @@ Watch watched(std::string_view answers, bool is_nameserver = false) {
   Watch watch{.is_nameserver = is_nameserver};
   Time now = kFirstPoll;
   for (const char answer : answers) {
-    if (answer != ' ') watch.note({.targets = {std::string(1, answer)}}, now, now);
+    if (answer != ' ') watch.note({.records = {{.target = std::string(1, answer)}}}, now, now);
     now += 1s;
   }
   return watch;

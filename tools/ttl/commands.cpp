@@ -134,6 +134,19 @@ PollPlan read_poll_plan(Flags& flags) {
   return plan;
 }
 
+std::string why_no_drill(const DrillLog& log, const std::optional<std::string>& target) {
+  Targets left = targets_left(log);
+  if (target) std::erase_if(left, [&](const std::string& one) { return one != *target; });
+  if (left.empty()) {
+    return fmt::format("no subnet was seen to leave {} in {} answers",
+                       target.value_or("any address"), log.answers);
+  }
+  return fmt::format(
+      "no failure was seen: subnets left {} while others were still given it, as in slow start, "
+      "under load or in a partial drain",
+      join(std::vector(left.begin(), left.end()), " or "));
+}
+
 }  // namespace
 
 int run_model(Flags& flags) {
@@ -173,9 +186,11 @@ int run_simulate(Flags& flags) {
 
 int run_measure(Flags& flags) {
   Diagnostics diagnostics;
-  Inquiry inquiry = read_inquiry(flags, diagnostics);
-  const PollPlan plan = read_poll_plan(flags);
+  PollPlan plan = read_poll_plan(flags);
   if (const auto status = refusal(flags, diagnostics)) return *status;
+  Inquiry inquiry = read_inquiry(flags, diagnostics, [&] { return follow_aliases(plan); });
+  if (const auto status = refusal(flags, diagnostics)) return *status;
+  plan.service = inquiry.service;
 
   std::string shown;
   const Result<DrillLog> log = watch_drill(plan, [&](const std::string& progress) {
@@ -183,14 +198,9 @@ int run_measure(Flags& flags) {
   });
   if (!log) return complain(log.error().message, kExitFailed);
   std::optional<Drill> drill = analyse(*log, plan.target);
-  if (!drill) {
-    return complain(fmt::format("no subnet was seen to leave {} in {} answers",
-                                plan.target.value_or("any address"), log->answers),
-                    kExitFailed);
-  }
+  if (!drill) return complain(why_no_drill(*log, plan.target), kExitFailed);
 
-  inquiry.service = plan.name;
-  if (!flags.has("--ttl") && !flags.has("--config")) inquiry.conditions.ttl = log->longest_ttl;
+  if (!flags.has("--ttl") && !flags.has("--config")) inquiry.conditions.ttl = drill->ttl;
   const Comparison comparison = compare(*std::move(drill), inquiry.conditions);
   return present(Measurement{inquiry, *log, comparison}, flags, !comparison.exceeds_bound());
 }

@@ -35,15 +35,33 @@ std::optional<Settings> read_configuration(Flags& flags, Diagnostics& diagnostic
   return read_settings(*config, diagnostics, Credentials::kSkip);
 }
 
-std::optional<Service> choose_service(Flags& flags, const Plan& plan) {
-  const std::string naming = flags.has("--service") ? "--service" : "NAME";
-  if (!flags.has(naming)) {
-    if (plan.services.size() == 1) return plan.services.front();
+Result<ServiceId> service_behind(const Plan& plan, std::string_view name,
+                                 const FollowAliases& follow_aliases) {
+  Result<ServiceId> itself = service_named(plan, name);
+  if (itself) return itself;
+  const auto names = follow_aliases();
+  if (!names) return failure("{} ({})", itself.error().message, names.error().message);
+  for (const std::string& alias : *names) {
+    if (const auto id = plan.find_service(alias)) return *id;
+  }
+  if (names->size() == 1) return itself;
+  return failure("the configuration has no service among {}", join(*names, " -> "));
+}
+
+std::optional<Service> choose_service(Flags& flags, const Plan& plan,
+                                      const FollowAliases& follow_aliases) {
+  std::optional<ServiceId> id;
+  if (flags.has("--service")) {
+    id = flags.parse("--service", [&](std::string_view name) { return service_named(plan, name); });
+  } else if (flags.has("NAME")) {
+    id = flags.parse(
+        "NAME", [&](std::string_view name) { return service_behind(plan, name, follow_aliases); });
+  } else if (plan.services.size() == 1) {
+    id = 0;
+  } else {
     flags.refuse("--service", fmt::format("is needed, as the configuration has {} services",
                                           plan.services.size()));
   }
-  const auto id =
-      flags.parse(naming, [&](std::string_view name) { return service_named(plan, name); });
   return id ? std::optional(plan.services[*id]) : std::nullopt;
 }
 
@@ -134,12 +152,13 @@ Result<std::chrono::seconds> parse_ttl(std::string_view text) {
   return std::chrono::floor<std::chrono::seconds>(*ttl);
 }
 
-Inquiry read_inquiry(Flags& flags, Diagnostics& diagnostics) {
+Inquiry read_inquiry(Flags& flags, Diagnostics& diagnostics, const FollowAliases& follow_aliases) {
   Inquiry inquiry;
   Conditions& conditions = inquiry.conditions;
   conditions.failure = flags.parse("--failure", parse_failure).value_or(conditions.failure);
   const std::optional<Settings> settings = read_configuration(flags, diagnostics);
-  const auto service = settings ? choose_service(flags, *settings->plan) : std::nullopt;
+  const auto service =
+      settings ? choose_service(flags, *settings->plan, follow_aliases) : std::nullopt;
   if (settings && settings->fleet) conditions.publication = kFleetDelay;
   if (service) adopt_service(*service, flags, inquiry);
   read_probe_flags(flags, service && service->probe, conditions.probe);

@@ -81,7 +81,7 @@ Options scenario_options() {
 Options drill_options() {
   return under(
       "The drill",
-      {{"NAME", "NAME", "The name to poll", kRequired},
+      {{"NAME", "NAME", "The name to poll: a service, or an alias of one", kRequired},
        {"--resolver", "ADDRESS:PORT", "A resolver to poll; may be repeated", kAtLeastOne},
        {"--nameserver", "ADDRESS:PORT", "Poll gslbd too, to see when it detects"},
        {"--client", "CIDR", "Take subnets from here; may be repeated (public IPv4)", kRepeatable},

@@ -2,7 +2,6 @@
 
 #include <ldns/ldns.h>
 
-#include <algorithm>
 #include <cstdlib>
 
 #include "base/owner.h"
@@ -38,14 +37,14 @@ uint8_t scope_of(ldns_pkt& packet) {
   return 0;
 }
 
-void add_target(PollReply& reply, const ldns_rr& record) {
+void add_record(PollReply& reply, const ldns_rr& record) {
   const ldns_rr_type type = ldns_rr_get_type(&record);
   if (type != LDNS_RR_TYPE_A && type != LDNS_RR_TYPE_AAAA && type != LDNS_RR_TYPE_CNAME) return;
-  const Owner<char, std::free> text(ldns_rdf2str(ldns_rr_rdf(&record, 0)));
-  if (!text) return;
-  const std::chrono::seconds ttl(ldns_rr_ttl(&record));
-  reply.ttl = reply.targets.empty() ? ttl : std::min(reply.ttl, ttl);
-  reply.targets.insert(fold_name(text.get()));
+  const Owner<char, std::free> owner(ldns_rdf2str(ldns_rr_owner(&record)));
+  const Owner<char, std::free> target(ldns_rdf2str(ldns_rr_rdf(&record, 0)));
+  if (!owner || !target) return;
+  reply.records.push_back({fold_name(owner.get()), fold_name(target.get()),
+                           std::chrono::seconds(ldns_rr_ttl(&record))});
 }
 
 }  // namespace
@@ -74,9 +73,9 @@ std::optional<PollReply> decode_poll_reply(std::span<const uint8_t> wire) {
   PollReply reply{.id = ldns_pkt_id(parsed), .scope = scope_of(*parsed)};
   const ldns_rr_list* answers = ldns_pkt_answer(parsed);
   for (size_t index = 0; index < ldns_rr_list_rr_count(answers); ++index) {
-    add_target(reply, *ldns_rr_list_rr(answers, index));
+    add_record(reply, *ldns_rr_list_rr(answers, index));
   }
-  if (reply.targets.empty()) {
+  if (reply.records.empty()) {
     const Owner<char, std::free> code(ldns_pkt_rcode2str(ldns_pkt_get_rcode(parsed)));
     reply.refusal = fmt::format("{} without an address", code.get());
   }

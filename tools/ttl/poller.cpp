@@ -26,12 +26,14 @@ constexpr Duration kFirstAnswerPatience = 10s;
 struct Channel {
   struct Asked {
     size_t watch;
+    size_t name;
     Time at;
   };
 
   SocketAddress server;
   FileDescriptor socket;
   std::optional<Poll> poll;
+  size_t name = 0;  // Which of DrillLog::names it is asked for.
   uint16_t next_id = 0;
   std::unordered_map<uint16_t, Asked> asked;
   bool has_answered = false;
@@ -40,8 +42,10 @@ struct Channel {
 
 class Poller {
  public:
-  Poller(const PollPlan& plan, const std::function<void(const std::string&)>& progress)
-      : plan_(plan), progress_(progress) {}
+  enum class Until : uint8_t { kAllAnswer, kDrillEnds };
+
+  Poller(const PollPlan& plan, Until until, std::function<void(const std::string&)> progress = {})
+      : plan_(plan), until_(until), progress_(std::move(progress)) {}
 
   Result<DrillLog> run() && {
     std::vector<SocketAddress> servers = plan_.resolvers;
@@ -50,7 +54,6 @@ class Poller {
       if (const Status opened = open(server); !opened) return opened.error();
     }
     for (const Prefix& subnet : plan_.subnets) {
-      queries_.push_back(encode_poll(plan_.name, plan_.family, subnet));
       for (size_t index = 0; index < servers.size(); ++index) {
         log_.watches.push_back({servers[index], index == plan_.resolvers.size(), subnet});
       }
@@ -116,10 +119,11 @@ class Poller {
 
     Channel& channel = channels_[watch % channels_.size()];
     const uint16_t id = channel.next_id++;
-    std::vector<uint8_t>& query = queries_[subnet];
+    std::vector<uint8_t> query =
+        encode_poll(log_.names[channel.name], plan_.family, plan_.subnets[subnet]);
     query[0] = id >> 8;
     query[1] = id & 0xff;
-    channel.asked[id] = {watch, now};
+    channel.asked[id] = {watch, channel.name, now};
     ++log_.queries;
     if (send(channel.socket.get(), query.data(), query.size(), 0) < 0) {
       channel.trouble = std::strerror(errno);
@@ -138,14 +142,35 @@ class Poller {
     if (!reply) return;
     const auto asked = channel.asked.extract(reply->id);
     if (!asked) return;
-    if (reply->targets.empty()) {
+    Watch& watch = log_.watches[asked.mapped().watch];
+    if (reply->records.empty()) {
       channel.trouble = reply->refusal;
+      // A public name may be an alias, in someone else's zone, of the one that gslbd serves.
+      if (watch.is_nameserver && !channel.has_answered) {
+        channel.name = std::min(asked.mapped().name + 1, log_.names.size() - 1);
+      }
       return;
     }
-    channel.has_answered = true;
+    if (!std::exchange(channel.has_answered, true)) note_names(*reply);
     ++log_.answers;
-    log_.longest_ttl = std::max(log_.longest_ttl, reply->ttl);
-    log_.watches[asked.mapped().watch].note(*reply, asked.mapped().at, steady_now());
+    log_.longest_ttl = std::max(log_.longest_ttl, steered_ttl(*reply));
+    watch.note(*reply, asked.mapped().at, steady_now());
+    if (until_ == Until::kAllAnswer && !silent_server()) loop_.stop();
+  }
+
+  void note_names(const PollReply& reply) {
+    for (const PollRecord& record : reply.records) {
+      const bool is_alias = !record.target.empty() && !IpAddress::parse(record.target);
+      if (is_alias && std::ranges::count(log_.names, record.target) == 0) {
+        log_.names.push_back(record.target);
+      }
+    }
+  }
+
+  [[nodiscard]] std::chrono::seconds steered_ttl(const PollReply& reply) const {
+    const auto steered = std::ranges::find(reply.records, plan_.service, &PollRecord::owner);
+    if (steered != reply.records.end()) return steered->ttl;
+    return std::ranges::min(reply.records, {}, &PollRecord::ttl).ttl;
   }
 
   [[nodiscard]] std::optional<Error> silent_server() const {
@@ -159,7 +184,7 @@ class Poller {
     log_.ended_at = steady_now();
     if (silent_server()) {
       if (log_.ended_at - started_ > kFirstAnswerPatience) loop_.stop();
-    } else if (!ready_) {
+    } else if (!log_.ready_at) {
       warm_up();
     } else if (!plan_.start_command || log_.failed_at) {
       follow();
@@ -168,8 +193,8 @@ class Poller {
 
   void warm_up() {
     const Time filled = started_ + warm_up_time() + log_.round;
-    ready_ = log_.ended_at >= filled;
-    if (!ready_) {
+    if (log_.ended_at >= filled) log_.ready_at = log_.ended_at;
+    if (!log_.ready_at) {
       const bool hurried = plan_.limit < 2 * (cache_lifetime() + log_.round);
       progress_(
           fmt::format("filling caches for {}; hold the drill until then{}",
@@ -187,10 +212,15 @@ class Poller {
     const std::optional<Drill> drill = analyse(log_, plan_.target);
     if (!drill) return;
     const size_t moves = drill->moves.size();
-    progress_(fmt::format("{} of {} have left {}", moves - drill->unmoved(), moves, drill->target));
+    progress_(fmt::format(
+        "{} of {} have left {}{}", moves - drill->unmoved(), moves, drill->target,
+        drill->doubtful
+            ? ", perhaps by slow start or load; if that was the drill, press Ctrl-C once all have"
+            : ""));
     // One address may hide many caches, so a fresh answer does not prove that all have expired.
-    const bool all_expired = drill->ended - drill->detected > to_seconds(cache_lifetime());
-    if (drill->unmoved() == 0 && all_expired) loop_.stop();
+    const bool all_expired = drill->ended - drill->detected >
+                             to_seconds(std::max<Duration>(cache_lifetime(), drill->ttl + 1s));
+    if (drill->unmoved() == 0 && all_expired && !drill->doubtful) loop_.stop();
   }
 
   // Its output goes to stderr, since stdout is the report's.
@@ -221,23 +251,30 @@ class Poller {
   }
 
   const PollPlan& plan_;
-  const std::function<void(const std::string&)>& progress_;
+  Until until_;
+  std::function<void(const std::string&)> progress_;
   Loop loop_;
   std::deque<Channel> channels_;
-  std::vector<std::vector<uint8_t>> queries_;  // By subnet.
   Handle<uv_process_t> command_;
-  DrillLog log_;  // Its watches are by subnet, and within that by channel.
+  DrillLog log_{.names = {plan_.name}};  // Its watches are by subnet, and within that by channel.
   Time started_ = steady_now();
   size_t turn_ = 0;
-  bool ready_ = false;
   std::optional<Error> error_;
 };
 
 }  // namespace
 
+Result<std::vector<std::string>> follow_aliases(PollPlan plan) {
+  plan.nameserver.reset();
+  plan.subnets.resize(1);
+  auto log = Poller(plan, Poller::Until::kAllAnswer).run();
+  if (!log) return log.error();
+  return std::move(log->names);
+}
+
 Result<DrillLog> watch_drill(const PollPlan& plan,
                              const std::function<void(const std::string&)>& progress) {
-  return Poller(plan, progress).run();
+  return Poller(plan, Poller::Until::kDrillEnds, progress).run();
 }
 
 }  // namespace gslb::ttl

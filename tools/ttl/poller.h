@@ -12,6 +12,7 @@ namespace gslb::ttl {
 
 struct PollPlan {
   std::string name;
+  std::string service;  // The steered name to which it leads, if that is known.
   Family family = Family::kIpv4;
   std::vector<SocketAddress> resolvers;
   std::optional<SocketAddress> nameserver;
@@ -21,6 +22,9 @@ struct PollPlan {
   std::optional<std::string> target;
   std::optional<std::string> start_command;  // Run by the shell once the caches are ready.
 };
+
+// The plan's name, and those to which its aliases lead at the resolvers.
+Result<std::vector<std::string>> follow_aliases(PollPlan plan);
 
 // Polls until every subnet has left the target and a TTL has passed, or until the limit, SIGINT or
 // SIGTERM.

@@ -7,6 +7,8 @@ namespace gslb::ttl {
 
 Comparison compare(Drill drill, Conditions conditions) {
   const double bound_from_failure = predict(conditions).worst();
+  // Amid other moves, resolvers show when the whole TTL was last given, and not what came after.
+  if (drill.earlier_moves > 0 && !drill.detected_at_nameserver) conditions.min_ttl = conditions.ttl;
   conditions.detected_after = from_seconds(drill.detected);
   const Prediction prediction = predict(conditions);
   Comparison comparison{.predicted = prediction.departure,

@@ -31,4 +31,12 @@ Judgement solve(const Inquiry& inquiry, const Objective& objective) {
   return judgement;
 }
 
+std::map<ServiceId, double> Run::request_rates() const {
+  std::map<ServiceId, double> rates;
+  for (const Population& population : scenario.populations) {
+    rates[population.service] += population.rate;
+  }
+  return rates;
+}
+
 }  // namespace gslb::ttl

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -52,12 +53,19 @@ using Sweep = std::vector<Forecast>;
 struct Run {
   Scenario scenario;
   Outcome outcome;
+
+  // New requests a second at the start, for each service that has clients.
+  [[nodiscard]] std::map<ServiceId, double> request_rates() const;
 };
 
 struct Measurement {
   Inquiry inquiry;
   DrillLog log;
   Comparison comparison;
+
+  [[nodiscard]] double polls_per_second() const {
+    return static_cast<double>(log.watches.size()) / to_seconds(log.round);
+  }
 };
 
 Report report_on(const Forecast& forecast);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
 #include "tools/ttl/report/wording.h"
 
 namespace gslb::ttl {
@@ -121,6 +122,13 @@ std::vector<std::string> forecast_notes(const Inquiry& inquiry) {
   return notes;
 }
 
+std::vector<Fact> forecast_inputs(const Inquiry& inquiry) {
+  std::vector<Fact> inputs = inputs_of(inquiry.conditions);
+  inputs.push_back({"Caches", say_number(inquiry.cache_entries)});
+  if (inquiry.request_rate) inputs.push_back({"Requests/s", say_number(*inquiry.request_rate)});
+  return inputs;
+}
+
 std::string judgement_verdict(const Judgement& judgement) {
   const auto ttl = judgement.forecast.inquiry.conditions.ttl;
   const std::string aim =
@@ -147,10 +155,18 @@ std::string ttl_label(const Forecast& forecast) {
   return fmt::format("TTL {} s", forecast.inquiry.conditions.ttl.count());
 }
 
+// On an even scale, all but the largest few of such values would crowd together at zero.
+void spread_out(Axis& axis, const std::vector<double>& values) {
+  constexpr double kWideRatio = 20;
+  const auto [least, most] = std::ranges::minmax(values);
+  axis.logarithmic = least > 0 && most / least > kWideRatio;
+  if (axis.logarithmic) axis.label += " (log scale)";
+}
+
 std::optional<Chart> trade_off_chart(const Sweep& sweep) {
   Chart chart{.title = "Failover time against query load",
               .x_axis = {"Queries a second at the nameservers"},
-              .y_axis = {"Mean time to leave the region", Unit::kSeconds},
+              .y_axis = {"Mean time to leave", Unit::kSeconds},
               .series = {{"Mean", "mean_s"}},
               .in_terminal = false};
   for (const Forecast& forecast : sweep) {
@@ -160,7 +176,10 @@ std::optional<Chart> trade_off_chart(const Sweep& sweep) {
     chart.series.front().y.push_back(mean);
     chart.point_labels.push_back(ttl_label(forecast));
   }
-  return chart.x.size() > 1 ? std::optional(chart) : std::nullopt;
+  if (chart.x.size() < 2) return std::nullopt;
+  spread_out(chart.x_axis, chart.x);
+  spread_out(chart.y_axis, chart.series.front().y);
+  return chart;
 }
 
 Table sweep_table(const Sweep& sweep) {
@@ -186,19 +205,19 @@ Table sweep_table(const Sweep& sweep) {
 }  // namespace
 
 Report report_on(const Forecast& forecast) {
-  Report report{.title = title_for("Failover window", forecast.inquiry),
+  Report report{.title = title_for("Failover window", forecast.inquiry.service),
                 .verdict = bound_verdict(forecast.prediction),
                 .figures = forecast_figures(forecast),
                 .charts = forecast_charts(forecast),
                 .notes = forecast_notes(forecast.inquiry),
-                .inputs = inputs_of(forecast.inquiry.conditions)};
+                .inputs = forecast_inputs(forecast.inquiry)};
   if (forecast.prediction.conforming) report.tables.push_back(terms_table(forecast.prediction));
   return report;
 }
 
 Report report_on(const Judgement& judgement) {
   Report report = report_on(judgement.forecast);
-  report.title = title_for("Failover objective", judgement.forecast.inquiry);
+  report.title = title_for("Failover objective", judgement.forecast.inquiry.service);
   report.verdict = judgement_verdict(judgement);
   report.charts.front().moments.push_back({"deadline", to_seconds(judgement.objective.deadline)});
   for (Chart& chart : report.charts) chart.in_terminal = false;
@@ -208,10 +227,14 @@ Report report_on(const Judgement& judgement) {
 Report report_on(const Sweep& sweep) {
   const Forecast& shortest = sweep.front();
   const Forecast& longest = sweep.back();
-  Report report{.title = title_for("Choosing the TTL", longest.inquiry),
+  Report report{.title = title_for("Choosing the TTL", longest.inquiry.service),
                 .notes = forecast_notes(longest.inquiry),
-                .inputs = inputs_of(longest.inquiry.conditions)};
-  report.inputs.erase(report.inputs.begin());
+                .inputs = forecast_inputs(longest.inquiry)};
+  std::vector<std::string> ttls;
+  for (const Forecast& forecast : sweep) {
+    ttls.push_back(std::to_string(forecast.inquiry.conditions.ttl.count()));
+  }
+  report.inputs.front() = {"TTLs", join(ttls, ", ") + " s"};
   report.verdict = fmt::format(
       "From {} to {}, the mean time to leave a failed region goes from {} to {}, and queries a "
       "second from {} to {}.",

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -28,6 +29,58 @@ std::string dump(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
+Json name_or_null(const std::string& name) { return name.empty() ? Json() : Json(name); }
+
+Json service_json(std::chrono::seconds ttl, std::chrono::seconds min_ttl, const ProbeTiming* probe,
+                  std::optional<double> request_rate) {
+  Json json{{"ttl_s", ttl.count()},
+            {"min_ttl_s", std::min(ttl, min_ttl).count()},
+            {"probe", nullptr},
+            {"requests_per_second", amount(request_rate)}};
+  if (probe == nullptr) return json;
+  json["probe"] = {{"interval_s", span_of(probe->interval)},
+                   {"recheck_s", span_of(probe->recheck)},
+                   {"timeout_s", span_of(probe->timeout)},
+                   {"fall", probe->fall}};
+  return json;
+}
+
+Json inputs_json(const Inquiry& inquiry) {
+  constexpr std::array kFailureNames{"refused", "blackhole", "errors", "drain"};
+  const Conditions& conditions = inquiry.conditions;
+  Json json = service_json(conditions.ttl, conditions.min_ttl,
+                           conditions.failure == Failure::kDrain ? nullptr : &conditions.probe,
+                           inquiry.request_rate);
+  json["failure"] = kFailureNames.at(static_cast<size_t>(conditions.failure));
+  json["round_trip_s"] = span_of(conditions.round_trip);
+  json["notice_s"] = span_of(conditions.notice);
+  json["publication_delay_s"] = span_of(conditions.publication);
+  for (const ClientClass& clients : conditions.clients) {
+    json["clients"].push_back({{"name", clients.name},
+                               {"share", fraction(clients.share)},
+                               {"resolver_floor_s", span_of(clients.resolver_floor)},
+                               {"client_cache_s", span_of(clients.client_cache)},
+                               {"connection_lifetime_s", span_of(clients.connection_lifetime)},
+                               {"lookup_rate", fraction(clients.lookup_rate)},
+                               {"serve_stale", clients.serve_stale},
+                               {"tail_s", span_of(clients.tail)},
+                               {"pinned", clients.pinned}});
+  }
+  return json;
+}
+
+Json inputs_json(const Run& run) {
+  Json json{{"duration_s", span_of(run.scenario.duration)}};
+  for (const auto& [id, rate] : run.request_rates()) {
+    const Service& service = run.scenario.plan.services[id];
+    const ProbeTiming* probe = service.probe ? &service.probe->timing : nullptr;
+    Json& entry = json["services"][service.name];
+    entry = service_json(service.ttl, service.min_ttl, probe, rate);
+    if (probe != nullptr) entry["probe"]["rise"] = probe->rise;
+  }
+  return json;
+}
+
 Json departure_json(const Departure& departure, double worst) {
   return {{"mean_s", amount(departure.mean())},
           {"p50_s", amount(departure.time_to_move(0.5))},
@@ -48,8 +101,7 @@ void add_terms(Json& json, const std::optional<WorstCase>& worst) {
 Json forecast_json(const Forecast& forecast) {
   const Inquiry& inquiry = forecast.inquiry;
   const Prediction& prediction = forecast.prediction;
-  Json json{{"service", inquiry.service.empty() ? Json() : Json(inquiry.service)},
-            {"ttl_s", inquiry.conditions.ttl.count()}};
+  Json json{{"service", name_or_null(inquiry.service)}, {"ttl_s", inquiry.conditions.ttl.count()}};
   json.update(departure_json(prediction.departure, prediction.worst()));
   json["at_s"] = span_of(inquiry.at);
   json["stale_share"] =
@@ -60,6 +112,8 @@ Json forecast_json(const Forecast& forecast) {
   json["queries_per_second"] = amount(forecast.queries_per_second);
   const std::optional<Departure>& anycast = forecast.anycast;
   json["anycast"] = anycast ? departure_json(*anycast, anycast->time_to_move(1)) : Json();
+  json["inputs"] = inputs_json(inquiry);
+  json["inputs"]["caches"] = inquiry.cache_entries;
   return json;
 }
 
@@ -94,6 +148,7 @@ std::string to_json(const Run& run) {
             {"time_to_recover_s", span_of(time_to_recover(outcome))},
             {"final_goodput_share", fraction(outcome.goodput.back() / outcome.demand.back())},
             {"peak_amplification", amount(peak_amplification(outcome))},
+            {"inputs", inputs_json(run)},
             {"regions", Json::object()},
             {"notices", Json::array()}};
   for (size_t id = 0; id < outcome.regions.size(); ++id) {
@@ -115,7 +170,8 @@ std::string to_json(const Run& run) {
 std::string to_json(const Measurement& measurement) {
   const Comparison& comparison = measurement.comparison;
   const Drill& drill = comparison.drill;
-  Json json{{"name", measurement.inquiry.service},
+  Json json{{"name", measurement.log.names.front()},
+            {"service", name_or_null(measurement.inquiry.service)},
             {"from", drill.target},
             {"ttl_s", measurement.inquiry.conditions.ttl.count()},
             {"times_since", drill.from_failure ? "failure" : "detection"},
@@ -125,9 +181,12 @@ std::string to_json(const Measurement& measurement) {
             {"exceeds_bound", comparison.exceeds_bound()},
             {"largest_gap", fraction(comparison.largest_gap)},
             {"unmoved", drill.unmoved()},
+            {"earlier_moves", drill.earlier_moves},
             {"cache_entries", drill.cache_entries()},
             {"queries", measurement.log.queries},
-            {"answers", measurement.log.answers}};
+            {"answers", measurement.log.answers},
+            {"inputs", inputs_json(measurement.inquiry)}};
+  json["inputs"]["polls_per_second"] = amount(measurement.polls_per_second());
   for (const Move& move : drill.moves) {
     json["moves"].push_back({{"resolver", move.resolver.to_string()},
                              {"subnet", move.subnet.to_string()},

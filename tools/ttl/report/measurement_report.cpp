@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.h"
 #include "tools/ttl/report/wording.h"
 
 namespace gslb::ttl {
@@ -60,6 +61,17 @@ std::vector<std::string> drill_notes(const Drill& drill) {
         "The first move stands for detection, which in truth came earlier. Use --nameserver to "
         "see the moment itself.");
   }
+  if (drill.earlier_moves > 0) {
+    notes.push_back(fmt::format(
+        "Left out: {} that moved while others were still given {}, as in slow start or under load.",
+        counted(drill.earlier_moves, "subnet"), drill.target));
+  }
+  if (drill.doubtful) {
+    notes.push_back(fmt::format(
+        "The end of another region's slow start would look the same. If {} is what failed, --from "
+        "says so, and the watch then ends by itself.",
+        drill.target));
+  }
   constexpr size_t kEnoughEntries = 30;
   if (drill.cache_entries() < kEnoughEntries) {
     notes.push_back(fmt::format(
@@ -76,7 +88,7 @@ std::vector<std::string> drill_notes(const Drill& drill) {
 Report report_on(const Measurement& measurement) {
   const Comparison& comparison = measurement.comparison;
   const Drill& drill = comparison.drill;
-  Report report{.title = title_for("Failover drill", measurement.inquiry),
+  Report report{.title = title_for("Failover drill", measurement.log.names.front()),
                 .verdict = drill_verdict(comparison),
                 .figures = {{"Last stale answer", say_seconds(std::max(drill.last_stale(), 0.0))},
                             {"Predicted bound", say_seconds(comparison.bound)},
@@ -88,6 +100,11 @@ Report report_on(const Measurement& measurement) {
   if (drill.from_failure) {
     report.figures.insert(report.figures.begin(), {"Detected after", say_seconds(drill.detected)});
   }
+  const std::string& service = measurement.inquiry.service;
+  if (!service.empty() && service != measurement.log.names.front()) {
+    report.inputs.insert(report.inputs.begin(), {"Service", service});
+  }
+  report.inputs.push_back({"Polls/s", say_number(measurement.polls_per_second())});
   report.inputs.push_back({"Each subnet polled every", say_duration(measurement.log.round)});
   report.inputs.push_back({"Queries answered", fmt::format("{} of {}", measurement.log.answers,
                                                            measurement.log.queries)});

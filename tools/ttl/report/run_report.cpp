@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/text.h"
 #include "tools/ttl/report/wording.h"
 
 namespace gslb::ttl {
@@ -130,18 +131,47 @@ std::string run_verdict(const Outcome& outcome) {
       say_duration(*recovery), say_number(std::round(outcome.requests_lost)));
 }
 
-std::vector<Fact> run_inputs(const Scenario& scenario) {
+std::vector<Fact> service_inputs(const Service& service, double rate) {
+  std::vector<Fact> inputs = ttl_inputs(service.ttl, service.min_ttl);
+  if (service.probe) {
+    add_probe_inputs(inputs, service.probe->timing);
+    inputs.push_back({"Rise", std::to_string(service.probe->timing.rise)});
+  } else {
+    inputs.push_back({"Probe", "none"});
+  }
+  inputs.push_back({"Requests/s", say_number(rate)});
+  return inputs;
+}
+
+std::vector<Fact> inputs_of_services(const Run& run) {
+  const std::map<ServiceId, double> rates = run.request_rates();
+  std::vector<Fact> inputs;
+  for (const auto& [id, rate] : rates) {
+    const Service& service = run.scenario.plan.services[id];
+    if (rates.size() == 1) return service_inputs(service, rate);
+    std::vector<std::string> parts;
+    for (const Fact& fact : service_inputs(service, rate)) {
+      parts.push_back(fact.label + " " + fact.value);
+    }
+    inputs.push_back({service.name, join(parts, ", ")});
+  }
+  return inputs;
+}
+
+std::vector<Fact> run_inputs(const Run& run) {
+  const Scenario& scenario = run.scenario;
   const RetrySettings& retries = scenario.retries;
   double caches = 0;
   for (const Population& population : scenario.populations) caches += population.caches;
   const bool has_feeds = std::ranges::any_of(
       scenario.plan.regions, [](const Region& region) { return region.load.has_value(); });
-  std::vector<Fact> inputs{{"Duration", say_duration(scenario.duration)},
-                           {"Caches", say_number(caches)},
-                           {"Load feedback", has_feeds ? "on" : "off"},
-                           {"Timeout", say_duration(retries.timeout)},
-                           {"Tiers", std::to_string(retries.tiers)},
-                           {"Attempts a tier", std::to_string(retries.attempts)}};
+  std::vector<Fact> inputs = inputs_of_services(run);
+  inputs.insert(inputs.end(), {{"Duration", say_duration(scenario.duration)},
+                               {"Caches", say_number(caches)},
+                               {"Load feedback", has_feeds ? "on" : "off"},
+                               {"Request timeout", say_duration(retries.timeout)},
+                               {"Tiers", std::to_string(retries.tiers)},
+                               {"Attempts a tier", std::to_string(retries.attempts)}});
   if (retries.backoff > 0s) {
     inputs.push_back(
         {"Backoff", say_duration(retries.backoff) + (retries.jitter ? ", jittered" : "")});
@@ -167,7 +197,7 @@ Report report_on(const Run& run) {
                   {"Peak amplification", say_number(peak_amplification(outcome)) + "×"}},
       .charts = run_charts(run),
       .tables = {regions_table(run), timeline(run)},
-      .inputs = run_inputs(run.scenario)};
+      .inputs = run_inputs(run)};
 }
 
 }  // namespace gslb::ttl

@@ -27,25 +27,32 @@ std::string say_habits(const ClientClass& clients) {
 
 std::string say_duration(Duration duration) { return say_seconds(to_seconds(duration)); }
 
-std::string title_for(std::string_view what, const Inquiry& inquiry) {
-  return std::string(what) + (inquiry.service.empty() ? "" : " of " + inquiry.service);
+std::string title_for(std::string_view what, const std::string& name) {
+  return std::string(what) + (name.empty() ? "" : " of " + name);
+}
+
+std::vector<Fact> ttl_inputs(std::chrono::seconds ttl, std::chrono::seconds min_ttl) {
+  std::vector<Fact> inputs{{"TTL", fmt::format("{} s", ttl.count())}};
+  if (min_ttl < ttl) inputs.push_back({"min_ttl", say_duration(min_ttl)});
+  return inputs;
+}
+
+void add_probe_inputs(std::vector<Fact>& inputs, const ProbeTiming& probe) {
+  inputs.insert(inputs.end(), {{"Probe interval", say_duration(probe.interval)},
+                               {"Recheck", say_duration(probe.recheck)},
+                               {"Probe timeout", say_duration(probe.timeout)},
+                               {"Fall", std::to_string(probe.fall)}});
 }
 
 std::vector<Fact> inputs_of(const Conditions& conditions) {
   constexpr std::array kFailures{"connections refused", "black hole", "errors", "drain"};
-  std::vector<Fact> inputs{{"TTL", fmt::format("{} s", conditions.ttl.count())}};
+  std::vector<Fact> inputs = ttl_inputs(conditions.ttl, conditions.min_ttl);
   const auto mention = [&](std::string label, Duration duration) {
     if (duration > 0s) inputs.push_back({std::move(label), say_duration(duration)});
   };
-  if (conditions.min_ttl < conditions.ttl) {
-    inputs.push_back({"min_ttl", say_duration(conditions.min_ttl)});
-  }
   inputs.push_back({"Failure", kFailures.at(static_cast<size_t>(conditions.failure))});
   if (conditions.failure != Failure::kDrain) {
-    mention("Probe interval", conditions.probe.interval);
-    mention("Recheck", conditions.probe.recheck);
-    mention("Timeout", conditions.probe.timeout);
-    inputs.push_back({"Fall", std::to_string(conditions.probe.fall)});
+    add_probe_inputs(inputs, conditions.probe);
     mention("Round trip", conditions.round_trip);
   }
   mention("Notice", conditions.notice);

@@ -11,8 +11,11 @@ namespace gslb::ttl {
 
 std::string say_duration(Duration duration);
 
-// "`what` of SERVICE", if there is one.
-std::string title_for(std::string_view what, const Inquiry& inquiry);
+// "`what` of NAME", if there is one.
+std::string title_for(std::string_view what, const std::string& name);
+
+std::vector<Fact> ttl_inputs(std::chrono::seconds ttl, std::chrono::seconds min_ttl);
+void add_probe_inputs(std::vector<Fact>& inputs, const ProbeTiming& probe);
 
 // The first is the TTL.
 std::vector<Fact> inputs_of(const Conditions& conditions);

@@ -320,7 +320,7 @@ components:
     Status:
       type: object
       required: [version, now, started_at, ready, generation, last_reload, restart_required, store,
-                 queries, probe_lag_s, regions, services, drains, fleet, recent]
+                 queries, probe_lag_s, all_overloaded, regions, services, drains, fleet, recent]
       properties:
         version: {type: string}
         now: {type: string, format: date-time}
@@ -340,6 +340,7 @@ components:
             error: {type: string, nullable: true}
         queries: {type: integer, description: Answered since the start}
         probe_lag_s: {type: number}
+        all_overloaded: {type: boolean, description: Every region that serves is overloaded}
         regions: {type: array, items: {$ref: "#/components/schemas/Region"}}
         services: {type: array, items: {$ref: "#/components/schemas/Service"}}
         drains: {type: array, items: {$ref: "#/components/schemas/Drain"}}
@@ -371,6 +372,12 @@ components:
                 items: {type: string}
               votes_up: {type: integer}
               votes_down: {type: integer}
+              clock_skew_s:
+                type: number
+                nullable: true
+                description: >-
+                  How far its clock is ahead of this node's; negative if behind. Null until it is
+                  measured, and for a release that does not tell its time.
         votes:
           description: On each address that this node probes and some node sees down
           type: array
@@ -388,8 +395,10 @@ components:
 
     Region:
       type: object
-      required: [name, location, capacity, state, endpoints, endpoints_serving, answers, admit,
-                 shedding, slow_start, utilization, binding, target, feed, ejected_until]
+      required: [name, location, capacity, state, health, drained_percent, intake, endpoints,
+                 endpoints_serving, answers, admit, shedding, slow_start, utilization, binding,
+                 target, restraint, overloaded, error_ratio, error_threshold, brown_out, feed,
+                 ejected_until]
       properties:
         name: {type: string}
         location: {type: array, items: {type: number}, description: Latitude and longitude}
@@ -398,6 +407,18 @@ components:
           type: string
           enum: [up, failing, degraded, down, ejected, unprobed, drained, unused]
           description: The state that its endpoints share; degraded if they differ, unused if it has none.
+        health:
+          type: string
+          enum: [up, failing, degraded, down, ejected, unprobed, unused]
+          description: Its state, were there no drains.
+        drained_percent: {type: number, description: The mean over its endpoints}
+        intake:
+          type: number
+          nullable: true
+          description: >-
+            The share of its clients that health, drains, slow start and load steering together
+            leave it: the mean over its services, each by its best endpoint here. Null if no
+            endpoint is serving.
         endpoints: {type: integer}
         endpoints_serving: {type: integer, description: Healthy and not wholly drained}
         answers: {type: integer, description: Since the start}
@@ -407,6 +428,26 @@ components:
         utilization: {type: number, nullable: true}
         binding: {type: string, nullable: true, description: The signal nearest its limit}
         target: {type: number, nullable: true}
+        restraint:
+          description: Why load steering leaves it over its target, if it does
+          type: object
+          nullable: true
+          required: [reason, advice]
+          properties:
+            reason: {type: string, description: Such as all_over_capacity}
+            advice: {type: string, description: What is wrong and what can be done}
+        overloaded: {type: boolean, description: "Its utilization is over 1, and its feed is not stale"}
+        error_ratio:
+          type: number
+          nullable: true
+          description: >-
+            The share of its requests that failed, as ejection last judged it, and 0 before
+            min_requests have been seen. While it is ejected, the ratio that ejected it. Null without
+            ejection, while the feed is stale or lacks the counters, and while it is down or drained.
+        error_threshold: {type: number, nullable: true, description: The error ratio that ejects it}
+        brown_out:
+          type: boolean
+          description: It is still served, with an error ratio of at least 0.05 or the threshold.
         feed:
           type: object
           nullable: true
@@ -434,7 +475,7 @@ components:
     Endpoint:
       type: object
       required: [region, name, addresses, cname, weight, state, health, since, reason,
-                 drained_percent, answers, checks]
+                 drained_percent, slow_start, answers, checks]
       properties:
         region: {type: string}
         name: {type: string}
@@ -449,9 +490,13 @@ components:
           type: string
           enum: [up, failing, degraded, down, ejected, unprobed]
           description: Failing is not yet down. Degraded has some of its addresses down.
-        since: {type: string, format: date-time, nullable: true}
+        since: {type: string, format: date-time, nullable: true, description: When it came into that state}
         reason: {type: string, nullable: true, description: Why it is in that state}
-        drained_percent: {type: number}
+        drained_percent: {type: number, description: What the drains in force take from it}
+        slow_start:
+          type: number
+          nullable: true
+          description: While it warms up after an outage or a drain, the share of its clients that it has won back.
         answers: {type: integer}
         checks: {type: array, items: {$ref: "#/components/schemas/Check"}}
 
@@ -470,10 +515,14 @@ components:
     Recent:
       description: The last ten minutes, oldest first. Every array is as long as `at`.
       type: object
-      required: [step_s, at, regions]
+      required: [step_s, at, share_window_s, regions]
       properties:
         step_s: {type: number}
         at: {type: array, items: {type: string, format: date-time}}
+        share_window_s:
+          description: How far back each share reaches, which is for 200 answers or five minutes.
+          type: array
+          items: {type: number}
         regions:
           type: array
           items:
@@ -484,7 +533,7 @@ components:
               utilization: {$ref: "#/components/schemas/Samples"}
               admit: {$ref: "#/components/schemas/Samples"}
               answers: {$ref: "#/components/schemas/Samples"} # Given during that step.
-              share: {$ref: "#/components/schemas/Samples"} # Of all regions' answers; null if none.
+              share: {$ref: "#/components/schemas/Samples"} # Of all regions' answers in the window; null if none.
 
     Explanation:
       type: object

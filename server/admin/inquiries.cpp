@@ -27,7 +27,7 @@ Result<HistoryQuery> parse_history_query(const ApiRequest& request, Time now) {
     const Result<Duration> ago = parse_duration(since);
     const Result<Time> start = ago ? now - *ago : parse_rfc3339(since);
     if (!start) return failure("since must be a duration such as 2h, or an RFC 3339 time");
-    query.since = *start;
+    query.since = ago ? *start : to_steady(*start);
   }
   return query;
 }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
+#include "base/clock.h"
 #include "server/admin/server_view.h"
 #include "server/state/records.h"
 
@@ -24,8 +25,12 @@ nlohmann::json null_unless(bool known, const T& value) {
   return known ? nlohmann::json(value) : nlohmann::json();
 }
 
+inline nlohmann::json number_json(std::optional<double> number) {
+  return number ? nlohmann::json(*number) : nlohmann::json();
+}
+
 inline nlohmann::json time_json(std::optional<Time> time) {
-  return time ? nlohmann::json(format_rfc3339(*time)) : nlohmann::json();
+  return time ? nlohmann::json(format_rfc3339(to_wall(*time))) : nlohmann::json();
 }
 
 }  // namespace gslb

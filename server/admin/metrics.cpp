@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "base/clock.h"
 #include "base/program.h"
 #include "server/admin/fleet_forms.h"
 #include "server/admin/metrics_writer.h"
@@ -20,7 +21,7 @@ void write_process(MetricsWriter& out, const ServerView& view) {
   out.counter("process_cpu_seconds_total", "User and system CPU time.")
       .add(static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
   out.gauge("process_start_time_seconds", "When it started, since the Unix epoch.")
-      .add(to_seconds(view.started_at.time_since_epoch()));
+      .add(to_seconds(to_wall(view.started_at).time_since_epoch()));
   out.gauge("gslbd_build_info", "The release.").add({{"version", version()}}, 1);
   out.gauge("gslbd_ready", "Whether queries are being answered.").add(view.ready);
 }
@@ -177,6 +178,18 @@ void write_loads(MetricsWriter& out, const ServerView& view) {
   }
 }
 
+void write_errors(MetricsWriter& out, const ServerView& view, const Survey& survey) {
+  auto& ratio = out.gauge("gslbd_region_error_ratio", "The share of its requests that fail.");
+  auto& threshold = out.gauge("gslbd_region_error_threshold_ratio", "The share that ejects it.");
+  for (size_t id = 0; id < survey.regions.size(); ++id) {
+    const Region& region = view.plan().regions[id];
+    if (!region.load || !region.load->ejection) continue;
+    const MetricsWriter::Labels labels{{"region", region.name}};
+    threshold.add(labels, region.load->ejection->threshold);
+    if (const auto errors = survey.regions[id].error_ratio) ratio.add(labels, *errors);
+  }
+}
+
 }  // namespace
 
 std::string metrics_text(const ServerView& view) {
@@ -190,6 +203,7 @@ std::string metrics_text(const ServerView& view) {
   write_probes(out, view);
   write_regions(out, view, survey);
   write_loads(out, view);
+  write_errors(out, view, survey);
   write_fleet(out, view);
   return out.text();
 }

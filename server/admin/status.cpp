@@ -63,24 +63,31 @@ Explanation explain_checks(std::span<const CheckView> checks) {
   return explanation;
 }
 
-Explanation explain_state(const ServerView& view, const Service& service, const Endpoint& endpoint,
-                          const EndpointSurvey& survey) {
-  if (survey.drained) {
-    for (const Drain& drain : view.drains) {
-      const Time complete = drain.starts_at + drain.ramp;
-      if (drain.percent >= 100 && complete <= view.now &&
-          drain.covers(view.plan(), service, endpoint)) {
-        return {complete, fmt::format("drained by {}{}{}", drain.actor,
-                                      drain.reason.empty() ? "" : ": ", drain.reason)};
-      }
-    }
-  }
+Explanation explain_health(const ServerView& view, const Endpoint& endpoint,
+                           const EndpointSurvey& survey) {
   if (survey.health == Showing::kEjected) {
     const Outlier& outlier = view.loads[endpoint.region].outlier;
-    return {.reason = fmt::format("ejected until {}: {:.0f}% of the region's requests failed",
-                                  format_rfc3339(outlier.until), outlier.error_ratio * 100)};
+    return {.reason =
+                fmt::format("ejected until {}: {:.0f}% of the region's requests failed",
+                            format_rfc3339(to_wall(outlier.until)), outlier.error_ratio * 100)};
   }
   return explain_checks(survey.checks);
+}
+
+Explanation explain_state(const ServerView& view, const Service& service, const Endpoint& endpoint,
+                          const EndpointSurvey& survey) {
+  Explanation health = explain_health(view, endpoint, survey);
+  if (!survey.drained) return health;
+  for (const Drain& drain : view.drains) {
+    const Time complete = drain.starts_at + drain.ramp;
+    if (drain.percent < 100 || complete > view.now) continue;
+    if (!drain.covers(view.plan(), service, endpoint)) continue;
+    std::string reason = "drained by " + drain.actor;
+    if (!drain.reason.empty()) reason += ": " + drain.reason;
+    if (!health.reason.empty()) reason += "; also " + health.reason;
+    return {complete, std::move(reason)};
+  }
+  return health;
 }
 
 json endpoint_json(const ServerView& view, ServiceId id, EndpointId position,
@@ -102,6 +109,7 @@ json endpoint_json(const ServerView& view, ServiceId id, EndpointId position,
           {"since", time_json(why.since)},
           {"reason", null_if_empty(why.reason)},
           {"drained_percent", survey.drained_share * 100},
+          {"slow_start", number_json(survey.warmth)},
           {"answers", view.answers.of(id, position)},
           {"checks", std::move(checks)}};
 }
@@ -133,15 +141,24 @@ json feed_json(const FeedSettings& feed, const RegionLoad& load, Time now) {
           {"fault", null_if_empty(load.fault)}};
 }
 
+json restraint_json(Restraint restraint) {
+  if (restraint == Restraint::kNone) return nullptr;
+  return {{"reason", to_string(restraint)}, {"advice", advice_on(restraint)}};
+}
+
 json region_json(const ServerView& view, RegionId id, const RegionSurvey& survey,
                  uint64_t answers) {
   const Region& region = view.plan().regions[id];
   const RegionLoad& load = view.loads[id];
   const double ceiling = load.ceiling.at(view.now);
+  const bool ejects = region.load && region.load->ejection;
   return {{"name", region.name},
           {"location", {region.location.latitude, region.location.longitude}},
           {"capacity", region.capacity},
           {"state", to_string(survey.state)},
+          {"health", to_string(survey.health)},
+          {"drained_percent", survey.drained_share * 100},
+          {"intake", null_unless(survey.serving > 0, survey.intake)},
           {"endpoints", survey.endpoints},
           {"endpoints_serving", survey.serving},
           {"answers", answers},
@@ -151,6 +168,11 @@ json region_json(const ServerView& view, RegionId id, const RegionSurvey& survey
           {"utilization", load.report ? json(load.report->utilization) : json()},
           {"binding", load.report ? json(load.report->binding) : json()},
           {"target", region.load ? json(view.target(id)) : json()},
+          {"restraint", restraint_json(load.restraint)},
+          {"overloaded", survey.overloaded},
+          {"error_ratio", number_json(survey.error_ratio)},
+          {"error_threshold", ejects ? json(region.load->ejection->threshold) : json()},
+          {"brown_out", survey.brown_out},
           {"feed", region.load ? feed_json(*region.load, load, view.now) : json()},
           {"ejected_until", null_unless(load.outlier.ejected, time_json(load.outlier.until))}};
 }
@@ -164,11 +186,10 @@ json region_trend_json(const Trends& trends, const std::string& name) {
     const auto found = step->regions.find(name);
     const bool existed = found != step->regions.end();
     const Trends::Point point = existed ? found->second : Trends::Point();
-    utilization.push_back(point.utilization ? json(*point.utilization) : json());
+    utilization.push_back(number_json(point.utilization));
     admit.push_back(null_unless(existed, point.admit));
     answers.push_back(point.answers);
-    share.push_back(step->answers > 0 ? json(static_cast<double>(point.answers) / step->answers)
-                                      : json());
+    share.push_back(number_json(point.share));
   }
   return {{"name", name},
           {"utilization", std::move(utilization)},
@@ -179,13 +200,18 @@ json region_trend_json(const Trends& trends, const std::string& name) {
 
 json recent_json(const ServerView& view) {
   json times = json::array();
-  for (const auto& step : view.trends.steps()) times.push_back(time_json(step->at));
+  json windows = json::array();
+  for (const auto& step : view.trends.steps()) {
+    times.push_back(time_json(step->at));
+    windows.push_back(to_seconds(step->share_window));
+  }
   json regions = json::array();
   for (const Region& region : view.plan().regions) {
     regions.push_back(region_trend_json(view.trends, region.name));
   }
   return {{"step_s", to_seconds(Trends::kStep)},
           {"at", std::move(times)},
+          {"share_window_s", std::move(windows)},
           {"regions", std::move(regions)}};
 }
 
@@ -222,6 +248,7 @@ json status_json(const ServerView& view) {
             {"error", view.store ? json() : json(view.store.error().message)}}},
           {"queries", queries_answered(view.traffic)},
           {"probe_lag_s", to_seconds(view.probe_lag)},
+          {"all_overloaded", survey.all_overloaded()},
           {"regions", std::move(regions)},
           {"services", std::move(services)},
           {"drains", drains_json(view.drains, view.plan(), view.now)},

@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 namespace gslb {
 namespace {
+
+// As in the packaged alert. A lower threshold of ejection takes its place.
+constexpr double kBrownOutRatio = 0.05;
 
 Showing showing_of(Condition condition) {
   switch (condition) {
@@ -36,10 +40,28 @@ void weigh_checks(EndpointSurvey& endpoint) {
   }
 }
 
+// Of an endpoint's two families, the one that takes more clients speaks for it.
+void weigh_shares(EndpointSurvey& endpoint, const Candidate& candidate, double admit, Time now) {
+  double kept = candidate.standing.drained ? 0 : 1;
+  for (const Ramp& drain : candidate.drains) kept = std::min(kept, drain.at(now));
+  endpoint.drained = candidate.standing.drained;
+  endpoint.drained_share = 1 - kept;
+  if (!candidate.standing.healthy()) return;
+
+  const double undrained = candidate.undrained_share(now);
+  const double slow_start = candidate.slow_start.at(now);
+  const double intake = undrained * std::min(slow_start, admit);
+  if (intake < endpoint.intake) return;
+  endpoint.intake = intake;
+  endpoint.warmth.reset();
+  if (undrained * slow_start < kept) endpoint.warmth = undrained * slow_start;
+}
+
 ServiceSurvey survey_service(const ServerView& view, ServiceId id) {
   ServiceSurvey service;
   service.endpoints.resize(view.plan().services[id].endpoints.size());
-  for (const Pool& pool : view.table->routes[id]->pools) {
+  const Route& route = *view.table->routes[id];
+  for (const Pool& pool : route.pools) {
     service.all_down |= !pool.candidates.empty() && pool.best.condition == Condition::kDown;
     for (const Candidate& candidate : pool.candidates) {
       EndpointSurvey& endpoint = service.endpoints[candidate.answer.endpoint];
@@ -48,8 +70,8 @@ ServiceSurvey survey_service(const ServerView& view, ServiceId id) {
       const bool first = endpoint.health == Showing::kUnused;
       endpoint.health =
           some_up || first ? together(endpoint.health, here) : std::max(endpoint.health, here);
-      endpoint.drained = candidate.standing.drained;
-      endpoint.drained_share = endpoint.drained ? 1 : 1 - candidate.undrained_share(view.now);
+      const AdmitByPriority& admit = view.table->regions[candidate.region].admit;
+      weigh_shares(endpoint, candidate, admit[static_cast<size_t>(route.priority)], view.now);
     }
   }
   std::span<const CheckView> rest = view.checks[id];
@@ -65,6 +87,26 @@ ServiceSurvey survey_service(const ServerView& view, ServiceId id) {
   return service;
 }
 
+void count_endpoint(RegionSurvey& region, const EndpointSurvey& endpoint) {
+  region.state = together(region.state, endpoint.state());
+  region.health = together(region.health, endpoint.health);
+  region.drained_share += endpoint.drained_share;
+  ++region.endpoints;
+  if (endpoint.healthy()) ++region.healthy;
+  if (endpoint.healthy() && !endpoint.drained) ++region.serving;
+}
+
+void weigh_load(RegionSurvey& region, const FeedSettings& feed, const RegionLoad& load) {
+  const bool fresh = load.report && !load.stale;
+  region.overloaded = fresh && load.report->utilization > 1;
+  if (!feed.ejection) return;
+  // The errors of a region that is out are not judged, so its ratio is only what it once was.
+  const bool judged = fresh && load.live && load.report->counts;
+  if (judged || load.outlier.ejected) region.error_ratio = load.outlier.error_ratio;
+  region.brown_out =
+      judged && load.outlier.error_ratio >= std::min(kBrownOutRatio, feed.ejection->threshold);
+}
+
 }  // namespace
 
 std::string_view to_string(Showing showing) {
@@ -74,17 +116,35 @@ std::string_view to_string(Showing showing) {
 }
 
 Survey::Survey(const ServerView& view) : regions(view.plan().regions.size()) {
-  for (ServiceId id = 0; id < view.plan().services.size(); ++id) {
+  const Plan& plan = view.plan();
+  std::vector<int> services_in(regions.size());
+  for (ServiceId id = 0; id < plan.services.size(); ++id) {
     const ServiceSurvey& service = services.emplace_back(survey_service(view, id));
+    std::map<RegionId, double> intakes;
     for (size_t position = 0; position < service.endpoints.size(); ++position) {
-      const EndpointSurvey& endpoint = service.endpoints[position];
-      RegionSurvey& region = regions[view.plan().services[id].endpoints[position].region];
-      region.state = together(region.state, endpoint.state());
-      ++region.endpoints;
-      if (endpoint.healthy()) ++region.healthy;
-      if (endpoint.healthy() && !endpoint.drained) ++region.serving;
+      const RegionId region = plan.services[id].endpoints[position].region;
+      count_endpoint(regions[region], service.endpoints[position]);
+      intakes[region] = std::max(intakes[region], service.endpoints[position].intake);
+    }
+    for (const auto& [region, intake] : intakes) {
+      regions[region].intake += intake;
+      ++services_in[region];
     }
   }
+  for (size_t id = 0; id < regions.size(); ++id) {
+    RegionSurvey& region = regions[id];
+    region.drained_share /= std::max(region.endpoints, 1);
+    region.intake /= std::max(services_in[id], 1);
+    if (const auto& feed = plan.regions[id].load) weigh_load(region, *feed, view.loads[id]);
+  }
+}
+
+bool Survey::all_overloaded() const {
+  const auto serves = [](const RegionSurvey& region) { return region.serving > 0; };
+  const auto has_room = [&](const RegionSurvey& region) {
+    return serves(region) && !region.overloaded;
+  };
+  return std::ranges::any_of(regions, serves) && std::ranges::none_of(regions, has_room);
 }
 
 }  // namespace gslb

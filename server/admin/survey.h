@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,8 @@ struct EndpointSurvey {
   Showing health = Showing::kUnused;
   bool drained = false;  // Wholly.
   double drained_share = 0;
+  std::optional<double> warmth;  // The share that it has won back, after an outage or a drain.
+  double intake = 0;             // The share of its clients that it takes, all things considered.
   std::span<const CheckView> checks;
 
   [[nodiscard]] Showing state() const { return drained ? Showing::kDrained : health; }
@@ -40,14 +43,23 @@ struct ServiceSurvey {
 
 struct RegionSurvey {
   Showing state = Showing::kUnused;
+  Showing health = Showing::kUnused;  // Drains aside.
   int endpoints = 0;
   int healthy = 0;
-  int serving = 0;  // Healthy, and not wholly drained.
+  int serving = 0;                    // Healthy, and not wholly drained.
+  double drained_share = 0;           // The mean over its endpoints.
+  double intake = 0;                  // The mean over its services, each by its best endpoint here.
+  bool overloaded = false;            // By a fresh report.
+  std::optional<double> error_ratio;  // Nothing while ejection has nothing to judge.
+  bool brown_out = false;             // It fails many requests, and yet is not ejected.
 };
 
 // Read from the steering table, so that it is the state which answers use. It points into the view.
 struct Survey {
   explicit Survey(const ServerView& view);
+
+  // Whether every region that serves is overloaded, so that there is nowhere to shed to.
+  [[nodiscard]] bool all_overloaded() const;
 
   std::vector<ServiceSurvey> services;  // By ServiceId.
   std::vector<RegionSurvey> regions;    // By RegionId.

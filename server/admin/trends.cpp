@@ -21,8 +21,29 @@ void Trends::sample(const Engine& engine, const AnswerCounts& answers, Time now)
     point.answers = totals[id] - std::min(before, totals[id]);
     step->answers += point.answers;
   }
+  apportion(*step);
   steps_.push_back(std::move(step));
   if (steps_.size() > kSteps) steps_.pop_front();
+}
+
+void Trends::apportion(Step& latest) const {
+  std::vector<const Step*> window{&latest};
+  uint64_t total = latest.answers;
+  for (auto earlier = steps_.rbegin(); earlier != steps_.rend(); ++earlier) {
+    if (total >= kAnswersInShare || latest.share_window >= kLongestShareWindow) break;
+    window.push_back(earlier->get());
+    total += (*earlier)->answers;
+    latest.share_window += kStep;
+  }
+  if (total == 0) return;
+  for (auto& [name, point] : latest.regions) {
+    uint64_t own = 0;
+    for (const Step* step : window) {
+      const auto found = step->regions.find(name);
+      if (found != step->regions.end()) own += found->second.answers;
+    }
+    point.share = static_cast<double>(own) / static_cast<double>(total);
+  }
 }
 
 std::vector<uint64_t> answers_by_region(const AnswerCounts& answers) {

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cmath>
+#include <map>
 
 #include "base/text.h"
 #include "tools/ctl/command.h"
@@ -10,6 +12,34 @@ namespace {
 // With more than this, those that are up would hide those that are not.
 constexpr size_t kMostEndpointsListed = 60;
 constexpr size_t kMostVotersNamed = 5;
+
+// A server of an earlier release lacks some of these fields.
+void print_load_alarms(const Json& status, Screen& screen) {
+  const bool everywhere = status.value("all_overloaded", false);
+  if (everywhere) {
+    screen.line("Every region that serves is over capacity, so steering cannot relieve them.",
+                Tone::kBad);
+  }
+  for (const Json& region : status.at("regions")) {
+    const std::string name = text_at(region, "name");
+    if (!everywhere && region.value("overloaded", false)) {
+      screen.line(
+          fmt::format("{} is over capacity, at {}.", name, percent_at(region, "utilization")),
+          Tone::kBad);
+    }
+    const Json restraint = region.value("restraint", Json());
+    if (!restraint.is_null() && !(everywhere && restraint.at("reason") == "all_over_capacity")) {
+      screen.line(
+          fmt::format("{} is left over its target: {}.", name, text_at(restraint, "advice")),
+          Tone::kWarning);
+    }
+    if (region.value("brown_out", false)) {
+      screen.line(fmt::format("{} fails {} of its requests, and is still being served.", name,
+                              percent_at(region, "error_ratio")),
+                  Tone::kBad);
+    }
+  }
+}
 
 void print_alarms(const Json& status, Screen& screen) {
   if (status.at("ready") != true)
@@ -35,6 +65,22 @@ void print_alarms(const Json& status, Screen& screen) {
         text_at(service, "name") + " has no healthy endpoint for some or all of its queries.",
         Tone::kBad);
   }
+  print_load_alarms(status, screen);
+}
+
+// Of a region or an endpoint. A drain must not hide that it has also died.
+Cell state_and_health(const Json& subject) {
+  const std::string state = text_at(subject, "state");
+  const std::string health = subject.value("health", state);
+  if (state != "drained" || health == "up" || health == state) return state_cell(state);
+  return {"drained, " + health, state_cell(health).tone};
+}
+
+// Empty unless it is drained in part. Rounding makes that neither none nor all.
+std::string partial_drain(const Json& subject) {
+  const double percent = subject.value("drained_percent", 0.0);
+  if (percent <= 0 || subject.at("state") == "drained") return "";
+  return fmt::format("{:.0f}% drained", std::clamp(percent, 1.0, 99.0));
 }
 
 Cell feed_age(const Json& feed) {
@@ -46,6 +92,10 @@ Cell feed_age(const Json& feed) {
 
 std::string region_notes(const Json& region, Time now) {
   std::vector<std::string> notes;
+  if (const auto drained = partial_drain(region); !drained.empty()) {
+    const std::string intake = percent_at(region, "intake");
+    notes.push_back(intake.empty() ? drained : drained + ", takes " + intake + " of its clients");
+  }
   if (region.at("shedding") == true) notes.emplace_back("shedding");
   if (const auto share = percent_at(region, "slow_start"); !share.empty()) {
     notes.push_back("slow start at " + share);
@@ -59,18 +109,24 @@ std::string region_notes(const Json& region, Time now) {
   return join(notes, "; ");
 }
 
+Cell error_cell(const Json& region) {
+  const bool bad = region.value("brown_out", false) || !region.at("ejected_until").is_null();
+  return {percent_at(region, "error_ratio"), bad ? Tone::kBad : Tone::kPlain};
+}
+
 Table region_table(const Json& regions, Time now) {
   Table table{{"REGION", "STATE", ">SERVING", ">UTILIZATION", "BINDING", ">TARGET", ">ADMIT",
-               ">FEED AGE", ">ANSWERS", "NOTES"}};
+               ">ERRORS", ">FEED AGE", ">ANSWERS", "NOTES"}};
   for (const Json& region : regions) {
     table.rows.push_back({text_at(region, "name"),
-                          state_cell(text_at(region, "state")),
+                          state_and_health(region),
                           text_at(region, "endpoints_serving") + "/" + text_at(region, "endpoints"),
                           utilization_cell(region, "utilization"),
                           text_at(region, "binding"),
                           percent_at(region, "target"),
                           {percent_at(region, "admit"),
                            region.at("shedding") == true ? Tone::kWarning : Tone::kPlain},
+                          error_cell(region),
                           feed_age(region.at("feed")),
                           text_at(region, "answers"),
                           region_notes(region, now)});
@@ -79,34 +135,45 @@ Table region_table(const Json& regions, Time now) {
 }
 
 Row endpoint_row(const Json& service, const Json& endpoint, Time now) {
-  const std::string state = text_at(endpoint, "state");
   std::vector<std::string> why;
   if (const auto reason = text_at(endpoint, "reason"); !reason.empty()) why.push_back(reason);
-  const double drained = endpoint.at("drained_percent");
-  if (drained > 0 && state != "drained") why.push_back(fmt::format("{:.0f}% drained", drained));
-  if (endpoint.at("health") != state) why.push_back("its health is " + text_at(endpoint, "health"));
+  if (const auto drained = partial_drain(endpoint); !drained.empty()) why.push_back(drained);
+  if (const auto share = percent_at(endpoint, "slow_start"); !share.empty()) {
+    why.push_back("warming up, at " + share);
+  }
   if (endpoint.at("weight") == 0) why.emplace_back("standby");
 
   const bool named = endpoint.at("name") != endpoint.at("region");
   return {text_at(service, "name"),
           text_at(endpoint, "region"),
           named ? text_at(endpoint, "name") : "",
-          state_cell(state),
+          state_and_health(endpoint),
           moment_at(endpoint, "since", now),
           join(why, "; ")};
+}
+
+enum class Trouble : uint8_t { kUnhealthy, kMoving, kNone };
+
+Trouble trouble_of(const Json& endpoint) {
+  if (endpoint.at("state") != "up" && endpoint.at("state") != "drained") return Trouble::kUnhealthy;
+  const bool warming = !text_at(endpoint, "slow_start").empty();
+  return warming || endpoint.at("drained_percent") != 0 ? Trouble::kMoving : Trouble::kNone;
 }
 
 void print_endpoints(const Json& services, Time now, bool list_all, Screen& screen) {
   size_t count = 0;
   for (const Json& service : services) count += service.at("endpoints").size();
-  Table table{{"SERVICE", "REGION", "ENDPOINT", "STATE", "SINCE", "WHY"}};
+  const bool worst_first = count > kMostEndpointsListed && !list_all;
+  std::multimap<Trouble, Row> ranked;
   for (const Json& service : services) {
     for (const Json& endpoint : service.at("endpoints")) {
-      const bool untroubled = endpoint.at("state") == "up" && endpoint.at("drained_percent") == 0;
-      if (untroubled && count > kMostEndpointsListed && !list_all) continue;
-      table.rows.push_back(endpoint_row(service, endpoint, now));
+      const Trouble trouble = worst_first ? trouble_of(endpoint) : Trouble::kNone;
+      if (worst_first && trouble == Trouble::kNone) continue;
+      ranked.emplace(trouble, endpoint_row(service, endpoint, now));
     }
   }
+  Table table{{"SERVICE", "REGION", "ENDPOINT", "STATE", "SINCE", "WHY"}};
+  for (auto& [trouble, row] : ranked) table.rows.push_back(std::move(row));
   screen.table(table);
   if (table.rows.size() == count) return;
   screen.line(
@@ -114,8 +181,16 @@ void print_endpoints(const Json& services, Time now, bool list_all, Screen& scre
       Tone::kFaint);
 }
 
+// Empty for a skew of under a second, which may be only the way to that node.
+Cell clock_cell(const Json& node) {
+  const Json skew = node.value("clock_skew_s", Json());
+  if (skew.is_null() || std::abs(skew.get<double>()) < 1) return "";
+  return {say_span(from_seconds(std::abs(skew.get<double>()))) + (skew > 0 ? " ahead" : " behind"),
+          Tone::kWarning};
+}
+
 Table node_table(const Json& fleet) {
-  Table table{{"NODE", "STATE", "VERSION", ">SEES UP", ">SEES DOWN", "NOTES"}};
+  Table table{{"NODE", "STATE", "VERSION", ">SEES UP", ">SEES DOWN", "CLOCK", "NOTES"}};
   for (const Json& node : fleet.at("nodes")) {
     const bool is_this = node.at("name") == fleet.at("node");
     const bool voting = node.at("state") == "voting";
@@ -133,6 +208,7 @@ Table node_table(const Json& fleet) {
                           text_at(node, "version"),
                           voting ? text_at(node, "votes_up") : "",
                           voting ? text_at(node, "votes_down") : "",
+                          clock_cell(node),
                           notes});
   }
   return table;

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <set>
+#include <string>
+
+#include "server/admin/json_forms.h"
+#include "tests/query_fixtures/sample_snapshot.h"
+
+namespace gslb::test {
+
+// The real Engine on a virtual clock, as the API sees it. The regions us, in and eu each have a
+// feed with ejection, and an endpoint of each service. Probes pass but for the `failing` addresses.
+class Watched {
+ public:
+  Watched() { pass(1s); }
+
+  void send(Event event) {
+    ProbesFinished finished;
+    for (const ProbeOrder& order : engine_.handle(std::move(event), now_).probes) {
+      const bool fails = failing.contains(order.check->destination.host);
+      finished.results.push_back(
+          {order.id, fails ? Verdict::kFailed : Verdict::kPassed, fails ? "refused" : ""});
+    }
+    if (!finished.results.empty()) engine_.handle(std::move(finished), now_);
+  }
+
+  void pass(Duration time) {
+    for (const Time end = now_ + time; now_ < end;) {
+      now_ += 250ms;
+      send(Tick{});
+    }
+  }
+
+  // `errors` are among 100 requests.
+  void report(const std::string& region, double utilization, double errors = 0) {
+    pass(250ms);
+    send(FeedRead{region, LoadReport{utilization, "cpu", now_, RequestCounts{errors, 100}}});
+  }
+
+  // In place of any other.
+  void drain(Drain only) {
+    only.starts_at = only.created_at = now_;
+    send(DrainsChanged{{std::move(only)}});
+  }
+
+  [[nodiscard]] ServerView view() const {
+    ServerView view = ServerView::observe(catalog_, engine_, now_);
+    view.answers = no_answers();
+    return view;
+  }
+  [[nodiscard]] AnswerCounts no_answers() const {
+    return {std::make_shared<AnswerSlots>(catalog_->plan), std::vector<uint64_t>(8)};
+  }
+  [[nodiscard]] nlohmann::json status() const { return status_json(view()); }
+  [[nodiscard]] nlohmann::json region(RegionId id) const { return status()["regions"][id]; }
+  [[nodiscard]] nlohmann::json endpoint(RegionId id) const {
+    return status()["services"][0]["endpoints"][id];
+  }
+  [[nodiscard]] const Engine& engine() const { return engine_; }
+  [[nodiscard]] Time now() const { return now_; }
+
+  std::set<std::string> failing;
+
+ private:
+  static std::shared_ptr<const Catalog> make_catalog() {
+    Site site{
+        .zones = {{"example.com", ""}},
+        .services = {service_everywhere("app.example.com"), service_everywhere("api.example.com")}};
+    for (Service& service : site.services) service.probe = ProbeSettings();
+    const std::shared_ptr<const Catalog> plain = snapshot_of(site).catalog;
+    auto plan = std::make_shared<Plan>(*plain->plan);
+    for (Region& region : plan->regions) region.load = FeedSettings{.ejection = EjectionSettings()};
+    return std::make_shared<Catalog>(ZoneSet(), plan, plain->atlas);
+  }
+
+  Time now_ = Time(1000h);
+  std::shared_ptr<const Catalog> catalog_ = make_catalog();
+  Engine engine_{catalog_->plan, 1, now_};
+};
+
+}  // namespace gslb::test

@@ -1,4 +1,7 @@
 # Alerting rules for gslbd. They take the scrape job to be named "gslbd".
+#
+# Where a target has a label of the same name as one of gslbd's, such as "region" or "service",
+# Prometheus renames gslbd's to "exported_region" and so on. Each label_replace() takes it back.
 groups:
   - name: gslbd-nameserver
     rules:
@@ -26,7 +29,10 @@ groups:
           summary: "{{ $labels.instance }} is behind with its probes, so it notices failures late."
 
       - alert: GslbdProbesStalled
-        expr: count without (service, endpoint, address) (gslbd_probe_age_seconds > 600) > 0
+        expr: |
+          count without (service, endpoint, address,
+                         exported_region, exported_service, exported_endpoint, exported_address) (
+            label_replace(gslbd_probe_age_seconds > 600, "region", "$1", "exported_region", "(.+)")) > 0
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} has had no result for 10 minutes from some probes of {{ $labels.region }}."
@@ -56,51 +62,111 @@ groups:
   - name: gslbd-steering
     rules:
       - alert: GslbdServiceAllDown
-        expr: max by (job, service) (gslbd_service_all_down) == 1
+        expr: |
+          max by (job, service) (label_replace(
+            gslbd_service_all_down,
+            "service", "$1", "exported_service", "(.+)")) == 1
         for: 1m
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.service }} has no healthy endpoint."
 
       - alert: GslbdRegionDown
-        expr: min by (job, region) (gslbd_region_endpoints_up) == 0 and min by (job, region) (gslbd_region_endpoints) > 0
-          unless min by (job, region) (gslbd_endpoint_drained_ratio) == 1
+        expr: |
+          min by (job, region) (label_replace(
+            gslbd_region_endpoints_up == 0 and gslbd_region_endpoints > 0
+              unless on (job, instance, region, exported_region)
+              min by (job, instance, region, exported_region) (gslbd_endpoint_drained_ratio) == 1,
+            "region", "$1", "exported_region", "(.+)"))
         for: 1m
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.region }} has no healthy endpoint, and is not drained."
 
       - alert: GslbdEndpointDown
-        expr: min by (job, service, region, endpoint) (gslbd_endpoint_up unless gslbd_endpoint_drained_ratio == 1) == 0
-          unless on (job, region) gslbd_region_endpoints_up == 0
+        expr: |
+          min by (job, service, region, endpoint) (label_replace(label_replace(label_replace(
+            gslbd_endpoint_up == 0 unless gslbd_endpoint_drained_ratio == 1,
+            "service", "$1", "exported_service", "(.+)"),
+            "region", "$1", "exported_region", "(.+)"),
+            "endpoint", "$1", "exported_endpoint", "(.+)"))
+          unless on (job, region)
+            label_replace(gslbd_region_endpoints_up == 0, "region", "$1", "exported_region", "(.+)")
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "Endpoint {{ $labels.endpoint }} of {{ $labels.service }} in {{ $labels.region }} is down."
 
       - alert: GslbdRegionShedding
-        expr: min by (job, region) (gslbd_region_admit_ratio) < 0.9
+        expr: |
+          min by (job, region) (label_replace(
+            gslbd_region_admit_ratio,
+            "region", "$1", "exported_region", "(.+)")) < 0.9
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.region }} is short of capacity, and sends some of its clients elsewhere."
 
       - alert: GslbdRegionOverloaded
-        expr: max by (job, region) (gslbd_region_utilization_ratio and gslbd_feed_stale == 0) > 1
+        expr: |
+          max by (job, region) (label_replace(
+            gslbd_region_utilization_ratio and gslbd_feed_stale == 0,
+            "region", "$1", "exported_region", "(.+)")) > 1
         for: 5m
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.region }} stays over its limit: steering cannot relieve it."
 
+      # No region sheds then, since all aim at the mean. One without a fresh report may have room.
+      - alert: GslbdAllRegionsOverloaded
+        expr: |
+          max by (job) (
+            count by (job, instance) (gslbd_region_endpoints_serving > 0)
+            unless count by (job, instance) (
+              gslbd_region_endpoints_serving > 0
+              unless (gslbd_region_utilization_ratio > 1 and gslbd_feed_stale == 0)))
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Every region that serves is over capacity, so steering cannot relieve them."
+
+      # It looks back, so that a region that is ejected again and again is one alert.
+      - alert: GslbdRegionEjected
+        expr: |
+          max by (job, region) (label_replace(
+            max_over_time(gslbd_region_ejected[10m]),
+            "region", "$1", "exported_region", "(.+)")) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.region }} has been ejected: it passes its probes, but fails real requests."
+
+      # Under the threshold of ejection, or over it while too many other regions are out.
+      - alert: GslbdRegionBrownOut
+        expr: |
+          max by (job, region) (label_replace(
+            gslbd_region_error_ratio >= clamp_max(gslbd_region_error_threshold_ratio, 0.05)
+              unless gslbd_region_ejected == 1,
+            "region", "$1", "exported_region", "(.+)"))
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.region }} fails {{ $value | humanizePercentage }} of its requests, and is still served."
+
       - alert: GslbdFeedStale
-        expr: max by (job, region) (gslbd_feed_stale) == 1
+        expr: |
+          max by (job, region) (label_replace(
+            gslbd_feed_stale,
+            "region", "$1", "exported_region", "(.+)")) == 1
         for: 2m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.region }} reports no load, so its admit fraction is frozen."
 
       - alert: GslbdDrainForgotten
-        expr: max by (job, region) (gslbd_region_drain_age_seconds) > 24 * 3600
+        expr: |
+          max by (job, region) (label_replace(
+            gslbd_region_drain_age_seconds,
+            "region", "$1", "exported_region", "(.+)")) > 24 * 3600
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.region }} has been drained for over a day, with no end set."
@@ -118,7 +184,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} turns away {{ $labels.kind }} queries that it has no time to sign."
+          summary: "{{ $labels.instance }} turns away {{ or $labels.exported_kind $labels.kind }} queries that it has no time to sign."
 
       - alert: GslbdFleetAlone
         expr: gslbd_fleet_alone == 1
@@ -133,6 +199,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} keeps being overruled by the other nameservers: check its links."
+
+      # By the median, since a node whose clock is wrong takes all the others to be.
+      - alert: GslbdFleetClockSkew
+        expr: |
+          quantile by (job, node) (0.5, label_replace(
+            abs(gslbd_fleet_node_clock_skew_seconds),
+            "node", "$1", "exported_node", "(.+)")) > 5
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The clock of {{ $labels.node }} is far from those of the other nameservers: check NTP."
 
       # Long enough for a change to be rolled out.
       - alert: GslbdFleetConfigDiffers

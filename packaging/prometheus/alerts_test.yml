@@ -125,3 +125,136 @@ tests:
         exp_samples:
           - {labels: '{alertname="GslbdSignaturesExpiring",instance="ns2"}', value: 1}
           - {labels: '{alertname="GslbdSigningOverBudget",instance="ns1"}', value: 1}
+
+  - name: Every region that serves is over capacity
+    interval: 1m
+    input_series:
+      - {series: 'gslbd_region_endpoints_serving{job="full",region="east"}', values: 1x9}
+      - {series: 'gslbd_region_utilization_ratio{job="full",region="east"}', values: 1.4x9}
+      - {series: 'gslbd_feed_stale{job="full",region="east"}', values: 0x9}
+      - {series: 'gslbd_region_endpoints_serving{job="full",region="west"}', values: 1x9}
+      - {series: 'gslbd_region_utilization_ratio{job="full",region="west"}', values: 1.4x9}
+      - {series: 'gslbd_feed_stale{job="full",region="west"}', values: 0x9}
+      - {series: 'gslbd_region_endpoints_serving{job="full",region="drained"}', values: 0x9}
+      - {series: 'gslbd_region_utilization_ratio{job="full",region="drained"}', values: 0.1x9}
+      - {series: 'gslbd_feed_stale{job="full",region="drained"}', values: 0x9}
+      - {series: 'gslbd_region_endpoints_serving{job="room",region="east"}', values: 1x9}
+      - {series: 'gslbd_region_utilization_ratio{job="room",region="east"}', values: 1.4x9}
+      - {series: 'gslbd_feed_stale{job="room",region="east"}', values: 0x9}
+      - {series: 'gslbd_region_endpoints_serving{job="room",region="west"}', values: 1x9}
+      - {series: 'gslbd_region_utilization_ratio{job="room",region="west"}', values: 0.9x9}
+      - {series: 'gslbd_feed_stale{job="room",region="west"}', values: 0x9}
+      - {series: 'gslbd_region_endpoints_serving{job="stale",region="east"}', values: 1x9}
+      - {series: 'gslbd_region_utilization_ratio{job="stale",region="east"}', values: 1.4x9}
+      - {series: 'gslbd_feed_stale{job="stale",region="east"}', values: 0x9}
+      - {series: 'gslbd_region_endpoints_serving{job="stale",region="west"}', values: 1x9}
+      - {series: 'gslbd_region_utilization_ratio{job="stale",region="west"}', values: 1.4x9}
+      - {series: 'gslbd_feed_stale{job="stale",region="west"}', values: 1x9}
+      - {series: 'gslbd_region_endpoints_serving{job="feedless",region="east"}', values: 1x9}
+      - {series: 'gslbd_region_utilization_ratio{job="feedless",region="east"}', values: 1.4x9}
+      - {series: 'gslbd_feed_stale{job="feedless",region="east"}', values: 0x9}
+      - {series: 'gslbd_region_endpoints_serving{job="feedless",region="west"}', values: 1x9}
+      - {series: 'gslbd_region_endpoints_serving{job="dead",region="east"}', values: 0x9}
+      - {series: 'gslbd_region_utilization_ratio{job="dead",region="east"}', values: 1.4x9}
+      - {series: 'gslbd_feed_stale{job="dead",region="east"}', values: 0x9}
+    promql_expr_test:
+      - expr: sum by (alertname, job) (ALERTS{alertstate="firing",severity="critical"})
+        eval_time: 3m
+        exp_samples:
+          - {labels: '{alertname="GslbdAllRegionsOverloaded",job="full"}', value: 1}
+
+  - name: Regions that fail requests
+    interval: 1m
+    input_series:
+      - {series: 'gslbd_region_error_ratio{region="sound"}', values: 0.01x30}
+      - {series: 'gslbd_region_error_threshold_ratio{region="sound"}', values: 0.5x30}
+      - {series: 'gslbd_region_ejected{region="sound"}', values: 0x30}
+      - {series: 'gslbd_region_error_ratio{region="blip"}', values: 0x7 0.3 0.3 0x20}
+      - {series: 'gslbd_region_error_threshold_ratio{region="blip"}', values: 0.5x30}
+      - {series: 'gslbd_region_ejected{region="blip"}', values: 0x30}
+      - {series: 'gslbd_region_error_ratio{region="browning"}', values: 0.3x30}
+      - {series: 'gslbd_region_error_threshold_ratio{region="browning"}', values: 0.5x30}
+      - {series: 'gslbd_region_ejected{region="browning"}', values: 0x30}
+      - {series: 'gslbd_region_error_ratio{region="strict"}', values: 0.03x30}
+      - {series: 'gslbd_region_error_threshold_ratio{region="strict"}', values: 0.02x30}
+      - {series: 'gslbd_region_ejected{region="strict"}', values: 0x30}
+      - {series: 'gslbd_region_error_ratio{region="flapping"}', values: 0.9x11 0x18}
+      - {series: 'gslbd_region_error_threshold_ratio{region="flapping"}', values: 0.5x30}
+      - {series: 'gslbd_region_ejected{region="flapping"}', values: 1 0 1 1 0 1 1 1 1 1 0x20}
+    promql_expr_test:
+      - expr: sum by (alertname, region) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="GslbdRegionBrownOut",region="browning"}', value: 1}
+          - {labels: '{alertname="GslbdRegionBrownOut",region="strict"}', value: 1}
+          - {labels: '{alertname="GslbdRegionEjected",region="flapping"}', value: 1}
+      - {expr: 'ALERTS{region="flapping"}', eval_time: 25m, exp_samples: []}
+
+  - name: Targets with labels of their own, beside one without
+    interval: 1m
+    input_series:
+      - {series: 'gslbd_service_all_down{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_service="app"}', values: 1x30}
+      - {series: 'gslbd_service_all_down{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_service="api"}', values: 0x30}
+      - {series: 'gslbd_region_endpoints{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_region="dead"}', values: 2x30}
+      - {series: 'gslbd_region_endpoints_up{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_region="dead"}', values: 0x30}
+      - {series: 'gslbd_endpoint_up{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_service="app",exported_region="dead",exported_endpoint="blue"}', values: 0x30}
+      - {series: 'gslbd_endpoint_drained_ratio{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_service="app",exported_region="dead",exported_endpoint="blue"}', values: 0x30}
+      - {series: 'gslbd_region_endpoints{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_region="drained"}', values: 2x30}
+      - {series: 'gslbd_region_endpoints_up{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_region="drained"}', values: 0x30}
+      - {series: 'gslbd_endpoint_up{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_service="app",exported_region="drained",exported_endpoint="blue"}', values: 0x30}
+      - {series: 'gslbd_endpoint_drained_ratio{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_service="app",exported_region="drained",exported_endpoint="blue"}', values: 1x30}
+      - {series: 'gslbd_region_endpoints{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_region="east"}', values: 2x30}
+      - {series: 'gslbd_region_endpoints_up{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_region="east"}', values: 1x30}
+      - {series: 'gslbd_endpoint_up{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_service="app",exported_region="east",exported_endpoint="blue"}', values: 0x30}
+      - {series: 'gslbd_endpoint_drained_ratio{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_service="app",exported_region="east",exported_endpoint="blue"}', values: 0x30}
+      - {series: 'gslbd_endpoint_up{instance="ns2",region="tokyo",service="app",exported_region="east",endpoint="blue"}', values: 0x30}
+      - {series: 'gslbd_probe_age_seconds{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_service="app",exported_region="east",exported_endpoint="blue"}', values: 900x30}
+      - {series: 'gslbd_probe_age_seconds{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_service="api",exported_region="east",exported_endpoint="green"}', values: 900x30}
+      - {series: 'gslbd_region_admit_ratio{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_region="west"}', values: 0.4x30}
+      - {series: 'gslbd_region_admit_ratio{instance="ns2",region="tokyo",exported_region="west"}', values: 0.4x30}
+      - {series: 'gslbd_region_admit_ratio{instance="ns3",region="west"}', values: 0.4x30}
+      - {series: 'gslbd_region_utilization_ratio{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_region="west"}', values: 1.2x30}
+      - {series: 'gslbd_feed_stale{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_region="west"}', values: 0x30}
+      - {series: 'gslbd_feed_stale{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_region="south"}', values: 1x30}
+      - {series: 'gslbd_region_drain_age_seconds{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_region="drained"}', values: 90000x30}
+      - {series: 'gslbd_region_ejected{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_region="north"}', values: 1x30}
+      - {series: 'gslbd_region_error_ratio{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_region="west"}', values: 0.3x30}
+      - {series: 'gslbd_region_error_threshold_ratio{instance="ns1",region="paris",service="gslbd",endpoint="admin",exported_region="west"}', values: 0.5x30}
+    promql_expr_test:
+      - expr: sum by (alertname, service, region, endpoint) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="GslbdServiceAllDown",service="app"}', value: 1}
+          - {labels: '{alertname="GslbdRegionDown",region="dead"}', value: 1}
+          - {labels: '{alertname="GslbdEndpointDown",service="app",region="east",endpoint="blue"}', value: 1}
+          - {labels: '{alertname="GslbdProbesStalled",region="east"}', value: 1}
+          - {labels: '{alertname="GslbdRegionShedding",region="west"}', value: 1}
+          - {labels: '{alertname="GslbdRegionOverloaded",region="west"}', value: 1}
+          - {labels: '{alertname="GslbdFeedStale",region="south"}', value: 1}
+          - {labels: '{alertname="GslbdDrainForgotten",region="drained"}', value: 1}
+          - {labels: '{alertname="GslbdRegionEjected",region="north"}', value: 1}
+          - {labels: '{alertname="GslbdRegionBrownOut",region="west"}', value: 1}
+    alert_rule_test:
+      - alertname: GslbdRegionBrownOut
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, region: west}
+            exp_annotations: {summary: "west fails 30% of its requests, and is still served."}
+
+  - name: One clock of three is an hour behind, on targets with a node label of their own
+    interval: 1m
+    input_series:
+      - {series: 'gslbd_fleet_node_clock_skew_seconds{instance="ns1",node="host",exported_node="ns1"}', values: 0+0x9}
+      - {series: 'gslbd_fleet_node_clock_skew_seconds{instance="ns1",node="host",exported_node="ns2"}', values: 0.25+0x9}
+      - {series: 'gslbd_fleet_node_clock_skew_seconds{instance="ns1",node="host",exported_node="ns3"}', values: -3600+0x9}
+      - {series: 'gslbd_fleet_node_clock_skew_seconds{instance="ns2",node="host",exported_node="ns1"}', values: -0.25+0x9}
+      - {series: 'gslbd_fleet_node_clock_skew_seconds{instance="ns2",node="host",exported_node="ns2"}', values: 0+0x9}
+      - {series: 'gslbd_fleet_node_clock_skew_seconds{instance="ns2",node="host",exported_node="ns3"}', values: -3600.25+0x9}
+      - {series: 'gslbd_fleet_node_clock_skew_seconds{instance="ns3",node="host",exported_node="ns1"}', values: 3600+0x9}
+      - {series: 'gslbd_fleet_node_clock_skew_seconds{instance="ns3",node="host",exported_node="ns2"}', values: 3600.25+0x9}
+      - {series: 'gslbd_fleet_node_clock_skew_seconds{instance="ns3",node="host",exported_node="ns3"}', values: 0+0x9}
+    promql_expr_test:
+      - expr: sum by (alertname, node) (ALERTS{alertstate="firing"})
+        eval_time: 8m
+        exp_samples:
+          - {labels: '{alertname="GslbdFleetClockSkew",node="ns3"}', value: 1}

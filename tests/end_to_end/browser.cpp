@@ -26,6 +26,8 @@ Browser::Browser()
   nlohmann::json request;
   request["capabilities"]["alwaysMatch"]["goog:chromeOptions"] = {
       {"binary", *find_program("chromium")}, {"args", flags}};
+  // The tests' certificates are self-signed.
+  request["capabilities"]["alwaysMatch"]["acceptInsecureCerts"] = true;
   session_ = "/" + post("", request).at("sessionId").get<std::string>();
 }
 
@@ -43,11 +45,22 @@ nlohmann::json Browser::evaluate(const std::string& expression) const {
 }
 
 bool Browser::comes_to_show(const std::string& selector, const std::string& text) const {
-  const std::string test = fmt::format(
-      "[...document.querySelectorAll({})].some((e) => e.checkVisibility() && "
-      "e.innerText.includes({}))",
-      nlohmann::json(selector).dump(), nlohmann::json(text).dump());
-  return wait_until([&] { return evaluate(test) == true; });
+  return comes_true(
+      fmt::format("[...document.querySelectorAll({})].some((e) => e.checkVisibility() && "
+                  "e.innerText.includes({}))",
+                  nlohmann::json(selector).dump(), nlohmann::json(text).dump()));
+}
+
+bool Browser::comes_true(const std::string& expression) const {
+  return wait_until([&] { return evaluate(expression) == true; });
+}
+
+void Browser::click(const std::string& selector, const std::string& text) const {
+  const nlohmann::json found =
+      evaluate(fmt::format("[...document.querySelectorAll({})].find((e) => e.textContent == {})",
+                           nlohmann::json(selector).dump(), nlohmann::json(text).dump()));
+  if (found.is_null()) throw std::runtime_error(fmt::format("no {} says {}", selector, text));
+  post("/element/" + found.front().get<std::string>() + "/click", nlohmann::json::object());
 }
 
 void Browser::submit(const std::string& selector, const std::string& text) const {

@@ -22,8 +22,12 @@ class Browser {
   [[nodiscard]] nlohmann::json evaluate(const std::string& expression) const;
   // Waits until the element that `selector` finds is visible and holds `text`.
   [[nodiscard]] bool comes_to_show(const std::string& selector, const std::string& text) const;
+  // Waits until a JavaScript expression is true.
+  [[nodiscard]] bool comes_true(const std::string& expression) const;
   // Replaces a field's content, and presses Enter.
   void submit(const std::string& selector, const std::string& text) const;
+  // Presses the first button or option with this text among those that `selector` finds.
+  void click(const std::string& selector, const std::string& text) const;
   // Scripts' errors and breaches of the page's security policy, since the last call.
   [[nodiscard]] std::string script_errors() const;
 

@@ -61,7 +61,7 @@ class FleetDisplay : public ThreeNodes {
     EXPECT_EQ(fleet_metrics_in(metrics), fleet_metrics_in(read_source("docs/metrics.md")));
   }
 
-  static void expect_on_page(const Browser& browser) {
+  void expect_on_page(const Browser& browser) {
     browser.open(fmt::format("http://{}:8053/", kAddresses[0]));
     EXPECT_TRUE(browser.comes_to_show("#alarms", kDifference));
     for (const char* text :
@@ -70,6 +70,16 @@ class FleetDisplay : public ThreeNodes {
     }
     browser.submit("#explain [name=client]", "192.0.2.0/24");
     EXPECT_TRUE(browser.comes_to_show("#explanation", "Votes: 2 up, 1 down"));
+
+    EXPECT_EQ(
+        browser.evaluate("getSelection().selectAllChildren(document.querySelector('#fleet b'))"),
+        nullptr);
+    stop_filtering();
+    EXPECT_TRUE(browser.comes_to_show("#explanation", "Votes: 3 up, 0 down"));
+    EXPECT_TRUE(browser.comes_true("document.querySelectorAll('#fleet .row').length == 3"));
+    nodes_[1]->stop();
+    EXPECT_TRUE(browser.comes_to_show("#fleet .row:nth-child(2)", "gone"));
+    EXPECT_EQ(browser.evaluate("String(getSelection())"), "ns0");
     EXPECT_EQ(browser.script_errors(), "");
   }
 };

@@ -86,7 +86,7 @@ export function lineChart(times, series, width) {
   }
   chart.append(
     shape('text', { x: MARGIN.left, y: HEIGHT - 6 }, clock(first)),
-    shape('text', { x: right, y: HEIGHT - 6, 'text-anchor': 'end' }, `${clock(last)} UTC`),
+    shape('text', { x: right, y: HEIGHT - 6, 'text-anchor': 'end' }, clock(last)),
     ...drawn.map(({ name, colour, values }) =>
       shape('path', { d: pathThrough(values, x, y), stroke: colour }, shape('title', {}, name))));
   const legend = drawn.map(({ colour }, index) => element('span', swatch(colour), latest[index]));

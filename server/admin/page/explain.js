@@ -1,4 +1,5 @@
-import { element, endpointLabel } from './markup.js';
+import { count, element, endpointLabel } from './markup.js';
+import { keyed } from './patch.js';
 
 /** @typedef {Record<string, any>} Json */
 
@@ -18,7 +19,7 @@ function describeLocation({ by, country, latitude, longitude, network }) {
  * @returns {HTMLElement}
  */
 function fact(label, ...content) {
-  return element('div.row.brief', element('span.faint', label), element('div', ...content));
+  return keyed(label, element('div.row.brief', element('span.faint', label), element('div', ...content)));
 }
 
 /**
@@ -37,7 +38,7 @@ function ruleFact({ kind, match, strict, regions }) {
 function rankFact({ region, endpoint, distance_km, chosen, reason, votes }, index) {
   return fact(`Choice ${index + 1}`,
     endpointLabel(region, endpoint),
-    distance_km !== null && element('span.faint', ` ${distance_km.toLocaleString('en')} km`),
+    distance_km !== null && element('span.faint', ` ${count(distance_km)} km`),
     ' ', chosen && element('span.badge.good', 'chosen'),
     reason && element('p.note.warn', reason),
     ...votes.map((/** @type {Json} */ { address, up, down }) =>
@@ -48,10 +49,11 @@ function rankFact({ region, endpoint, distance_km, chosen, reason, votes }, inde
  * @param {Json} explanation From /v1/explain.
  * @returns {Node[]}
  */
-export function explanationNodes({ summary, rcode, answer, ttl, scope, steering }) {
+export function explanationNodes({ name, type, client, summary, rcode, answer, ttl, scope, steering }) {
   const outcome = answer.length > 0 ? `${answer.join(', ')} (TTL ${ttl}s, scope /${scope})` : rcode;
   const nodes = [
     element('p', element('b', `${summary[0].toUpperCase()}${summary.slice(1)}.`)),
+    fact('Question', `${name} ${type}`, client && ` for ${client}`),
     fact('Answer', outcome),
   ];
   if (!steering) return nodes;

@@ -1,6 +1,18 @@
 // Elements are built from nodes and never from markup, so users' text stays text.
+import { patchChildren } from './patch.js';
 
 /** @typedef {Node | string | false | null} Child */
+
+const MOST_NAMED = 4;
+
+/** @type {Record<string, string>} */
+const TONES = {
+  up: 'good', down: 'bad', ejected: 'bad', unused: 'plain', 'no healthy endpoint': 'bad',
+  overloaded: 'bad', 'brown-out': 'bad', endpoint_down: 'bad', all_down: 'bad',
+  reload_rejected: 'bad', start: 'plain', reload: 'plain', endpoint_up: 'good', undrain: 'good',
+  drain_expired: 'good', shedding_ended: 'good', feed_restored: 'good', ejection_ended: 'good',
+  probes_on_time: 'good', fleet_joined: 'good', voting: 'good',
+};
 
 /**
  * @param {string} kind A tag and its classes, as in "span.badge.good".
@@ -32,15 +44,44 @@ export function byId(id) {
 }
 
 /**
- * Content that has not changed is left alone, so that a selection survives an update.
  * @param {string} id
  * @param {Child[]} children
  */
 export function show(id, children) {
-  const old = byId(id);
-  const fresh = /** @type {HTMLElement} */ (old.cloneNode());
-  fresh.append(...present(children));
-  if (!old.isEqualNode(fresh)) old.replaceChildren(...fresh.childNodes);
+  patchChildren(byId(id), [...element('div', ...children).childNodes]);
+}
+
+/**
+ * @param {string} word A state, or the kind of an event.
+ * @returns {string}
+ */
+export function toneOf(word) {
+  return TONES[word] ?? 'warn';
+}
+
+/**
+ * @param {string[]} items
+ * @returns {string}
+ */
+export function someOf(items) {
+  const more = items.length - MOST_NAMED;
+  return items.slice(0, MOST_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+/**
+ * @param {number} number
+ * @returns {string}
+ */
+export function count(number) {
+  return number.toLocaleString('en');
+}
+
+/**
+ * @param {number} drained In percent, of something that is not wholly drained.
+ * @returns {string}
+ */
+export function drainedPart(drained) {
+  return drained < 1 ? 'under 1% drained' : `${Math.min(Math.round(drained), 99)}% drained`;
 }
 
 /**
@@ -74,10 +115,12 @@ export function secondsBetween(from, to) {
 
 /**
  * @param {string} time RFC 3339, in UTC
- * @returns {string}
+ * @param {string} now
+ * @returns {string} As in "14:05:30 UTC", with the date when that is not the date of `now`.
  */
-export function clock(time) {
-  return time.slice(11, 19);
+export function clock(time, now = time) {
+  const date = time.slice(0, 10);
+  return `${now.startsWith(date) ? '' : `${date} `}${time.slice(11, 19)} UTC`;
 }
 
 /**

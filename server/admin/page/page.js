@@ -1,21 +1,37 @@
+import { alarmsOf } from './alarms.js';
 import { colourOf, lineChart } from './charts.js';
+import { Pager, onPress, regionOptions } from './controls.js';
 import { explanationNodes } from './explain.js';
-import { byId, clock, element, secondsBetween, show, span } from './markup.js';
-import { alarmsOf, drainRow, eventRow, fleetRows, regionCard, serviceRows } from './panels.js';
+import { byId, clock, count, element, secondsBetween, show, span } from './markup.js';
+import { disputeRow, drainRow, eventRow, nodeRow, regionCard } from './panels.js';
+import { keyed } from './patch.js';
+import { inState, rankServices, serviceRow, stateButtons } from './services.js';
 
 /** @typedef {Record<string, any>} Json */
 
 const POLL_MS = 2000;
 const TIMEOUT_MS = 8000;
-const EVENTS = 10;
+const WHOLE_HISTORY = 20000;
 
 const filter = /** @type {HTMLInputElement} */ (byId('filter'));
+const serviceRegion = /** @type {HTMLSelectElement} */ (byId('service-region'));
+const eventRegion = /** @type {HTMLSelectElement} */ (byId('event-region'));
 const explainForm = /** @type {HTMLFormElement} */ (byId('explain'));
 const signInForm = /** @type {HTMLFormElement} */ (byId('sign-in'));
+
+const servicePager = new Pager('services', 30, showServices);
+const drainPager = new Pager('drains', 10, showStatus);
+const disputePager = new Pager('fleet', 30, showStatus);
+const eventPager = new Pager('events', 10, refreshEvents);
 
 /** @type {Json | null} */
 let latest = null;
 let heardAt = 0;
+let chosenState = '';
+/** @type {Promise<Json> | null} The latest request for events. Replies to earlier ones are dropped. */
+let eventsAsked = null;
+let holdsWholeHistory = false;
+let question = '';
 
 class TokenWanted extends Error {}
 
@@ -57,23 +73,58 @@ function showChart({ recent, regions }, field, ifNone) {
   showOr(id, lineChart(recent.at, series, byId(id).clientWidth), ifNone);
 }
 
+/** @param {Json} recent */
+function showShareWindow({ share_window_s, step_s, regions }) {
+  const seconds = share_window_s.at(-1) ?? 0;
+  const answers = regions.flatMap((/** @type {Json} */ region) => region.answers.slice(-seconds / step_s))
+    .reduce((/** @type {number} */ sum, /** @type {number} */ more) => sum + more, 0);
+  show('share-window', [
+    answers > 0 && `Of ${count(answers)} ${answers === 1 ? 'answer' : 'answers'} in the last ${span(seconds)}`]);
+}
+
+function showServices() {
+  if (!latest) return;
+  const { services, now } = latest;
+  const entries = rankServices(services, filter.value, serviceRegion.value);
+  show('states', stateButtons(entries, chosenState));
+  showOr('services', servicePager.rows(inState(entries, chosenState), (service) => serviceRow(service, now)),
+    services.length > 0 ? 'None matches.' : 'None.');
+}
+
+function filterServices() {
+  servicePager.page = 0;
+  showServices();
+}
+
+/** @param {Json | null} fleet */
+function showFleet(fleet) {
+  byId('fleet-panel').hidden = !fleet;
+  if (!fleet) return;
+  const disputes = fleet.votes.filter((/** @type {Json} */ { up }) => up.length > 0);
+  show('fleet', [
+    ...fleet.nodes.map((/** @type {Json} */ node) => nodeRow(node, fleet)),
+    ...disputePager.rows(disputes, disputeRow)]);
+}
+
 function showStatus() {
   if (!latest) return;
   const status = latest;
   const alarms = alarmsOf(status);
   document.title = alarms.length > 0 ? `${alarms[0].text} · gslbd` : 'gslbd';
   show('about', [
-    `${status.version} · running for ${span(secondsBetween(status.started_at, status.now))} · ` +
-    `configuration ${status.generation} · ${status.queries.toLocaleString('en')} queries`]);
-  show('alarms', (alarms.length > 0 ? alarms : [{ tone: 'good', text: 'Every region is up.' }])
-    .map(({ tone, text }) => element(`p.alarm.${tone}`, text)));
+    status.version, ` · running for ${span(secondsBetween(status.started_at, status.now))}`,
+    ` · configuration ${status.generation}`, ` · ${count(status.queries)} queries`]);
+  show('alarms', (alarms.length > 0 ? alarms : [{ key: 'none', tone: 'good', text: 'Every region is up.' }])
+    .map(({ key, tone, text }) => keyed(key, element(`p.alarm.${tone}`, text))));
   show('regions', status.regions.map(regionCard));
   showChart(status, 'utilization', 'No load reports yet.');
   showChart(status, 'share', 'No steered answers lately.');
-  show('services', serviceRows(status, filter.value));
-  showOr('drains', status.drains.map((/** @type {Json} */ drain) => drainRow(drain, status.now)), 'None.');
-  byId('fleet-panel').hidden = !status.fleet;
-  show('fleet', status.fleet ? fleetRows(status.fleet) : []);
+  showShareWindow(status.recent);
+  const regions = status.regions.map((/** @type {Json} */ { name }) => name);
+  for (const { id } of [serviceRegion, eventRegion]) show(id, regionOptions(regions));
+  showServices();
+  showOr('drains', drainPager.rows(status.drains, (drain) => drainRow(drain, status.now)), 'None.');
+  showFleet(status.fleet);
   const name = /** @type {HTMLInputElement} */ (explainForm.elements.namedItem('name'));
   name.defaultValue = status.services[0]?.name ?? '';
 }
@@ -94,28 +145,47 @@ function showFailure(error) {
     show('sign-in-note', [sessionStorage.getItem('token')
       ? `Refused: ${error.message}`
       : 'It is in admin.token, in the state directory. This tab forgets it when it closes.']);
+    document.title = 'Sign in · gslbd';
     showLink('locked');
     return;
   }
   document.title = 'Lost the server · gslbd';
   show('lost', [
     `Lost the server (${error.message}); still trying.`,
-    latest && ` This is how things stood at ${clock(latest.now)} UTC, ` +
+    latest && ` This is how things stood at ${clock(latest.now)}, ` +
       `${span((Date.now() - heardAt) / 1000)} ago.`]);
   showLink('lost');
 }
 
 /**
+ * The first page is live. The others are read once, so that new events do not push them along.
  * The history comes from the disk, and its failure must not hide the status.
- * @param {string} now
  */
-async function refreshEvents(now) {
-  try {
-    const { history } = await get(`v1/history?limit=${EVENTS}`);
-    showOr('events', history.map((/** @type {Json} */ entry) => eventRow(entry, now)), 'None.');
-  } catch (error) {
-    show('events', [element('p.note.bad', `Unavailable: ${/** @type {Error} */ (error).message}`)]);
+async function refreshEvents() {
+  const whole = eventPager.page > 0;
+  if (!eventsAsked || !whole || !holdsWholeHistory) {
+    const limit = whole ? WHOLE_HISTORY : eventPager.size + 1;
+    eventsAsked = get(`v1/history?${new URLSearchParams({ limit: String(limit), region: eventRegion.value })}`);
+    holdsWholeHistory = whole;
   }
+  const asked = eventsAsked;
+  const { history, error } = await asked.catch((/** @type {Error} */ error) => ({ history: [], error }));
+  if (asked !== eventsAsked) return;
+  if (error) {
+    eventsAsked = null;
+    show('events', [element('p.note.bad', `Unavailable: ${error.message}`)]);
+  } else {
+    showOr('events', eventPager.rows(history, (entry) => eventRow(entry, latest?.now), whole), 'None.');
+  }
+}
+
+// It is asked again at each update, since it holds only for the state that it was given in.
+async function refreshExplanation() {
+  const asked = question;
+  if (!asked) return;
+  const nodes = await get(`v1/explain?${asked}`).then(explanationNodes,
+    (/** @type {Error} */ error) => [element('p.note.bad', error.message)]);
+  if (asked === question) show('explanation', nodes);
 }
 
 async function refresh() {
@@ -124,7 +194,7 @@ async function refresh() {
     heardAt = Date.now();
     showLink('live');
     showStatus();
-    await refreshEvents(latest.now);
+    await Promise.all([refreshEvents(), refreshExplanation()]);
   } catch (error) {
     showFailure(/** @type {Error} */ (error));
   }
@@ -139,14 +209,10 @@ async function poll() {
 }
 
 /** @param {SubmitEvent} event */
-async function explain(event) {
+function explain(event) {
   event.preventDefault();
-  const query = new URLSearchParams([...new FormData(explainForm)].map(([key, value]) => [key, String(value)]));
-  try {
-    show('explanation', explanationNodes(await get(`v1/explain?${query}`)));
-  } catch (error) {
-    show('explanation', [element('p.note.bad', /** @type {Error} */ (error).message)]);
-  }
+  question = String(new URLSearchParams([...new FormData(explainForm)].map(([key, value]) => [key, String(value)])));
+  refreshExplanation();
 }
 
 /** @param {SubmitEvent} event */
@@ -161,6 +227,16 @@ function signIn(event) {
 
 explainForm.addEventListener('submit', explain);
 signInForm.addEventListener('submit', signIn);
-filter.addEventListener('input', showStatus);
+byId('in-the-clear').hidden = isSecureContext;
+filter.addEventListener('input', filterServices);
+serviceRegion.addEventListener('change', filterServices);
+onPress('states', 'state', (state) => {
+  chosenState = state;
+  filterServices();
+});
+eventRegion.addEventListener('change', () => {
+  eventPager.page = 0;
+  refreshEvents();
+});
 addEventListener('resize', showStatus);
 poll();

@@ -1,0 +1,93 @@
+// The banners at the top of the page.
+import { count, drainedPart, percent, someOf, span, toneOf } from './markup.js';
+
+/** @typedef {Record<string, any>} Json */
+/** @typedef {{key: string, tone: string, text: string}} Alarm */
+
+/**
+ * @param {Json} region
+ * @param {Json[]} services
+ * @returns {string} As in "degraded (3 of 500 endpoints down)".
+ */
+function healthOf({ name, health, endpoints }, services) {
+  if (health !== 'degraded') return health;
+  const out = services.flatMap((service) => service.endpoints)
+    .filter((endpoint) => endpoint.region === name && endpoint.health === 'down').length;
+  return out > 0 ? `${health} (${count(out)} of ${count(endpoints)} endpoints down)` : health;
+}
+
+/**
+ * @param {Json} region
+ * @param {Json[]} services
+ * @returns {string | false}
+ */
+function troubleOf(region, services) {
+  const troubles = [
+    region.state === 'drained' ? 'drained' : region.drained_percent > 0 && drainedPart(region.drained_percent),
+    !['up', 'unused'].includes(region.health) && healthOf(region, services),
+    region.shedding && region.endpoints_serving > 0 && 'shedding load',
+  ].filter(Boolean);
+  return troubles.length > 0 && `${region.name} is ${troubles.join(' and ')}`;
+}
+
+/**
+ * @param {Json} status
+ * @returns {string | false}
+ */
+function overloadOf({ regions, all_overloaded }) {
+  const over = regions.filter((/** @type {Json} */ { overloaded }) => overloaded)
+    .map((/** @type {Json} */ { name, utilization }) => `${name} at ${percent(utilization)}`);
+  const what = all_overloaded
+    ? 'Every region that serves is over capacity, so steering cannot relieve them'
+    : 'Over capacity';
+  return over.length > 0 && `${what}: ${someOf(over)}.`;
+}
+
+/**
+ * @param {Json} status
+ * @returns {string[]} One for each reason why load steering leaves regions over their targets.
+ */
+function restraintsOf({ regions, all_overloaded }) {
+  /** @type {Json[]} */
+  const restrained = regions.filter((/** @type {Json} */ { restraint }) =>
+    restraint && !(all_overloaded && restraint.reason === 'all_over_capacity'));
+  return [...new Set(restrained.map(({ restraint }) => restraint.advice))].map((advice) => {
+    const names = restrained.filter(({ restraint }) => restraint.advice === advice).map(({ name }) => name);
+    return `Left over target, ${someOf(names)}: ${advice}.`;
+  });
+}
+
+/**
+ * @param {Json} status
+ * @returns {Alarm[]} What needs attention, the worst first.
+ */
+export function alarmsOf(status) {
+  /** @type {{regions: Json[], services: Json[]}} */
+  const { regions, services } = /** @type {any} */ (status);
+  const dead = services.filter(({ all_down }) => all_down).map(({ name }) => name);
+  const failing = regions.filter(({ brown_out }) => brown_out)
+    .map(({ name, error_ratio }) => `${name} fails ${percent(error_ratio)}`);
+  const stale = regions.filter(({ feed }) => feed?.stale).map(({ name }) => name);
+  // Only so many are named, and drains must not crowd out failures.
+  /** @type {(region: Json) => number} */
+  const gravity = ({ health }) => ['warn', 'bad'].indexOf(toneOf(health));
+  const troubles = [...regions].sort((a, b) => gravity(b) - gravity(a))
+    .map((region) => troubleOf(region, services)).filter((trouble) => trouble !== false);
+  const anyDown = regions.some(({ health }) => toneOf(health) === 'bad');
+  const reload = status.last_reload;
+  return [
+    ['dead', 'bad', dead.length > 0 && `No healthy endpoint for ${someOf(dead)}.`],
+    ['overload', 'bad', overloadOf(status)],
+    ['errors', 'bad', failing.length > 0 && `Failing requests, and still served: ${someOf(failing)}.`],
+    ['store', 'bad', !status.store.ok && `Drains cannot be changed: ${status.store.error}`],
+    ['reload', 'bad', reload?.applied === false && `The last reload was rejected: ${someOf(reload.errors)}`],
+    ['regions', anyDown ? 'bad' : 'warn', troubles.length > 0 && `${someOf(troubles)}.`],
+    ...restraintsOf(status).map((text) => ['restraint', 'warn', text]),
+    ['feeds', 'warn', stale.length > 0 && `Stale load feed: ${someOf(stale)}.`],
+    ...(status.fleet?.warnings ?? []).map((/** @type {string} */ text) => ['fleet', 'warn', `Fleet: ${text}.`]),
+    ['ready', 'warn', !status.ready && 'Not ready: the first probes are not over.'],
+    ['lag', 'warn', status.probe_lag_s > 1 && `Probes are ${span(status.probe_lag_s)} behind schedule.`],
+    ['restart', 'warn', status.restart_required.length > 0 &&
+      `Restart required for ${status.restart_required.join(', ')}.`],
+  ].filter(([, , text]) => text).map(([key, tone, text]) => ({ key, tone, text }));
+}

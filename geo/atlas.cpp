@@ -3,7 +3,9 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <unordered_set>
 
+#include "base/check.h"
 #include "geo/atlas_compiler.h"
 #include "geo/databases.h"
 
@@ -21,9 +23,10 @@ AreaMatch find_area(const AtlasLayer& layer, Family family, AddressBits address)
   return {inner.area, static_cast<uint8_t>(std::max(match.scope, carrier.length + inner.scope))};
 }
 
-Result<std::array<AtlasLayer, 2>> compile_layers(const AtlasSpec& spec) {
+Result<AtlasLayers> compile_layers(const AtlasSpec& spec, std::vector<std::string>& warnings) {
   const auto databases = GeoDatabases::open(spec.databases);
   if (!databases) return databases.error();
+  warnings = databases->warnings();
   AtlasCompiler compiler(spec);
   const bool by_distance_alone = spec.countries.empty() && spec.continents.empty();
   const Status walked =
@@ -33,27 +36,82 @@ Result<std::array<AtlasLayer, 2>> compile_layers(const AtlasSpec& spec) {
   return compiler.finish();
 }
 
+AtlasLayers derive_layers(const AtlasSpec& spec, const AtlasLayer& ranked, const ViewSpec& view) {
+  AtlasCompiler compiler(spec, view);
+  compiler.add(ranked);
+  return compiler.finish();
+}
+
+// With no regions there is nothing to steer, and so no scope to widen.
+bool is_whole(const AtlasSpec& spec, const ViewSpec& view) {
+  return spec.regions.empty() || (view.regions.size() == spec.regions.size() &&
+                                  view.networks.size() == spec.networks.size() &&
+                                  view.countries.size() == spec.countries.size() &&
+                                  view.continents.size() == spec.continents.size());
+}
+
 }  // namespace
 
+std::shared_ptr<Atlas> Atlas::with_layers(AtlasLayers layers) const {
+  auto atlas = std::make_shared<Atlas>();
+  atlas->spec_ = spec_;
+  atlas->warnings_ = warnings_;
+  atlas->layers_ = std::move(layers);
+  return atlas;
+}
+
 Result<std::shared_ptr<const Atlas>> Atlas::compile(AtlasSpec spec) {
-  auto layers = compile_layers(spec);
+  auto atlas = std::make_shared<Atlas>();
+  auto layers = compile_layers(spec, atlas->warnings_);
   // Compiling takes several times the memory of the result, and malloc would keep it.
   malloc_trim(0);
   if (!layers) return layers.error();
 
-  auto atlas = std::make_shared<Atlas>();
-  atlas->spec_ = std::move(spec);
-  atlas->nearest_ = std::move(layers->front());
-  atlas->ranked_ = std::move(layers->back());
+  atlas->spec_ = std::make_shared<const AtlasSpec>(std::move(spec));
+  atlas->layers_ = std::move(*layers);
   return std::shared_ptr<const Atlas>(std::move(atlas));
 }
 
+std::shared_ptr<const Atlas> Atlas::with_views(const std::shared_ptr<const Atlas>& atlas,
+                                               std::span<const ViewSpec> wanted, size_t max_bytes) {
+  const std::shared_ptr<Atlas> next = atlas->with_layers(atlas->layers_);
+  std::unordered_set<uint64_t> seen;
+  size_t taken = 0;
+  size_t reused = 0;
+  size_t bytes = 0;
+  for (const ViewSpec& spec : wanted) {
+    CHECK(spec.key != 0);
+    if (is_whole(atlas->spec(), spec) || !seen.insert(spec.key).second) continue;
+    // The view that passes the limit is kept, or every call would derive it only to drop it.
+    if (taken == kMaxViews || bytes >= max_bytes) {
+      ++next->views_left_out_;
+      continue;
+    }
+    std::shared_ptr<const Atlas> view = atlas->views_[atlas->slot_of(spec.key)].view;
+    if (view) {
+      ++reused;
+    } else {
+      view = atlas->with_layers(derive_layers(atlas->spec(), atlas->layers_.ranked, spec));
+    }
+    ++taken;
+    bytes += view->memory_size();
+    next->views_[next->slot_of(spec.key)] = {spec.key, std::move(view)};
+  }
+  if (taken > reused) malloc_trim(0);
+
+  const size_t had =
+      std::ranges::count_if(atlas->views_, [](const ViewSlot& slot) { return slot.key != 0; });
+  const bool is_same =
+      taken == reused && taken == had && next->views_left_out_ == atlas->views_left_out_;
+  return is_same ? atlas : next;
+}
+
 AreaMatch Atlas::nearest(const IpAddress& address) const noexcept {
-  return find_area(nearest_, address.family(), to_bits(address));
+  return find_area(layers_.nearest, address.family(), to_bits(address));
 }
 
 AreaMatch Atlas::ranked(const IpAddress& address) const noexcept {
-  return find_area(ranked_, address.family(), to_bits(address));
+  return find_area(layers_.ranked, address.family(), to_bits(address));
 }
 
 }  // namespace gslb

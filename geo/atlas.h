@@ -11,6 +11,7 @@
 #include "base/result.h"
 #include "geo/place.h"
 #include "geo/range_table.h"
+#include "geo/shared_array.h"
 
 namespace gslb {
 
@@ -28,6 +29,15 @@ struct AtlasSpec {
   bool operator==(const AtlasSpec&) const = default;
 };
 
+// The part of an AtlasSpec that some services use. Each list is a sorted subset of the spec's.
+struct ViewSpec {
+  uint64_t key = 0;  // Never 0. Equal keys mean equal views of one atlas.
+  std::vector<RegionId> regions;
+  std::vector<Prefix> networks;
+  std::vector<Country> countries;
+  std::vector<Continent> continents;
+};
+
 // Addresses that steering need not tell apart.
 struct Area {
   static constexpr uint32_t kNoNetwork = UINT32_MAX;
@@ -43,11 +53,17 @@ struct AreaMatch {
   uint8_t scope;  // The shortest prefix of the address that lies wholly in the area.
 };
 
-// The areas at one level of detail, and which addresses lie in each.
+// The areas at one level of detail, and which addresses lie in each. Copies share their memory.
 struct AtlasLayer {
   std::array<RangeTable, 2> tables;  // By Family. Values are positions in `areas`.
-  std::vector<Area> areas;
-  std::vector<RegionId> rankings;  // What the areas' spans point into.
+  SharedArray<Area> areas;
+  SharedArray<RegionId> rankings;  // What the areas' spans point into.
+};
+
+struct AtlasLayers {
+  AtlasLayer nearest;
+  AtlasLayer ranked;
+  size_t memory_size = 0;  // A table that the two share counts once.
 };
 
 // Geo databases and rules compiled into flat range tables. It keeps no database open.
@@ -55,32 +71,76 @@ struct AtlasLayer {
 // A private, loopback or link-local block that no database locates is an area apart from its
 // neighbours. An IPv4-mapped or 6to4 address that neither a database nor a network rule covers lies
 // in the area of the IPv4 address inside it.
+//
+// A view is the atlas as it would be with only some of its regions and rules, so that the others do
+// not narrow its scopes. It has the spec(), the RegionIds and the network numbers of the whole.
 class Atlas {
  public:
+  static constexpr size_t kMaxViews = 32;
+  static constexpr size_t kMaxViewBytes = size_t{48} << 20;
+
   Atlas() = default;
   Atlas(const Atlas&) = delete;
   Atlas& operator=(const Atlas&) = delete;
 
   static Result<std::shared_ptr<const Atlas>> compile(AtlasSpec spec);
 
-  [[nodiscard]] const AtlasSpec& spec() const noexcept { return spec_; }
+  // `atlas` with these views and no others, or `atlas` itself if nothing differs. They are taken in
+  // order until there are kMaxViews or they have reached `max_bytes`. A repeated key costs nothing,
+  // nor does a view of everything. Each that `atlas` lacks takes a pass over the ranked layer.
+  static std::shared_ptr<const Atlas> with_views(const std::shared_ptr<const Atlas>& atlas,
+                                                 std::span<const ViewSpec> wanted,
+                                                 size_t max_bytes = kMaxViewBytes);
+  // This atlas itself, whose scopes are sound for any view, for key 0 or a view that it lacks.
+  [[nodiscard]] const Atlas& view(uint64_t key) const noexcept {
+    const ViewSlot& slot = views_[slot_of(key)];
+    return slot.view ? *slot.view : *this;
+  }
+  // How many of the wanted views were past the limits.
+  [[nodiscard]] size_t views_left_out() const noexcept { return views_left_out_; }
+
+  [[nodiscard]] const AtlasSpec& spec() const noexcept { return *spec_; }
+  // About its databases. Each starts with the path of one.
+  [[nodiscard]] const std::vector<std::string>& warnings() const noexcept { return warnings_; }
+  // Of its own tables, without those of its views.
+  [[nodiscard]] size_t memory_size() const noexcept { return layers_.memory_size; }
 
   // The ranking holds the nearest region alone, so the area and its scope are as wide as can be.
   [[nodiscard]] AreaMatch nearest(const IpAddress& address) const noexcept;
   // These start loading what nearest() will read. The second needs what the first loads.
   void prefetch_index(const IpAddress& address) const noexcept {
-    nearest_.tables[static_cast<size_t>(address.family())].prefetch_index(to_bits(address));
+    layers_.nearest.tables[static_cast<size_t>(address.family())].prefetch_index(to_bits(address));
   }
   void prefetch(const IpAddress& address) const noexcept {
-    nearest_.tables[static_cast<size_t>(address.family())].prefetch(to_bits(address));
+    layers_.nearest.tables[static_cast<size_t>(address.family())].prefetch(to_bits(address));
   }
   // The ranking holds every region.
   [[nodiscard]] AreaMatch ranked(const IpAddress& address) const noexcept;
 
  private:
-  AtlasSpec spec_;
-  AtlasLayer nearest_;
-  AtlasLayer ranked_;
+  static constexpr int kViewSlotBits = 7;
+  static_assert(kMaxViews < 1 << kViewSlotBits);
+
+  struct ViewSlot {
+    uint64_t key = 0;  // 0 if vacant.
+    std::shared_ptr<const Atlas> view;
+  };
+
+  // It has no views.
+  [[nodiscard]] std::shared_ptr<Atlas> with_layers(AtlasLayers layers) const;
+
+  // The slot that holds `key`, or else the vacant one where it belongs.
+  [[nodiscard]] size_t slot_of(uint64_t key) const noexcept {
+    size_t at = key * 0x9e3779b97f4a7c15 >> (64 - kViewSlotBits);
+    while (views_[at].key != key && views_[at].key != 0) at = (at + 1) % views_.size();
+    return at;
+  }
+
+  AtlasLayers layers_;
+  std::shared_ptr<const AtlasSpec> spec_ = std::make_shared<const AtlasSpec>();
+  std::vector<std::string> warnings_;
+  std::array<ViewSlot, 1 << kViewSlotBits> views_;
+  size_t views_left_out_ = 0;
 };
 
 }  // namespace gslb

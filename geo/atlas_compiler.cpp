@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "base/check.h"
 
 namespace gslb {
 namespace {
@@ -11,86 +15,64 @@ void append_object_bytes(std::string& bytes, const T* objects, size_t count = 1)
   bytes.append(reinterpret_cast<const char*>(objects), count * sizeof(T));
 }
 
+ViewSpec view_of_all(const AtlasSpec& spec) {
+  ViewSpec view{.regions = std::vector<RegionId>(spec.regions.size()),
+                .networks = spec.networks,
+                .countries = spec.countries,
+                .continents = spec.continents};
+  std::iota(view.regions.begin(), view.regions.end(), 0);
+  return view;
+}
+
 }  // namespace
 
-uint32_t LayerCompiler::number(const Area& area, bool local) {
+uint32_t AreaNumbering::number(const Area& area, bool local) {
   key_.assign({area.country.code[0], area.country.code[1], static_cast<char>(area.continent),
                static_cast<char>(local)});
   append_object_bytes(key_, &area.network);
   append_object_bytes(key_, area.ranking.data(), area.ranking.size());
-  const auto [known, is_new] = numbers_.try_emplace(key_, layer_.areas.size());
+  const auto [known, is_new] = numbers_.try_emplace(key_, areas_.size());
   if (is_new) {
-    // Until finish(), only the length of the stored span means anything.
-    layer_.areas.push_back(area);
-    layer_.rankings.insert(layer_.rankings.end(), area.ranking.begin(), area.ranking.end());
+    // Until move_into(), only the length of the stored span means anything.
+    areas_.push_back(area);
+    rankings_.insert(rankings_.end(), area.ranking.begin(), area.ranking.end());
   }
   return known->second;
 }
 
-void LayerCompiler::start_range(AddressBits first, uint32_t area) {
-  if (ranges_.empty() || ranges_.back().value != area) ranges_.push_back({first, area});
-}
-
-void LayerCompiler::finish_family(Family family) {
-  layer_.tables[static_cast<size_t>(family)] = RangeTable(ranges_);
-  ranges_.clear();
-}
-
-AtlasLayer LayerCompiler::finish() {
-  layer_.areas.shrink_to_fit();
-  layer_.rankings.shrink_to_fit();
-  std::span<const RegionId> rest = layer_.rankings;
-  for (Area& area : layer_.areas) {
+void AreaNumbering::move_into(AtlasLayer& layer) {
+  areas_.shrink_to_fit();
+  rankings_.shrink_to_fit();
+  std::span<const RegionId> rest = rankings_;
+  for (Area& area : areas_) {
     area.ranking = rest.first(area.ranking.size());
     rest = rest.subspan(area.ranking.size());
   }
-  return std::move(layer_);
+  layer.areas = SharedArray(std::move(areas_));
+  layer.rankings = SharedArray(std::move(rankings_));
 }
 
-AtlasCompiler::AtlasCompiler(const AtlasSpec& spec)
-    : spec_(spec), regions_(spec.regions.begin(), spec.regions.end()) {
+AtlasCompiler::AtlasCompiler(const AtlasSpec& spec) : AtlasCompiler(spec, view_of_all(spec)) {}
+
+AtlasCompiler::AtlasCompiler(const AtlasSpec& spec, ViewSpec view)
+    : spec_(spec),
+      view_(std::move(view)),
+      regions_(spec.regions.begin(), spec.regions.end()),
+      is_in_view_(spec.regions.size()) {
+  for (const RegionId region : view_.regions) {
+    CHECK(region < is_in_view_.size());
+    is_in_view_[region] = true;
+  }
   start_family(Family::kIpv4);
 }
 
-void AtlasCompiler::add(const LocatedBlock& block) {
-  if (block.family != family_) {
-    finish_family();
-    start_family(block.family);
-  }
-  if (block.first > next_) cover_through(block.first - 1, nullptr);
-  cover_through(last_address(block.first, block.length), &block);
-}
-
-std::array<AtlasLayer, 2> AtlasCompiler::finish() {
-  finish_family();
-  if (family_ == Family::kIpv4) {
-    start_family(Family::kIpv6);
-    finish_family();
-  }
-  return {nearest_.finish(), ranked_.finish()};
-}
-
-void AtlasCompiler::start_family(Family family) {
-  family_ = family;
-  stretches_ = overlay(family, spec_.networks);
-  stretch_ = 0;
-  next_ = 0;
-}
-
-void AtlasCompiler::finish_family() {
-  if (stretch_ < stretches_.size()) cover_through(kLastAddress, nullptr);
-  nearest_.finish_family(family_);
-  ranked_.finish_family(family_);
-}
-
-// Gives the addresses from next_ to `last` the place of `block`, or none if it is null.
-void AtlasCompiler::cover_through(AddressBits last, const LocatedBlock* block) {
+// Gives each address from next_ to `last` the area that `area_in` has for its stretch.
+template <typename AreaIn>
+void AtlasCompiler::cover_through(AddressBits last, const AreaIn& area_in) {
   for (;;) {
     const Stretch& stretch = stretches_[stretch_];
-    const AreaNumbers areas =
-        block != nullptr ? located_areas(*block, stretch.network) : unlocated_areas(stretch);
-    nearest_.start_range(next_, areas.nearest);
-    ranked_.start_range(next_, areas.ranked);
+    const uint32_t area = area_in(stretch);
+    if (ranges_.empty() || ranges_.back().value != area) ranges_.push_back({next_, area});
 
     next_ = std::min(last, stretch.last) + 1;
     if (stretch.last <= last) ++stretch_;
@@ -98,39 +80,124 @@ void AtlasCompiler::cover_through(AddressBits last, const LocatedBlock* block) {
   }
 }
 
-AtlasCompiler::AreaNumbers AtlasCompiler::unlocated_areas(const Stretch& stretch) {
-  if (stretch.use == Stretch::Use::kCarriesIpv4 && stretch.network == Area::kNoNetwork) {
-    return {kAreaOfInnerIpv4, kAreaOfInnerIpv4};
-  }
-  const Area area{.network = stretch.network};
-  const bool local = stretch.use == Stretch::Use::kLocal;
-  return {nearest_.number(area, local), ranked_.number(area, local)};
+void AtlasCompiler::cover_unlocated_through(AddressBits last) {
+  cover_through(last, [this](const Stretch& stretch) {
+    if (stretch.use == Stretch::Use::kCarriesIpv4 && stretch.network == Area::kNoNetwork) {
+      return kAreaOfInnerIpv4;
+    }
+    return number({.network = stretch.network}, stretch.use == Stretch::Use::kLocal);
+  });
 }
 
-AtlasCompiler::AreaNumbers AtlasCompiler::located_areas(const LocatedBlock& block,
-                                                        uint32_t network) {
-  if (block.memo == LocatedBlock::kNoMemo || by_ranked_[block.memo].network != network) {
-    const AreaNumbers numbers = number_areas(block.place, network);
-    block.memo = numbers.ranked;
-    if (block.memo >= by_ranked_.size()) by_ranked_.resize(block.memo + 1);
-    by_ranked_[block.memo] = numbers;
+template <typename Locate>
+void AtlasCompiler::add_located(Family family, AddressBits first, AddressBits last, uint32_t& memo,
+                                const Locate& locate) {
+  if (family != family_) {
+    finish_family();
+    start_family(family);
   }
-  return by_ranked_[block.memo];
+  if (first > next_) cover_unlocated_through(first - 1);
+  cover_through(last, [&](const Stretch& stretch) {
+    if (memo == LocatedBlock::kNoMemo || by_ranked_[memo].network != stretch.network) {
+      memo = number_located(locate(), stretch.network);
+    }
+    return memo;
+  });
 }
 
-AtlasCompiler::AreaNumbers AtlasCompiler::number_areas(const Place& place, uint32_t network) {
-  rank_regions(place.coordinates);
+void AtlasCompiler::add(const LocatedBlock& block) {
+  add_located(block.family, block.first, last_address(block.first, block.length), block.memo, [&] {
+    return Area{.ranking = rank_regions(block.place.coordinates),
+                .country = block.place.country,
+                .continent = block.place.continent};
+  });
+}
+
+void AtlasCompiler::add(const AtlasLayer& ranked) {
+  std::vector<uint32_t> memos(ranked.areas.size(), LocatedBlock::kNoMemo);
+  for (const Family family : kFamilies) {
+    ranked.tables[static_cast<size_t>(family)].for_each_range(
+        [&](AddressBits first, AddressBits last, uint32_t area) {
+          if (area == kAreaOfInnerIpv4 || ranked.areas[area].ranking.empty()) return;
+          add_located(family, first, last, memos[area], [&] { return ranked.areas[area]; });
+        });
+  }
+}
+
+AtlasLayers AtlasCompiler::finish() {
+  finish_family();
+  if (family_ == Family::kIpv4) {
+    start_family(Family::kIpv6);
+    finish_family();
+  }
+  nearest_.move_into(layers_.nearest);
+  ranked_.move_into(layers_.ranked);
+  for (const AtlasLayer* layer : {&layers_.nearest, &layers_.ranked}) {
+    layers_.memory_size += layer->areas.memory_size() + layer->rankings.memory_size();
+  }
+  return std::move(layers_);
+}
+
+void AtlasCompiler::start_family(Family family) {
+  family_ = family;
+  stretches_ = overlay(family, view_.networks);
+  for (Stretch& stretch : stretches_) {
+    if (stretch.network == Area::kNoNetwork) continue;
+    const Prefix& network = view_.networks[stretch.network];
+    const auto in_spec = std::ranges::lower_bound(spec_.networks, network);
+    CHECK(in_spec != spec_.networks.end() && *in_spec == network);
+    stretch.network = in_spec - spec_.networks.begin();
+  }
+  ranges_.clear();
+  stretch_ = 0;
+  next_ = 0;
+}
+
+void AtlasCompiler::finish_family() {
+  if (stretch_ < stretches_.size()) cover_unlocated_through(kLastAddress);
+  RangeTable& ranked = layers_.ranked.tables[static_cast<size_t>(family_)];
+  RangeTable& nearest = layers_.nearest.tables[static_cast<size_t>(family_)];
+  ranked = RangeTable(ranges_);
+  layers_.memory_size += ranked.memory_size();
+  // The nearest region settles the whole ranking, as with two regions, so the numbers agree.
+  if (nearest_.size() == ranked_.size()) {
+    nearest = ranked;
+    return;
+  }
+
+  for (RangeTable::Range& range : ranges_) {
+    if (range.value != kAreaOfInnerIpv4) range.value = by_ranked_[range.value].nearest;
+  }
+  const auto is_same = [](const auto& a, const auto& b) { return a.value == b.value; };
+  ranges_.erase(std::unique(ranges_.begin(), ranges_.end(), is_same), ranges_.end());
+  nearest = RangeTable(ranges_);
+  layers_.memory_size += nearest.memory_size();
+}
+
+uint32_t AtlasCompiler::number_located(const Area& whole, uint32_t network) {
+  ranking_.clear();
+  for (const RegionId region : whole.ranking) {
+    if (is_in_view_[region]) ranking_.push_back(region);
+  }
   Area area{.ranking = ranking_, .network = network};
-  if (std::ranges::binary_search(spec_.countries, place.country)) area.country = place.country;
-  if (std::ranges::binary_search(spec_.continents, place.continent)) {
-    area.continent = place.continent;
+  if (std::ranges::binary_search(view_.countries, whole.country)) area.country = whole.country;
+  if (std::ranges::binary_search(view_.continents, whole.continent)) {
+    area.continent = whole.continent;
   }
-  const uint32_t ranked = ranked_.number(area, false);
-  if (!ranking_.empty()) area.ranking = area.ranking.first(1);
-  return {nearest_.number(area, false), ranked, network};
+  return number(area, false);
 }
 
-void AtlasCompiler::rank_regions(Coordinates client) {
+// Returns its number in the ranked layer.
+uint32_t AtlasCompiler::number(Area area, bool local) {
+  const uint32_t ranked = ranked_.number(area, local);
+  if (ranked == by_ranked_.size()) {
+    if (!area.ranking.empty()) area.ranking = area.ranking.first(1);
+    by_ranked_.push_back({nearest_.number(area, local), area.network});
+  }
+  return ranked;
+}
+
+std::span<const RegionId> AtlasCompiler::rank_regions(Coordinates client) {
   // Distances are rounded, to a few metres at worst, so that equal ones tie whatever the error of
   // the arithmetic, and the region's id decides.
   constexpr double kStepsPerUnit = 0x1p40;
@@ -141,8 +208,9 @@ void AtlasCompiler::rank_regions(Coordinates client) {
     sort_keys_.push_back(static_cast<uint64_t>(std::llrint(steps)) << 16 | id);
   }
   std::ranges::sort(sort_keys_);
-  ranking_.clear();
-  for (const uint64_t key : sort_keys_) ranking_.push_back(static_cast<RegionId>(key));
+  whole_ranking_.clear();
+  for (const uint64_t key : sort_keys_) whole_ranking_.push_back(static_cast<RegionId>(key));
+  return whole_ranking_;
 }
 
 }  // namespace gslb

@@ -16,57 +16,70 @@ namespace gslb {
 // The table value of addresses that lie wherever the IPv4 address inside them does.
 inline constexpr uint32_t kAreaOfInnerIpv4 = RangeTable::kMaxValue;
 
-// Builds one layer of an atlas, giving equal areas one number so that their ranges merge.
-class LayerCompiler {
+// The areas of one layer. Equal ones get one number, so that their ranges merge.
+class AreaNumbering {
  public:
   // `area.ranking` is copied. Local areas are told apart from otherwise equal ones.
   uint32_t number(const Area& area, bool local);
-  // In ascending order.
-  void start_range(AddressBits first, uint32_t area);
-  void finish_family(Family family);
-  AtlasLayer finish();
+  [[nodiscard]] size_t size() const { return areas_.size(); }
+  void move_into(AtlasLayer& layer);
 
  private:
-  AtlasLayer layer_;
+  std::vector<Area> areas_;
+  std::vector<RegionId> rankings_;
   std::unordered_map<std::string, uint32_t> numbers_;
   std::string key_;
-  std::vector<RangeTable::Range> ranges_;
 };
 
-// Lays the located blocks of the databases over the network rules and special blocks.
+// Lays located addresses over the network rules and special blocks.
 class AtlasCompiler {
  public:
   explicit AtlasCompiler(const AtlasSpec& spec);
+  // Tells apart only what `view` names.
+  AtlasCompiler(const AtlasSpec& spec, ViewSpec view);
 
   // In the order of GeoDatabases::walk.
   void add(const LocatedBlock& block);
-  // The layer of nearest regions, and that of full rankings.
-  std::array<AtlasLayer, 2> finish();
+  // In place of blocks: all that the ranked layer of an atlas with the same spec has located.
+  void add(const AtlasLayer& ranked);
+  AtlasLayers finish();
 
  private:
-  struct AreaNumbers {
-    uint32_t nearest;
-    uint32_t ranked;
-    uint32_t network = Area::kNoNetwork;
+  // What is kept about each area of the ranked layer.
+  struct RankedArea {
+    uint32_t nearest;  // The area of the other layer that holds it.
+    uint32_t network;
   };
 
+  // `locate()` gives the Area of the addresses, in the terms of the whole spec. `memo` is kept
+  // between ranges for which it gives the same, and spares most of them the call.
+  template <typename Locate>
+  void add_located(Family family, AddressBits first, AddressBits last, uint32_t& memo,
+                   const Locate& locate);
+  template <typename AreaIn>
+  void cover_through(AddressBits last, const AreaIn& area_in);
+  void cover_unlocated_through(AddressBits last);
   void start_family(Family family);
   void finish_family();
-  void cover_through(AddressBits last, const LocatedBlock* block);
-  AreaNumbers unlocated_areas(const Stretch& stretch);
-  AreaNumbers located_areas(const LocatedBlock& block, uint32_t network);
-  AreaNumbers number_areas(const Place& place, uint32_t network);
-  void rank_regions(Coordinates client);
+  uint32_t number_located(const Area& whole, uint32_t network);
+  uint32_t number(Area area, bool local);
+  std::span<const RegionId> rank_regions(Coordinates client);
 
   const AtlasSpec& spec_;
+  ViewSpec view_;
   std::vector<SpherePoint> regions_;
-  LayerCompiler nearest_;
-  LayerCompiler ranked_;
-  std::vector<AreaNumbers> by_ranked_;  // A block's memo is a position here.
+  std::vector<bool> is_in_view_;  // By RegionId.
   std::vector<uint64_t> sort_keys_;
+  std::vector<RegionId> whole_ranking_;
   std::vector<RegionId> ranking_;
 
+  AtlasLayers layers_;
+  AreaNumbering nearest_;
+  AreaNumbering ranked_;
+  std::vector<RankedArea> by_ranked_;  // A memo is a position here.
+
   Family family_ = Family::kIpv4;
+  std::vector<RangeTable::Range> ranges_;  // Of the ranked layer.
   std::vector<Stretch> stretches_;
   size_t stretch_ = 0;    // The one that holds next_; past the end once the family is covered.
   AddressBits next_ = 0;  // The first address not yet covered.

@@ -8,8 +8,8 @@
 namespace gslb {
 namespace {
 
-constexpr uint32_t kListFlag = RangeTable::kMaxValue + 1;
-constexpr uint32_t kIndexSlots = 1 << 16;
+constexpr size_t kMaxIndexSlots = 1 << 16;
+constexpr size_t kIndexSlotsPerEntry = 8;  // So that most slots lie within one range.
 constexpr int kScopeBits = 5;
 constexpr uint16_t kMixed = UINT16_MAX;
 
@@ -28,28 +28,41 @@ constexpr int scope_within(uint32_t word, uint32_t first, uint32_t end) {
 
 RangeTable::RangeTable(std::span<const Range> ranges) {
   CHECK(!ranges.empty() && ranges.front().first == 0);
-  uint32_t entry = add_list(ranges, 0, ranges.front().value) + 1;
-  const auto last = static_cast<uint32_t>(entries_.size() - 1);
-  entries_.push_back({});
-  entries_.shrink_to_fit();
+  std::vector<Entry> entries;
+  const uint32_t header = add_list(ranges, 0, ranges.front().value, entries);
+  entries.push_back({});
+  entries.shrink_to_fit();
+  entries_ = SharedArray(std::move(entries));
+  add_index(header);
+}
 
-  index_.reserve(kIndexSlots + 1);
-  for (uint32_t slot = 0; slot < kIndexSlots; ++slot) {
-    while (entry < last && entries_[entry + 1].first <= slot << 16) ++entry;
-    index_.push_back(entry);
-  }
-  index_.push_back(last);
+// `header` is that of the list for the first word.
+void RangeTable::add_index(uint32_t header) {
+  const uint32_t count = entries_[header].value;
+  const size_t slots = std::min(kMaxIndexSlots, std::bit_ceil(count * kIndexSlotsPerEntry));
+  const int bits = std::countr_zero(slots);
+  slot_shift_ = 32 - bits;
 
-  uniform_.reserve(kIndexSlots);
-  for (uint32_t slot = 0; slot < kIndexSlots; ++slot) {
-    const Match match = search(AddressBits{slot} << 112);
-    const bool packs = match.scope <= 16 && match.value < kMixed >> kScopeBits;
-    uniform_.push_back(packs ? match.value << kScopeBits | match.scope : kMixed);
+  const uint32_t last = header + count;
+  std::vector<uint32_t> index(slots + 1, last);
+  for (uint32_t slot = 0, entry = header + 1; slot < slots; ++slot) {
+    while (entry < last && entries_[entry + 1].first <= slot << slot_shift_) ++entry;
+    index[slot] = entry;
   }
+  index_ = SharedArray(std::move(index));
+
+  std::vector<uint16_t> uniform(slots);
+  for (uint32_t slot = 0; slot < slots; ++slot) {
+    const Match match = search(AddressBits{slot << slot_shift_} << 96);
+    const bool packs = match.scope <= bits && match.value < kMixed >> kScopeBits;
+    uniform[slot] = packs ? match.value << kScopeBits | match.scope : kMixed;
+  }
+  uniform_ = SharedArray(std::move(uniform));
 }
 
 // `ranges` agree in all the words before `word`. Returns the position of the list's header.
-uint32_t RangeTable::add_list(std::span<const Range> ranges, int word, uint32_t value_before) {
+uint32_t RangeTable::add_list(std::span<const Range> ranges, int word, uint32_t value_before,
+                              std::vector<Entry>& entries) {
   std::vector<Entry> list{{0, value_before}};
   const auto start_at = [&list](uint32_t first, uint32_t value) {
     if (list.back().first == first) list.pop_back();
@@ -64,44 +77,49 @@ uint32_t RangeTable::add_list(std::span<const Range> ranges, int word, uint32_t 
     if (last.first << (32 * word) << 32 == 0) {
       start_at(first, last.value);
     } else {
-      start_at(first, kListFlag | add_list(ranges.first(count), word + 1, value_before));
+      start_at(first, kListFlag | add_list(ranges.first(count), word + 1, value_before, entries));
       if (first != UINT32_MAX) start_at(first + 1, last.value);
     }
     value_before = last.value;
     ranges = ranges.subspan(count);
   }
 
-  const auto header = static_cast<uint32_t>(entries_.size());
-  entries_.push_back({0, static_cast<uint32_t>(list.size())});
-  entries_.insert(entries_.end(), list.begin(), list.end());
+  const auto header = static_cast<uint32_t>(entries.size());
+  entries.push_back({0, static_cast<uint32_t>(list.size())});
+  entries.insert(entries.end(), list.begin(), list.end());
   return header;
 }
 
+uint32_t RangeTable::slot_of(AddressBits address) const noexcept {
+  return word_of(address, 0) >> slot_shift_;
+}
+
 void RangeTable::prefetch_index(AddressBits address) const noexcept {
-  const uint32_t slot = word_of(address, 0) >> 16;
+  const uint32_t slot = slot_of(address);
   __builtin_prefetch(&uniform_[slot]);
   __builtin_prefetch(&index_[slot]);
 }
 
 void RangeTable::prefetch(AddressBits address) const noexcept {
-  const uint32_t slot = word_of(address, 0) >> 16;
+  const uint32_t slot = slot_of(address);
   if (uniform_[slot] != kMixed) return;
   const uint32_t first = index_[slot];
   const uint32_t count = index_[slot + 1] - first;
   // Ranges are spread about evenly, so the search will end near here.
-  __builtin_prefetch(&entries_[first + (uint64_t{count} * (word_of(address, 0) & 0xffff) >> 16)]);
+  const uint64_t into_slot = word_of(address, 0) - (slot << slot_shift_);
+  __builtin_prefetch(&entries_[first + (count * into_slot >> slot_shift_)]);
   for (const uint32_t quarter : {1, 2, 3})
     __builtin_prefetch(&entries_[first + count * quarter / 4]);
 }
 
 RangeTable::Match RangeTable::find(AddressBits address) const noexcept {
-  const uint16_t packed = uniform_[word_of(address, 0) >> 16];
+  const uint16_t packed = uniform_[slot_of(address)];
   if (packed == kMixed) return search(address);
   return {static_cast<uint32_t>(packed >> kScopeBits), packed & ((1 << kScopeBits) - 1)};
 }
 
 RangeTable::Match RangeTable::search(AddressBits address) const noexcept {
-  const uint32_t slot = word_of(address, 0) >> 16;
+  const uint32_t slot = slot_of(address);
   const Entry* entry = &entries_[index_[slot]];
   uint32_t count = index_[slot + 1] - index_[slot] + 1;
   for (int bits_read = 0;; bits_read += 32, address <<= 32) {

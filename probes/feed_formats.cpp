@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/byte_order_mark.h"
 #include "base/text.h"
 #include "probes/feed_field.h"
 
@@ -15,10 +16,34 @@ Status validate_field(FeedFormat format, std::string_view field) {
   return validate_envoy_field(field);
 }
 
-std::string_view take_feed_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return trim(line);
+Status LineScraper::take(std::string_view piece) {
+  while (true) {
+    const size_t end = piece.find('\n');
+    line_ += piece.substr(0, std::min(end, kLongestLine - line_.size()));
+    if (end == std::string_view::npos) return {};
+    if (Status status = end_line(); !status) return status;
+    piece.remove_prefix(end + 1);
+  }
+}
+
+Status LineScraper::end_line() {
+  const Status status =
+      read_line(trim(++line_number_ == 1 ? without_byte_order_mark(line_) : line_));
+  line_.clear();
+  if (!status) return failure("line {}: {}", line_number_, status.error().message);
+  return {};
+}
+
+Result<Scrape> LineScraper::finish() {
+  if (const Status status = end_line(); !status) return status.error();
+  for (Series& series : scrape_.fields) {
+    std::ranges::reverse(series);
+    std::ranges::stable_sort(series, {}, &FeedSample::labels);
+    const auto same = [](const FeedSample& a, const FeedSample& b) { return a.labels == b.labels; };
+    series.erase(std::unique(series.begin(), series.end(), same), series.end());
+    series.shrink_to_fit();
+  }
+  return std::move(scrape_);
 }
 
 double to_sample(std::string_view text) {

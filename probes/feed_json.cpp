@@ -2,6 +2,8 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "base/byte_order_mark.h"
+#include "base/clock.h"
 #include "probes/feed_formats.h"
 
 namespace gslb {
@@ -44,8 +46,6 @@ double json_sample(const Json& value) {
   return value.is_number() ? value.get<double>() : std::numeric_limits<double>::quiet_NaN();
 }
 
-}  // namespace
-
 Result<Scrape> scrape_json(std::string_view body, std::span<const std::string> fields) {
   const Result<Json> document = parse_document(body);
   if (!document) return document.error();
@@ -53,14 +53,35 @@ Result<Scrape> scrape_json(std::string_view body, std::span<const std::string> f
   Scrape scrape;
   for (const std::string& field : fields) {
     Series& series = scrape.fields.emplace_back();
-    if (const Json* value = find_field(*document, field)) series[""] = json_sample(*value);
+    if (const Json* value = find_field(*document, field)) series = {{.value = json_sample(*value)}};
   }
   const auto stamp = document->find("observed_at");
   if (stamp == document->end() || stamp->is_null()) return scrape;
   const Result<Time> time = parse_rfc3339(stamp->is_string() ? stamp->get<std::string>() : "");
   if (!time) return failure("observed_at must be an RFC 3339 time, as in 2030-01-31T12:00:00Z");
-  scrape.observed_at = *time;
+  scrape.observed_at = to_steady(*time);
   return scrape;
+}
+
+class JsonScraper final : public Scraper {
+ public:
+  explicit JsonScraper(std::span<const std::string> fields) : fields_(fields) {}
+
+  Status take(std::string_view piece) override {
+    body_ += piece;
+    return {};
+  }
+  Result<Scrape> finish() override { return scrape_json(without_byte_order_mark(body_), fields_); }
+
+ private:
+  std::span<const std::string> fields_;
+  std::string body_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scraper> json_scraper(std::span<const std::string> fields) {
+  return std::make_unique<JsonScraper>(fields);
 }
 
 Status validate_json_field(std::string_view field) {

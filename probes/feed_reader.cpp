@@ -3,22 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/byte_order_mark.h"
-
 namespace gslb {
 namespace {
 
 constexpr Duration kMaxClockSkew = 1min;
 
-Result<Scrape> scrape_feed(FeedFormat format, std::string_view body,
-                           std::span<const std::string> fields) {
-  if (body.size() > max_feed_bytes(format)) {
-    return failure("the body is larger than {} bytes", max_feed_bytes(format));
-  }
-  body = without_byte_order_mark(body);
-  if (format == FeedFormat::kJson) return scrape_json(body, fields);
-  if (format == FeedFormat::kPrometheus) return scrape_prometheus(body, fields);
-  return scrape_envoy(body, fields);
+Result<std::unique_ptr<Scraper>> scraper_for(FeedFormat format,
+                                             std::span<const std::string> fields) {
+  if (format == FeedFormat::kJson) return json_scraper(fields);
+  if (format == FeedFormat::kPrometheus) return prometheus_scraper(fields);
+  return envoy_scraper(fields);
 }
 
 Status check_series(std::string_view field, const Series& series) {
@@ -32,6 +26,23 @@ Status check_series(std::string_view field, const Series& series) {
 
 }  // namespace
 
+FeedBody::FeedBody(FeedFormat format, std::span<const std::string> fields)
+    : scraper_(scraper_for(format, fields)), limit_(max_feed_bytes(format)) {}
+
+bool FeedBody::take(std::string_view piece) {
+  if (!scraper_) return false;
+  size_ += piece.size();
+  const Status status = size_ <= limit_ ? (*scraper_)->take(piece)
+                                        : failure("the body is larger than {} bytes", limit_);
+  if (!status) scraper_ = status.error();
+  return static_cast<bool>(status);
+}
+
+Result<Scrape> FeedBody::finish() {
+  if (!scraper_) return scraper_.error();
+  return (*scraper_)->finish();
+}
+
 FeedReader::FeedReader(FeedSettings settings) : settings_(std::move(settings)) {
   for (const Signal& signal : settings_.signals) fields_.push_back(signal.field);
   if (settings_.ejection) {
@@ -41,13 +52,21 @@ FeedReader::FeedReader(FeedSettings settings) : settings_(std::move(settings)) {
 }
 
 Result<std::optional<LoadReport>> FeedReader::read(std::string_view body, Time now) {
+  FeedBody whole = new_body();
+  whole.take(body);
+  return read(std::move(whole), now);
+}
+
+Result<std::optional<LoadReport>> FeedReader::read(FeedBody body, Time now) {
+  // Stamps from before a step of our clock cannot be compared with those after it.
+  if (const Duration step = clock_step(); std::exchange(clock_step_, step) != step) last_.reset();
   Result<Reading> reading = take_reading(body, now);
   if (!reading) return reading.error();
 
   if (reading->scrape.observed_at && last_) {
     if (reading->at < last_->at) {
       return failure("observed_at is before that of the last report, {}",
-                     format_rfc3339(last_->at));
+                     format_rfc3339(to_wall(last_->at)));
     }
     // Acting on one measurement again and again would drain the region.
     if (reading->at == last_->at && reading->scrape.fields == last_->scrape.fields) {
@@ -64,8 +83,8 @@ Result<std::optional<LoadReport>> FeedReader::read(std::string_view body, Time n
   return report;
 }
 
-Result<FeedReader::Reading> FeedReader::take_reading(std::string_view body, Time now) const {
-  Result<Scrape> scrape = scrape_feed(settings_.format, body, fields_);
+Result<FeedReader::Reading> FeedReader::take_reading(FeedBody& body, Time now) const {
+  Result<Scrape> scrape = body.finish();
   if (!scrape) return scrape.error();
   for (size_t i = 0; i < settings_.signals.size(); ++i) {
     const Status usable = check_series(fields_[i], scrape->fields[i]);
@@ -110,11 +129,12 @@ std::optional<double> FeedReader::increase(size_t field, const Reading& reading)
   const Series& before = last_->scrape.fields[field];
   if (!check_series(fields_[field], before)) return std::nullopt;
   std::optional<double> sum;
+  auto earlier = before.begin();
   for (const auto& [labels, value] : reading.scrape.fields[field]) {
-    const auto earlier = before.find(labels);
-    if (earlier == before.end()) continue;
-    if (value < earlier->second) return std::nullopt;
-    sum = sum.value_or(0) + (value - earlier->second);
+    while (earlier != before.end() && earlier->labels < labels) ++earlier;
+    if (earlier == before.end() || earlier->labels != labels) continue;
+    if (value < earlier->value) return std::nullopt;
+    sum = sum.value_or(0) + (value - earlier->value);
   }
   return sum;
 }

@@ -20,11 +20,12 @@ class FeedPoller::Feed : Pinned {
  private:
   void poll() {
     const Time next_poll = steady_now() + settings().interval;
+    body_ = reader_.new_body();
     HttpRequest request{.url = settings().url,
                         .headers = settings().headers,
                         .tls = settings().tls,
                         .timeout = settings().timeout,
-                        .max_body = max_feed_bytes(settings().format)};
+                        .on_data = [this](std::string_view piece) { return body_->take(piece); }};
     request_ = poller_.client_.start(std::move(request), [this, next_poll](const auto& response) {
       timer_.start(next_poll - steady_now());
       const Result<std::optional<LoadReport>> report = read(response);
@@ -37,14 +38,16 @@ class FeedPoller::Feed : Pinned {
   }
 
   Result<std::optional<LoadReport>> read(const HttpResponse& response) {
+    FeedBody body = *std::exchange(body_, std::nullopt);
     if (!response.answered()) return Error{response.cause};
     if (response.status / 100 != 2) return failure("HTTP {}", response.status);
-    return reader_.read(response.body, steady_now());
+    return reader_.read(std::move(body), steady_now());
   }
 
   FeedPoller& poller_;
   std::string region_;
   FeedReader reader_;
+  std::optional<FeedBody> body_;  // Of the request in flight.
   Timer timer_;
   HttpClient::RequestId request_ = 0;
 };

@@ -1,14 +1,21 @@
 #include <gmock/gmock.h>
+#include <malloc.h>
 
 #include "base/text.h"
 #include "probes/feed_reader.h"
 #include "tests/probes/prober_fixture.h"
+#include "tests/probes/scripted_server.h"
 #include "tests/support/certificates.h"
 #include "tests/support/paths.h"
 #include "tests/support/process.h"
 
 namespace gslb::test {
 namespace {
+
+size_t heap_in_use() {
+  const struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+}
 
 class FeedPolling : public ProberTest {
  protected:
@@ -77,6 +84,40 @@ TEST_F(FeedPolling, ReportsFaultsWithoutSecrets) {
     EXPECT_EQ(poll_once(feed_), want);
   }
   EXPECT_EQ(region_->requests().at(0).headers["authorization"], "Basic dXNlcjpzZWNyZXQ=");
+}
+
+TEST_F(FeedPolling, HoldsLittleOfALargeFeed) {
+  std::string page;
+  while (page.size() < 15'000'000) {
+    page += fmt::format("other{{pod=\"{:0>200}\"}} 1\n", page.size());
+  }
+  page += "utilization 0.25\n";
+  const ScriptedServer server("HTTP/1.0 200 OK\r\n\r\n" + page, {.reads = true});
+  EXPECT_EQ(poll_once(feed_), "0.5");
+  const FeedSettings large{.url = "http://" + server.address().to_string(),
+                           .format = FeedFormat::kPrometheus,
+                           .interval = 1h,
+                           .timeout = kPatience};
+  std::vector<RegionFeed> feeds;
+  for (const char* name : {"a", "b", "c"}) feeds.push_back({name, large});
+
+  const size_t before = heap_in_use();
+  size_t most = before;
+  prober().set_feeds(feeds);
+  EXPECT_TRUE(wait_until([&] {
+    most = std::max(most, heap_in_use());
+    return load_count("a") + load_count("b") + load_count("c") == 3;
+  }));
+  for (const RegionFeed& feed : feeds) EXPECT_EQ(next_load(feed.region), "0.25");
+  EXPECT_LT(most - before, 4'000'000);
+}
+
+TEST_F(FeedPolling, DoesNotBelieveAFeedThatBreaksOff) {
+  const ScriptedServer server("HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nutilization 1\n",
+                              {.reads = true});
+  feed_.url = "http://" + server.address().to_string();
+  feed_.format = FeedFormat::kPrometheus;
+  EXPECT_THAT(poll_once(feed_), ::testing::HasSubstr("partial file"));
 }
 
 TEST_F(FeedPolling, GivesUpOnASlowReply) {

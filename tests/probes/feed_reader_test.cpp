@@ -14,8 +14,9 @@ using ::testing::HasSubstr;
 constexpr Time kNoon{std::chrono::sys_days(std::chrono::year(2030) / 1 / 31) + 12h};
 
 // The utilization, "none", or the error.
-std::string outcome(FeedReader& reader, std::string_view body, Duration after = {}) {
-  const auto report = reader.read(body, kNoon + after);
+template <typename Body>
+std::string outcome(FeedReader& reader, Body body, Duration after = {}) {
+  const auto report = reader.read(std::move(body), kNoon + after);
   if (!report) return report.error().message;
   return *report ? fmt::format("{:g}", (*report)->utilization) : "none";
 }
@@ -29,6 +30,11 @@ void expect_outcomes(FeedFormat format, const std::vector<FieldCase>& cases) {
     EXPECT_TRUE(validate_field(format, field)) << field;
     FeedReader reader({.format = format, .signals = {{.field = field}}});
     EXPECT_EQ(outcome(reader, body), want) << field << " in " << body.substr(0, 200);
+
+    FeedBody in_pieces = reader.new_body();
+    const size_t step = 1 + body.size() / 1000;
+    for (size_t i = 0; i < body.size(); i += step) in_pieces.take(body.substr(i, step));
+    EXPECT_EQ(outcome(reader, std::move(in_pieces)), want) << field << " in pieces";
   }
 }
 
@@ -93,6 +99,44 @@ other{this is broken
                                    {"u", "u{a=\"1\"} 1e308\nu{a=\"2\"} 1e308", "u is too large"},
                                    {"u", "<html>", "u is missing"},
                                });
+}
+
+TEST(FeedReader, ReadsTheQuotedNamesOfPrometheus3) {
+  const std::string text = R"(# TYPE "http.active" gauge
+{"http.active"} 1
+{"http.active","k8s.pod"="a",zone="x"} 2
+{ zone="y" , "http.active" } 4
+g{"k8s.pod"="a"} 8
+{"g", "k8s.pod"="b"} 16
+{"größe \"x\"","é}"="ü"} 32
+)";
+  expect_outcomes(kPrometheus,
+                  {
+                      {"g", text, "24"},
+                      {R"(g{"k8s.pod"="a"})", text, "8"},
+                      {R"({"g", "k8s.pod"!="a"})", text, "16"},
+                      {R"({"http.active"})", text, "7"},
+                      {R"({__name__="http.active"})", text, "7"},
+                      {R"({'http.active', "zone"=~"x|y"})", text, "6"},
+                      {R"({"größe \"x\"", "é}"="ü"})", text, "32"},
+                      {"http", text, "http is missing"},
+                      {"g", "g{a=\"1\",b=\"2\"} 1\n{\"b\"=\"2\",\"g\",a=\"1\"} 2", "2"},
+                  });
+}
+
+TEST(FeedReader, IsFailedOnlyByABadLineThatItMightHaveSelected) {
+  const std::string too_long = "{a=\"" + std::string(LineScraper::kLongestLine, 'x') + "\"} 1\n";
+  const std::string unquoted = "line 1: the value of a label must be in quotes";
+  expect_outcomes(kPrometheus,
+                  {
+                      {"g", "g.total 5\ng-x{a=\"1\"} 6\ng 1", "1"},
+                      {"g", "{\"other\", broken\n{{{\n\"\n\xff\xfe\ng 1", "1"},
+                      {"g", "other" + too_long + "g 1", "1"},
+                      {"g", "g" + too_long + "g 1", unquoted},
+                      {"g{a='1'}", "g{a=\"2\",b=broken} 5\ng{a=\"1\"} 1", "1"},
+                      {"g{a='1'}", "g{a=\"1\",b=broken} 5\ng{a=\"1\"} 1", unquoted},
+                      {"g{a='1'}", "{\"g\",b=broken,a=\"2\"} 5\ng{a=\"1\"} 1", unquoted},
+                  });
 }
 
 TEST(FeedReader, ReadsEnvoyStatistics) {

@@ -38,7 +38,9 @@ struct StatusRange {
 struct ProbeRequest {
   ProbeType type = ProbeType::kHttp;
   uint16_t port = 80;
-  std::string host;  // Sent as Host and SNI, and expected in the certificate.
+  // Sent as Host and SNI, and expected in the certificate. Empty: the destination is; a tcp probe
+  // sends nothing, and has none.
+  std::string host;
   std::string method = "GET";
   std::string path = "/";
   std::vector<HttpHeader> headers;

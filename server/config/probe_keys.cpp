@@ -61,8 +61,8 @@ class RequestReader {
     type_is_known_ = chosen || !type;
 
     if (service_name.starts_with("*.")) service_name.remove_prefix(2);
-    request_.host = service_name;
     const bool sends_request = request_.type != ProbeType::kTcp;
+    if (sends_request) request_.host = service_name;
     take("host", sends_request, request_.host, parse_probe_host);
     take("grpc_service", request_.type == ProbeType::kGrpc, request_.grpc_service,
          [](std::string_view text) { return Result<std::string>(std::string(text)); });

@@ -98,7 +98,7 @@ TEST(Settings, ReadProbeRequests) {
   const std::pair<std::string_view, ProbeRequest> cases[] = {
       {"", {.host = host}},
       {"type: HTTPS", {.type = ProbeType::kHttps, .port = 443, .host = host, .tls = TlsSettings()}},
-      {"type: tcp, port: 25", {.type = ProbeType::kTcp, .port = 25, .host = host}},
+      {"type: tcp, port: 25", {.type = ProbeType::kTcp, .port = 25}},
       {"type: grpc, grpc_service: a.B",
        {.type = ProbeType::kGrpc, .port = 50051, .host = host, .grpc_service = "a.B"}},
       {"type: grpc, tls: {verify: no}",

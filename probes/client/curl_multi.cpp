@@ -40,18 +40,24 @@ int CurlMulti::on_timer(CURLM* /*multi*/, long milliseconds, void* self) {
 
 void CurlMulti::watch(curl_socket_t socket, int what) {
   if (what == CURL_POLL_REMOVE) {
-    polls_.erase(socket);
+    watches_.erase(socket);
     return;
   }
   const auto on_ready = [this, socket](int status, int events) {
-    // A refused connection arrives as an error with no events.
-    act(socket, (status < 0 ? CURL_CSELECT_ERR : 0) |
-                    ((events & UV_READABLE) != 0 ? CURL_CSELECT_IN : 0) |
+    if (status < 0) {
+      // Told of an error, libcurl would give up without reading what came before the reset. It
+      // meets the error itself after that, which may take more than one turn.
+      Watch& stopped = watches_.at(socket);
+      stopped.poll.watch(stopped.events);
+      events = stopped.events;
+    }
+    act(socket, ((events & UV_READABLE) != 0 ? CURL_CSELECT_IN : 0) |
                     ((events & UV_WRITABLE) != 0 ? CURL_CSELECT_OUT : 0));
   };
-  Poll& poll = polls_.try_emplace(socket, loop_, socket, on_ready).first->second;
-  poll.watch(((what & CURL_POLL_IN) != 0 ? UV_READABLE : 0) |
-             ((what & CURL_POLL_OUT) != 0 ? UV_WRITABLE : 0));
+  Watch& watched = watches_.try_emplace(socket, loop_, socket, on_ready).first->second;
+  watched.events = ((what & CURL_POLL_IN) != 0 ? UV_READABLE : 0) |
+                   ((what & CURL_POLL_OUT) != 0 ? UV_WRITABLE : 0);
+  watched.poll.watch(watched.events);
 }
 
 void CurlMulti::act(curl_socket_t socket, int events) {

@@ -21,6 +21,13 @@ class CurlMulti : Pinned {
   CURLM* get() { return multi_.get(); }
 
  private:
+  struct Watch {
+    Watch(Loop& loop, int fd, Poll::Callback on_ready) : poll(loop, fd, std::move(on_ready)) {}
+
+    Poll poll;
+    int events = 0;
+  };
+
   static int on_socket(CURL* easy, curl_socket_t socket, int what, void* self, void* unused);
   static int on_timer(CURLM* multi, long milliseconds, void* self);
 
@@ -31,7 +38,7 @@ class CurlMulti : Pinned {
   Callback on_done_;
   Timer timer_;
   bool due_at_once_ = false;
-  std::unordered_map<curl_socket_t, Poll> polls_;
+  std::unordered_map<curl_socket_t, Watch> watches_;
   // Last, since closing its connections uses the members above.
   Owner<CURLM, curl_multi_cleanup> multi_;
 };

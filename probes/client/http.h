@@ -50,7 +50,7 @@ struct HttpResponse {
   TransferOutcome outcome = TransferOutcome::kAnswered;
   // Why it was not answered. Safe to log: of the request it names at most a host or a file.
   std::string cause;
-  int status = 0;
+  int status = 0;                   // Also of a reply that broke off after its status line.
   std::vector<HttpHeader> headers;  // And trailers.
   std::string body;
   std::optional<Duration> retry_after;

@@ -108,8 +108,7 @@ void HttpClient::on_timer(Exchange& exchange) {
     exchange.timer.start(deadline - now);
     return;
   }
-  finish(exchange, {.outcome = TransferOutcome::kFailed,
-                    .cause = fmt::format("timed out after {}", format_duration(timeout))});
+  finish(exchange, exchange.transfer.abandon("timed out after " + format_duration(timeout)));
 }
 
 void HttpClient::finish(Exchange& exchange, HttpResponse response) {

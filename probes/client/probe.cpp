@@ -54,9 +54,10 @@ bool Probe::scan(std::string_view piece) {
 
 ProbeResult Probe::judge(const HttpResponse& response) const {
   ProbeResult result{.id = order_.id, .cause = response.cause, .latency = response.elapsed};
-  if (response.outcome == TransferOutcome::kLocalFault) return result;
-  result.verdict = Verdict::kFailed;
-  if (!response.answered()) return result;
+  if (!is_decided_by(response)) {
+    if (response.outcome == TransferOutcome::kFailed) result.verdict = Verdict::kFailed;
+    return result;
+  }
 
   const ProbeType type = order_.check->probe.request.type;
   Status health;
@@ -65,23 +66,30 @@ ProbeResult Probe::judge(const HttpResponse& response) const {
   } else if (type != ProbeType::kTcp) {
     health = judge_http(response);
   }
-  if (health) {
-    result.verdict = Verdict::kPassed;
-  } else {
-    result.cause = health.error().message;
-    result.retry_after = response.retry_after;
-  }
+  result.verdict = health ? Verdict::kPassed : Verdict::kFailed;
+  result.cause = health ? "" : health.error().message;
+  if (!health) result.retry_after = response.retry_after;
   return result;
+}
+
+// Once the reply has said all that is judged, it does not matter how the exchange ended.
+bool Probe::is_decided_by(const HttpResponse& response) const {
+  if (response.answered()) return true;
+  const ProbeRequest& asked = order_.check->probe.request;
+  constexpr int kFirstFinalStatus = 200;
+  if (asked.type == ProbeType::kGrpc || response.status < kFirstFinalStatus) return false;
+  return asked.expect_body.empty() || body_matched_ || !expects(response.status);
+}
+
+bool Probe::expects(int status) const {
+  return std::ranges::any_of(
+      order_.check->probe.request.expect_status,
+      [&](const StatusRange& range) { return range.first <= status && status <= range.last; });
 }
 
 Status Probe::judge_http(const HttpResponse& response) const {
   const ProbeRequest& asked = order_.check->probe.request;
-  const auto holds_status = [&](const StatusRange& range) {
-    return range.first <= response.status && response.status <= range.last;
-  };
-  if (std::ranges::none_of(asked.expect_status, holds_status)) {
-    return failure("HTTP {}", response.status);
-  }
+  if (!expects(response.status)) return failure("HTTP {}", response.status);
   if (!asked.expect_body.empty() && !body_matched_) {
     return failure("the body lacks the expected text");
   }

@@ -23,6 +23,8 @@ class Probe {
 
  private:
   bool scan(std::string_view piece);
+  [[nodiscard]] bool is_decided_by(const HttpResponse& response) const;
+  [[nodiscard]] bool expects(int status) const;
   [[nodiscard]] Status judge_http(const HttpResponse& response) const;
 
   ProbeOrder order_;

@@ -1,5 +1,8 @@
 #include "probes/client/transfer.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
@@ -144,6 +147,8 @@ void Transfer::set_tls() {
   const TlsSettings& tls = request_.tls;
   set(CURLOPT_SSL_VERIFYPEER, long{tls.verify});
   set(CURLOPT_SSL_VERIFYHOST, tls.verify ? 2L : 0L);
+  // A resumed session shows no certificate, so one that has expired would go unnoticed.
+  set(CURLOPT_SSL_SESSIONID_CACHE, 0L);
   // With a folder of authorities libcurl would load them all again for each connection.
   set(CURLOPT_CAPATH, nullptr);
   set(CURLOPT_CA_CACHE_TIMEOUT, kAuthorityCacheSeconds);
@@ -199,10 +204,18 @@ size_t Transfer::on_body(char* data, size_t /*size*/, size_t count, void* self) 
   return count;
 }
 
-// libcurl would report a lack of descriptors as a failure to connect.
 curl_socket_t Transfer::open_socket(void* self, curlsocktype /*purpose*/, curl_sockaddr* address) {
   const int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
-  if (fd < 0) static_cast<Transfer*>(self)->socket_error_ = errno;
+  auto& transfer = *static_cast<Transfer*>(self);
+  if (fd < 0) {
+    // libcurl would report a lack of descriptors as a failure to connect.
+    transfer.socket_error_ = errno;
+  } else if (transfer.request_.protocol != HttpProtocol::kConnectOnly) {
+    // The handshake's last ACK then travels with the request. Otherwise a server that answers
+    // unasked could reset the connection first, and libcurl would never read its answer.
+    const int off = 0;
+    setsockopt(fd, IPPROTO_TCP, TCP_QUICKACK, &off, sizeof off);
+  }
   return fd;
 }
 
@@ -215,17 +228,29 @@ HttpResponse Transfer::finish(CURLcode result) {
   if (pause > 0) {
     response_.retry_after = std::chrono::seconds(std::min(pause, kLongestRetryAfterSeconds));
   }
-  if (result != CURLE_OK && !had_enough_) explain(result);
+  // Only a connection that was accepted can be reset.
+  const int error = connect_error(result);
+  const bool connected =
+      request_.protocol == HttpProtocol::kConnectOnly && (error == ECONNRESET || error == EPIPE);
+  if (result != CURLE_OK && !had_enough_ && !connected) explain(result);
   return std::move(response_);
 }
 
-void Transfer::explain(CURLcode result) {
-  long connect_error = 0;
-  curl_easy_getinfo(easy_.get(), CURLINFO_OS_ERRNO, &connect_error);
-  int error = connect_error != 0 ? static_cast<int>(connect_error) : socket_error_;
-  // Otherwise it may belong to an address that was tried before the one that connected.
-  if (result != CURLE_COULDNT_CONNECT) error = 0;
+HttpResponse Transfer::abandon(std::string cause) {
+  response_.cause = std::move(cause);
+  return finish(CURLE_OPERATION_TIMEDOUT);
+}
 
+int Transfer::connect_error(CURLcode result) const {
+  // After any other result it may belong to an address tried before the one that connected.
+  if (result != CURLE_COULDNT_CONNECT) return 0;
+  long error = 0;
+  curl_easy_getinfo(easy_.get(), CURLINFO_OS_ERRNO, &error);
+  return error != 0 ? static_cast<int>(error) : socket_error_;
+}
+
+void Transfer::explain(CURLcode result) {
+  const int error = connect_error(result);
   const bool local = is_local_result(result) || is_local_errno(error);
   response_.outcome = local ? TransferOutcome::kLocalFault : TransferOutcome::kFailed;
   if (!response_.cause.empty()) return;

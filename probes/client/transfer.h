@@ -28,6 +28,8 @@ class Transfer : Pinned {
   void start(CURLM* multi, void* owner, const Destination& destination,
              std::span<const IpAddress> addresses);
   HttpResponse finish(CURLcode result);
+  // Ends it as a failure, with as much of the reply as has come.
+  HttpResponse abandon(std::string cause);
 
  private:
   using List = Owner<curl_slist, curl_slist_free_all>;
@@ -44,6 +46,7 @@ class Transfer : Pinned {
   void set_message();
   void set_tls();
   void set_callbacks();
+  [[nodiscard]] int connect_error(CURLcode result) const;
   void explain(CURLcode result);
 
   HttpRequest request_;

@@ -73,6 +73,18 @@ TEST_F(TlsProbe, SendsTheServiceNameAsSni) {
   EXPECT_TRUE(passes_eventually()) << probe(check_) << server.output();
 }
 
+TEST_F(TlsProbe, NeverResumesASessionAndSoSeesTheCertificateEachTime) {
+  for (const std::string version : {"-tls1_2", "-tls1_3"}) {
+    restart_prober();
+    const Process server({"openssl", "s_server", "-accept", "127.0.0.1:8443", "-www", version,
+                          "-cert", server_.file, "-key", server_.key_file});
+    // Its page says "Reused, TLS" of a session that was resumed.
+    check_.probe.request.expect_body = "New, TLS";
+    ASSERT_TRUE(passes_eventually()) << probe(check_) << server.output();
+    for (int again = 0; again < 8; ++again) EXPECT_EQ(probe(check_), "passed") << version;
+  }
+}
+
 TEST_F(TlsProbe, PresentsAClientCertificate) {
   const Process server({"openssl", "s_server", "-accept", "127.0.0.1:8443", "-www", "-cert",
                         server_.file, "-key", server_.key_file, "-CAfile", other_.file, "-Verify",

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/time.h"
+#include "probes/reports.h"
 #include "probes/settings.h"
 
 namespace gslb {
@@ -18,10 +19,11 @@ enum class BreakerState : uint8_t {
 // A plain value, so that it can be carried over a reload and stored across a restart.
 struct Breaker {
   BreakerState state = BreakerState::kUnknown;
-  int streak = 0;  // Consecutive failures while closed, or passes while half-open.
-  int trips = 0;   // Recent openings; each doubles the cooldown.
-  Time since;      // When it last changed between up and down.
-  Time retry_at;   // The end of the cooldown.
+  int streak = 0;     // Consecutive failures while closed, or passes while half-open.
+  int trips = 0;      // Recent openings; each doubles the cooldown.
+  Time since;         // When it last changed between up and down.
+  Time retry_at;      // The end of the cooldown.
+  CheckId check = 0;  // Whose results it has counted; zero if that is not known.
 
   [[nodiscard]] bool up() const { return state == BreakerState::kClosed; }
   [[nodiscard]] bool down() const { return !up() && state != BreakerState::kUnknown; }

@@ -1,6 +1,7 @@
 #include "probes/health_monitor.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace gslb {
 namespace {
@@ -8,87 +9,122 @@ namespace {
 // Timers and threads are this late now and then on a machine that is keeping up.
 constexpr Duration kOrdinaryLateness = 250ms;
 
-Breaker adopt(Breaker inherited, const ProbeTiming& timing, Time now) {
-  inherited.streak = 0;
-  inherited.retry_at = std::min(inherited.retry_at, now + timing.max_cooldown);
-  return inherited;
+// With this many checks one is always about to be due, so orders go out in batches.
+constexpr size_t kManyChecks = 1000;
+constexpr Duration kBetweenBatches = 10ms;
+
+Breaker adopt(const CheckDefinition& definition, Time now) {
+  Breaker breaker = definition.inherited.value_or(Breaker{});
+  const bool of_another_check = breaker.check != 0 && breaker.check != definition.id;
+  const Duration longest_wait = of_another_check ? 0s : definition.check->probe.timing.max_cooldown;
+  if (of_another_check) breaker.trips = 0;
+  breaker.streak = 0;
+  breaker.retry_at = std::min(breaker.retry_at, now + longest_wait);
+  breaker.check = definition.id;
+  return breaker;
 }
 
 }  // namespace
 
-HealthMonitor::HealthMonitor(uint64_t seed) : random_(seed), phase_salt_(random_.next()) {}
-
-void HealthMonitor::reconcile(const std::vector<CheckDefinition>& checks, Time now) {
-  auto former = std::exchange(entries_, {});
-  unprobed_ = 0;
-  for (const CheckDefinition& definition : checks) {
-    const auto [place, is_first] = entries_.try_emplace(definition.id);
-    if (!is_first) continue;
-    Entry& entry = place->second;
-    if (auto known = former.extract(definition.id)) {
-      entry = std::move(known.mapped());
-    } else {
-      entry.status.breaker =
-          adopt(definition.inherited.value_or(Breaker{}), definition.check->probe.timing, now);
-      entry.started_at = now - definition.check->probe.timing.interval;
-      waiting_.set(definition.id, now);
-    }
-    entry.check = definition.check;
-    entry.group = definition.group;
-    if (!entry.status.last_result) ++unprobed_;
-  }
-  for (const auto& [id, removed] : former) {
-    waiting_.remove(id);
-    running_.remove(id);
-  }
-  resize_budgets();
+ProbePurpose HealthMonitor::Entry::purpose() const {
+  if (status.breaker.down()) return ProbePurpose::kTryRecovery;
+  return status.breaker.wavering() ? ProbePurpose::kConfirmFailure : ProbePurpose::kRoutine;
 }
 
-void HealthMonitor::resize_budgets() {
-  std::unordered_map<uint32_t, std::vector<ProbeTiming>> groups;
-  for (const auto& [id, entry] : entries_) groups[entry.group].push_back(entry.timing());
-  std::erase_if(budgets_, [&](const auto& budget) { return !groups.contains(budget.first); });
-  for (const auto& [group, timings] : groups) budgets_[group].resize(timings);
+HealthMonitor::HealthMonitor(uint64_t seed) : random_(seed), phase_salt_(random_.next()) {}
+
+void HealthMonitor::add(const CheckDefinition& definition, Time now) {
+  const auto [place, is_new] = entries_.try_emplace(definition.id);
+  Entry& entry = place->second;
+  if (is_new) {
+    entry.check = definition.check;
+    entry.status.breaker = adopt(definition, now);
+    if (entry.status.breaker.down()) entry.status.failing_since = entry.status.breaker.since;
+    entry.started_at = now - entry.timing().interval;
+    waiting_.set(definition.id, now);
+    ++unprobed_;
+  }
+  budgets_[definition.group].add(entry.timing());
+  if (!is_new) leave_group(entry);
+  entry.group = definition.group;
+}
+
+void HealthMonitor::remove(CheckId id) {
+  const auto removed = entries_.extract(id);
+  if (!removed) return;
+  if (!removed.mapped().status.last_result) --unprobed_;
+  leave_group(removed.mapped());
+  waiting_.remove(id);
+  running_.remove(id);
+}
+
+void HealthMonitor::leave_group(const Entry& entry) {
+  RetryBudget& budget = budgets_.at(entry.group);
+  budget.remove(entry.timing());
+  if (!budget.has_checks()) budgets_.erase(entry.group);
+}
+
+void HealthMonitor::reconcile(const std::vector<CheckDefinition>& checks, Time now) {
+  std::unordered_set<CheckId> unwanted;
+  for (const auto& [id, entry] : entries_) unwanted.insert(id);
+  for (const CheckDefinition& definition : checks) {
+    add(definition, now);
+    unwanted.erase(definition.id);
+  }
+  for (const CheckId id : unwanted) remove(id);
 }
 
 std::vector<ProbeOrder> HealthMonitor::take_due(Time now) {
   std::vector<ProbeOrder> orders;
-  while (const auto id = waiting_.pop_due(now)) {
-    Entry& entry = entries_.at(*id);
+  while (const auto due = waiting_.pop_due(now)) {
+    const auto [due_at, id] = *due;
+    Entry& entry = entries_.at(id);
     if (!may_start(entry, now)) {
-      waiting_.set(*id, entry.started_at + entry.timing().interval);
+      waiting_.set(id, entry.started_at + entry.timing().interval);
       continue;
     }
+    entry.due_at = due_at;
     entry.started_at = now;
-    running_.set(*id, now + entry.timing().timeout);
-    orders.push_back({*id, entry.check});
+    running_.set(id, due_at + entry.timing().timeout);
+    orders.push_back({id, entry.check, entry.group, entry.purpose()});
   }
+  if (!orders.empty()) ordered_at_ = now;
   return orders;
 }
 
 // Whatever would probe an endpoint more often than its interval is a retry.
-bool HealthMonitor::may_start(const Entry& entry, Time now) {
+bool HealthMonitor::may_start(Entry& entry, Time now) {
+  entry.confirming = false;
   const Breaker& breaker = entry.status.breaker;
   const bool routine = breaker.up() && !breaker.wavering();
   if (routine || now >= entry.started_at + entry.timing().interval) return true;
-  using enum RetryBudget::Purpose;
-  return budgets_.at(entry.group).try_spend(breaker.up() ? kConfirmFailure : kTryRecovery, now);
+  entry.confirming = breaker.wavering();
+  return budgets_.at(entry.group).try_spend(entry.purpose(), now);
 }
 
-Time HealthMonitor::next_deadline() const { return waiting_.earliest(); }
+Time HealthMonitor::next_deadline() const {
+  if (entries_.size() < kManyChecks) return waiting_.earliest();
+  return std::max(waiting_.earliest(), ordered_at_ + kBetweenBatches);
+}
 
 void HealthMonitor::record(const ProbeResult& result, Time now) {
   if (!running_.remove(result.id)) return;
   Entry& entry = entries_.at(result.id);
   entry.started_at = std::min(entry.started_at + result.waited, now);
+  // First probes are all due at once, so some are bound to wait.
+  if (entry.status.last_result) {
+    lateness_.note(now - entry.due_at - std::min(result.latency, entry.timing().timeout), now);
+  }
+  Time earliest = now;
   if (result.verdict == Verdict::kInconclusive) {
     entry.status.obstacle = result.cause;
-    waiting_.set(result.id,
-                 std::max(next_probe(result.id, entry), entry.started_at + entry.timing().recheck));
-    return;
+    earliest = std::max(now, entry.started_at + entry.timing().recheck);
+    // The reserve is just enough for each check, and this one has yet to get its answer.
+    if (entry.confirming) budgets_.at(entry.group).refund();
+  } else {
+    judge(entry, result, now);
   }
-  judge(entry, result, now);
-  waiting_.set(result.id, next_probe(result.id, entry));
+  waiting_.set(result.id, std::max(next_probe(result.id, entry), earliest));
 }
 
 void HealthMonitor::judge(Entry& entry, const ProbeResult& result, Time now) {
@@ -109,7 +145,9 @@ void HealthMonitor::judge(Entry& entry, const ProbeResult& result, Time now) {
   status.obstacle.clear();
   if (!seen.passed) {
     status.cause = result.cause;
+    status.failing_since = status.failing_since.value_or(now);
   } else if (status.breaker.up()) {
+    status.failing_since.reset();
     status.cause.clear();
   }
 }
@@ -154,8 +192,9 @@ const CheckStatus* HealthMonitor::status(CheckId id) const {
 bool HealthMonitor::all_probed() const { return unprobed_ == 0; }
 
 Duration HealthMonitor::lag(Time now) const {
-  const Time oldest = std::min(waiting_.earliest(), running_.earliest());
-  return oldest < now - kOrdinaryLateness ? now - oldest : Duration{};
+  const Time oldest = std::min({waiting_.earliest(), running_.earliest(), now});
+  const Duration worst = std::max(now - oldest, lateness_.at(now));
+  return worst > kOrdinaryLateness ? worst : Duration{};
 }
 
 }  // namespace gslb

@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "base/time.h"
 #include "probes/breaker.h"
+#include "probes/recent_peak.h"
 #include "probes/reports.h"
 #include "probes/retry_budget.h"
 #include "probes/schedule.h"
@@ -20,25 +21,34 @@ struct CheckDefinition {
   std::shared_ptr<const Check> check;
   // The history of a check that is new here: from the one it replaces, or from before a restart.
   // An inherited "up" is not trusted: if the first probe fails, the breaker opens at once.
+  // An inherited "down" lasts until probes pass, but another check's cooldown is not waited out.
   std::optional<Breaker> inherited;
-  // Checks that tend to fail together, as those of one region do. Each group has a retry budget.
+  // Checks that tend to fail together, as those of one region do. Each group has a retry budget,
+  // and a share of the prober.
   uint32_t group = 0;
 };
 
 struct CheckStatus {
   Breaker breaker;
-  std::string cause;                // Of the latest failure; empty once it is up and passing.
-  std::optional<Time> last_result;  // Of the latest probe that passed or failed.
+  std::string cause;                  // Of the latest failure; empty once it is up and passing.
+  std::optional<Time> last_result;    // Of the latest probe that passed or failed.
+  std::optional<Time> failing_since;  // Of the first failure since it was last up and passing.
   Duration latency{};
   std::string obstacle;  // Why the latest probe was inconclusive; empty if it was not.
 };
 
 // Decides when each check is probed, and keeps its breaker. Pure: the caller runs the probes.
+// No method costs more than O(log n) for each check that it touches.
 class HealthMonitor {
  public:
   explicit HealthMonitor(uint64_t seed);
 
-  // Makes these the checks. Those already known keep their state; new ones are due at once.
+  // A new check is due at once, and then keeps its own place in the interval. One that is known
+  // keeps its state, and takes only the group.
+  void add(const CheckDefinition& definition, Time now);
+  // However often it was added. Does nothing for a check that it does not know.
+  void remove(CheckId id);
+  // Adds these checks, and removes all others.
   void reconcile(const std::vector<CheckDefinition>& checks, Time now);
 
   // The probes to start now. None is ordered again before its result has been recorded.
@@ -54,11 +64,12 @@ class HealthMonitor {
   // Probes a passing check now rather than at its turn, but at most once an interval.
   void hasten(CheckId id, Time now);
 
-  // Null for a check that it does not know. Valid until the next reconcile().
+  // Null for a check that it does not know. Valid until the check is removed.
   [[nodiscard]] const CheckStatus* status(CheckId id) const;
   // Whether every check has passed or failed at least once.
   [[nodiscard]] bool all_probed() const;
-  // How far probing is behind its schedule: zero unless it was given more than can be probed.
+  // How far probing is behind its schedule, or has been in the last few seconds: the longest that
+  // a probe has spent, from being due to being recorded, on anything but waiting for its endpoint.
   [[nodiscard]] Duration lag(Time now) const;
 
  private:
@@ -67,15 +78,18 @@ class HealthMonitor {
     CheckStatus status;
     uint32_t group = 0;
     bool urgent = false;
-    Time started_at;  // Of the latest probe.
+    bool confirming = false;  // The latest probe was paid for out of the budget's reserve.
+    Time started_at;          // Of the latest probe.
+    Time due_at;              // Of the latest probe.
     Time hastened_at;
     Time paused_until;  // By the endpoint's own Retry-After.
 
     [[nodiscard]] const ProbeTiming& timing() const { return check->probe.timing; }
+    [[nodiscard]] ProbePurpose purpose() const;
   };
 
-  void resize_budgets();
-  bool may_start(const Entry& entry, Time now);
+  void leave_group(const Entry& entry);
+  bool may_start(Entry& entry, Time now);
   void judge(Entry& entry, const ProbeResult& result, Time now);
   [[nodiscard]] Time next_probe(CheckId id, const Entry& entry) const;
 
@@ -87,6 +101,8 @@ class HealthMonitor {
   Schedule waiting_;  // By when its next probe is due.
   Schedule running_;  // By when its result should be in.
   size_t unprobed_ = 0;
+  Time ordered_at_;  // Of the latest batch.
+  RecentPeak lateness_;
 };
 
 }  // namespace gslb

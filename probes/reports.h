@@ -17,14 +17,19 @@ struct Check {
   Destination destination;
 };
 
-// Equal for identical checks, so it outlasts a reload.
+// Equal for checks that send the same, judge alike and keep the same times, however their settings
+// are spelt. So it outlasts a reload.
 using CheckId = uint64_t;
 
 CheckId identify(const Check& check);
 
+enum class ProbePurpose : uint8_t { kRoutine, kConfirmFailure, kTryRecovery };
+
 struct ProbeOrder {
   CheckId id;
   std::shared_ptr<const Check> check;
+  uint32_t group = 0;  // As in its CheckDefinition.
+  ProbePurpose purpose = ProbePurpose::kRoutine;
 };
 
 enum class Verdict : uint8_t {

@@ -3,24 +3,33 @@
 #include <algorithm>
 
 namespace gslb {
+namespace {
 
-void RetryBudget::resize(std::span<const ProbeTiming> checks) {
-  double probes_per_second = 0;
-  reserve_ = 0;
-  for (const ProbeTiming& timing : checks) {
-    probes_per_second += 1 / to_seconds(timing.interval);
-    reserve_ += timing.fall - 1;
-  }
-  per_second_ = std::max(kShare * probes_per_second, kLeastPerSecond);
+constexpr Duration kYear = std::chrono::years(1);
+
+}  // namespace
+
+void RetryBudget::add(const ProbeTiming& check) {
+  probes_per_year_ += kYear / check.interval;
+  reserve_ += check.fall - 1;
 }
 
-bool RetryBudget::try_spend(Purpose purpose, Time now) {
-  spent_ = std::max(0.0, spent_ - per_second_ * to_seconds(now - refilled_at_));
+void RetryBudget::remove(const ProbeTiming& check) {
+  probes_per_year_ -= kYear / check.interval;
+  reserve_ -= check.fall - 1;
+}
+
+bool RetryBudget::try_spend(ProbePurpose purpose, Time now) {
+  const double per_second =
+      std::max(kShare * probes_per_year_ / to_seconds(kYear), kLeastPerSecond);
+  spent_ = std::max(0.0, spent_ - per_second * to_seconds(now - refilled_at_));
   refilled_at_ = now;
-  const double reserve = purpose == Purpose::kConfirmFailure ? reserve_ : 0;
-  if (spent_ + 1 > per_second_ * kBurstSeconds + reserve) return false;
+  const int64_t reserve = purpose == ProbePurpose::kConfirmFailure ? reserve_ : 0;
+  if (spent_ + 1 > per_second * kBurstSeconds + reserve) return false;
   ++spent_;
   return true;
 }
+
+void RetryBudget::refund() { spent_ = std::max(0.0, spent_ - 1); }
 
 }  // namespace gslb

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <span>
+#include <cstdint>
 
 #include "base/time.h"
+#include "probes/reports.h"
 #include "probes/settings.h"
 
 namespace gslb {
@@ -15,17 +16,18 @@ class RetryBudget {
   static constexpr double kLeastPerSecond = 2;
   static constexpr double kBurstSeconds = 10;
 
-  enum class Purpose { kConfirmFailure, kTryRecovery };
-
-  // Fits it to the region's checks. What has been spent stays spent.
-  void resize(std::span<const ProbeTiming> checks);
+  // These fit it to the region's checks. What has been spent stays spent.
+  void add(const ProbeTiming& check);
+  void remove(const ProbeTiming& check);
+  [[nodiscard]] bool has_checks() const { return probes_per_year_ > 0; }
 
   // Only the confirmation of a failure may use the reserve.
-  bool try_spend(Purpose purpose, Time now);
+  bool try_spend(ProbePurpose purpose, Time now);
+  void refund();
 
  private:
-  double per_second_ = kLeastPerSecond;
-  double reserve_ = 0;
+  int64_t probes_per_year_ = 0;  // A whole number, so that removing a check undoes adding it.
+  int64_t reserve_ = 0;
   double spent_ = 0;
   Time refilled_at_;
 };

@@ -15,11 +15,11 @@ std::optional<Time> Schedule::remove(CheckId id) {
   return removed.mapped();
 }
 
-std::optional<CheckId> Schedule::pop_due(Time now) {
+std::optional<std::pair<Time, CheckId>> Schedule::pop_due(Time now) {
   if (by_time_.empty() || earliest() > now) return std::nullopt;
-  const CheckId id = by_time_.begin()->second;
-  remove(id);
-  return id;
+  const std::pair<Time, CheckId> due = *by_time_.begin();
+  remove(due.second);
+  return due;
 }
 
 Time Schedule::earliest() const { return by_time_.empty() ? kNever : by_time_.begin()->first; }

@@ -17,7 +17,7 @@ class Schedule {
   // Returns the time that the check had, if any.
   std::optional<Time> remove(CheckId id);
   // Removes the earliest check, if its time has come.
-  std::optional<CheckId> pop_due(Time now);
+  std::optional<std::pair<Time, CheckId>> pop_due(Time now);
   // kNever when empty.
   [[nodiscard]] Time earliest() const;
 

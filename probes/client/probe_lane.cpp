@@ -8,33 +8,46 @@ ProbeLane::ProbeLane(Loop& loop, Limits limits, Callback on_results)
     : limits_(limits),
       on_results_(std::move(on_results)),
       client_(loop),
-      turn_(loop, [this] { take_turn(); }) {}
+      queue_(limits.concurrency),
+      turn_(loop, [this] { take_turn(); }),
+      batch_(loop, [this] { hand_over(); }) {}
 
 void ProbeLane::submit(const std::vector<ProbeOrder>& orders, Time ordered_at) {
-  for (const ProbeOrder& order : orders) queue_.push_back({order, ordered_at});
+  for (const ProbeOrder& order : orders) queue_.push(order, ordered_at);
   if (!turn_pending_) take_turn();
 }
 
 void ProbeLane::take_turn() {
-  if (!results_.empty()) on_results_(std::exchange(results_, {}));
-  const size_t starts =
-      std::min({queue_.size(), limits_.starts_per_turn, limits_.concurrency - client_.active()});
-  for (size_t i = 0; i < starts; ++i) {
-    start(std::move(queue_.front()));
-    queue_.pop_front();
+  size_t starts = 0;
+  for (; starts < limits_.starts_per_turn; ++starts) {
+    const std::optional<ProbeQueue::Ticket> next = queue_.pop();
+    if (!next) break;
+    start(*next);
   }
   turn_pending_ = starts > 0;
   if (turn_pending_) turn_.start(limits_.between_turns);
 }
 
-void ProbeLane::start(Waiting waiting) {
-  const auto probe = std::make_shared<Probe>(std::move(waiting.order));
-  const Duration waited = steady_now() - waiting.since;
-  client_.start(probe->request(), [this, probe, waited](const HttpResponse& response) {
-    results_.push_back(probe->judge(response));
-    results_.back().waited = waited;
+void ProbeLane::start(const ProbeQueue::Ticket& ticket) {
+  const auto probe = std::make_shared<Probe>(ticket.order);
+  const Duration waited = steady_now() - ticket.since;
+  client_.start(probe->request(), [this, probe, ticket, waited](const HttpResponse& response) {
+    ProbeResult result = probe->judge(response);
+    result.waited = waited;
+    queue_.finish(ticket, result.latency);
+    collect(std::move(result));
     if (!std::exchange(turn_pending_, true)) turn_.start(0s);
   });
+}
+
+void ProbeLane::collect(ProbeResult result) {
+  if (results_.empty()) batch_.start(handed_over_at_ + kBetweenBatches - steady_now());
+  results_.push_back(std::move(result));
+}
+
+void ProbeLane::hand_over() {
+  handed_over_at_ = steady_now();
+  on_results_(std::exchange(results_, {}));
 }
 
 }  // namespace gslb

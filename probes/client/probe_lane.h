@@ -1,16 +1,16 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <vector>
 
 #include "base/loop.h"
 #include "probes/client/http_client.h"
+#include "probes/probe_queue.h"
 #include "probes/reports.h"
 
 namespace gslb {
 
-// Runs probes on one loop in the order given, a bounded number at a time.
+// Runs probes on one loop, a bounded number at a time, and hands over their results in batches.
 class ProbeLane : Pinned {
  public:
   using Callback = std::function<void(std::vector<ProbeResult>)>;
@@ -23,26 +23,28 @@ class ProbeLane : Pinned {
     Duration between_turns;
   };
 
+  // A result waits for others only if a batch has gone within this time.
+  static constexpr Duration kBetweenBatches = 20ms;
+
   ProbeLane(Loop& loop, Limits limits, Callback on_results);
 
   void submit(const std::vector<ProbeOrder>& orders, Time ordered_at);
 
  private:
-  struct Waiting {
-    ProbeOrder order;
-    Time since;
-  };
-
   void take_turn();
-  void start(Waiting waiting);
+  void start(const ProbeQueue::Ticket& ticket);
+  void collect(ProbeResult result);
+  void hand_over();
 
   Limits limits_;
   Callback on_results_;
   HttpClient client_;
-  std::deque<Waiting> queue_;
-  std::vector<ProbeResult> results_;
+  ProbeQueue queue_;
   Timer turn_;
   bool turn_pending_ = false;
+  std::vector<ProbeResult> results_;
+  Timer batch_;
+  Time handed_over_at_;
 };
 
 }  // namespace gslb

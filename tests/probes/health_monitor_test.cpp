@@ -23,8 +23,8 @@ class Simulation {
     const auto check = std::make_shared<Check>();
     for (CheckId id = 0; id < count; ++id) {
       checks.push_back({.id = id, .check = check, .group = static_cast<uint32_t>(id / group_size)});
+      monitor.add(checks.back(), now);
     }
-    monitor.reconcile(checks, now);
   }
 
   void run(Duration length) {
@@ -108,7 +108,8 @@ TEST(HealthMonitor, LetsAShortPauseMoveNobody) {
   sim.set_all(kPass);
   sim.run(5s);
   for (CheckId id = 0; id < 200; ++id) {
-    EXPECT_EQ(sim.breaker(id), (Breaker{.state = BreakerState::kClosed, .since = kStart}));
+    EXPECT_EQ(sim.breaker(id),
+              (Breaker{.state = BreakerState::kClosed, .since = kStart, .check = id}));
     EXPECT_EQ(sim.monitor.status(id)->cause, "");
   }
 }
@@ -218,12 +219,13 @@ TEST(HealthMonitor, ReportsAProberThatHasStopped) {
   EXPECT_EQ(sim.monitor.lag(kStart + 1min), 59s);
 }
 
-TEST(HealthMonitor, KeepsWhatStaysAndStopsWhatGoesOnReconcile) {
+TEST(HealthMonitor, KeepsWhatStaysAndStopsWhatGoes) {
   Simulation sim(2);
   sim.set_all(kHang);
   sim.run(500ms);
-  sim.checks = {sim.checks[0], sim.checks[0]};
-  sim.monitor.reconcile(sim.checks, sim.now);
+  sim.monitor.add(sim.checks[0], sim.now);
+  sim.monitor.remove(1);
+  sim.monitor.remove(1);
   sim.run(1min);
   EXPECT_EQ(sim.monitor.status(1), nullptr);
   EXPECT_EQ(sim.starts[1].size(), 1);
@@ -231,7 +233,7 @@ TEST(HealthMonitor, KeepsWhatStaysAndStopsWhatGoesOnReconcile) {
 
   const Breaker held = sim.breaker();
   const Time due = sim.monitor.next_deadline();
-  sim.monitor.reconcile(sim.checks, sim.now);
+  sim.monitor.add(sim.checks[0], sim.now);
   EXPECT_EQ(sim.breaker(), held);
   EXPECT_EQ(sim.monitor.next_deadline(), due);
 }
@@ -239,9 +241,9 @@ TEST(HealthMonitor, KeepsWhatStaysAndStopsWhatGoesOnReconcile) {
 TEST(HealthMonitor, TrustsAnInheritedDownButNotAnInheritedUp) {
   Simulation sim(0);
   const auto check = std::make_shared<Check>();
-  sim.monitor.reconcile(
-      {{0, check, Breaker{.state = BreakerState::kClosed}},
-       {1, check, Breaker{.state = BreakerState::kOpen, .trips = 6, .retry_at = kStart + 1h}}},
+  sim.monitor.add({0, check, Breaker{.state = BreakerState::kClosed}}, kStart);
+  sim.monitor.add(
+      {1, check, Breaker{.state = BreakerState::kOpen, .trips = 6, .retry_at = kStart + 1h}},
       kStart);
   sim.endpoint = [](CheckId id) { return id == 0 ? kRefuse : kPass; };
   sim.run(0s);
@@ -251,6 +253,115 @@ TEST(HealthMonitor, TrustsAnInheritedDownButNotAnInheritedUp) {
   EXPECT_TRUE(sim.breaker(1).down());
   sim.run(1s);
   EXPECT_TRUE(sim.breaker(1).up());
+}
+
+// Check 1 has failed for long enough to have the longest cooldown, and has just begun one.
+Breaker long_failing(Simulation& sim) {
+  sim.set_all(kRefuse);
+  sim.run(2min);
+  sim.run(sim.breaker(1).retry_at - sim.now);
+  const Breaker breaker = sim.breaker(1);
+  EXPECT_GE(breaker.retry_at, sim.now + 24s);
+  sim.monitor.remove(1);
+  return breaker;
+}
+
+TEST(HealthMonitor, TriesACorrectedCheckAtOnceButKeepsItDownUntilItPasses) {
+  Simulation sim(2);
+  const Breaker old = long_failing(sim);
+  sim.monitor.add({7, sim.checks[1].check, old}, sim.now);
+  sim.set_all(kPass);
+  sim.run(999ms);
+  EXPECT_TRUE(sim.breaker(7).down());
+  EXPECT_EQ(sim.breaker(7).since, old.since);
+  sim.run(1ms);
+  EXPECT_TRUE(sim.breaker(7).up());
+}
+
+TEST(HealthMonitor, StartsTheCooldownsOfACorrectedCheckAfresh) {
+  Simulation sim(2);
+  const Breaker old = long_failing(sim);
+  sim.monitor.add({7, sim.checks[1].check, old}, sim.now);
+  sim.run(0s);
+  EXPECT_TRUE(sim.breaker(7).down());
+  EXPECT_LE(sim.breaker(7).retry_at, sim.now + 1s);
+}
+
+TEST(HealthMonitor, LetsTheSameCheckWaitOutItsCooldown) {
+  Simulation sim(2);
+  const Breaker old = long_failing(sim);
+  sim.monitor.add({1, sim.checks[1].check, old}, sim.now);
+  sim.set_all(kPass);
+  sim.run(20s);
+  EXPECT_EQ(sim.breaker(1), old);
+}
+
+TEST(HealthMonitor, KnowsWhenACheckBeganToFail) {
+  Simulation sim(1);
+  const CheckStatus& status = *sim.monitor.status(0);
+  sim.run(1h);
+  EXPECT_FALSE(status.failing_since);
+  sim.starts.clear();
+  sim.set_all(kRefuse);
+  sim.run(sim.monitor.next_deadline() - sim.now + 1s);
+  EXPECT_TRUE(status.breaker.wavering());
+  EXPECT_EQ(status.failing_since, sim.starts[0].front());
+  sim.run(1min);
+  EXPECT_EQ(status.failing_since, sim.starts[0].front());
+  sim.set_all(kPass);
+  sim.run(1min);
+  EXPECT_FALSE(status.failing_since);
+}
+
+TEST(HealthMonitor, GivesChecksAddedLaterTheirOwnPlacesAndTheirShareOfTheBudget) {
+  Simulation sim(1);
+  sim.run(1min);
+  sim.monitor.remove(0);
+  sim.checks = {400, sim.checks[0]};
+  for (CheckId id = 0; id < 400; ++id) {
+    sim.checks[id].id = id;
+    sim.monitor.add({.id = id, .check = sim.checks[id].check, .group = 1}, sim.now);
+    sim.monitor.add(sim.checks[id], sim.now);
+  }
+  EXPECT_EQ(sim.count_probes(0s), 400);
+  for (int tenth = 0; tenth < 10; ++tenth) EXPECT_NEAR(sim.count_probes(200ms), 40, 20);
+  sim.set_all(kRefuse);
+  sim.run(4s);
+  EXPECT_EQ(sim.down(), 400);
+}
+
+TEST(HealthMonitor, DoesNotLetInconclusiveProbesUseUpTheReserve) {
+  Simulation sim(500, 500);
+  sim.run(3s);
+  sim.endpoint = [&](CheckId id) { return sim.breaker(id).wavering() ? ProbeResult() : kRefuse; };
+  sim.run(10s);
+  sim.set_all(kRefuse);
+  sim.run(2s);
+  EXPECT_EQ(sim.down(), 500);
+}
+
+TEST(HealthMonitor, CountsEveryKindOfDelayAsLag) {
+  Simulation sim(0);
+  auto check = std::make_shared<Check>();
+  check->probe.timing = {.interval = 10s, .timeout = 5s};
+  sim.monitor.add({0, check}, sim.now);
+  sim.run(0s);
+
+  // Ordered a second late, queued for two, answered at once, and a second on its way back.
+  const Time due = sim.monitor.next_deadline();
+  ASSERT_EQ(sim.monitor.take_due(due + 1s).size(), 1);
+  sim.monitor.record({.verdict = Verdict::kPassed, .waited = 2s}, due + 4s);
+  EXPECT_EQ(sim.monitor.lag(due + 4s), 4s);
+  EXPECT_EQ(sim.monitor.lag(due + 9s), 4s);
+
+  // Waiting for the endpoint is no lag, even when that takes longer than `recheck`.
+  sim.now = due + 4s;
+  sim.set_all({.verdict = Verdict::kFailed, .latency = 5s});
+  sim.run(10s);
+  for (int second = 0; second < 30; ++second) {
+    EXPECT_EQ(sim.monitor.lag(sim.now), 0s);
+    sim.run(1s);
+  }
 }
 
 TEST(Identify, IsEqualOnlyForIdenticalChecks) {
@@ -276,7 +387,7 @@ TEST(Identify, IsEqualOnlyForIdenticalChecks) {
   };
   std::set<CheckId> ids;
   for (const auto change : changes) {
-    Check check;
+    Check check{{{.host = "app"}}, {"127.0.0.1", 80}};
     change(check);
     EXPECT_TRUE(ids.insert(identify(check)).second) << ids.size();
     EXPECT_EQ(identify(Check(check)), identify(check));

@@ -16,6 +16,7 @@ Check check_of(const SocketAddress& destination) {
 void ProberTest::restart_prober(size_t concurrency) {
   const auto on_results = [this](const std::vector<ProbeResult>& results) {
     const std::lock_guard lock(mutex_);
+    ++batches_;
     for (const ProbeResult& result : results) results_.emplace(result.id, result);
   };
   const auto on_load = [this](const std::string& region, const Result<LoadReport>& report) {
@@ -26,9 +27,14 @@ void ProberTest::restart_prober(size_t concurrency) {
   prober_ = std::make_unique<Prober>(Prober::Callbacks{on_results, on_load}, concurrency);
 }
 
-CheckId ProberTest::submit(const Check& check) {
-  prober_->submit({{++last_id_, std::make_shared<Check>(check)}});
+CheckId ProberTest::submit(const Check& check, uint32_t group) {
+  prober_->submit({{++last_id_, std::make_shared<Check>(check), group}});
   return last_id_;
+}
+
+size_t ProberTest::batch_count() const {
+  const std::lock_guard lock(mutex_);
+  return batches_;
 }
 
 size_t ProberTest::result_count(CheckId id) const {

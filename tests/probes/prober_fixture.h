@@ -26,7 +26,8 @@ class ProberTest : public PrivateNetworkTest {
 
   void restart_prober(size_t concurrency = 256);
 
-  CheckId submit(const Check& check);
+  CheckId submit(const Check& check, uint32_t group = 0);
+  [[nodiscard]] size_t batch_count() const;
   [[nodiscard]] size_t result_count(CheckId id) const;
   ProbeResult await_result(CheckId id) const;
   // "passed", or "failed: " or "inconclusive: " and the cause.
@@ -43,6 +44,7 @@ class ProberTest : public PrivateNetworkTest {
   std::multimap<CheckId, ProbeResult> results_;
   std::map<std::string, std::vector<std::string>> loads_;
   std::map<std::string, size_t> loads_taken_;
+  size_t batches_ = 0;
   CheckId last_id_ = 0;
   std::unique_ptr<Prober> prober_;
 };

@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include "probes/client/probe.h"
+#include "probes/client/probe_lane.h"
 #include "tests/probes/prober_fixture.h"
 #include "tests/support/http_call.h"
 #include "tests/support/must.h"
@@ -161,6 +162,23 @@ TEST_F(HttpProbe, BoundsConcurrencyAndAnswersEveryOrderOnce) {
   for (CheckId id = 1; id <= kOrders; ++id) EXPECT_EQ(await_result(id).verdict, Verdict::kPassed);
   for (CheckId id = 1; id <= kOrders; ++id) EXPECT_EQ(result_count(id), 1);
   EXPECT_GE(await_result(kOrders).waited, 100ms);
+}
+
+TEST_F(HttpProbe, KeepsSlotsForOtherRegionsWhileOneHangs) {
+  region_->set_reply("/slow", {.hang = true});
+  Check slow = check_;
+  slow.probe.request.path = "/slow";
+  slow.probe.timing.timeout = 1h;
+  for (int i = 0; i < 500; ++i) submit(slow, 1);
+  EXPECT_EQ(probe(check_), "passed");
+}
+
+TEST_F(HttpProbe, HandsOverResultsInBatches) {
+  const Time began = steady_now();
+  restart_prober(2);
+  for (int i = 0; i < 200; ++i) submit(check_);
+  EXPECT_EQ(probe(check_), "passed");
+  EXPECT_LE(batch_count(), 2 + (steady_now() - began) / (ProbeLane::kBetweenBatches - 2ms));
 }
 
 TEST_F(HttpProbe, SeesTheMockProgramObeyItsControls) {

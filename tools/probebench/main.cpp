@@ -6,9 +6,11 @@
 
 #include "base/command_line.h"
 #include "base/program.h"
+#include "probes/client/prober.h"
 #include "tests/support/certificates.h"
 #include "tests/support/must.h"
 #include "tests/support/network_namespace.h"
+#include "tests/support/process.h"
 #include "tools/mock_region/mock_region.h"
 #include "tools/probebench/trial.h"
 
@@ -17,20 +19,51 @@ namespace {
 
 constexpr Duration kOnTime = 100ms;
 
+enum class Fault : uint8_t {
+  kHang,       // The connection is accepted, and never answered.
+  kBlackHole,  // Every packet is dropped.
+};
+
 struct Scenario {
   std::string_view name;
-  ProbeType type;
-  uint32_t endpoints;
-  uint32_t hanging = 0;
+  ProbeType type = ProbeType::kHttp;
+  uint32_t endpoints = 0;
+  Duration interval = 2s;
+  uint32_t broken = 0;  // They make up one region, and the rest another.
+  Fault fault = Fault::kHang;
+  Duration out_within{};
+  std::optional<size_t> descriptors;
   bool overloaded = false;
 };
 
 constexpr std::array kScenarios{
-    Scenario{.name = "http", .type = ProbeType::kHttp, .endpoints = 5000},
+    Scenario{.name = "http", .endpoints = 5000},
     Scenario{.name = "https", .type = ProbeType::kHttps, .endpoints = 300},
-    Scenario{.name = "hanging", .type = ProbeType::kHttp, .endpoints = 5000, .hanging = 1000},
+    Scenario{.name = "hanging", .endpoints = 5000, .broken = 1000, .out_within = 5500ms},
     Scenario{.name = "overload", .type = ProbeType::kHttps, .endpoints = 20000, .overloaded = true},
+    Scenario{.name = "blackhole",
+             .endpoints = 20000,
+             .interval = 10s,
+             .broken = 10000,
+             .fault = Fault::kBlackHole,
+             .out_within = 13500ms},
+    Scenario{.name = "scarce",
+             .endpoints = 2000,
+             .broken = 1000,
+             .fault = Fault::kBlackHole,
+             .out_within = 18s,
+             .descriptors = 1024},
 };
+
+// The broken endpoints are in 127.2.0.0/16.
+void drop_packets(bool dropping) {
+  constexpr const char* kRules = R"(table ip hole {
+    chain input { type filter hook input priority 0; ip daddr 127.2.0.0/16 drop; }
+  })";
+  const std::optional<std::string> nft = test::find_program("nft");
+  test::must(nft ? Status() : Status(failure("nft is missing; install nftables")));
+  test::must_run({*nft, "-f", "-"}, {.input = dropping ? kRules : "delete table ip hole"});
+}
 
 TrialOutcome run_scenario(const Scenario& scenario, Duration length) {
   const test::TempFolder folder;
@@ -44,16 +77,26 @@ TrialOutcome run_scenario(const Scenario& scenario, Duration length) {
   // Listening on every address of the private network, it is all of the endpoints.
   const auto region = test::must(MockRegion::start({}, tls));
 
-  TrialPlan plan{.first_healthy = scenario.hanging, .warm_up = 3s, .length = length};
-  plan.after_warm_up = [&] { region->set_reply("/healthz", {.hang = true}); };
+  TrialPlan plan{.first_healthy = scenario.broken,
+                 .warm_up = scenario.interval + 1s,
+                 .length = length,
+                 .concurrency = scenario.descriptors ? *scenario.descriptors / 2
+                                                     : Prober::claim_descriptors()};
+  plan.after_warm_up = [&] {
+    region->set_reply("/healthz", {.hang = true});
+    if (scenario.fault == Fault::kBlackHole) drop_packets(true);
+  };
   for (uint32_t i = 0; i < scenario.endpoints; ++i) {
-    const bool hangs = i < scenario.hanging;
-    request.path = hangs ? "/healthz" : "/";
-    const Check check{{request},
-                      {fmt::format("127.1.{}.{}", i / 256, i % 256), region->address().port}};
-    plan.checks.push_back({.id = i, .check = std::make_shared<Check>(check), .group = hangs});
+    const bool breaks = i < scenario.broken;
+    request.path = breaks ? "/healthz" : "/";
+    const Check check{
+        {request, {.interval = scenario.interval}},
+        {fmt::format("127.{}.{}.{}", breaks ? 2 : 1, i / 256, i % 256), region->address().port}};
+    plan.checks.push_back({.id = i, .check = std::make_shared<Check>(check), .group = breaks});
   }
-  return run_trial(plan);
+  TrialOutcome outcome = run_trial(plan);
+  if (scenario.fault == Fault::kBlackHole) drop_packets(false);
+  return outcome;
 }
 
 // Prints one row, and returns whether the scenario's target was met.
@@ -62,24 +105,29 @@ bool report(const Scenario& scenario, const TrialOutcome& outcome, Duration leng
   test::must(lateness.empty() ? Status(failure("no probe finished")) : Status());
   const Duration p99 = lateness[lateness.size() * 99 / 100];
   const bool paced = scenario.overloaded ? outcome.worst_lag > 0s : p99 <= kOnTime;
-  const bool met = paced && outcome.failed == 0 && outcome.down == scenario.hanging;
+  const Duration out_after = outcome.last_went_down.value_or(0s);
+  const bool met = paced && outcome.failed == 0 && outcome.down == scenario.broken &&
+                   out_after <= scenario.out_within;
   const auto in_ms = [](Duration duration) { return to_seconds(duration) * 1000; };
-  fmt::print("{:<9}{:>10}{:>9.0f}{:>12.1f}{:>12.1f}{:>8.0f}{:>7}{:>7}{:>6}{:>13.3f}  {}\n",
-             scenario.name, scenario.endpoints, outcome.probes / to_seconds(length),
-             in_ms(lateness[lateness.size() / 2]), in_ms(p99), in_ms(outcome.worst_lag),
-             outcome.failed, outcome.inconclusive, outcome.down,
-             in_ms(outcome.prober_cpu) / outcome.probes, met ? "met" : "MISSED");
+  fmt::print(
+      "{:<9}{:>10}{:>9.0f}{:>10.0f}{:>12.1f}{:>12.1f}{:>8.0f}{:>7}{:>7}{:>6}{:>7.1f}{:>13.3f}  "
+      "{}\n",
+      scenario.name, scenario.endpoints, outcome.probes / to_seconds(length),
+      outcome.batches / to_seconds(length), in_ms(lateness[lateness.size() / 2]), in_ms(p99),
+      in_ms(outcome.worst_lag), outcome.failed, outcome.inconclusive, outcome.down,
+      to_seconds(out_after), in_ms(outcome.prober_cpu) / outcome.probes, met ? "met" : "MISSED");
   return met;
 }
 
-int run_bench(const std::vector<std::string>& chosen, Duration length) {
+int run_bench(const std::vector<std::string>& chosen, Duration least_length) {
   test::must(test::enter_private_network());
-  fmt::print("{:<9}{:>10}{:>9}{:>12}{:>12}{:>8}{:>7}{:>7}{:>6}{:>13}  target\n", "scenario",
-             "endpoints", "probes/s", "late p50 ms", "late p99 ms", "lag ms", "failed", "unsure",
-             "down", "CPU ms/probe");
+  fmt::print("{:<9}{:>10}{:>9}{:>10}{:>12}{:>12}{:>8}{:>7}{:>7}{:>6}{:>7}{:>13}  target\n",
+             "scenario", "endpoints", "probes/s", "batches/s", "late p50 ms", "late p99 ms",
+             "lag ms", "failed", "unsure", "down", "out s", "CPU ms/probe");
   bool all_met = true;
   for (const Scenario& scenario : kScenarios) {
     if (std::ranges::find(chosen, scenario.name) == chosen.end()) continue;
+    const Duration length = std::max(least_length, scenario.out_within + 500ms);
     all_met = report(scenario, run_scenario(scenario, length), length) && all_met;
   }
   return all_met ? kExitOk : kExitFailed;
@@ -91,7 +139,7 @@ int run_bench(const std::vector<std::string>& chosen, Duration length) {
 int main(int argc, char** argv) {
   using namespace gslb;
 
-  CLI::App app("Measures how well probes keep to a 2 s schedule, in a private network.",
+  CLI::App app("Measures how well probes keep to their schedule, in a private network.",
                "gslb-probebench");
   std::vector<std::string> chosen;
   chosen.reserve(kScenarios.size());
@@ -99,7 +147,7 @@ int main(int argc, char** argv) {
   app.add_option("scenarios", chosen, "All of them by default")
       ->check(CLI::IsMember(std::vector(chosen)));
   int seconds = 6;
-  app.add_option("--seconds", seconds, "Length of each, after a 3 s warm-up")
+  app.add_option("--seconds", seconds, "Least length of each, after its warm-up")
       ->check(CLI::Range(6, 600))
       ->capture_default_str();
   if (const auto status = parse_command_line(app, argc, argv)) return *status;

@@ -23,16 +23,20 @@ class Trial {
   explicit Trial(const TrialPlan& plan) : plan_(plan) {}
 
   TrialOutcome run() {
-    monitor_.reconcile(plan_.checks, steady_now());
+    for (const CheckDefinition& check : plan_.checks) monitor_.add(check, steady_now());
     order_probes();
     run_for(plan_.warm_up);
     outcome_ = {};
     plan_.after_warm_up();
+    const Time began = steady_now();
     run_for(plan_.length);
 
     std::ranges::sort(outcome_.lateness);
     for (const CheckDefinition& check : plan_.checks) {
-      if (monitor_.status(check.id)->breaker.down()) ++outcome_.down;
+      const Breaker& breaker = monitor_.status(check.id)->breaker;
+      if (!breaker.down()) continue;
+      ++outcome_.down;
+      outcome_.last_went_down = std::max(outcome_.last_went_down, {breaker.since - began});
     }
     return outcome_;
   }
@@ -47,8 +51,8 @@ class Trial {
   void order_probes() {
     const Time now = steady_now();
     outcome_.worst_lag = std::max(outcome_.worst_lag, monitor_.lag(now));
-    // Each order counts as due when the earliest was, which can only overstate its lateness.
-    const Time due = monitor_.next_deadline();
+    // Each order counts as due when its batch was.
+    const Time due = std::min(monitor_.next_deadline(), now);
     std::vector<ProbeOrder> orders = monitor_.take_due(now);
     for (const ProbeOrder& order : orders) ordered_late_[order.id] = now - due;
     prober_.submit(std::move(orders));
@@ -57,6 +61,7 @@ class Trial {
 
   void record(const std::vector<ProbeResult>& results, Duration cpu) {
     outcome_.prober_cpu += cpu;
+    ++outcome_.batches;
     outcome_.probes += results.size();
     for (const ProbeResult& result : results) {
       monitor_.record(result, steady_now());
@@ -75,9 +80,13 @@ class Trial {
   Loop loop_;
   Inbox inbox_{loop_};
   Timer timer_{loop_, [this] { order_probes(); }};
-  Prober prober_{{.on_results = [this](const std::vector<ProbeResult>& results) {
-    inbox_.post([this, results, cpu = thread_cpu_since_last_call()] { record(results, cpu); });
-  }}};
+  Prober prober_{{.on_results =
+                      [this](const std::vector<ProbeResult>& results) {
+                        inbox_.post([this, results, cpu = thread_cpu_since_last_call()] {
+                          record(results, cpu);
+                        });
+                      }},
+                 plan_.concurrency};
 };
 
 }  // namespace

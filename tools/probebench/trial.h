@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "probes/health_monitor.h"
@@ -12,6 +13,7 @@ struct TrialPlan {
   CheckId first_healthy = 0;  // Checks with lower ids are broken on purpose, and not measured.
   Duration warm_up;           // For the first round, in which every check is due at once.
   Duration length;
+  size_t concurrency = 0;
   std::function<void()> after_warm_up;
 };
 
@@ -23,6 +25,8 @@ struct TrialOutcome {
   // Of all checks.
   size_t probes = 0;
   size_t down = 0;
+  std::optional<Duration> last_went_down;  // From the end of the warm-up.
+  size_t batches = 0;
   Duration prober_cpu{};
   Duration worst_lag{};
 };

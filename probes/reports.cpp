@@ -25,23 +25,14 @@ class Fingerprint {
   uint64_t value_ = 0;
 };
 
-// The case of a name means nothing, nor does the order of different names (RFC 9110 §5.1, §5.3).
-void add_headers(Fingerprint& print, std::vector<HttpHeader> headers) {
-  for (HttpHeader& header : headers) header.name = to_lower(header.name);
-  std::ranges::stable_sort(headers, {}, &HttpHeader::name);
-  print.add(headers.size());
-  for (const auto& [name, value] : headers) print.add(name, value);
-}
-
-void add_statuses(Fingerprint& print, std::vector<StatusRange> ranges) {
+std::vector<StatusRange> merged(std::vector<StatusRange> ranges) {
   std::ranges::sort(ranges, {}, &StatusRange::first);
-  for (auto next = ranges.begin(); next != ranges.end();) {
-    StatusRange run = *next++;
-    for (; next != ranges.end() && next->first <= run.last + 1; ++next) {
-      run.last = std::max(run.last, next->last);
-    }
-    print.add(run.first, run.last);
+  std::vector<StatusRange> runs;
+  for (const StatusRange& range : ranges) {
+    if (runs.empty() || range.first > runs.back().last + 1) runs.push_back(range);
+    runs.back().last = std::max(runs.back().last, range.last);
   }
+  return runs;
 }
 
 std::string normal_path(const std::string& path) {
@@ -53,37 +44,44 @@ std::string normal_path(const std::string& path) {
   return normal;
 }
 
-void add_tls(Fingerprint& print, const TlsSettings& tls) {
-  const auto& [verify, ca_file, cert_file, key_file] = tls;
-  print.add(verify);
-  if (verify) print.add(normal_path(ca_file));
-  if (cert_file.empty()) return;
-  print.add(normal_path(cert_file), normal_path(key_file.empty() ? cert_file : key_file));
+void normalize(TlsSettings& tls) {
+  for (std::string* file : {&tls.ca_file, &tls.cert_file, &tls.key_file})
+    *file = normal_path(*file);
+  if (!tls.verify) tls.ca_file.clear();
+  if (tls.cert_file.empty() || tls.key_file == tls.cert_file) tls.key_file.clear();
+}
+
+// The one spelling of all requests that send the same to this destination, and judge alike.
+ProbeRequest normal_form(ProbeRequest request, const Destination& destination) {
+  if (request.type == ProbeType::kTcp) request = {.type = request.type, .port = request.port};
+  // Where the destination has a port, the request's is only a part of Host.
+  if (request.host.empty() && destination.port != 0) request.port = destination.port;
+  // The case of a name means nothing, nor does the order of different names (RFC 9110 §5.1, §5.3).
+  for (HttpHeader& header : request.headers) header.name = to_lower(header.name);
+  std::ranges::stable_sort(request.headers, {}, &HttpHeader::name);
+  request.expect_status = merged(std::move(request.expect_status));
+  if (request.tls) normalize(*request.tls);
+  return request;
 }
 
 }  // namespace
 
 // The bindings stop compiling when a setting is added, so that none can be left out.
 CheckId identify(const Check& check) {
-  const auto& [type, port, host, method, path, headers, statuses, body, service, tls] =
-      check.probe.request;
+  const auto [type, port, host, method, path, headers, statuses, body, service, tls] =
+      normal_form(check.probe.request, check.destination);
   const auto& [interval, recheck, timeout, fall, rise, cooldown, max_cooldown] = check.probe.timing;
 
   Fingerprint print;
-  print.add(static_cast<uint64_t>(type), check.destination.host,
-            check.destination.port != 0 ? check.destination.port : port);
+  print.add(check.destination.host, check.destination.port);
   print.add(interval, recheck, timeout, fall, rise, cooldown, max_cooldown);
-  if (type == ProbeType::kTcp) return print.value();
-
-  // Beside a destination of its own, the port is only a part of the Host header.
-  if (!host.empty()) print.add(host, port);
-  add_headers(print, headers);
-  if (tls) add_tls(print, *tls);
-  if (type == ProbeType::kGrpc) {
-    print.add(service);
-  } else {
-    print.add(method, path, body);
-    add_statuses(print, statuses);
+  print.add(static_cast<uint64_t>(type), port, host, method, path, body, service);
+  print.add(headers.size(), statuses.size(), tls.has_value());
+  for (const auto& [name, value] : headers) print.add(name, value);
+  for (const auto& [first, last] : statuses) print.add(first, last);
+  if (tls) {
+    const auto& [verify, ca_file, cert_file, key_file] = *tls;
+    print.add(verify, ca_file, cert_file, key_file);
   }
   return print.value();
 }

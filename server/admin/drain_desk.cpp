@@ -34,6 +34,26 @@ void warn_of_stronger(const Drain& drain, const std::vector<Drain>& others,
                                  DrainScope::of(drain).to_string()));
 }
 
+// Each node ends a drain by its own clock.
+void judge_by_other_clocks(const Drain& drain, const ClockSkews& skews, DrainVerdict& verdict) {
+  std::vector<std::string> ahead;
+  for (const auto& [node, skew] : skews) {
+    if (!drain.local && skew && drain.expired(drain.created_at + *skew)) ahead.push_back(node);
+  }
+  if (ahead.empty()) return;
+  (2 * ahead.size() > skews.size() ? verdict.objections : verdict.warnings)
+      .push_back(fmt::format(
+          "by the clock of {} the drain is already over: correct the clocks, or give it no end",
+          join(ahead, ", ")));
+}
+
+// A node whose clock is fast must not clear away a drain that the others still obey.
+Time by_slowest_clock(Time now, const ClockSkews& skews) {
+  Time slowest = now;
+  for (const auto& [node, skew] : skews) slowest = std::min(slowest, skew ? now + *skew : Time());
+  return slowest;
+}
+
 ApiReply nothing_to_lift(const LiftOrder& order, const std::vector<Drain>& drains,
                          const Plan& plan) {
   const auto shared =
@@ -135,6 +155,9 @@ void DrainDesk::decide(const DrainOrder& order, const LedgerPage& page) {
 }
 
 void DrainDesk::conclude(const DrainOrder& order, const LedgerPage& page, DrainVerdict verdict) {
+  const Time now = steady_now();
+  const Drain drain = order.make_drain(jobs_.front().writer.actor, now);
+  judge_by_other_clocks(drain, page.skews, verdict);
   if (!verdict.objections.empty() && !order.force) {
     const std::string error =
         "the drain is refused unless forced: " + join(verdict.objections, "; ");
@@ -142,8 +165,6 @@ void DrainDesk::conclude(const DrainOrder& order, const LedgerPage& page, DrainV
         http_status::kConflict,
         {{"error", error}, {"objections", verdict.objections}, {"warnings", verdict.warnings}}));
   }
-  const Time now = steady_now();
-  const Drain drain = order.make_drain(jobs_.front().writer.actor, now);
   warn_of_stronger(drain, page.drains, verdict.warnings);
 
   nlohmann::json body = drain_json(drain, backend_.engine().plan(), now);
@@ -182,10 +203,11 @@ void DrainDesk::decide(const LiftOrder& order, const LedgerPage& page) {
 }
 
 void DrainDesk::decide(Expiry expiry, const LedgerPage& page) {
-  const Time now = steady_now();
+  const bool local = expiry.reach == Reach::kLocal;
+  const Time now = local ? steady_now() : by_slowest_clock(steady_now(), page.skews);
   DrainChange change{.revision = page.revision};
   for (const Drain& drain : page.drains) {
-    if (!drain.expired(now) || drain.local != (expiry.reach == Reach::kLocal)) continue;
+    if (!drain.expired(now) || drain.local != local) continue;
     const std::string message = fmt::format("expired: drain {} of {}", drain.id, describe(drain));
     change.removed.push_back(drain);
     change.history.push_back(entry_about(drain, "drain_expired", message, {}, *drain.ends_at));

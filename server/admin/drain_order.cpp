@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "server/steering/typed_names.h"
 
@@ -169,8 +170,9 @@ std::string describe(const Drain& drain) {
   std::string text = DrainScope::of(drain).to_string();
   if (drain.percent < 100) text = fmt::format("{:g}% of {}", drain.percent, text);
   if (drain.ramp > 0s) text += " over " + format_duration(drain.ramp);
-  if (drain.starts_at > drain.created_at) text += ", from " + format_rfc3339(drain.starts_at);
-  if (drain.ends_at) text += ", until " + format_rfc3339(*drain.ends_at);
+  if (drain.starts_at > drain.created_at)
+    text += ", from " + format_rfc3339(to_wall(drain.starts_at));
+  if (drain.ends_at) text += ", until " + format_rfc3339(to_wall(*drain.ends_at));
   if (!drain.reason.empty()) text += ": " + drain.reason;
   return text;
 }

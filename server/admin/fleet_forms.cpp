@@ -59,12 +59,17 @@ json doubt_json(const Doubt& doubt, const Plan& plan) {
           {"down", doubt.down}};
 }
 
+double skew_seconds(const NodeView& node) {
+  return to_seconds(std::chrono::round<std::chrono::milliseconds>(node.clock_skew.value_or(0s)));
+}
+
 json node_json(const NodeView& node) {
   const Tally votes = sum_of_votes(node);
   return {{"name", node.name},
           {"state", to_string(node.state)},
           {"version", null_if_empty(node.release)},
           {"differs_in", node.differs_in},
+          {"clock_skew_s", null_unless(node.clock_skew.has_value(), skew_seconds(node))},
           {"votes_up", votes.up},
           {"votes_down", votes.down}};
 }
@@ -74,12 +79,15 @@ void write_nodes(MetricsWriter& out, const FleetView& fleet) {
   auto& votes = out.gauge("gslbd_fleet_node_votes", "Probed addresses, by the node's vote.");
   auto& differs = out.gauge("gslbd_fleet_node_config_differs",
                             "Whether the node's configuration differs from this one's.");
+  auto& skew = out.gauge("gslbd_fleet_node_clock_skew_seconds",
+                         "How far the node's clock is ahead of this one's.");
   for (const NodeView& node : fleet.nodes) {
     const Tally tally = sum_of_votes(node);
     voting.add({{"node", node.name}}, node.state == NodeState::kVoting);
     votes.add({{"node", node.name}, {"vote", "up"}}, tally.up);
     votes.add({{"node", node.name}, {"vote", "down"}}, tally.down);
     differs.add({{"node", node.name}}, !node.differs_in.empty());
+    if (node.clock_skew) skew.add({{"node", node.name}}, skew_seconds(node));
   }
 }
 

@@ -108,6 +108,7 @@ void Coordinator::follow_controller(const std::string& region, const EtcdEntry& 
                                     Time now) {
   resting_.erase(region);
   Result<ControllerRecord> record = decode_controller(region, entry.value.value_or(""));
+  controller_records_[region] = record ? *entry.value : "";
   if (!record) return;
   if (is_at_rest(record->load)) resting_.insert(region);
 
@@ -143,7 +144,8 @@ void Coordinator::publish_controller(RegionId id) {
   following_.erase(region);
   if (alone_ || (is_at_rest(load) && resting_.contains(region))) return;
   resting_.erase(region);
-  outbox_[key_in(kControllerKeys, region)] = {encode_controller(region, {node_, load})};
+  outbox_[key_in(kControllerKeys, region)] = {
+      encode_controller(region, {node_, load}, controller_records_[region])};
 }
 
 void Coordinator::publish_self(Time now) {

@@ -74,6 +74,7 @@ class Coordinator {
   // Regions, by name.
   std::set<std::string> resting_;    // etcd's record says that its controller has nothing to do.
   std::set<std::string> following_;  // The Engine last heard from another node's controller.
+  std::map<std::string, std::string> controller_records_;  // As etcd has them.
 };
 
 }  // namespace gslb

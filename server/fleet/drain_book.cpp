@@ -21,10 +21,10 @@ bool has_outlived(const DrainBook& book, const DrainBook::Entry& entry) {
 }  // namespace
 
 // Times are kept in order whatever the nodes' clocks say, since the horizon relies on that.
-void DrainBook::enter(const Drain& drain, Time now) {
+void DrainBook::enter(const Drain& drain, Time now, Source read_from) {
   if (lifted.contains(drain.id)) return;
   if (lineage.empty()) lineage = drain.id;
-  entries.try_emplace(drain.id, Entry{drain, std::max(now, horizon + 1us)});
+  entries.try_emplace(drain.id, Entry{drain, std::max(now, horizon + 1us), std::move(read_from)});
 }
 
 void DrainBook::lift(const std::string& id, Time now) {
@@ -36,6 +36,7 @@ void DrainBook::lift(const std::string& id, Time now) {
 
 void DrainBook::merge(const DrainBook& copy, Time now) {
   if (lineage.empty()) lineage = copy.lineage;
+  if (source.text.empty()) source = copy.source;
   if (lineage == copy.lineage) {
     std::erase_if(entries, [&](const auto& entry) { return has_outlived(copy, entry.second); });
     for (const auto& entry : copy.entries) {
@@ -43,7 +44,7 @@ void DrainBook::merge(const DrainBook& copy, Time now) {
     }
     horizon = std::max(horizon, copy.horizon);
   } else {
-    for (const Drain& drain : copy.drains()) enter(drain, now);
+    for (const auto& [id, entry] : copy.entries) enter(entry.drain, now, entry.source);
   }
   lifted.insert(copy.lifted.begin(), copy.lifted.end());
   std::erase_if(entries, [&](const auto& entry) { return lifted.contains(entry.first); });

@@ -26,9 +26,4 @@ auto read_json(std::string_view text, const Reader& read)
   }
 }
 
-// Users' text need not be UTF-8.
-inline std::string write_json(const nlohmann::json& document) {
-  return document.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
 }  // namespace gslb

@@ -32,6 +32,10 @@ std::optional<std::string> refusal_in(const json& message) {
     const json& error = message.at("error");
     return (error.is_string() ? error : error.at("message")).get<std::string>();
   }
+  // From etcd 3.6 a refusal is a bare gRPC status.
+  if (message.contains("message")) {
+    return message.at("message").get<std::string>();
+  }
   if (message.contains("compact_revision")) return "the changes to watch have been compacted";
   if (message.value("canceled", false)) {
     return "the watch was cancelled: " + message.value("cancel_reason", "no reason given");

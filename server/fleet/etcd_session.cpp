@@ -64,6 +64,13 @@ Result<EtcdReply> EtcdSession::reply_in(const HttpResponse& response) const {
   if (!response.answered()) return Error{response.cause};
   Result<EtcdReply> reply = protocol_.read(response.body);
   if (reply || response.status == 200) return reply;
+  // The gateway gives 404 too, for a lease that has gone, but in JSON.
+  if (response.status == 404 && !response.body.starts_with('{')) {
+    return failure(
+        "{} (HTTP 404); if this is etcd 3.4 started with --config-file, add "
+        "`enable-grpc-gateway: true` to that file",
+        reply.error().message);
+  }
   return failure("{} (HTTP {})", reply.error().message, response.status);
 }
 

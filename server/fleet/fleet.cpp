@@ -12,6 +12,7 @@ Fleet::Fleet(Loop& loop, const FleetSettings& settings, std::shared_ptr<const Ca
       keeper_(keeper),
       callbacks_(std::move(callbacks)),
       coordinator_(settings.node, engine, steady_now()),
+      clocks_(settings.node),
       etcd_(loop, settings.etcd,
             {.on_joined = [this](auto listing) { join(listing); },
              .on_changes = [this](auto changes) { follow(changes); },
@@ -21,7 +22,7 @@ Fleet::Fleet(Loop& loop, const FleetSettings& settings, std::shared_ptr<const Ca
                    if (etcd_.tried_every_member()) become_ready();
                  }}),
       ledger_(
-          loop, etcd_, keeper,
+          loop, etcd_, clocks_, keeper,
           [this](const std::vector<Drain>& drains) { callbacks_.on_event(DrainsChanged{drains}); }),
       deadline_(loop, [this] { advance(); }),
       start_limit_(loop, [this] { become_ready(); }),
@@ -51,6 +52,12 @@ void Fleet::share(const std::string& region, LoadReport pushed) {
   schedule();
 }
 
+void Fleet::follow_clock_step() {
+  clocks_.note_step();
+  ledger_.follow_clock_step();
+  schedule();
+}
+
 void Fleet::set_silent(bool silent) {
   silent_ = silent;
   schedule();
@@ -60,6 +67,9 @@ FleetView Fleet::view() const {
   FleetView view = coordinator_.view(steady_now());
   view.sessions = etcd_.sessions();
   view.writes = etcd_.writes();
+  ClockSkews skews = view.alone ? ClockSkews() : clocks_.skews(clock_step());
+  skews[node_] = Duration();
+  for (NodeView& node : view.nodes) node.clock_skew = skews[node.name];
   if (etcd_.joined()) view.etcd = etcd_.endpoint();
   if (view.alone) view.problems.push_back(describe_solitude());
   if (!ledger_.status()) view.problems.push_back(ledger_.status().error().message);
@@ -70,6 +80,7 @@ void Fleet::join(std::span<const EtcdEntry> listing) {
   if (announced_alone_ == false)
     log_info("moved to {} after {}", etcd_.endpoint(), etcd_.problem());
   coordinator_.join(listing, etcd_.lease(), steady_now());
+  clocks_.join(listing);
   ledger_.join(listing);
   advance();
   become_ready();
@@ -77,6 +88,7 @@ void Fleet::join(std::span<const EtcdEntry> listing) {
 
 void Fleet::follow(std::span<const EtcdEntry> changes) {
   coordinator_.follow(changes, steady_now());
+  clocks_.follow(changes, steady_now());
   ledger_.follow(changes);
   advance();
 }
@@ -86,10 +98,12 @@ void Fleet::advance() {
   // Only a new listing brings back the votes that have been discarded.
   if (coordinator_.alone() && etcd_.joined()) etcd_.fail("it has been silent for too long");
   announce_standing();
+  const Time now = steady_now();
   write();
-  if (const Time deadline = coordinator_.next_deadline(); deadline != kNever) {
-    deadline_.start(deadline - steady_now());
-  }
+  // A write that is overdue is waiting for something which leads here again.
+  const Time deadline =
+      std::min(coordinator_.next_deadline(), clocks_.due_at() > now ? clocks_.due_at() : kNever);
+  if (deadline != kNever) deadline_.start(deadline - steady_now());
 }
 
 void Fleet::schedule() { deadline_.start(0s); }
@@ -97,7 +111,8 @@ void Fleet::schedule() { deadline_.start(0s); }
 // One transaction at a time keeps them in order, and gathers the more into each the slower etcd is.
 void Fleet::write() {
   if (writing_ || silent_ || !etcd_.joined()) return;
-  const EtcdTransaction transaction{.writes = coordinator_.take_writes()};
+  EtcdTransaction transaction{.writes = coordinator_.take_writes()};
+  clocks_.add_write(transaction.writes, steady_now(), clock_step());
   if (transaction.writes.empty()) return;
   writing_ = true;
   etcd_.commit(transaction, [this](const Result<EtcdReply>& /*reply*/) {

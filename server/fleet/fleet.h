@@ -16,7 +16,7 @@ namespace gslb {
 // does is to send the Engine events.
 class Fleet : Pinned {
  public:
-  // None runs before the constructor has returned, or within a call to this class.
+  // None runs before the constructor has returned, or within any call but follow_clock_step().
   struct Callbacks {
     std::function<void(Event)> on_event;
     // The Engine has the fleet's state, or must start without it. Called once.
@@ -33,6 +33,8 @@ class Fleet : Pinned {
   void reconfigure(std::shared_ptr<const Catalog> catalog);
   // A report that was pushed to this node.
   void share(const std::string& region, LoadReport pushed);
+  // The wall clock has been stepped.
+  void follow_clock_step();
   // While another process takes this node's place, the two must not contend for its vote.
   void set_silent(bool silent);
 
@@ -54,6 +56,7 @@ class Fleet : Pinned {
   StateKeeper& keeper_;
   Callbacks callbacks_;
   Coordinator coordinator_;
+  FleetClocks clocks_;
   EtcdSession etcd_;
   FleetLedger ledger_;
   Timer deadline_;

@@ -38,20 +38,23 @@ DrainBook recall_book(const StateKeeper& keeper) {
 
 }  // namespace
 
-FleetLedger::FleetLedger(Loop& loop, EtcdSession& etcd, StateKeeper& keeper, OnDrains on_drains)
+FleetLedger::FleetLedger(Loop& loop, EtcdSession& etcd, const FleetClocks& clocks,
+                         StateKeeper& keeper, OnDrains on_drains)
     : etcd_(etcd),
+      clocks_(clocks),
       keeper_(keeper),
       on_drains_(std::move(on_drains)),
       copy_(recall_book(keeper)),
       errand_timer_(loop, [this] { run_errand(); }),
       save_timer_(loop, [this] { save_copy(); }) {
   // The two differ if the node has run outside the fleet since the copy was made.
-  const std::vector<Drain>& stored = keeper.recalled().drains;
+  const std::vector<Drain>& stored = keeper.stored_drains();
   std::erase_if(copy_.entries, [&](const auto& entry) { return !has_id(stored, entry.first); });
   for (const Drain& drain : stored) {
     if (!copy_.entries.contains(drain.id)) (drain.local ? local_ : unshared_).push_back(drain);
   }
   local_to_save_ = local_;
+  timeline_.place(stored);
 }
 
 void FleetLedger::read(Reach reach, const std::string& key, OnPage done) {
@@ -71,7 +74,8 @@ void FleetLedger::read(Reach reach, const std::string& key, OnPage done) {
 // The store has the receipts that etcd has pruned or lost. Without it, only a local change fails.
 void FleetLedger::turn_to_page(const std::string& key, OnPage done) {
   keeper_.find_receipt(key, [this, key, done = std::move(done)](const auto& stored) {
-    LedgerPage page{drains_with(local_), revision_, stored ? *stored : std::nullopt};
+    LedgerPage page{drains_in_force(), revision_, stored ? *stored : std::nullopt,
+                    clocks_.skews(clock_step())};
     for (const auto& [name, change] : changes_) {
       const auto& receipt = change.receipt;
       if (receipt && receipt->key == key && steady_now() < receipt->at + Receipt::kLifetime) {
@@ -83,9 +87,10 @@ void FleetLedger::turn_to_page(const std::string& key, OnPage done) {
 }
 
 void FleetLedger::commit(DrainChange change, OnCommit done) {
+  for (Drain& drain : change.added) drain = on_wall_clock(drain);
   if (change.reach == Reach::kLocal) return commit_locally(change, std::move(done));
   const std::string key =
-      key_in(kChangeKeys, fmt::format("{}-{}", format_rfc3339(steady_now()), random_hex(8)));
+      key_in(kChangeKeys, fmt::format("{}-{}", format_rfc3339(wall_now()), random_hex(8)));
   start_errand([this, key, change = std::move(change), done] { try_commit(key, change, done); },
                [done](const Error& error) {
                  done(
@@ -102,8 +107,8 @@ void FleetLedger::try_commit(const std::string& key, const DrainChange& change,
   if (change.revision != revision_) return done(Commit::kOutdated);
 
   DrainBook next = copy_;
-  for (const Drain& drain : change.removed) next.lift(drain.id, steady_now());
-  for (const Drain& drain : change.added) next.enter(drain, steady_now());
+  for (const Drain& drain : change.removed) next.lift(drain.id, wall_now());
+  for (const Drain& drain : change.added) next.enter(drain, wall_now());
   Result<EtcdTransaction> transaction = replacing_book(next);
   if (!transaction) return done(transaction.error());
 
@@ -138,7 +143,7 @@ void FleetLedger::commit_locally(const DrainChange& change, OnCommit done) {
       return done(status.error());
     }
     local_ = local_to_save_;
-    on_drains_(drains_with(local_));
+    on_drains_(drains_in_force());
     done(Commit::kDone);
   });
 }
@@ -218,12 +223,12 @@ bool FleetLedger::take(const EtcdEntry& entry) {
 void FleetLedger::reconcile() {
   if (status_) {
     DrainBook merged = book_;
-    merged.merge(copy_, steady_now());
-    for (const Drain& drain : std::exchange(unshared_, {})) merged.enter(drain, steady_now());
+    merged.merge(copy_, wall_now());
+    for (const Drain& drain : std::exchange(unshared_, {})) merged.enter(drain, wall_now());
     copy_ = std::move(merged);
     write_back();
   }
-  on_drains_(drains_with(local_));
+  on_drains_(drains_in_force());
 }
 
 // Gives etcd what this node knows and it does not. If another write comes first, that one is merged
@@ -243,7 +248,6 @@ std::vector<Drain> FleetLedger::drains_with(const std::vector<Drain>& local) con
   drains.insert(drains.end(), unshared_.begin(), unshared_.end());
   drains.insert(drains.end(), local.begin(), local.end());
   std::ranges::stable_sort(drains, {}, &Drain::created_at);
-  undo_clock_step(drains, steady_now());
   return drains;
 }
 

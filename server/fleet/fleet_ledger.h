@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "server/fleet/clocks.h"
 #include "server/fleet/etcd_session.h"
 #include "server/fleet/keys.h"
 #include "server/state/drain_ledger.h"
+#include "server/state/drain_timeline.h"
 #include "server/state/state_keeper.h"
 
 namespace gslb {
@@ -21,7 +23,8 @@ namespace gslb {
 class FleetLedger : public DrainLedger, Pinned {
  public:
   // It begins with the drains that `keeper` recalled, and blocks while it reads its copy.
-  FleetLedger(Loop& loop, EtcdSession& etcd, StateKeeper& keeper, OnDrains on_drains);
+  FleetLedger(Loop& loop, EtcdSession& etcd, const FleetClocks& clocks, StateKeeper& keeper,
+              OnDrains on_drains);
 
   void read(Reach reach, const std::string& key, OnPage done) override;
   void commit(DrainChange change, OnCommit done) override;
@@ -29,6 +32,8 @@ class FleetLedger : public DrainLedger, Pinned {
   // See EtcdSession::Callbacks.
   void join(std::span<const EtcdEntry> listing);
   void follow(std::span<const EtcdEntry> changes);
+  // Gives out the drains again, after the wall clock has been stepped.
+  void follow_clock_step() { on_drains_(drains_in_force()); }
 
   // Why etcd's book cannot be used, if it cannot.
   [[nodiscard]] const Status& status() const { return status_; }
@@ -55,13 +60,17 @@ class FleetLedger : public DrainLedger, Pinned {
   void reconcile();
   void write_back();
   [[nodiscard]] std::vector<Drain> drains_with(const std::vector<Drain>& local) const;
+  std::vector<Drain> drains_in_force() { return timeline_.place(drains_with(local_)); }
   void save(StoreWrite write, std::function<void(Status)> done);
   void save_copy();
 
   EtcdSession& etcd_;
+  const FleetClocks& clocks_;
   StateKeeper& keeper_;
   OnDrains on_drains_;
+  DrainTimeline timeline_;
 
+  // The times of all these drains are on the wall clock.
   DrainBook copy_;
   std::vector<Drain> unshared_;  // From before this node joined.
   std::vector<Drain> local_;

@@ -6,39 +6,69 @@
 
 #include "base/hash.h"
 #include "server/fleet/encoding.h"
-#include "server/state/encoding.h"
+#include "server/state/stored_form.h"
 
 namespace gslb {
+
+GSLB_STORED_FIELDS(RegionMoves, lost_at, back_at);
+GSLB_STORED_FIELDS(RequestCounts, errors, requests);
+GSLB_STORED_FIELDS(NodeRecord, release, configuration, roster, moves);
+GSLB_STORED_FIELDS(ClockRecord, time, asking);
+GSLB_STORED_FIELDS(DrainBook::Entry, drain, entered_at);
+GSLB_STORED_FIELDS(DrainBook, lifted, horizon, lineage);
+GSLB_STORED_FIELDS(ChangeRecord, history, receipt);
+
 namespace {
 
 using nlohmann::json;
 
 std::string with_version(json record) {
   record["version"] = kFleetFormat;
-  return write_json(record);
+  return StoredForm::text_of(record);
 }
 
+template <typename T>
+json written(const StoredForm& form, const T& value, std::string_view earlier = {}) {
+  json record = StoredForm::object_in(earlier);
+  form.write(value, record);
+  return record;
+}
+
+// `essence` is the field without which the record says nothing.
 template <typename Reader>
-auto read_record(std::string_view text, const Reader& read) {
+auto read_record(std::string_view text, const char* essence, const Reader& read) {
   return read_json(text, [&](const json& record) {
-    if (const int version = record.at("version"); version != kFleetFormat) {
+    if (const int version = record.value("version", kFleetFormat); version != kFleetFormat) {
       throw std::invalid_argument(
           fmt::format("it is in format {}, and this release reads {}", version, kFleetFormat));
+    }
+    if (!record.contains(essence) || record.at(essence).is_null()) {
+      throw std::invalid_argument(fmt::format("it has no {}", essence));
     }
     return read(record);
   });
 }
 
-// For use within read_record().
 template <typename T>
-T required(Result<T> result) {
-  if (!result) throw std::invalid_argument(result.error().message);
-  return *std::move(result);
+T read_as(const StoredForm& form, const json& record) {
+  T value;
+  form.read(record, value);
+  return value;
 }
 
-// As in the state store.
-int64_t microseconds_of(Time time) { return time.time_since_epoch().count(); }
-Time time_in(const json& value) { return Time(Duration(value.get<int64_t>())); }
+DrainBook::Entry entry_in(const json& stored, Time horizon) {
+  auto entry = read_as<DrainBook::Entry>(StoredForm::keeping_times(), stored);
+  entry.source.text = stored.dump();
+  // Every node must come to the same id.
+  if (entry.drain.id.empty()) {
+    entry.drain.id = fmt::format("{:012x}", stable_hash(entry.source.text) >> 16);
+  }
+  // One that was entered by the horizon would pass for lifted.
+  if (entry.entered_at == Time()) {
+    entry.entered_at = std::max(entry.drain.created_at, horizon + 1us);
+  }
+  return entry;
+}
 
 std::string roster_bytes(const Roster& roster) {
   std::string bytes;
@@ -61,26 +91,17 @@ std::optional<std::string> name_in(std::string_view folder, std::string_view key
 }
 
 std::string encode_node(const NodeRecord& node) {
-  json moves = json::object();
-  for (const auto& [region, times] : node.moves) {
-    moves[region] = {{"lost_at", microseconds_of(times.lost_at)},
-                     {"back_at", microseconds_of(times.back_at)}};
-  }
-  return with_version({{"release", node.release},
-                       {"configuration", node.configuration},
-                       {"roster", node.roster},
-                       {"votes", write_votes(node.votes)},
-                       {"moves", moves}});
+  json record = written(StoredForm::converting_times(), node);
+  record["votes"] = write_votes(node.votes);
+  return with_version(std::move(record));
 }
 
 Result<NodeRecord> decode_node(std::string_view text) {
-  return read_record(text, [](const json& record) {
-    NodeRecord node{record.at("release"), record.at("configuration"), record.at("roster"),
-                    required(read_votes(record.at("votes").get<std::string>()))};
-    for (const auto& region : record.at("moves").items()) {
-      node.moves[region.key()] = {time_in(region.value().at("lost_at")),
-                                  time_in(region.value().at("back_at"))};
-    }
+  return read_record(text, "votes", [](const json& record) {
+    auto node = read_as<NodeRecord>(StoredForm::converting_times(), record);
+    Result<std::vector<Vote>> votes = read_votes(record.at("votes").get<std::string>());
+    if (!votes) throw std::invalid_argument(votes.error().message);
+    node.votes = *std::move(votes);
     return node;
   });
 }
@@ -94,7 +115,7 @@ std::string encode_roster(const Roster& roster) {
 }
 
 Result<Roster> decode_roster(std::string_view text) {
-  return read_record(text, [](const json& record) {
+  return read_record(text, "subjects", [](const json& record) {
     const std::string bytes = from_base64(record.at("subjects").get<std::string>());
     Roster roster(bytes.size() / sizeof(Subject));
     for (size_t i = 0; i < roster.size(); ++i) {
@@ -105,92 +126,89 @@ Result<Roster> decode_roster(std::string_view text) {
   });
 }
 
-std::string encode_controller(const std::string& region, const ControllerRecord& controller) {
-  return with_version({{"author", controller.author},
-                       {"loads", json::parse(encode_loads({{region, controller.load}}))}});
+std::string encode_controller(const std::string& region, const ControllerRecord& controller,
+                              std::string_view earlier) {
+  json record = StoredForm::object_in(earlier);
+  record["author"] = controller.author;
+  StoredForm::converting_times().write(RememberedLoads{{region, controller.load}}, record["loads"]);
+  return with_version(std::move(record));
 }
 
 Result<ControllerRecord> decode_controller(const std::string& region, std::string_view text) {
-  return read_record(text, [&](const json& record) {
-    const RegionLoad load = required(decode_loads(record.at("loads").dump())).at(region);
-    for (const double share : {load.admission.admit, load.admission.cached}) {
+  return read_record(text, "loads", [&](const json& record) {
+    const StoredForm form = StoredForm::converting_times();
+    ControllerRecord controller{.load = read_as<RegionLoad>(form, record.at("loads").at(region))};
+    form.read_field(record, "author", controller.author);
+    for (const double share : {controller.load.admission.admit, controller.load.admission.cached}) {
       if (share <= 0 || share > 1) throw std::invalid_argument("its shares are out of range");
     }
-    return ControllerRecord{record.at("author"), load};
+    return controller;
   });
 }
 
 std::string encode_report(const ReportRecord& pushed) {
-  const LoadReport& report = pushed.report;
-  json record{{"receiver", pushed.receiver},
-              {"utilization", report.utilization},
-              {"binding", report.binding},
-              {"observed_at", microseconds_of(report.observed_at)}};
-  if (report.counts) {
-    record["counts"] = {{"errors", report.counts->errors}, {"requests", report.counts->requests}};
-  }
+  const StoredForm form = StoredForm::converting_times();
+  json record = written(form, pushed.report);
+  record["receiver"] = pushed.receiver;
+  if (pushed.report.counts) form.write(pushed.report.counts, record["counts"]);
   return with_version(std::move(record));
 }
 
 Result<ReportRecord> decode_report(std::string_view text) {
-  return read_record(text, [](const json& record) {
-    LoadReport report{record.at("utilization"), record.at("binding"),
-                      time_in(record.at("observed_at"))};
-    if (report.utilization < 0) throw std::invalid_argument("its utilization is negative");
-    if (const auto counts = record.find("counts"); counts != record.end()) {
-      report.counts = RequestCounts{counts->at("errors"), counts->at("requests")};
-    }
-    return ReportRecord{record.at("receiver"), report};
+  return read_record(text, "utilization", [](const json& record) {
+    const StoredForm form = StoredForm::converting_times();
+    ReportRecord pushed{.report = read_as<LoadReport>(form, record)};
+    if (pushed.report.utilization < 0) throw std::invalid_argument("its utilization is negative");
+    form.read_field(record, "receiver", pushed.receiver);
+    form.read_field(record, "counts", pushed.report.counts);
+    return pushed;
+  });
+}
+
+std::string encode_clock(const ClockRecord& clock) {
+  return with_version(written(StoredForm::keeping_times(), clock));
+}
+
+Result<ClockRecord> decode_clock(std::string_view text) {
+  return read_record(text, "time", [](const json& record) {
+    return read_as<ClockRecord>(StoredForm::keeping_times(), record);
   });
 }
 
 std::string encode_book(const DrainBook& book) {
-  json entries = json::array();
+  const StoredForm form = StoredForm::keeping_times();
+  json record = written(form, book, book.source.text);
+  json& entries = record["entries"] = json::array();
   for (const auto& [id, entry] : book.entries) {
-    entries.push_back({{"drain", json::parse(encode_drain(entry.drain))},
-                       {"entered_at", microseconds_of(entry.entered_at)}});
+    entries.push_back(written(form, entry, entry.source.text));
   }
-  json lifted = json::object();
-  for (const auto& [id, at] : book.lifted) lifted[id] = microseconds_of(at);
-  return with_version({{"entries", entries},
-                       {"lifted", lifted},
-                       {"horizon", microseconds_of(book.horizon)},
-                       {"lineage", book.lineage}});
+  return with_version(std::move(record));
 }
 
 Result<DrainBook> decode_book(std::string_view text) {
-  return read_record(text, [](const json& record) {
-    DrainBook book{.horizon = time_in(record.at("horizon")), .lineage = record.at("lineage")};
-    for (const json& entry : record.at("entries")) {
-      const Drain drain = required(decode_drain(entry.at("drain").dump()));
-      book.entries[drain.id] = {drain, time_in(entry.at("entered_at"))};
+  return read_record(text, "entries", [](json record) {
+    auto book = read_as<DrainBook>(StoredForm::keeping_times(), record);
+    for (const json& stored : record.at("entries")) {
+      const DrainBook::Entry entry = entry_in(stored, book.horizon);
+      book.entries[entry.drain.id] = entry;
     }
-    for (const auto& lift : record.at("lifted").items()) {
-      book.lifted[lift.key()] = time_in(lift.value());
-    }
+    record.erase("entries");
+    record.erase("lifted");
+    book.source.text = record.dump();
     return book;
   });
 }
 
 std::string encode_change(const ChangeRecord& change) {
-  json record{{"history", json::array()}};
-  for (const HistoryEntry& entry : change.history) {
-    record["history"].push_back(json::parse(encode_history_entry(entry)));
-  }
-  if (change.receipt) record["receipt"] = json::parse(encode_receipt(*change.receipt));
+  json record = written(StoredForm::converting_times(), change);
+  // Release 0.1.0 refuses a null here.
+  if (!change.receipt) record.erase("receipt");
   return with_version(std::move(record));
 }
 
 Result<ChangeRecord> decode_change(std::string_view text) {
-  return read_record(text, [](const json& record) {
-    ChangeRecord change;
-    for (const json& entry : record.at("history")) {
-      change.history.push_back(required(decode_history_entry(entry.dump())));
-    }
-    if (record.contains("receipt")) {
-      change.receipt = required(decode_receipt(record.at("receipt").dump()));
-    }
-    return change;
+  return read_record(text, "history", [](const json& record) {
+    return read_as<ChangeRecord>(StoredForm::converting_times(), record);
   });
 }
 

@@ -12,8 +12,8 @@
 #include "server/steering/region_loads.h"
 
 // What the fleet keeps in etcd, as docs/fleet.md lists it. Each value is a JSON object with a
-// version. A release may add fields and keys, which older ones ignore; a value of another version
-// is refused, never guessed at.
+// version. A release may add fields and keys. A field that is missing has its default, except the
+// one that the record exists for; a value of another version is refused, never guessed at.
 namespace gslb {
 
 inline constexpr int kFleetFormat = 1;
@@ -23,6 +23,7 @@ inline constexpr std::string_view kRosterKeys = "rosters/";
 inline constexpr std::string_view kControllerKeys = "controllers/";
 inline constexpr std::string_view kReportKeys = "reports/";
 inline constexpr std::string_view kChangeKeys = "changes/";
+inline constexpr std::string_view kClockKeys = "clocks/";
 inline constexpr const char* kDrainsKey = "drains";
 
 std::string key_in(std::string_view folder, std::string_view name);
@@ -50,7 +51,9 @@ struct ControllerRecord {
   RegionLoad load;
 };
 
-std::string encode_controller(const std::string& region, const ControllerRecord& controller);
+// The fields of later releases are kept from the key's `earlier` value.
+std::string encode_controller(const std::string& region, const ControllerRecord& controller,
+                              std::string_view earlier = {});
 Result<ControllerRecord> decode_controller(const std::string& region, std::string_view text);
 
 struct ReportRecord {
@@ -60,6 +63,14 @@ struct ReportRecord {
 
 std::string encode_report(const ReportRecord& pushed);
 Result<ReportRecord> decode_report(std::string_view text);
+
+struct ClockRecord {
+  Time time;            // On its author's wall clock.
+  bool asking = false;  // The other nodes should write theirs.
+};
+
+std::string encode_clock(const ClockRecord& clock);
+Result<ClockRecord> decode_clock(std::string_view text);
 
 std::string encode_book(const DrainBook& book);
 Result<DrainBook> decode_book(std::string_view text);

@@ -6,6 +6,12 @@
 #include "base/text.h"
 
 namespace gslb {
+namespace {
+
+// More than a write to etcd can take, which passes for skew.
+constexpr Duration kWorryingSkew = 5s;
+
+}  // namespace
 
 std::string_view to_string(NodeState state) {
   constexpr std::array<std::string_view, 5> kNames{"voting", "unconfirmed", "unreadable", "unknown",
@@ -14,11 +20,18 @@ std::string_view to_string(NodeState state) {
 }
 
 std::vector<std::string> FleetView::warnings() const {
+  std::vector<std::string> all = problems;
   std::map<std::string, std::vector<std::string>> nodes_by_news;
   for (const NodeView& other : nodes) {
     if (!other.differs_in.empty()) {
       nodes_by_news["the configuration differs in " + join(other.differs_in, ", ") + " on "]
           .push_back(other.name);
+    }
+    if (const Duration skew = other.clock_skew.value_or(0s); abs(skew) >= kWorryingSkew) {
+      all.push_back(
+          fmt::format("the clock of {} is {} {} this node's", other.name,
+                      format_duration(std::chrono::round<std::chrono::seconds>(abs(skew))),
+                      skew > 0s ? "ahead of" : "behind"));
     }
     if (other.state == NodeState::kGone)
       nodes_by_news["gone from the fleet: "].push_back(other.name);
@@ -26,7 +39,6 @@ std::vector<std::string> FleetView::warnings() const {
       nodes_by_news["this release cannot read the votes of "].push_back(other.name);
     }
   }
-  std::vector<std::string> all = problems;
   for (const auto& [news, names] : nodes_by_news) all.push_back(news + join(names, ", "));
   return all;
 }

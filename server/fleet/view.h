@@ -26,11 +26,13 @@ struct NodeView {
   std::string release;
   std::vector<std::string> differs_in;  // Parts of the configuration, against this node's.
   Ballot ballot;                        // Empty unless it is voting.
+  std::optional<Duration> clock_skew;   // How far its wall clock is ahead of this node's.
 };
 
 // The fleet as one node sees it. It is a copy, for any thread.
 struct FleetView {
-  // All that needs an operator's attention: the problems, and the nodes that differ or are gone.
+  // All that needs an operator's attention: the problems, and the nodes that differ, are gone or
+  // keep another time.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
   std::string node;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,11 +17,15 @@ namespace gslb {
 // same.
 enum class Reach : uint8_t { kEverywhere, kLocal };
 
+// How far each other node's wall clock is ahead of this one's, by name; nothing until measured.
+using ClockSkews = std::map<std::string, std::optional<Duration>>;
+
 // What a change is decided upon.
 struct LedgerPage {
   std::vector<Drain> drains;  // All of them, oldest first, whatever their reach.
   int64_t revision = 0;
   std::optional<Receipt> receipt;  // Of the key that was asked for, if it has been used.
+  ClockSkews skews;
 };
 
 // Takes effect whole or not at all.
@@ -39,7 +44,7 @@ enum class Commit : uint8_t {
 };
 
 // Where drains are kept. It is used on the control loop, for one change at a time, and calls back
-// there once for each call, never before the call has returned.
+// there once for each call, never before the call has returned. All times here are steady.
 class DrainLedger {
  public:
   // Each ledger is made with one of these, which it gives all the drains whenever they change.

@@ -5,7 +5,9 @@
 namespace gslb {
 
 LocalLedger::LocalLedger(StateKeeper& keeper, OnDrains on_drains)
-    : keeper_(keeper), on_drains_(std::move(on_drains)), drains_(keeper.recalled().drains) {}
+    : keeper_(keeper), on_drains_(std::move(on_drains)), drains_(keeper.stored_drains()) {
+  timeline_.place(drains_);
+}
 
 void LocalLedger::read(Reach reach, const std::string& key, OnPage done) {
   if (!keeper_.is_open()) {
@@ -18,15 +20,17 @@ void LocalLedger::read(Reach reach, const std::string& key, OnPage done) {
   }
   keeper_.find_receipt(key, [this, done = std::move(done)](Result<std::optional<Receipt>> found) {
     if (!found) return done(found.error());
-    done(LedgerPage{.drains = drains_, .receipt = *std::move(found)});
+    done(LedgerPage{.drains = timeline_.place(drains_), .receipt = *std::move(found)});
   });
 }
 
 // No change is ever outdated here: they come one at a time, and nobody else writes the store.
 void LocalLedger::commit(DrainChange change, OnCommit done) {
   std::vector<Drain> next = drains_;
-  for (const Drain& lifted : change.removed) std::erase(next, lifted);
-  next.insert(next.end(), change.added.begin(), change.added.end());
+  for (const Drain& lifted : change.removed) {
+    std::erase_if(next, [&](const Drain& drain) { return drain.id == lifted.id; });
+  }
+  for (const Drain& added : change.added) next.push_back(on_wall_clock(added));
 
   StoreWrite write{.now = steady_now(), .drains = next, .history = std::move(change.history)};
   if (change.receipt) write.receipts = {*change.receipt};
@@ -39,7 +43,7 @@ void LocalLedger::commit(DrainChange change, OnCommit done) {
 
 void LocalLedger::adopt(std::vector<Drain> drains) {
   drains_ = std::move(drains);
-  on_drains_(drains_);
+  on_drains_(timeline_.place(drains_));
 }
 
 }  // namespace gslb

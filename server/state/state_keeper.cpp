@@ -3,28 +3,14 @@
 #include <filesystem>
 
 #include "base/log.h"
-#include "server/state/encoding.h"
+#include "server/state/drain_timeline.h"
+#include "server/state/memory_documents.h"
 
 namespace gslb {
 namespace {
 
-constexpr const char* kHealthDocument = "health";
-constexpr const char* kLoadsDocument = "loads";
-constexpr const char* kDateDocument = "remembered_at";
-
 // Gathers the events of one incident into one transaction.
 constexpr Duration kFlushDelay = 200ms;
-// Memory that has not changed is dated again this often.
-constexpr Duration kRedatePeriod = 1min;
-
-template <typename T>
-T recall_document(const Store& store, const char* name, Result<T> (*decode)(std::string_view)) {
-  const Result<std::string> text = store.document(name);
-  Result<T> value = text ? decode(*text) : text.error();
-  if (value) return *std::move(value);
-  log_warning("{}; starting without it", value.error().message);
-  return {};
-}
 
 template <typename Entries>
 void keep_newest(Entries& entries) {
@@ -42,45 +28,25 @@ class StateKeeper::Backlog {
     history_.insert(history_.end(), history.begin(), history.end());
     keep_newest(history_);
     StoreWrite write{.now = steady_now(), .history = {history_.begin(), history_.end()}};
-    if (memory) add_changes(*memory, write);
+    if (memory) write.documents = documents.changes(*memory, write.now);
     if (write.history.empty() && write.documents.empty()) return std::nullopt;
     // In case the file has been removed, and this write makes another.
     write.drains = drains;
 
     Status status = store.write(write);
     if (status) history_.clear();
-    if (status && write.documents.contains(kDateDocument)) dated_at_ = write.now;
     if (!status) forget_what_was_written();
     return status;
   }
 
   // So that the next flush writes for certain, and thus shows whether the disk has recovered.
-  void forget_what_was_written() {
-    health_.reset();
-    loads_.clear();
-  }
+  void forget_what_was_written() { documents.forget_what_was_written(); }
 
   std::vector<Drain> drains;  // As they are stored.
+  MemoryDocuments documents;
 
  private:
-  void add_changes(const EngineMemory& memory, StoreWrite& write) {
-    if (memory.health != health_) {
-      health_ = memory.health;
-      write.documents[kHealthDocument] = encode_health(memory.health);
-    }
-    if (std::string loads = encode_loads(memory.loads); loads != loads_) {
-      write.documents[kLoadsDocument] = loads_ = std::move(loads);
-    }
-    if (!write.documents.empty() || write.now >= dated_at_ + kRedatePeriod) {
-      write.documents[kDateDocument] = format_rfc3339(write.now);
-    }
-  }
-
   std::deque<HistoryEntry> history_;
-  // As last written.
-  std::optional<RememberedHealth> health_;
-  std::string loads_;
-  Time dated_at_;
 };
 
 StateKeeper::StateKeeper(Loop& loop, const StateFolder& folder)
@@ -107,15 +73,10 @@ void StateKeeper::recall() {
     return;
   }
   open_ = true;
-  const Time now = steady_now();
-  recalled_.drains = *std::move(drains);
-  backlog_->drains = recalled_.drains;
-
-  const Result<std::string> date = store_.document(kDateDocument);
-  const Result<Time> remembered_at = date ? parse_rfc3339(*date) : date.error();
-  if (!remembered_at || *remembered_at > now || now - *remembered_at > kMemoryLifetime) return;
-  recalled_.health = recall_document(store_, kHealthDocument, decode_health);
-  recalled_.loads = recall_document(store_, kLoadsDocument, decode_loads);
+  stored_drains_ = backlog_->drains = *std::move(drains);
+  recalled_ = backlog_->documents.recall(store_, kMemoryLifetime, steady_now());
+  recalled_.drains = DrainTimeline().place(stored_drains_);
+  note(store_.check_writable());
 }
 
 Result<std::vector<Drain>> StateKeeper::read_drains() const {
@@ -123,9 +84,7 @@ Result<std::vector<Drain>> StateKeeper::read_drains() const {
   if (!folder_.status()) {
     return failure("{}: mend that, and restart gslbd", folder_.status().error().message);
   }
-  Result<std::vector<Drain>> drains = store_.drains();
-  if (drains) undo_clock_step(*drains, steady_now());
-  return drains;
+  return store_.drains();
 }
 
 void StateKeeper::open(std::function<void(Result<std::vector<Drain>>)> done) {
@@ -133,12 +92,12 @@ void StateKeeper::open(std::function<void(Result<std::vector<Drain>>)> done) {
       [this] {
         Result<std::vector<Drain>> drains = read_drains();
         if (drains) backlog_->drains = *drains;
-        return drains;
+        return std::pair(drains, drains ? store_.check_writable() : drains.error());
       },
-      [this, done = std::move(done)](Result<std::vector<Drain>> drains) {
-        open_ = drains.ok();
-        note(drains ? Status() : drains.error());
-        done(std::move(drains));
+      [this, done = std::move(done)](std::pair<Result<std::vector<Drain>>, Status> outcome) {
+        open_ = outcome.first.ok();
+        note(outcome.second);
+        done(std::move(outcome.first));
       });
 }
 

@@ -26,12 +26,14 @@ class StateKeeper : Pinned {
 
   // What was there at the start: nothing, if the store could not be read.
   [[nodiscard]] const EngineMemory& recalled() const { return recalled_; }
+  // The same drains as they are stored, with their times on the wall clock.
+  [[nodiscard]] const std::vector<Drain>& stored_drains() const { return stored_drains_; }
   // Whether the store has passed its check. Until then nothing is written to it.
   [[nodiscard]] bool is_open() const { return open_; }
   // Of the opening or the latest write.
   [[nodiscard]] const Status& status() const { return status_; }
 
-  // Tries again to open it.
+  // Tries again to open it. The drains are as they are stored.
   void open(std::function<void(Result<std::vector<Drain>>)> done);
   void write(StoreWrite write, std::function<void(Status)> done);
   void find_receipt(std::string key, std::function<void(Result<std::optional<Receipt>>)> done);
@@ -62,6 +64,7 @@ class StateKeeper : Pinned {
   const StateFolder& folder_;
   const Store store_;
   EngineMemory recalled_;
+  std::vector<Drain> stored_drains_;
   bool open_ = false;
   Status status_;
   Custody custody_ = Custody::kOurs;

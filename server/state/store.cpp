@@ -1,59 +1,44 @@
 #include "server/state/store.h"
 
-#include "server/state/encoding.h"
-#include "server/state/sqlite.h"
+#include "server/state/schema.h"
+#include "server/state/stored_form.h"
 
 namespace gslb {
 namespace {
 
-// Times are microseconds since the Unix epoch. The rollback journal, unlike a write-ahead log,
-// leaves a file that can be read from a read-only disk and copied by itself.
-constexpr const char* kSchema = R"(
-  BEGIN IMMEDIATE;
-  CREATE TABLE drains (id TEXT NOT NULL UNIQUE, json TEXT NOT NULL);
-  CREATE TABLE history (
-    id TEXT NOT NULL UNIQUE, at INTEGER NOT NULL, kind TEXT NOT NULL, message TEXT NOT NULL,
-    actor TEXT NOT NULL, region TEXT NOT NULL, service TEXT NOT NULL, endpoint TEXT NOT NULL);
-  CREATE INDEX history_by_time ON history (at);
-  CREATE INDEX history_by_origin ON history (actor = '', at);
-  CREATE TABLE receipts (
-    key TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, status INTEGER NOT NULL, body TEXT NOT NULL,
-    at INTEGER NOT NULL);
-  CREATE INDEX receipts_by_time ON receipts (at);
-  CREATE TABLE documents (name TEXT PRIMARY KEY, content TEXT NOT NULL);
-  PRAGMA user_version = 1;
-  COMMIT;
-)";
-
-int64_t to_column(Time time) { return time.time_since_epoch().count(); }
-Time time_in(const SqlRow& row, int column) { return Time(Duration(row.integer(column))); }
-
-int64_t single_number(SqlConnection& sql, std::string_view query) {
-  int64_t number = 0;
-  sql.run(query, {}, [&](const SqlRow& row) { number = row.integer(0); });
-  return number;
+int64_t to_column(Time time) { return to_wall(time).time_since_epoch().count(); }
+Time time_in(const SqlRow& row, int column) {
+  return to_steady(Time(Duration(row.integer(column))));
 }
 
-void prepare_schema(SqlConnection& sql) {
-  // EXTRA also syncs the folder, without which a power cut could undo the last commit.
-  sql.run_script("PRAGMA synchronous = EXTRA");
-  const int64_t version = single_number(sql, "PRAGMA user_version");
-  if (version == Store::kSchemaVersion) return;
-  if (version != 0) {
-    sql.fail(failure("it has schema version {}, and this release knows version {}", version,
-                     Store::kSchemaVersion));
-  } else if (single_number(sql, "SELECT count(*) FROM sqlite_schema") != 0) {
-    sql.fail(failure("it is the database of some other program"));
+// SQLite finds that the disk is read-only or full only when a page changes, so this changes one.
+void begin_writing(SqlConnection& sql) {
+  sql.run_script(
+      fmt::format("BEGIN IMMEDIATE; PRAGMA user_version = {}", store_migrations().size()).c_str());
+}
+
+// Row by row, so that what a later release has added to a drain stays.
+void replace_drains(SqlConnection& sql, const std::vector<Drain>& drains) {
+  std::map<std::string, std::string> earlier;
+  sql.run("SELECT id, json FROM drains", {},
+          [&](const SqlRow& row) { earlier[row.text(0)] = row.text(1); });
+  for (const Drain& drain : drains) {
+    const std::string text = StoredForm::keeping_times().encode(drain, earlier[drain.id]);
+    if (text == earlier.extract(drain.id).mapped()) continue;
+    sql.run("INSERT INTO drains (id, json) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET json = ?2",
+            {drain.id, text});
   }
-  sql.run_script(kSchema);
+  for (const auto& [id, text] : earlier) sql.run("DELETE FROM drains WHERE id = ?", {id});
 }
 
 void add_history(SqlConnection& sql, const std::vector<HistoryEntry>& history, Time now) {
   if (history.empty()) return;
   for (const HistoryEntry& entry : history) {
-    sql.run("INSERT OR IGNORE INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            {entry.id, to_column(entry.at), entry.kind, entry.message, entry.actor, entry.region,
-             entry.service, entry.endpoint});
+    sql.run(
+        R"(INSERT OR IGNORE INTO history (id, at, kind, message, actor, region, service, endpoint)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?))",
+        {entry.id, to_column(entry.at), entry.kind, entry.message, entry.actor, entry.region,
+         entry.service, entry.endpoint});
   }
   sql.run("DELETE FROM history WHERE at < ?", {to_column(now - Store::kHistoryLifetime)});
   for (const int64_t by_server : {0, 1}) {
@@ -68,7 +53,8 @@ void add_receipts(SqlConnection& sql, const std::vector<Receipt>& receipts, Time
   sql.run("DELETE FROM receipts WHERE at < ?", {to_column(now - Receipt::kLifetime)});
   if (receipts.empty()) return;
   for (const Receipt& receipt : receipts) {
-    sql.run("INSERT OR REPLACE INTO receipts VALUES (?, ?, ?, ?, ?)",
+    sql.run(R"(INSERT OR REPLACE INTO receipts (key, fingerprint, status, body, at)
+               VALUES (?, ?, ?, ?, ?))",
             {receipt.key, receipt.fingerprint, int64_t{receipt.status}, receipt.body,
              to_column(receipt.at)});
   }
@@ -87,7 +73,9 @@ Result<T> unless_failed(const Status& status, T& value) {
 
 Status Store::use(std::string_view verb, const std::function<void(SqlConnection&)>& work) const {
   SqlConnection sql(path_);
-  prepare_schema(sql);
+  // EXTRA also syncs the folder, without which a power cut could undo the last commit.
+  sql.run_script("PRAGMA synchronous = EXTRA");
+  migrate(sql, store_migrations());
   work(sql);
   if (sql.status()) return {};
   const std::string& cause = sql.status().error().message;
@@ -104,8 +92,10 @@ Result<std::vector<Drain>> Store::drains() const {
     sql.run("PRAGMA quick_check(1)", {}, [&](const SqlRow& row) {
       if (row.text(0) != "ok") sql.fail(failure("it fails SQLite's integrity check"));
     });
-    sql.run("SELECT json FROM drains ORDER BY rowid", {}, [&](const SqlRow& row) {
-      if (Result<Drain> drain = decode_drain(row.text(0))) {
+    sql.run("SELECT id, json FROM drains ORDER BY rowid", {}, [&](const SqlRow& row) {
+      Result<Drain> drain =
+          StoredForm::keeping_times().decode("a drain", row.text(1), Drain{.id = row.text(0)});
+      if (drain) {
         drains.push_back(*std::move(drain));
       } else {
         sql.fail(drain.error());
@@ -150,19 +140,21 @@ Result<std::string> Store::document(const std::string& name) const {
   return unless_failed(status, content);
 }
 
+Status Store::check_writable() const {
+  // Closing the connection rolls it back.
+  return use("write", begin_writing);
+}
+
 Status Store::write(const StoreWrite& write) const {
   return use("write", [&](SqlConnection& sql) {
-    sql.run_script("BEGIN IMMEDIATE");
-    if (write.drains) {
-      sql.run_script("DELETE FROM drains");
-      for (const Drain& drain : *write.drains) {
-        sql.run("INSERT INTO drains VALUES (?, ?)", {drain.id, encode_drain(drain)});
-      }
-    }
+    begin_writing(sql);
+    if (write.drains) replace_drains(sql, *write.drains);
     add_history(sql, write.history, write.now);
     add_receipts(sql, write.receipts, write.now);
     for (const auto& [name, content] : write.documents) {
-      sql.run("INSERT OR REPLACE INTO documents VALUES (?, ?)", {name, content});
+      sql.run(R"(INSERT INTO documents (name, content) VALUES (?1, ?2)
+                 ON CONFLICT DO UPDATE SET content = ?2)",
+              {name, content});
     }
     sql.run_script("COMMIT");
   });

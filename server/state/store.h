@@ -14,7 +14,7 @@ namespace gslb {
 
 class SqlConnection;
 
-// One transaction.
+// One transaction. The times of drains are on the wall clock, here and in what Store gives back.
 struct StoreWrite {
   Time now;                                  // Older keys and history are pruned.
   std::optional<std::vector<Drain>> drains;  // In place of all that are stored.
@@ -27,7 +27,6 @@ struct StoreWrite {
 // a file that has been restored, is used from then on.
 class Store {
  public:
-  static constexpr int kSchemaVersion = 1;
   // Operators' changes and the server's own events are counted apart, so that a flapping endpoint
   // cannot push out the record of who did what.
   static constexpr int kHistoryKept = 10'000;
@@ -46,6 +45,8 @@ class Store {
   // Empty if there is none.
   [[nodiscard]] Result<std::string> document(const std::string& name) const;
 
+  // Changes nothing.
+  [[nodiscard]] Status check_writable() const;
   // On the disk by the time it returns.
   [[nodiscard]] Status write(const StoreWrite& write) const;
 

@@ -4,7 +4,6 @@
 
 #include <filesystem>
 
-#include "server/state/encoding.h"
 #include "server/state/sqlite.h"
 #include "server/state/state_keeper.h"
 #include "tests/support/must.h"
@@ -89,7 +88,7 @@ TEST_F(StoreTest, LeavesAloneWhatItDoesNotUnderstand) {
   } cases[] = {
       {"PRAGMA user_version = 2", "schema version 2"},
       {"PRAGMA user_version = 0", "some other program"},
-      {"UPDATE drains SET json = '{}'", "a drain cannot be read"},
+      {"UPDATE drains SET json = '[]'", "a drain cannot be read"},
       {"DROP TABLE drains", "no such table"},
   };
   for (const auto& each : cases) {
@@ -108,7 +107,7 @@ TEST_F(StoreTest, OldMemoryIsNotRecalledButOldDrainsAre) {
   const auto remembered = [&](Duration age) {
     must(store_.write({.now = now_,
                        .drains = std::vector{drain_},
-                       .documents = {{"health", encode_health(health)},
+                       .documents = {{"health", R"({"member": {"state": "open", "trips": 4}})"},
                                      {"loads", "{}"},
                                      {"remembered_at", format_rfc3339(now_ - age)}}}));
     return recall();

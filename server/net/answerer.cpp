@@ -38,7 +38,7 @@ void Answerer::answer_datagrams(Carrier carrier, Shedder& shedder,
   std::array<std::span<uint8_t>*, kMaxBatchSize> replies;
   for (Datagram& datagram : batch) {
     replies[queries.size()] = &datagram.reply;
-    const Request request{datagram.message, datagram.source, Transport::kUdp, wall_time_};
+    const Request request = request_of(datagram.message, datagram.source, Transport::kUdp);
     if (!admit(carrier, shedder, queries.emplace(catalog(), request), datagram)) {
       queries.drop_last();
     }
@@ -60,7 +60,7 @@ void Answerer::answer_datagrams(Carrier carrier, Shedder& shedder,
 
 size_t Answerer::answer_stream(Bytes message, const IpAddress& source,
                                std::span<uint8_t> reply) noexcept {
-  const Request request{message, source, Transport::kTcp, wall_time_};
+  const Request request = request_of(message, source, Transport::kTcp);
   const Outcome outcome = respond(*orders_->snapshot, request, reply, &signer_);
   record(Carrier::kTcp, outcome);
   if (outcome.steered) record(*outcome.steered);

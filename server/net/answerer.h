@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 
+#include "base/random.h"
 #include "server/net/answer_ledger.h"
 #include "server/net/counter.h"
 #include "server/net/mailbox.h"
@@ -58,6 +59,9 @@ class alignas(kCacheLineSize) Answerer {
 
  private:
   [[nodiscard]] const Catalog& catalog() const { return *orders_->snapshot->catalog; }
+  Request request_of(Bytes message, const IpAddress& source, Transport transport) noexcept {
+    return {message, source, transport, wall_time_, static_cast<uint32_t>(random_.next())};
+  }
   bool admit(Carrier carrier, Shedder& shedder, const Query& query, Datagram& datagram) noexcept;
   bool turn_away(Datagram& datagram, Drop reason) noexcept;
   void record(Carrier carrier, const Outcome& outcome) noexcept;
@@ -69,6 +73,7 @@ class alignas(kCacheLineSize) Answerer {
   Time now_{};
   Time wall_time_{};
   uint32_t since_sample_ = 0;
+  Random random_{worker_};
   Traffic<Counter> traffic_;
   OnlineSigner signer_;
   Ring<DecisionSample, 1024> samples_;

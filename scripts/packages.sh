@@ -11,7 +11,7 @@ BUILD_PACKAGES=(
 )
 DEMO_PACKAGES=(bind9-dnsutils curl)
 TEST_PACKAGES=(
-  chromium chromium-driver
+  chromium chromium-driver git
   bind9-utils ethtool iproute2 libbenchmark-dev libgmock-dev libgtest-dev netbase nftables openssl
 )
 PACKAGING_PACKAGES=(dpkg-dev)

@@ -53,7 +53,9 @@ Result<std::string> provide_token(const std::string& path) {
     if (!written) return written.error();
     return token;
   }
-  Result<std::string> token = read_token(path);
+  Result<std::string> token = S_ISREG(about.st_mode) || about.st_mode == 0
+                                  ? read_token(path)
+                                  : failure("{} is not a regular file", path);
   if (!token) return failure("{}; delete it to have a new token made", token.error().message);
   if ((about.st_mode & S_IRWXO) != 0) log_warning("every user can read {}: chmod it to 600", path);
   return token;

@@ -5,6 +5,8 @@
 
 #include <future>
 
+#include "base/memory.h"
+#include "base/regular_file.h"
 #include "base/text.h"
 #include "geo/databases.h"
 #include "server/config/key_loading.h"
@@ -19,6 +21,12 @@ std::vector<GeoDatabase> databases_to_use(const Settings& settings) {
   if (!settings.databases.empty() || !needs_geography(*settings.plan)) return settings.databases;
   return {{bundled_database_path(),
            {{settings.path}, "geo.databases is not set, so the bundled database is needed"}}};
+}
+
+AtlasResult compile_atlas(const AtlasSpec& spec) {
+  AtlasResult atlas = Error{};
+  const Status fitted = within_memory([&] { atlas = Atlas::compile(spec); });
+  return fitted ? atlas : failure("{} while reading the geo databases", fitted.error().message);
 }
 
 // Compiles the atlas on another thread, unless the previous one will do.
@@ -39,7 +47,7 @@ class AtlasJob {
         previous->catalog->atlas->spec() == spec) {
       atlas_ = previous->catalog->atlas;
     } else {
-      compiling_ = std::async(std::launch::async, Atlas::compile, std::move(spec));
+      compiling_ = std::async(std::launch::async, compile_atlas, std::move(spec));
     }
   }
 
@@ -47,17 +55,21 @@ class AtlasJob {
 
   // Null after an error.
   std::shared_ptr<const Atlas> finish(Diagnostics& diagnostics) {
-    if (atlas_) return atlas_;
-    const AtlasResult atlas = compiling_.get();
-    if (atlas) return *atlas;
-    blamed_for(atlas.error()).error(diagnostics, atlas.error().message);
-    return nullptr;
+    const AtlasResult atlas = atlas_ ? atlas_ : compiling_.get();
+    if (!atlas) {
+      blamed_for(atlas.error().message).error(diagnostics, atlas.error().message);
+      return nullptr;
+    }
+    for (const std::string& warning : (*atlas)->warnings()) {
+      blamed_for(warning).warning(diagnostics, warning);
+    }
+    return *atlas;
   }
 
  private:
-  [[nodiscard]] Origin blamed_for(const Error& error) const {
+  [[nodiscard]] Origin blamed_for(const std::string& message) const {
     for (const GeoDatabase& database : databases_) {
-      if (error.message.find(database.path) != std::string::npos) return database.origin;
+      if (message.find(database.path) != std::string::npos) return database.origin;
     }
     return {};
   }
@@ -77,6 +89,20 @@ std::vector<CookieSecret> cookie_secrets(const Settings& settings, const Configu
   CHECK(sodium_init() >= 0);
   randombytes_buf(secret.data(), secret.size());
   return {secret};
+}
+
+std::optional<Configuration> load_within_memory(
+    const std::string& path, Diagnostics& diagnostics,
+    const std::function<std::optional<Configuration>()>& load) {
+  const size_t errors_before = diagnostics.error_count();
+  std::optional<Configuration> configuration;
+  if (const Status fitted = within_memory([&] { configuration = load(); }); !fitted) {
+    diagnostics.error({path}, fitted.error().message +
+                                  " while loading it and the files that it names; allow the "
+                                  "process more, bearing in mind that a reload holds two copies");
+  }
+  if (diagnostics.error_count() != errors_before) return std::nullopt;
+  return configuration;
 }
 
 }  // namespace
@@ -110,11 +136,24 @@ std::optional<Configuration> compile_catalog(Settings settings, Diagnostics& dia
 
 std::optional<Configuration> load_configuration(const std::string& path, Diagnostics& diagnostics,
                                                 const Configuration* previous) {
-  const size_t errors_before = diagnostics.error_count();
-  auto configuration =
-      compile_catalog(read_partial_settings(path, diagnostics), diagnostics, previous);
-  if (diagnostics.error_count() != errors_before) return std::nullopt;
-  return configuration;
+  // A pipe can be read once. To wait for a second writer would hold up every later reload.
+  if (const auto file = open_regular_file(path, SIZE_MAX); previous != nullptr && !file) {
+    diagnostics.error({}, file.error().message);
+    return std::nullopt;
+  }
+  return load_within_memory(path, diagnostics, [&] {
+    return compile_catalog(read_partial_settings(path, diagnostics), diagnostics, previous);
+  });
+}
+
+std::optional<Configuration> reload_geo_databases(const Configuration& previous,
+                                                  Diagnostics& diagnostics) {
+  return load_within_memory(previous.settings.path, diagnostics, [&] {
+    AtlasJob atlas_job(previous.settings, diagnostics, &previous);
+    const auto catalog = std::make_shared<Catalog>(*previous.catalog);
+    catalog->atlas = atlas_job.finish(diagnostics);
+    return Configuration{previous.settings, catalog, atlas_job.stamps()};
+  });
 }
 
 std::string describe(const Configuration& configuration) {

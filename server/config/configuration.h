@@ -33,9 +33,10 @@ struct Configuration {
   std::vector<FileStamp> database_stamps;
 };
 
-// Each of these blocks while it reads, and gives nothing if it reported an error. `previous` is
-// what is being served, or null. It lends its atlas, if the same one is wanted and the databases
-// have not changed, and its random cookie secret.
+// Each of these blocks while it reads, and gives nothing if it reported an error. To run out
+// of memory is one, except in compile_catalog(). `previous` is what is being served, or null. It
+// lends its atlas, if the same one is wanted and the databases have not changed, and its random
+// cookie secret.
 
 // Reads the zone files and geo databases.
 std::optional<Configuration> compile_catalog(Settings settings, Diagnostics& diagnostics,
@@ -44,6 +45,10 @@ std::optional<Configuration> compile_catalog(Settings settings, Diagnostics& dia
 // Reads the settings and compiles them. Errors in the settings do not hide those in the zones.
 std::optional<Configuration> load_configuration(const std::string& path, Diagnostics& diagnostics,
                                                 const Configuration* previous = nullptr);
+
+// Reads the geo databases again, and no other file.
+std::optional<Configuration> reload_geo_databases(const Configuration& previous,
+                                                  Diagnostics& diagnostics);
 
 // As in "2 zones, 3 regions, 1 service".
 std::string describe(const Configuration& configuration);

@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "base/byte_order_mark.h"
-#include "base/file.h"
+#include "base/regular_file.h"
 #include "base/text.h"
 #include "server/config/limits.h"
 #include "server/config/values.h"
@@ -45,7 +45,7 @@ std::optional<std::string_view> CredentialFiles::read(const YamlValue& value) {
   if (!path || credentials_ == Credentials::kSkip) return std::nullopt;
   auto found = contents_.find(*path);
   if (found == contents_.end()) {
-    found = contents_.emplace(*path, read_file(*path, kMaxCredentialBytes)).first;
+    found = contents_.emplace(*path, read_regular_file(*path, kMaxCredentialBytes)).first;
   }
   if (found->second) return trim(without_byte_order_mark(*found->second));
   value.error(found->second.error().message);

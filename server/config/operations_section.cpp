@@ -1,6 +1,6 @@
-#include "base/file.h"
 #include "server/config/limits.h"
 #include "server/config/sections.h"
+#include "server/config/state_dir.h"
 
 namespace gslb {
 namespace {
@@ -32,7 +32,7 @@ LogSettings read_log(const YamlValue& value) {
 
 void read_operations_section(YamlFields& root, Draft& draft) {
   Settings& settings = draft.settings;
-  settings.state_dir = root["state_dir"].file_path().value_or(path_beside(settings.path, "state"));
+  settings.state_dir = root["state_dir"].file_path().value_or(default_state_dir(settings.path));
   if (const YamlValue value = root["admin"]) settings.admin = read_admin(value, draft.credentials);
   settings.log = read_log(root["log"]);
 }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "server/admin/admin_service.h"
 #include "server/control/answer_meter.h"
+#include "server/control/clock_watch.h"
 #include "server/control/decision_log.h"
 #include "server/control/geo_watch.h"
 #include "server/control/handover.h"
@@ -57,6 +58,8 @@ class Daemon final : public ApiBackend, Pinned {
         ledger_(keeper_, [this](const auto& drains) { steering_.send(DrainsChanged{drains}); }),
         desk_(loop, *this, fleet_ ? fleet_->ledger() : ledger_),
         geo_watch_(loop, [this] { reload_for_geo(); }),
+        clock_watch_(
+            loop, [this] { fleet_ ? fleet_->follow_clock_step() : ledger_.follow_clock_step(); }),
         answer_count_timer_(loop, [this] { steering_.send(answer_meter_.read(answers())); }),
         trend_timer_(loop, [this] { trends_.sample(engine(), answers(), steady_now()); }),
         remember_timer_(loop, [this] { remember(); }),
@@ -65,9 +68,8 @@ class Daemon final : public ApiBackend, Pinned {
                    .on_abandoned = [this] { resume(); },
                    .on_replaced = [this] { retire(); }}),
         lingering_(loop, [this] { loop_.stop(); }),
-        reloader_(
-            loop, std::move(first), [this](const Configuration& next) { prepare(next); },
-            [this](const Configuration& next, Diagnostics& notes) { apply(next, notes); }) {
+        reloader_(loop, std::move(first), std::bind_front(&Daemon::prepare, this),
+                  [this](const Configuration& next, Diagnostics& notes) { apply(next, notes); }) {
     geo_watch_.watch(reloader_.current());
     if (predecessor) succeed(*std::move(predecessor));
   }
@@ -124,21 +126,26 @@ class Daemon final : public ApiBackend, Pinned {
   }
 
   void reload(const std::string& actor, OnReload done) override {
+    reload(Reloader::Scope::kEverything, actor, std::move(done));
+  }
+
+ private:
+  void reload(Reloader::Scope scope, const std::string& actor, OnReload done) {
     if (handover_.is_replaced())
       return log_warning("not reloading: this process has been replaced");
     if (takeover_ && !workers_) return takeover_->note_reload();
-    handover_.note_reload();
+    // A successor watches the geo databases for itself.
+    if (scope == Reloader::Scope::kEverything) handover_.note_reload();
     if (is_the_service_) notify_reloading();
     // The operator may have mended the store since it failed to open.
     if (!keeper_.is_open() && !fleet_) ledger_.read(Reach::kLocal, {}, [](const auto& /*page*/) {});
-    reloader_.reload([this, actor, done = std::move(done)](const ReloadReport& report) {
+    reloader_.reload(scope, [this, actor, done = std::move(done)](const ReloadReport& report) {
       keeper_.record(history_entry(report, actor));
       if (is_the_service_) notify_ready(summary());
       if (done) done(report);
     });
   }
 
- private:
   [[nodiscard]] std::shared_ptr<const Snapshot> snapshot() {
     return signing_.snapshot(reloader_.current().catalog, engine().table());
   }
@@ -278,9 +285,9 @@ class Daemon final : public ApiBackend, Pinned {
   }
 
   // On the thread pool.
-  void prepare(const Configuration& next) {
+  void prepare(const Configuration& next, Reloader::Scope scope) {
     signing_.prepare(next.catalog);
-    if (admin_) admin_->read_tokens();
+    if (admin_ && scope == Reloader::Scope::kEverything) admin_->read_tokens();
   }
 
   void apply(const Configuration& next, Diagnostics& diagnostics) {
@@ -310,7 +317,7 @@ class Daemon final : public ApiBackend, Pinned {
 
   void reload_for_geo() {
     log_info("a geo database has been replaced");
-    reload({}, {});
+    reload(Reloader::Scope::kGeoDatabases, {}, {});
   }
 
   void announce(const Notice& notice) {
@@ -344,6 +351,7 @@ class Daemon final : public ApiBackend, Pinned {
   DrainDesk desk_;
   std::optional<AdminService> admin_;
   GeoWatch geo_watch_;
+  ClockWatch clock_watch_;
   AnswerMeter answer_meter_;
   Timer answer_count_timer_;
   Trends trends_;
@@ -388,12 +396,11 @@ int run_daemon(const std::string& path, Start start) {
   SuccessorProcess successor(loop, path);
   const SignalWatch upgrade(loop, SIGUSR2, [&] { successor.start(); });
 
-  const Time loaded_at = wall_now();
+  const Time loaded_at = steady_now();
   Diagnostics diagnostics;
   auto configuration = load_configuration(path, diagnostics);
   if (!configuration) {
-    fmt::print(stderr, "{}", diagnostics.to_string());
-    return kExitFailed;
+    return exit_after([&] { fmt::print(stderr, "{}", diagnostics.to_string()); }, kExitFailed);
   }
   set_log_format(configuration->settings.log.format);
   log_diagnostics(diagnostics);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "server/control/systemd.h"
 
@@ -90,7 +91,7 @@ Status Handover::offer() const {
 
 void Handover::leave() {
   const pid_t successor = successor_->peer().pid;
-  const Status told = successor_->send(Word::kLeaving, format_rfc3339(reloaded_at_));
+  const Status told = successor_->send(Word::kLeaving, format_rfc3339(to_wall(reloaded_at_)));
   if (!told) return abandon(told.error());
   notify_main_process(successor);
   log_info("handed over to process {}", successor);

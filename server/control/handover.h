@@ -29,7 +29,7 @@ class Handover : Pinned {
   // From now on a successor may come. Without a usable `state_dir` none can.
   void listen();
   // A successor that read its configuration before now will read it again.
-  void note_reload() { reloaded_at_ = wall_now(); }
+  void note_reload() { reloaded_at_ = steady_now(); }
 
   [[nodiscard]] bool is_replaced() const { return stage_ == Stage::kReplaced; }
 

@@ -10,6 +10,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/text.h"
+
 namespace gslb {
 namespace {
 
@@ -50,20 +52,6 @@ std::string_view take_field(std::string_view& rest) {
   return field;
 }
 
-Result<HandoverMessage> parse_packet(std::string_view packet, std::vector<FileDescriptor> files) {
-  if (take_field(packet) != kProtocolName) return Error{"it does not speak the handover protocol"};
-  if (const std::string_view version = take_field(packet);
-      version != std::to_string(kHandoverVersion)) {
-    return failure("it speaks version {} of the handover protocol, not {}, so this takes a restart",
-                   version, kHandoverVersion);
-  }
-  const std::string_view word = take_field(packet);
-  const auto* const known = std::ranges::find(kHandoverWords, word);
-  if (known == kHandoverWords.end()) return failure("it sent the unknown word \"{}\"", word);
-  return HandoverMessage{static_cast<HandoverMessage::Word>(known - kHandoverWords.begin()),
-                         std::string(packet), std::move(files)};
-}
-
 std::vector<FileDescriptor> files_in(const msghdr& header) {
   const cmsghdr* const note = CMSG_FIRSTHDR(&header);
   if (note == nullptr || note->cmsg_type != SCM_RIGHTS) return {};
@@ -85,13 +73,14 @@ Result<FileDescriptor> HandoverChannel::listen(const std::string& state_dir) {
   return system_failure(fmt::format("cannot make {} in {}", kHandoverSocket, state_dir));
 }
 
-Result<HandoverChannel> HandoverChannel::connect(const std::string& state_dir) {
+Result<HandoverChannel> HandoverChannel::connect(const std::string& state_dir,
+                                                 HandoverVersions spoken) {
   FileDescriptor own(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
   const timeval patience{.tv_sec = kHandoverPatience / 1s};
   setsockopt(own.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   const SocketPath path(state_dir);
   if (path && ::connect(own.get(), path.address(), sizeof(sockaddr_un)) == 0) {
-    return HandoverChannel(std::move(own));
+    return HandoverChannel(std::move(own), spoken);
   }
   if (errno == ENOENT || errno == ECONNREFUSED) {
     return failure("there is nothing to replace: no gslbd is serving with state_dir {}", state_dir);
@@ -99,10 +88,24 @@ Result<HandoverChannel> HandoverChannel::connect(const std::string& state_dir) {
   return system_failure(fmt::format("cannot connect to {} in {}", kHandoverSocket, state_dir));
 }
 
+Result<HandoverMessage> HandoverChannel::request(const std::string& state_dir,
+                                                 std::string_view text) {
+  const uint64_t asked = version_;
+  // If it has hung up already, its reason is waiting to be read.
+  std::ignore = send(HandoverMessage::Word::kRequest, text);
+  Result<HandoverMessage> reply = receive();
+  if (!reply || reply->word != HandoverMessage::Word::kRefused || version_ >= asked) return reply;
+
+  Result<HandoverChannel> again = connect(state_dir, {spoken_.oldest, version_});
+  if (!again) return again.error();
+  *this = *std::move(again);
+  return request(state_dir, text);
+}
+
 Status HandoverChannel::send(HandoverMessage::Word word, std::string_view text,
                              std::span<const int> files) const {
   CHECK(files.size() <= kFilesPerMessage);
-  std::string packet = fmt::format("{} {} {} {}", kProtocolName, kHandoverVersion,
+  std::string packet = fmt::format("{} {} {} {}", kProtocolName, version_,
                                    kHandoverWords.at(static_cast<size_t>(word)), text);
   iovec content{packet.data(), packet.size()};
   msghdr header{.msg_iov = &content, .msg_iovlen = 1};
@@ -120,7 +123,7 @@ Status HandoverChannel::send(HandoverMessage::Word word, std::string_view text,
   return system_failure("cannot write to it");
 }
 
-Result<HandoverMessage> HandoverChannel::receive() const {
+Result<HandoverMessage> HandoverChannel::receive() {
   std::string packet(kLongestPacket, '\0');
   iovec content{packet.data(), packet.size()};
   FileNote room;
@@ -143,7 +146,26 @@ Result<HandoverMessage> HandoverChannel::receive() const {
   if ((header.msg_flags & MSG_CTRUNC) != 0)
     return Error{"its sockets exceed the limit on open files"};
   packet.resize(size);
-  return parse_packet(packet, std::move(files));
+  return parse(packet, std::move(files));
+}
+
+Result<HandoverMessage> HandoverChannel::parse(std::string_view packet,
+                                               std::vector<FileDescriptor> files) {
+  if (take_field(packet) != kProtocolName) return Error{"it does not speak the handover protocol"};
+  const std::string_view written = take_field(packet);
+  const uint64_t version = parse_unsigned(written).value_or(0);
+  if (version < spoken_.oldest || version > spoken_.newest) {
+    const std::string range = spoken_.oldest == spoken_.newest
+                                  ? std::to_string(spoken_.newest)
+                                  : fmt::format("{} to {}", spoken_.oldest, spoken_.newest);
+    return failure("it speaks version {} of the handover protocol, not {}", written, range);
+  }
+  version_ = version;
+  const std::string_view word = take_field(packet);
+  const auto* const known = std::ranges::find(kHandoverWords, word);
+  if (known == kHandoverWords.end()) return failure("it sent the unknown word \"{}\"", word);
+  return HandoverMessage{static_cast<HandoverMessage::Word>(known - kHandoverWords.begin()),
+                         std::string(packet), std::move(files)};
 }
 
 ucred HandoverChannel::peer() const {

@@ -24,9 +24,18 @@
 // In place of any of its packets the old process may send `refused` and the reason. It alone
 // decides the outcome, so the two cannot both leave. If either dies, the other sees the channel
 // close.
+//
+// Each release speaks a range of versions, and the request sets that of the conversation. The new
+// process asks in its newest. An old one that does not speak it refuses in its own newest, and is
+// asked again in that.
 namespace gslb {
 
-inline constexpr int kHandoverVersion = 1;
+struct HandoverVersions {
+  uint64_t oldest =
+      1;  // That of release 0.1.0, from which every release must be able to take over.
+  uint64_t newest = 1;
+};
+
 inline constexpr const char* kHandoverSocket = "handover.sock";
 // How long each process waits for the other.
 inline constexpr Duration kHandoverPatience = 60s;
@@ -47,21 +56,32 @@ class HandoverChannel {
 
   // Takes the place of any earlier listener, so the caller must hold the folder's lock.
   static Result<FileDescriptor> listen(const std::string& state_dir);
-  static Result<HandoverChannel> connect(const std::string& state_dir);
+  static Result<HandoverChannel> connect(const std::string& state_dir,
+                                         HandoverVersions spoken = {});
 
-  explicit HandoverChannel(FileDescriptor socket) : socket_(std::move(socket)) {}
+  explicit HandoverChannel(FileDescriptor socket, HandoverVersions spoken = {})
+      : socket_(std::move(socket)), spoken_(spoken), version_(spoken.newest) {}
+
+  // Begins the conversation on a channel from connect(), and waits for the first reply.
+  [[nodiscard]] Result<HandoverMessage> request(const std::string& state_dir,
+                                                std::string_view text);
 
   // Never blocks.
   [[nodiscard]] Status send(HandoverMessage::Word word, std::string_view text = {},
                             std::span<const int> files = {}) const;
   // Blocks unless fd() is readable.
-  [[nodiscard]] Result<HandoverMessage> receive() const;
+  [[nodiscard]] Result<HandoverMessage> receive();
 
   [[nodiscard]] int fd() const { return socket_.get(); }
+  [[nodiscard]] uint64_t version() const { return version_; }
   [[nodiscard]] ucred peer() const;
 
  private:
+  Result<HandoverMessage> parse(std::string_view packet, std::vector<FileDescriptor> files);
+
   FileDescriptor socket_;
+  HandoverVersions spoken_;
+  uint64_t version_;  // Of the latest packet that could be read.
 };
 
 }  // namespace gslb

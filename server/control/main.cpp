@@ -21,8 +21,8 @@ int check(const std::string& path) {
 
 int serve(const std::string& path, Start start) {
   prepare_process();
-  const LogSession logging;
-  return run_daemon(path, start);
+  std::optional<LogSession> logging(std::in_place);
+  return exit_after([&] { logging.reset(); }, run_daemon(path, start));
 }
 
 }  // namespace

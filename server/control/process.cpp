@@ -2,7 +2,11 @@
 
 #include <malloc.h>
 
+#include <chrono>
 #include <csignal>
+#include <cstdlib>
+#include <future>
+
 #include "base/file.h"
 
 namespace gslb {
@@ -23,5 +27,14 @@ void prepare_process() {
 }
 
 void release_free_memory() { malloc_trim(0); }
+
+int exit_after(const std::function<void()>& last_words, int status) {
+  constexpr std::chrono::seconds kPatience(3);
+  // Where no thread can be had, get() runs them here.
+  std::future<void> written = std::async(std::launch::async | std::launch::deferred, last_words);
+  if (written.wait_for(kPatience) == std::future_status::timeout) std::_Exit(status);
+  written.get();
+  return status;
+}
 
 }  // namespace gslb

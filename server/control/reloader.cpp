@@ -1,6 +1,7 @@
 #include "server/control/reloader.h"
 
 #include "base/log.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "server/control/process.h"
 
@@ -9,6 +10,7 @@ namespace gslb {
 struct Reloader::Load {
   std::shared_ptr<const Configuration> previous;
   std::vector<Done> requests;
+  Scope scope;
   std::optional<Configuration> next;
   Diagnostics diagnostics;
 };
@@ -24,7 +26,8 @@ Reloader::~Reloader() {
   loop_.finish_pool_work();
 }
 
-void Reloader::reload(Done done) {
+void Reloader::reload(Scope scope, Done done) {
+  waiting_scope_ = waiting_.empty() ? scope : std::max(waiting_scope_, scope);
   waiting_.push_back(std::move(done));
   start_next();
 }
@@ -32,14 +35,22 @@ void Reloader::reload(Done done) {
 void Reloader::start_next() {
   if (loading_ || closing_ || waiting_.empty()) return;
   loading_ = true;
-  const auto load = std::make_shared<Load>(Load{current_, std::exchange(waiting_, {})});
-  loop_.run_in_pool(
-      [this, load] {
-        load->next = load_configuration(load->previous->settings.path, load->diagnostics,
-                                        load->previous.get());
-        if (load->next) prepare_(*load->next);
-      },
-      [this, load] { finish(*load); });
+  const auto load =
+      std::make_shared<Load>(Load{current_, std::exchange(waiting_, {}), waiting_scope_});
+  loop_.run_in_pool([this, load] { read(*load); }, [this, load] { finish(*load); });
+}
+
+// On the thread pool.
+void Reloader::read(Load& load) const {
+  const Configuration& previous = *load.previous;
+  load.next = load.scope == Scope::kEverything
+                  ? load_configuration(previous.settings.path, load.diagnostics, &previous)
+                  : reload_geo_databases(previous, load.diagnostics);
+  if (!load.next) return;
+  if (const Status fitted = within_memory([&] { prepare_(*load.next, load.scope); }); !fitted) {
+    load.next.reset();
+    load.diagnostics.error({previous.settings.path}, fitted.error().message + " while signing");
+  }
 }
 
 void Reloader::finish(Load& load) {
@@ -52,6 +63,9 @@ void Reloader::finish(Load& load) {
   record_.add(load.next.has_value(), load.diagnostics, steady_now());
   log_outcome(load);
   for (const Done& done : load.requests) done(*record_.last);
+  if (load.scope == Scope::kEverything) rejection_ = load.next ? std::nullopt : record_.last;
+  // New geo databases do not mend a configuration that was rejected.
+  if (load.next && rejection_) record_.last = rejection_;
   loop_.run_in_pool(
       [previous = std::move(load.previous)]() mutable {
         previous.reset();

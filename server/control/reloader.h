@@ -15,8 +15,10 @@ namespace gslb {
 // thread pool, one load at a time.
 class Reloader : Pinned {
  public:
+  enum class Scope : uint8_t { kGeoDatabases, kEverything };
+
   // Readies a sound configuration, on the thread pool.
-  using Prepare = std::function<void(const Configuration& next)>;
+  using Prepare = std::function<void(const Configuration& next, Scope scope)>;
   // Puts a new configuration to work, and may add warnings.
   using Apply = std::function<void(const Configuration& next, Diagnostics& diagnostics)>;
   using Done = std::function<void(const ReloadReport&)>;
@@ -26,7 +28,7 @@ class Reloader : Pinned {
   ~Reloader();
 
   // Requests that come during a load share the next one, which sees the files as they then are.
-  void reload(Done done);
+  void reload(Scope scope, Done done);
 
   [[nodiscard]] const Configuration& current() const { return *current_; }
   [[nodiscard]] const ReloadRecord& record() const { return record_; }
@@ -35,6 +37,7 @@ class Reloader : Pinned {
   struct Load;
 
   void start_next();
+  void read(Load& load) const;
   void finish(Load& load);
   void log_outcome(const Load& load) const;
 
@@ -43,7 +46,9 @@ class Reloader : Pinned {
   Apply apply_;
   std::shared_ptr<const Configuration> current_;
   ReloadRecord record_;
+  std::optional<ReloadReport> rejection_;  // If the latest reload of everything was one.
   std::vector<Done> waiting_;
+  Scope waiting_scope_ = Scope::kGeoDatabases;  // The widest that is asked for.
   bool loading_ = false;
   bool closing_ = false;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "server/control/systemd.h"
 
@@ -27,9 +28,8 @@ Error cannot_replace(const HandoverChannel& channel, const Result<HandoverMessag
   return failure("cannot replace process {}: {}", channel.peer().pid, why);
 }
 
-Result<Inheritance> receive_inheritance(const HandoverChannel& channel) {
+Result<Inheritance> receive_inheritance(HandoverChannel& channel, Result<HandoverMessage> message) {
   Inheritance inheritance;
-  Result<HandoverMessage> message = channel.receive();
   for (; message && message->word == Word::kSockets; message = channel.receive()) {
     std::ranges::move(message->files, std::back_inserter(inheritance.sockets));
   }
@@ -50,9 +50,8 @@ Result<Predecessor> Predecessor::approach(const Settings& settings, Time loaded_
   Result<HandoverChannel> connected = HandoverChannel::connect(settings.state_dir);
   if (!connected) return connected.error();
   HandoverChannel channel = *std::move(connected);
-  // If it has hung up already, its reason is waiting to be read.
-  std::ignore = channel.send(Word::kRequest, is_run_by_systemd() ? "systemd" : "");
-  Result<Inheritance> inheritance = receive_inheritance(channel);
+  Result<Inheritance> inheritance = receive_inheritance(
+      channel, channel.request(settings.state_dir, is_run_by_systemd() ? "systemd" : ""));
   if (!inheritance) return inheritance.error();
   log_info("taking over from process {}", channel.peer().pid);
   return Predecessor{std::move(channel), *std::move(inheritance), loaded_at};
@@ -77,8 +76,8 @@ void Takeover::read() {
   const Result<HandoverMessage> message = channel_->receive();
   if (message && message->word == Word::kLeaving && serving_) {
     const Result<Time> reloaded_at = parse_rfc3339(message->text);
-    // Its time has been cut to the millisecond.
-    outdated_ |= !reloaded_at || *reloaded_at + 1ms >= loaded_at_;
+    // Its time has been cut to the millisecond, and converted by each process.
+    outdated_ |= !reloaded_at || to_steady(*reloaded_at) + 3 * kLeastClockStep >= loaded_at_;
     return take_charge();
   }
   if (!in_charge_ && (!message || message->word != Word::kClosed)) {

@@ -11,7 +11,7 @@ namespace gslb {
 
 // A running gslbd that has saved its state and shared its premises, and is still answering.
 struct Predecessor {
-  // Blocks until it has. `settings` were read at `loaded_at` on the wall clock.
+  // Blocks until it has. `settings` were read at `loaded_at`.
   static Result<Predecessor> approach(const Settings& settings, Time loaded_at);
 
   HandoverChannel channel;

@@ -6,10 +6,12 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <iterator>
 #include <map>
 
 #include "base/log.h"
+#include "server/net/cpu_quota.h"
 #include "server/query/protocol.h"
 
 namespace gslb {
@@ -88,7 +90,8 @@ std::vector<SocketAddress> Sockets::addresses() const {
 
 unsigned worker_count(const NetSettings& settings) {
   if (settings.workers != 0) return settings.workers;
-  return std::min(uv_available_parallelism(), kMaxWorkers);
+  const double cores = std::min(uv_available_parallelism(), kMaxWorkers);
+  return static_cast<unsigned>(std::min(cores, std::ceil(cpu_quota().value_or(cores))));
 }
 
 Result<Sockets> open_sockets(const NetSettings& settings) {

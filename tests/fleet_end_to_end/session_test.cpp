@@ -73,6 +73,20 @@ class Sessions : public PrivateNetworkTest {
   Task after_listing_;  // Runs once.
 };
 
+TEST_F(Sessions, SayWhatAMemberWithoutItsGatewayLacks) {
+  const EtcdCluster etcd("http://127.0.0.1", 1, {"--enable-grpc-gateway=false"});
+  open({{etcd.url(0)}});
+  EXPECT_TRUE(meets("enable-grpc-gateway: true")) << problems_;
+}
+
+TEST_F(Sessions, GiveTheReasonInANewerMembersRefusal) {
+  const auto member = faulty_member({});
+  member->set_reply("/v3/lease/grant",
+                    {404, R"({"code": 5, "message": "etcdserver: lease not found"})"});
+  open({{"http://127.0.0.1:2379"}});
+  EXPECT_TRUE(meets("2379: etcdserver: lease not found (HTTP 404)\n")) << problems_;
+}
+
 TEST_F(Sessions, UseAClientCertificateAndKeepToTheirPrefix) {
   const TempFolder folder;
   const Certificate server(folder, "etcd");

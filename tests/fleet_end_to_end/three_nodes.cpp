@@ -68,7 +68,7 @@ std::string ThreeNodes::config_for(std::string_view address) const {
 }
 
 std::string ThreeNodes::configure(size_t node) {
-  std::string config = config_for(kAddresses[node]);
+  std::string config = config_for(kAddresses[node]) + setup_.rest + '\n';
   // Each starts at a member of its own, so that the loss of any member is some node's.
   if (setup_.in_fleet) {
     config += fmt::format("fleet: {{node: ns{}, etcd: ['{}', '{}', '{}']}}\n", node,
@@ -79,7 +79,10 @@ std::string ThreeNodes::configure(size_t node) {
 }
 
 void ThreeNodes::start(size_t node) {
-  const auto launch = [&] { nodes_[node].emplace(folders_[node], configure(node)); };
+  const auto launch = [&] {
+    nodes_[node].emplace(folders_[node], configure(node), Command(), options_[node],
+                         programs_[node]);
+  };
   if (node == kFarNode) return link_->on_far_side(launch);
   launch();
 }

@@ -37,6 +37,7 @@ class ThreeNodes : public PrivateNetworkTest {
     std::string load;  // The keys of region a's feed, if it has one.
     std::string probe = "interval: 200ms, timeout: 1s, cooldown: 200ms, max_cooldown: 400ms";
     bool in_fleet = true;
+    std::string rest;  // More top-level keys.
   };
 
   void SetUp() override;
@@ -72,6 +73,8 @@ class ThreeNodes : public PrivateNetworkTest {
   [[nodiscard]] bool all_come_to_vote() const;
 
   Setup setup_;
+  std::array<std::string, 3> programs_;  // Empty for this build's.
+  std::array<ProcessOptions, 3> options_;
   std::optional<VethLink> link_;
   std::array<std::unique_ptr<MockRegion>, 3> regions_;
   std::optional<EtcdCluster> etcd_;

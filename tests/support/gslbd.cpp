@@ -10,8 +10,9 @@
 namespace gslb::test {
 namespace {
 
-Command daemon_command(const std::string& config_path, const Command& flags) {
-  Command command{program_path("gslbd"), "-c", config_path};
+Command daemon_command(const std::string& program, const std::string& config_path,
+                       const Command& flags) {
+  Command command{program.empty() ? program_path("gslbd") : program, "-c", config_path};
   command.insert(command.end(), flags.begin(), flags.end());
   return command;
 }
@@ -23,9 +24,9 @@ bool has_sanitizer_report(const std::string& log) {
 }  // namespace
 
 Gslbd::Gslbd(const TempFolder& folder, std::string_view config, const Command& flags,
-             const ProcessOptions& options)
+             const ProcessOptions& options, const std::string& program)
     : config_path_(folder.write("gslbd.yaml", config)),
-      process_(daemon_command(config_path_, flags), options) {
+      process_(daemon_command(program, config_path_, flags), options) {
   if (!wait_for_log("serving")) throw std::runtime_error("gslbd did not start:\n" + log());
 }
 

@@ -13,9 +13,9 @@ namespace gslb::test {
 class Gslbd {
  public:
   // Writes `config` to gslbd.yaml in `folder`, which holds any files that it names and must outlive
-  // this. `flags` go on the command line.
+  // this. `flags` go on the command line. `program` is the path of another build.
   Gslbd(const TempFolder& folder, std::string_view config, const Command& flags = {},
-        const ProcessOptions& options = {});
+        const ProcessOptions& options = {}, const std::string& program = {});
   ~Gslbd();
 
   [[nodiscard]] const std::string& config_path() const { return config_path_; }

@@ -114,6 +114,11 @@ TEST_F(TtlProgram, SweepsInOrderOfTtl) {
               StartsWith("time_s,stale_share:5,stale_share:60\n0.000,1.000000,1.000000\n"));
 }
 
+TEST_F(TtlProgram, GivesEachCurveOfALongSweepItsOwnMark) {
+  EXPECT_THAT(ttl("sweep --ttls 5,10,20,30,60,120,300,600,3600").out,
+              AllOf(HasSubstr("● TTL 5 s"), HasSubstr("a TTL 3600 s")));
+}
+
 TEST_F(TtlProgram, NonsenseGetsOneLineThatNamesTheFlag) {
   const std::pair<std::string_view, std::string_view> cases[] = {
       {"model --ttl -5", "--ttl"},

@@ -133,6 +133,15 @@ TEST(OtherMoves, TheRegionThatASlowStartEmptiesHasNotFailed) {
   }
 }
 
+TEST(OtherMoves, AreNotSuspectedOfOneSharedEntryThatWasFilledBeforeTheDrill) {
+  const Stage stage{[](double, double time) { return time < 50 ? "east" : "west"; }};
+  DrillLog log = watch_until(stage, 100);
+  log.ready_at = kWatchBegins + 45s;
+  log.watches.resize(1);
+  log.watches[0].subnet = *Prefix::parse("10.0.0.0/24");
+  EXPECT_FALSE(analyse(log, std::nullopt).value().doubtful);
+}
+
 TEST(OtherMoves, DoNotSetBackTheClockOfAFailureThatWeStarted) {
   DrillLog log = watch_until({sheds_then_fails}, 160);
   log.ready_at = log.failed_at = kWatchBegins + 116s;

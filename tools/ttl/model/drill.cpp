@@ -54,9 +54,9 @@ std::optional<Stay> stay_at(const std::string& target, const Watch& watch) {
 // The nameservers' ceasing to give out a target.
 struct Withdrawal {
   Time at = kNever;
-  Time moves_from{};     // Those before this had another cause.
-  bool gradual = false;  // Such moves led up to it.
-  bool before_ready = false;
+  Time moves_from{};          // Those before this had another cause.
+  bool gradual = false;       // Such moves led up to it.
+  bool before_ready = false;  // Nobody was seen to be given it once the drill could start.
 };
 
 // The witnesses are all a nameserver's, or all resolvers'.
@@ -125,7 +125,11 @@ std::optional<Drill> drill_of(const std::string& target, bool named, const Drill
   if (drill.moves.empty()) return std::nullopt;
   if (named) return drill;
   if (withdrawal->gradual && drill.earlier_moves >= drill.moves.size()) return std::nullopt;
-  drill.doubtful = !drill.from_failure && (withdrawal->gradual || withdrawal->before_ready);
+  // Slow start gives each subnet a cache entry. One that many share may just not have been due.
+  const bool decided_singly =
+      std::ranges::any_of(drill.moves, [](const Move& move) { return move.entry == move.subnet; });
+  drill.doubtful =
+      !drill.from_failure && (withdrawal->gradual || (withdrawal->before_ready && decided_singly));
   return drill;
 }
 

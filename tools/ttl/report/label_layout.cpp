@@ -9,7 +9,7 @@
 namespace gslb::ttl {
 namespace {
 
-constexpr double kStep = 6;
+constexpr double kStep = 9;
 constexpr double kPointClearance = 6;
 constexpr double kLineClearance = 2;
 // Each is worth so many pixels of distance.

@@ -67,9 +67,10 @@ class Drawing {
   }
 
   [[nodiscard]] std::string stroke_of(size_t index) const {
-    const bool dashed = chart_.series[index].dashed || index >= kColours.size();
+    constexpr std::array kDashes{"", "6 4", "2 3", "10 3 2 3", "14 4"};
+    const size_t dash = chart_.series[index].dashed ? 1 : index / kColours.size() % kDashes.size();
     return fmt::format(R"(stroke="{}" stroke-width="2"{})", kColours[index % kColours.size()],
-                       dashed ? R"( stroke-dasharray="6 4")" : "");
+                       dash > 0 ? fmt::format(R"( stroke-dasharray="{}")", kDashes[dash]) : "");
   }
 
   void line(double x1, double y1, double x2, double y2, std::string_view stroke) {
@@ -100,9 +101,10 @@ class Drawing {
       const double x = x_of(tick.at);
       line(x, kBottom, x, kBottom + 5, kAxis);
       const double half = width_of(tick.label) / 2;
-      if (x - half < free_from || x + half > kWidth) continue;
-      text(x, kBottom + 20, "middle", tick.label);
-      free_from = x + half + kDigitWidth;
+      const double middle = std::min(x, kWidth - half);
+      if (middle - half < free_from) continue;
+      text(middle, kBottom + 20, "middle", tick.label);
+      free_from = middle + half + kDigitWidth;
     }
     text((kLeft + kRight) / 2, kBottom + 42, "middle", chart_.x_axis.label);
     text(-(kTop + kBottom) / 2, 14, "middle", chart_.y_axis.label, " transform=\"rotate(-90)\"");

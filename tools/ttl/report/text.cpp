@@ -19,6 +19,12 @@ constexpr int kRowsPerTick = 2;
 constexpr size_t kGutter = 10;
 constexpr std::array kGlyphs{"●", "○", "×", "+", "◆", "△", "■", "◇"};
 
+std::string_view glyph_of(size_t series) {
+  constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz";
+  if (series < kGlyphs.size()) return kGlyphs[series];
+  return kLetters.substr((series - kGlyphs.size()) % kLetters.size(), 1);
+}
+
 std::string repeated(std::string_view glyph, size_t count) {
   std::string text;
   while (count-- > 0) text += glyph;
@@ -69,7 +75,7 @@ void plot(Canvas& canvas, const Chart& chart, size_t index, double x_end, double
   for (int column = 0; column < kPlotColumns; ++column) {
     if (!shown[column]) continue;
     const auto row = std::lround(*shown[column] / y_end * static_cast<double>(canvas.size() - 1));
-    canvas[row][column] = kGlyphs[index % kGlyphs.size()];
+    canvas[row][column] = glyph_of(index);
   }
 }
 
@@ -107,7 +113,7 @@ std::string chart_text(const Chart& chart) {
 
   std::vector<std::string> legend;
   for (const Series& series : chart.series) {
-    legend.push_back(fmt::format("{} {}", kGlyphs[legend.size() % kGlyphs.size()], series.name));
+    legend.push_back(fmt::format("{} {}", glyph_of(legend.size()), series.name));
   }
   return text + wrapped(legend, "   ", kGutter + 1);
 }

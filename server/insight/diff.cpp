@@ -35,24 +35,35 @@ std::string address_list(const std::vector<IpAddress>& addresses) {
   return join(texts, " ");
 }
 
-// The settings that clients can notice, as text.
-std::map<std::string, std::string> visible_settings(ServiceIn side) {
+struct VisibleSetting {
+  VisibleSetting(std::string words, uint32_t share = 1) : text(std::move(words)), weight(share) {}
+
+  [[nodiscard]] std::string in_full() const {
+    return weight == 1 ? text : fmt::format("{} weight {}", text, weight);
+  }
+  bool operator==(const VisibleSetting&) const = default;
+
+  std::string text;
+  uint32_t weight;  // Of an endpoint.
+};
+
+// The settings that clients can notice.
+std::map<std::string, VisibleSetting> visible_settings(ServiceIn side) {
   const Service& service = side.service();
   constexpr std::array kAllDownNames{"open", "servfail", ""};
-  std::map<std::string, std::string> settings{
+  std::map<std::string, VisibleSetting> settings{
       {"ttl", format_duration(service.ttl)},
       {"min_ttl", format_duration(service.min_ttl)},
       {"policy", std::string(to_string(service.policy))},
       {"priority", std::string(to_string(service.priority))},
-      {"address_hints", service.address_hints ? "true" : "false"},
+      {"address_hints", std::string(service.address_hints ? "true" : "false")},
       {"all_down",
        kAllDownNames.at(static_cast<size_t>(service.all_down)) + address_list(service.fallback)}};
   for (const Endpoint& endpoint : service.endpoints) {
     const std::string& region = side.situation.plan().regions[endpoint.region].name;
     const std::string name = endpoint.name == region ? region : region + "/" + endpoint.name;
-    settings["endpoint " + name] =
-        endpoint.cname + address_list(endpoint.addresses) +
-        (endpoint.weight == 1 ? "" : fmt::format(" weight {}", endpoint.weight));
+    settings.try_emplace("endpoint " + name, endpoint.cname + address_list(endpoint.addresses),
+                         endpoint.weight);
   }
   return settings;
 }
@@ -62,15 +73,18 @@ CheckId probe_identity(const Service& service) {
 }
 
 json changed_settings(ServiceIn before, ServiceIn after) {
-  Pairs<std::string> settings;
+  Pairs<VisibleSetting> settings;
   for (const auto& [name, value] : visible_settings(before)) settings[name][0] = value;
   for (const auto& [name, value] : visible_settings(after)) settings[name][1] = value;
   json changes = json::array();
   for (const auto& [name, sides] : settings) {
     if (sides[0] == sides[1]) continue;
     changes.push_back({{"setting", name},
-                       {"from", sides[0] ? json(*sides[0]) : json()},
-                       {"to", sides[1] ? json(*sides[1]) : json()}});
+                       {"from", sides[0] ? json(sides[0]->in_full()) : json()},
+                       {"to", sides[1] ? json(sides[1]->in_full()) : json()}});
+    if (sides[0] && sides[1] && sides[0]->text == sides[1]->text) {
+      changes.back()["weight"] = {{"from", sides[0]->weight}, {"to", sides[1]->weight}};
+    }
   }
   if (probe_identity(before.service()) != probe_identity(after.service())) {
     changes.push_back({{"setting", "probe"}, {"from", nullptr}, {"to", nullptr}});

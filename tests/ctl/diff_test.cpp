@@ -104,6 +104,25 @@ TEST_F(DiffOf, WeightsWithinARegionGivesTheShareThatMoves) {
   EXPECT_THAT(text(blue_and_green(9, 1), blue_and_green(90, 10)), Not(HasSubstr("would move")));
 }
 
+TEST_F(DiffOf, OneWeightInServicesWithTheirOwnAddressesIsOneLine) {
+  const auto layout = [](int blue) {
+    Layout both = blue_and_green(blue, 1);
+    both.more_services = fmt::format(
+        "b.example.com: {{endpoints: [{{region: america, name: blue, weight: {}, addresses: "
+        "[10.9.0.1]}},"
+        "{{region: america, name: green, addresses: [10.9.0.2]}}, {{region: europe, addresses: "
+        "[10.9.0.3]}}]}}",
+        blue);
+    return both;
+  };
+  EXPECT_THAT(
+      text(layout(9), layout(1)),
+      HasSubstr("  app.example.com\n  b.example.com\n  endpoint america/blue: weight 9 -> 1\n"));
+  EXPECT_EQ(services(layout(9), layout(1))[1]["settings"], json::parse(R"([{
+    "setting": "endpoint america/blue", "from": "10.9.0.1 weight 9", "to": "10.9.0.1",
+    "weight": {"from": 9, "to": 1}}])"));
+}
+
 TEST_F(DiffOf, WeightsInARegionThatOnlyANetworkUsesNamesTheNetwork) {
   Layout before = blue_and_green(1, 0);
   Layout after = blue_and_green(0, 1);

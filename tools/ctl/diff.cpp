@@ -15,6 +15,10 @@ constexpr size_t kMostRowsListed = 15;
 
 std::string describe_setting(const Json& change) {
   const std::string name = text_at(change, "setting");
+  if (const auto weight = change.find("weight"); weight != change.end()) {
+    return fmt::format("{}: weight {} -> {}", name, text_at(*weight, "from"),
+                       text_at(*weight, "to"));
+  }
   const std::string from = text_at(change, "from");
   const std::string to = text_at(change, "to");
   if (from.empty())
@@ -86,15 +90,27 @@ void print_moves(const Json& service, bool list_all, Screen& screen) {
 
 using Services = std::vector<const Json*>;
 
-// Those that agree in all these fields, in the order of the first of each.
+std::vector<std::string> describe_settings(const Json& service) {
+  std::vector<std::string> lines;
+  for (const Json& change : service.at("settings")) lines.push_back(describe_setting(change));
+  return lines;
+}
+
+std::vector<std::string> all_moves(const Json& service) {
+  std::vector<std::string> parts;
+  for (const char* field : {"moved", "countries", "networks", "within_regions"}) {
+    parts.push_back(service.value(field, Json()).dump());
+  }
+  return parts;
+}
+
+// In the order of the first of each group.
 std::vector<Services> alike_in(const Services& services,
-                               std::initializer_list<const char*> fields) {
+                               std::vector<std::string> (*aspect)(const Json&)) {
   std::vector<Services> groups;
-  std::map<std::string, size_t> positions;
+  std::map<std::vector<std::string>, size_t> positions;
   for (const Json* service : services) {
-    std::string key;
-    for (const char* field : fields) key += service->value(field, Json()).dump();
-    const auto [position, is_new] = positions.try_emplace(std::move(key), groups.size());
+    const auto [position, is_new] = positions.try_emplace(aspect(*service), groups.size());
     if (is_new) groups.emplace_back();
     groups[position->second].push_back(service);
   }
@@ -111,14 +127,13 @@ void print_settings(const Services& alike, bool list_all, Screen& screen) {
     for (const Json* service : alike) names.rows.push_back({"  " + text_at(*service, "service")});
     print_first_rows(std::move(names), "more", list_all, screen);
   }
-  for (const Json& change : first.at("settings")) screen.line("  " + describe_setting(change));
+  for (const std::string& setting : describe_settings(first)) screen.line("  " + setting);
 }
 
 void print_changed(const Services& changed, bool list_all, Screen& screen) {
-  for (const Services& moved_alike :
-       alike_in(changed, {"moved", "countries", "networks", "within_regions"})) {
+  for (const Services& moved_alike : alike_in(changed, all_moves)) {
     screen.gap();
-    const std::vector<Services> set_alike = alike_in(moved_alike, {"settings"});
+    const std::vector<Services> set_alike = alike_in(moved_alike, describe_settings);
     for (const Services& services : set_alike) print_settings(services, list_all, screen);
     if (set_alike.size() > 1) {
       screen.line(fmt::format("in each of these {} services:", moved_alike.size()), Tone::kStrong);

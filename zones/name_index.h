@@ -54,6 +54,13 @@ class NameIndex {
     return entries_.size() + slots_.size() * sizeof(Slot);
   }
 
+  // Unkeyed, which is safe because only the operator's names are ever inserted.
+  static uint32_t hash_key(Bytes key) noexcept {
+    return key.size() >= sizeof(uint64_t)   ? hash_words<uint64_t>(key)
+           : key.size() >= sizeof(uint32_t) ? hash_words<uint32_t>(key)
+                                            : stable_hash(to_chars(key));
+  }
+
  private:
   static constexpr Entry kVacant = UINT32_MAX;
   static constexpr size_t kKeyOffset = sizeof(uint32_t) + 1;
@@ -62,13 +69,6 @@ class NameIndex {
     uint32_t hash = 0;
     Entry entry = kVacant;
   };
-
-  // Unkeyed, which is safe because only the operator's names are ever inserted.
-  static uint32_t hash_key(Bytes key) noexcept {
-    return key.size() >= sizeof(uint64_t)   ? hash_words<uint64_t>(key)
-           : key.size() >= sizeof(uint32_t) ? hash_words<uint32_t>(key)
-                                            : stable_hash(to_chars(key));
-  }
 
   // The last word overlaps the one before, so as not to read past the key.
   template <typename Word>

@@ -69,10 +69,12 @@ using RRsetList = PackedRange<RRsetPacking>;
 class Node {
  public:
   struct Header {
-    uint32_t size;  // Of the RRsetList that follows.
-    bool is_cut;    // It has NS records and is not the apex.
-    bool has_dname;
-    bool is_occluded;  // It lies below a cut or a DNAME, so it can only be glue.
+    uint32_t size;        // Of the RRsetList that follows.
+    uint32_t is_cut : 1;  // It has NS records and is not the apex.
+    uint32_t has_dname : 1;
+    uint32_t is_occluded : 1;  // It lies below a cut or a DNAME, so it can only be glue.
+    uint32_t has_service : 1;  // Even one that supplies no RRset.
+    uint32_t children : 28;    // The names that exist one label below it.
   };
 
   explicit Node(const uint8_t* packed) noexcept : packed_(packed) {}
@@ -80,6 +82,18 @@ class Node {
   [[nodiscard]] bool is_cut() const noexcept { return header().is_cut; }
   [[nodiscard]] bool has_dname() const noexcept { return header().has_dname; }
   [[nodiscard]] bool is_occluded() const noexcept { return header().is_occluded; }
+  [[nodiscard]] bool hides_descendants() const noexcept {
+    return is_cut() || has_dname() || is_occluded();
+  }
+  [[nodiscard]] bool has_service() const noexcept { return header().has_service; }
+  [[nodiscard]] uint32_t child_count() const noexcept { return header().children; }
+  [[nodiscard]] Bytes packed() const noexcept { return {packed_, sizeof(Header) + header().size}; }
+
+  static void add_children(uint8_t* packed, uint32_t count) noexcept {
+    auto header = unpack<Header>(packed);
+    header.children += count;
+    std::memcpy(packed, &header, sizeof header);
+  }
 
   // In order of type.
   [[nodiscard]] RRsetList rrsets() const noexcept {
@@ -90,6 +104,11 @@ class Node {
       if (rrset.type == type) return rrset;
     }
     return std::nullopt;
+  }
+  [[nodiscard]] size_t record_count() const noexcept {
+    size_t count = 0;
+    for (const RRset rrset : rrsets()) count += rrset.rdatas.count();
+    return count;
   }
   // The one that steers it, if any does.
   [[nodiscard]] std::optional<uint32_t> service() const noexcept {

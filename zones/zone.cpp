@@ -4,34 +4,60 @@
 #include <utility>
 
 #include "zones/rdata.h"
+#include "zones/zone_overlay.h"
 
 namespace gslb {
+namespace {
+
+RRset negative_soa_of(Node apex) {
+  RRset soa = apex.get(RecordType::kSoa);
+  soa.ttl = std::min(soa.ttl, soa_numbers(soa.rdatas.front()).minimum);
+  return soa;
+}
+
+}  // namespace
 
 Zone::Zone(NameView origin, NameIndex names, std::vector<uint8_t> nodes,
-           std::shared_ptr<const KeySchedule> keys)
+           std::shared_ptr<const KeySchedule> keys, ZoneSource source, size_t draft_size)
     : origin_(origin.wire().begin(), origin.wire().end()),
       names_(std::move(names)),
       nodes_(std::move(nodes)),
       keys_(std::move(keys)),
-      negative_soa_(apex().get(RecordType::kSoa)) {
-  negative_soa_.ttl =
-      std::min(negative_soa_.ttl, soa_numbers(negative_soa_.rdatas.front()).minimum);
+      apex_(nodes_.data()),
+      negative_soa_(negative_soa_of(apex_)),
+      source_(std::make_shared<const ZoneSource>(std::move(source))),
+      draft_size_(draft_size) {
   for_each_node([this](NameView name, Node node) {
     longest_name_ = std::max(longest_name_, name.size());
     has_wildcards_ = has_wildcards_ || name.is_wildcard();
-    for (const RRset rrset : node.rrsets()) record_count_ += rrset.rdatas.count();
+    record_count_ += node.record_count();
   });
 }
 
+Zone::Zone(const Zone& before, const Zone& excerpt, ZoneOverlay overlay, size_t record_count)
+    : origin_(before.origin_),
+      overlay_(std::make_shared<const ZoneOverlay>(std::move(overlay))),
+      keys_(before.keys_),
+      apex_(*overlay_->find(origin())),
+      negative_soa_(negative_soa_of(apex_)),
+      record_count_(record_count),
+      longest_name_(std::max(before.longest_name_, excerpt.longest_name_)),
+      has_wildcards_(before.has_wildcards_ || excerpt.has_wildcards_),
+      source_(before.source_),
+      draft_size_(before.draft_size_ + excerpt.draft_size_) {}
+
 std::optional<Node> Zone::find(NameView name) const noexcept {
   if (name.size() > longest_name_) return std::nullopt;
+  if (overlay_) [[unlikely]]
+    return overlay_->find(name);
   const auto offset = names_.find(name.labels_before(origin_.size()));
   if (!offset) return std::nullopt;
   return Node(&nodes_[*offset]);
 }
 
 void Zone::prefetch(NameView name) const noexcept {
-  __builtin_prefetch(names_.likely_slot(name.labels_before(origin_.size())));
+  const NameIndex& names = overlay_ ? overlay_->base().names_ : names_;
+  __builtin_prefetch(names.likely_slot(name.labels_before(origin_.size())));
 }
 
 // Upwards from the name, since most queries are for names that exist. Passing over occluded nodes
@@ -60,6 +86,7 @@ std::optional<Node> Zone::find_wildcard(NameView encloser) const noexcept {
 }
 
 void Zone::for_each_node(const std::function<void(NameView, Node)>& visit) const {
+  if (overlay_) return overlay_->for_each_node(visit);
   names_.for_each([&](NameIndex::Entry entry) {
     visit(Name(names_.key(entry), origin()), Node(&nodes_[names_.value(entry)]));
   });

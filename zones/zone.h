@@ -4,8 +4,10 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "base/diagnostics.h"
 #include "zones/name.h"
 #include "zones/name_index.h"
 #include "zones/node.h"
@@ -14,6 +16,7 @@
 namespace gslb {
 
 class KeySchedule;
+class ZoneOverlay;
 
 // Where a name leads in a zone (RFC 1034 §4.3.2, step 3).
 struct Match {
@@ -30,18 +33,29 @@ struct Match {
   size_t encloser_size;  // Of the longest ancestor, or the name itself, that exists.
 };
 
-// A valid zone, made by ZoneBuilder. Immutable, so that any thread may read it. The names that it
-// gives and takes are folded, and those that it takes must be within its origin.
+// What a ZoneBuilder was told of where the zone comes from.
+struct ZoneSource {
+  SourceLocation declared_at;
+  std::vector<std::string> files;
+};
+
+// A valid zone: packed by ZoneBuilder, or else an overlay that edit_zones() laid on one that was.
+// Immutable, so that any thread may read it. The names that it gives and takes are folded, and
+// those that it takes must be within its origin.
 class Zone {
  public:
   [[nodiscard]] NameView origin() const noexcept { return NameView(origin_); }
-  [[nodiscard]] Node apex() const noexcept { return Node(nodes_.data()); }
+  [[nodiscard]] Node apex() const noexcept { return apex_; }
   // Steered RRsets hold no records, and are not counted.
   [[nodiscard]] size_t record_count() const noexcept { return record_count_; }
   // The SOA with the TTL that it has in a negative answer (RFC 2308 §3).
   [[nodiscard]] const RRset& negative_soa() const noexcept { return negative_soa_; }
   // Null unless the zone is signed.
   [[nodiscard]] const KeySchedule* keys() const noexcept { return keys_.get(); }
+  // What it was read from, in the order of ZoneBuilder::add_file(). Edits leave it as it is.
+  [[nodiscard]] const std::vector<std::string>& files() const noexcept { return source_->files; }
+  // Null while it is packed.
+  [[nodiscard]] const ZoneOverlay* overlay() const noexcept { return overlay_.get(); }
 
   [[nodiscard]] Match match(NameView name) const noexcept;
   // Exactly this name, even if it is occluded.
@@ -55,21 +69,30 @@ class Zone {
 
   // `nodes` holds packed Nodes, the apex first; `names` maps the labels before `origin` to them.
   Zone(NameView origin, NameIndex names, std::vector<uint8_t> nodes,
-       std::shared_ptr<const KeySchedule> keys);
+       std::shared_ptr<const KeySchedule> keys, ZoneSource source, size_t draft_size);
+  // `before`, once `overlay` has taken in the nodes of `excerpt`.
+  Zone(const Zone& before, const Zone& excerpt, ZoneOverlay overlay, size_t record_count);
   Zone(const Zone&) = delete;
   Zone& operator=(const Zone&) = delete;
 
  private:
+  friend class ZoneEditor;
+
   [[nodiscard]] std::optional<Node> find_wildcard(NameView encloser) const noexcept;
 
   std::vector<uint8_t> origin_;
-  NameIndex names_;
+  std::shared_ptr<const ZoneOverlay> overlay_;
+  NameIndex names_;  // This and `nodes_` are empty under an overlay.
   std::vector<uint8_t> nodes_;
   std::shared_ptr<const KeySchedule> keys_;
+  Node apex_;
   RRset negative_soa_;
   size_t record_count_ = 0;
+  // These two only spare lookups, so they stay as they are when names are removed.
   size_t longest_name_ = 0;
   bool has_wildcards_ = false;
+  std::shared_ptr<const ZoneSource> source_;
+  size_t draft_size_;  // At least what would count towards ZoneBuilder::kMaxBytes.
 };
 
 }  // namespace gslb

@@ -134,6 +134,13 @@ void ZoneBuilder::add_steered(SteeredName steered) {
   draft_->steered.emplace(entry, std::move(steered));
 }
 
+void ZoneBuilder::add_non_terminal(NameView name) {
+  CHECK(name.is_within(origin()));
+  intern(*draft_, Name::folded(name));
+}
+
+void ZoneBuilder::mark_excerpt() { draft_->is_excerpt = true; }
+
 void ZoneBuilder::mark_incomplete() { draft_->is_incomplete = true; }
 
 std::shared_ptr<const Zone> ZoneBuilder::finish(Diagnostics& diagnostics) {

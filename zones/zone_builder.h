@@ -51,6 +51,10 @@ class ZoneBuilder {
   bool add(const Record& record, RecordSource source = {});
   // The name must be within the origin.
   void add_steered(SteeredName steered);
+  // Makes a name within the origin exist, as names below it would.
+  void add_non_terminal(NameView name);
+  // Says that names have been left out, so finish() does not look for nameservers' addresses.
+  void mark_excerpt();
   // Says that records were lost to errors reported elsewhere. finish() then gives null, and is
   // silent about what the zone lacks.
   void mark_incomplete();

@@ -27,6 +27,14 @@ bool has_address(const Zone& zone, NameView host) {
   return node && (node->find(RecordType::kA) || node->find(RecordType::kAaaa));
 }
 
+ZoneSource source_of(const ZoneDraft& draft) {
+  ZoneSource source{.declared_at = draft.files.front()};
+  for (const SourceLocation& added : std::span(draft.files).subspan(1)) {
+    source.files.push_back(added.file);
+  }
+  return source;
+}
+
 class ZoneCompiler {
  public:
   ZoneCompiler(ZoneDraft& draft, Diagnostics& diagnostics)
@@ -46,9 +54,14 @@ class ZoneCompiler {
     });
     if (draft_.is_incomplete || diagnostics_.error_count() > errors_before) return nullptr;
 
-    auto zone = std::make_shared<const Zone>(draft_.origin, std::move(draft_.names),
-                                             std::move(packed_), draft_.keys);
-    warn_of_missing_addresses(*zone);
+    // One more name may double the index.
+    const size_t draft_size = draft_.records.memory_size() + 2 * draft_.names.memory_size();
+    auto zone =
+        std::make_shared<const Zone>(draft_.origin, std::move(draft_.names), std::move(packed_),
+                                     draft_.keys, source_of(draft_), draft_size);
+    for (const LoadedRecord& record : nameservers_) {
+      check_nameserver(*zone, NameView(record.rdata), draft_.locate(record.source), diagnostics_);
+    }
     return zone;
   }
 
@@ -57,7 +70,8 @@ class ZoneCompiler {
     const Bytes labels = draft_.names.key(entry);
     node_.name = Name(labels, draft_.origin);
     node_.is_apex = labels.empty();
-    node_.is_occluded = !node_.is_apex && hides_descendants(labels.subspan(labels[0] + 1));
+    node_.is_occluded = false;
+    if (!node_.is_apex) join_parent(labels.subspan(labels[0] + 1));
     const auto steered = draft_.steered.find(entry);
     node_.steered = steered == draft_.steered.end() ? nullptr : &steered->second;
 
@@ -72,11 +86,11 @@ class ZoneCompiler {
     node_.is_cut = !node_.is_apex && node_.find(RecordType::kNs) != nullptr;
   }
 
-  [[nodiscard]] bool hides_descendants(Bytes labels) const {
-    const auto offset = draft_.names.find(labels);
+  void join_parent(Bytes parent_labels) {
+    const auto offset = draft_.names.find(parent_labels);
     CHECK(offset);
-    const Node node(&packed_[*offset]);
-    return node.is_cut() || node.has_dname() || node.is_occluded();
+    node_.is_occluded = Node(&packed_[*offset]).hides_descendants();
+    Node::add_children(&packed_[*offset], 1);
   }
 
   // By type, and then in the order of adding.
@@ -94,7 +108,7 @@ class ZoneCompiler {
     const RecordType type = records.front().type;
     const uint32_t ttl = settle_ttl(records);
     node_.rrsets.push_back({type, ttl, sort_without_duplicates(records)});
-    if (type != RecordType::kNs || node_.is_occluded) return;
+    if (type != RecordType::kNs || node_.is_occluded || draft_.is_excerpt) return;
     for (const LoadedRecord& record : node_.rrsets.back().records) {
       if (NameView(record.rdata).is_within(draft_.origin)) nameservers_.push_back(record);
     }
@@ -121,7 +135,8 @@ class ZoneCompiler {
     const Node::Header header{.size = static_cast<uint32_t>(packed_.size() - start - sizeof header),
                               .is_cut = node_.is_cut,
                               .has_dname = node_.find(RecordType::kDname) != nullptr,
-                              .is_occluded = node_.is_occluded};
+                              .is_occluded = node_.is_occluded,
+                              .has_service = node_.steered != nullptr};
     std::memcpy(&packed_[start], &header, sizeof header);
   }
 
@@ -151,17 +166,6 @@ class ZoneCompiler {
     }
   }
 
-  void warn_of_missing_addresses(const Zone& zone) {
-    for (const LoadedRecord& record : nameservers_) {
-      const NameView host(record.rdata);
-      if (has_address(zone, host)) continue;
-      diagnostics_.warning(draft_.locate(record.source),
-                           fmt::format("the nameserver {} is inside the zone, but has no A or AAAA "
-                                       "record there",
-                                       host.to_string()));
-    }
-  }
-
   ZoneDraft& draft_;
   Diagnostics& diagnostics_;
   std::vector<uint8_t> packed_;
@@ -175,6 +179,15 @@ class ZoneCompiler {
 
 std::shared_ptr<const Zone> compile_zone(ZoneDraft& draft, Diagnostics& diagnostics) {
   return ZoneCompiler(draft, diagnostics).compile();
+}
+
+void check_nameserver(const Zone& zone, NameView host, const SourceLocation& where,
+                      Diagnostics& diagnostics) {
+  if (!host.is_within(zone.origin()) || has_address(zone, host)) return;
+  diagnostics.warning(where,
+                      fmt::format("the nameserver {} is inside the zone, but has no A or AAAA "
+                                  "record there",
+                                  host.to_string()));
 }
 
 }  // namespace gslb

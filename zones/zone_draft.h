@@ -62,11 +62,16 @@ struct ZoneDraft {
   NameIndex::Entry last_entry = 0;
   uint32_t run = 0;
   size_t record_count = 0;
+  bool is_excerpt = false;
   bool is_incomplete = false;
   bool is_presigned = false;
 };
 
 // Checks each name's records together, and packs them. Null after an error.
 std::shared_ptr<const Zone> compile_zone(ZoneDraft& draft, Diagnostics& diagnostics);
+
+// Warns if `host`, which an NS record at `where` names, is within the zone but has no address.
+void check_nameserver(const Zone& zone, NameView host, const SourceLocation& where,
+                      Diagnostics& diagnostics);
 
 }  // namespace gslb

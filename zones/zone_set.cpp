@@ -5,18 +5,37 @@
 namespace gslb {
 
 void ZoneSet::add(std::shared_ptr<const Zone> zone) {
-  CHECK(by_origin_.insert(zone->origin().wire(), zones_.size()).is_new);
+  const size_t position = zones_.size();
+  CHECK(by_origin_.edit().insert(zone->origin().wire(), position).is_new);
   origin_sizes_[zone->origin().size()] = true;
-  zones_.push_back(std::move(zone));
+  zones_.items_.edit(position) = std::move(zone);
+}
+
+void ZoneSet::replace(std::shared_ptr<const Zone> zone) {
+  const size_t position = position_of(*zone);
+  zones_.items_.edit(position) = std::move(zone);
 }
 
 const Zone* ZoneSet::find(NameView name) const noexcept {
   for (;; name = name.parent()) {
     if (origin_sizes_[name.size()]) {
-      if (const auto position = by_origin_.find(name.wire())) return zones_[*position].get();
+      if (const auto position = by_origin_->find(name.wire())) return zones_[*position].get();
     }
     if (name.is_root()) return nullptr;
   }
+}
+
+size_t ZoneSet::position_of(const Zone& zone) const {
+  const auto position = by_origin_->find(zone.origin().wire());
+  CHECK(position);
+  return *position;
+}
+
+void report_outside_zones(const SteeredName& steered, Diagnostics& diagnostics) {
+  diagnostics.error(
+      steered.where,
+      fmt::format("the service {} is outside every zone; add its zone under \"zones\"",
+                  Name::folded(steered.name).to_string()));
 }
 
 ZoneBuilder* ZoneSetBuilder::add_zone(NameView origin, const SourceLocation& where) {
@@ -36,10 +55,7 @@ void ZoneSetBuilder::add_steered(SteeredName steered) {
     }
     if (name.is_root()) break;
   }
-  diagnostics_.error(
-      steered.where,
-      fmt::format("the service {} is outside every zone; add its zone under \"zones\"",
-                  folded.to_string()));
+  report_outside_zones(steered, diagnostics_);
 }
 
 ZoneSet ZoneSetBuilder::finish() {

@@ -63,6 +63,15 @@ Explanation explain_checks(std::span<const CheckView> checks) {
   return explanation;
 }
 
+std::optional<Time> first_failure(std::span<const CheckView> checks) {
+  std::optional<Time> first;
+  for (const CheckView& check : checks) {
+    const std::optional<Time> since = check.status.failing_since;
+    if (since) first = std::min(*since, first.value_or(kNever));
+  }
+  return first;
+}
+
 Explanation explain_health(const ServerView& view, const Endpoint& endpoint,
                            const EndpointSurvey& survey) {
   if (survey.health == Showing::kEjected) {
@@ -71,7 +80,9 @@ Explanation explain_health(const ServerView& view, const Endpoint& endpoint,
                 fmt::format("ejected until {}: {:.0f}% of the region's requests failed",
                             format_rfc3339(to_wall(outlier.until)), outlier.error_ratio * 100)};
   }
-  return explain_checks(survey.checks);
+  Explanation explanation = explain_checks(survey.checks);
+  if (survey.health == Showing::kFailing) explanation.since = first_failure(survey.checks);
+  return explanation;
 }
 
 Explanation explain_state(const ServerView& view, const Service& service, const Endpoint& endpoint,

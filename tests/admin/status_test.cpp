@@ -11,6 +11,21 @@ using ::testing::Not;
 
 const std::set<std::string> kIndiasAddresses{"192.0.2.2", "2001:db8::2"};
 
+TEST(StatusOfHealth, AnEndpointIsFailingSinceItsFirstFailedProbe) {
+  Watched server;
+  server.pass(10min);
+  server.failing = {"192.0.2.2"};
+  const Time limit = server.now() + 1min;
+  while (server.endpoint(kIndia)["state"] == "up" && server.now() < limit) server.pass(250ms);
+  const Time first_failure = server.now();
+  ASSERT_EQ(server.endpoint(kIndia)["state"], "failing");
+  while (server.endpoint(kIndia)["state"] == "failing" && server.now() < limit) {
+    EXPECT_EQ(server.endpoint(kIndia)["since"], time_json(first_failure));
+    server.pass(250ms);
+  }
+  EXPECT_EQ(server.endpoint(kIndia)["since"], time_json(server.now())) << "it is degraded";
+}
+
 TEST(StatusOfDrains, AnEndpointWarmsUpAfterAnUndrainAndIsNotDrained) {
   for (const double percent : {90, 100}) {
     Watched server;

@@ -80,7 +80,8 @@ Cell state_and_health(const Json& subject) {
 std::string partial_drain(const Json& subject) {
   const double percent = subject.value("drained_percent", 0.0);
   if (percent <= 0 || subject.at("state") == "drained") return "";
-  return fmt::format("{:.0f}% drained", std::clamp(percent, 1.0, 99.0));
+  if (percent < 1) return "under 1% drained";
+  return fmt::format("{:.0f}% drained", std::min(percent, 99.0));
 }
 
 Cell feed_age(const Json& feed) {

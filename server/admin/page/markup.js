@@ -89,7 +89,8 @@ export function drainedPart(drained) {
  * @returns {string}
  */
 export function percent(share) {
-  return share === null ? '–' : `${Math.round(share * 100)}%`;
+  if (share === null) return '–';
+  return `${share > 0 && share < 0.01 ? Number((share * 100).toFixed(2)) : Math.round(share * 100)}%`;
 }
 
 /**

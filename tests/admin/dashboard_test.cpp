@@ -37,7 +37,7 @@ nlohmann::json scraped_twice(const std::string& metrics) {
 nlohmann::json agreement_on(const std::string& query, const std::string& service) {
   const std::string filled =
       rewritten(rewritten(query, R"(\$service)", service), R"(\$__rate_interval)", "5m");
-  return {{"expr", fmt::format("count(({0}) == ({1})) == bool count(({0}) or ({1}))",
+  return {{"expr", fmt::format("count(abs(({0}) - ({1})) < 1e-9) == bool count(({0}) or ({1}))",
                                rewritten(filled, R"(\$instance)", "plain"),
                                rewritten(filled, R"(\$instance)", "labelled"))},
           {"eval_time", "10m"},

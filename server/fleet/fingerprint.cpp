@@ -66,11 +66,15 @@ Digest digest_of(const Service& service, const Plan& plan) {
   return digest;
 }
 
-Digest digest_of(const ProbeSettings& probe) {
+Digest digest_of(const ProbeSettings& probe, std::string_view service) {
   const auto& [request, timing] = probe;
-  Digest digest(request.type, request.port, request.host, request.method, request.path,
-                request.expect_body, request.grpc_service, timing.interval, timing.recheck,
-                timing.timeout, timing.fall, timing.rise, timing.cooldown, timing.max_cooldown);
+  // Every release must give the same digest, and 0.1.0 gives a tcp probe its service's name.
+  if (service.starts_with("*.")) service.remove_prefix(2);
+  const std::string_view host =
+      request.type == ProbeType::kTcp ? service : std::string_view(request.host);
+  Digest digest(request.type, request.port, host, request.method, request.path, request.expect_body,
+                request.grpc_service, timing.interval, timing.recheck, timing.timeout, timing.fall,
+                timing.rise, timing.cooldown, timing.max_cooldown);
   for (const auto& [first, last] : request.expect_status) digest.add(first, last);
   return digest;
 }
@@ -108,7 +112,9 @@ void add_plan(const Plan& plan, std::map<std::string, uint64_t>& sums) {
   RuleDigests rules(plan);
   for (const Service& service : plan.services) {
     sums["services"] += digest_of(service, plan).bits;
-    if (service.probe) sums["probes"] += Digest(service.name, digest_of(*service.probe)).bits;
+    if (service.probe) {
+      sums["probes"] += Digest(service.name, digest_of(*service.probe, service.name)).bits;
+    }
     const auto& [networks, countries, continents] = service.geo;
     if (!networks && !countries && !continents) continue;
     sums["geo_rules"] +=

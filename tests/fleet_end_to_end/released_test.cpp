@@ -77,7 +77,11 @@ class WithTheRelease : public ThreeNodes {
 
 TEST_F(WithTheRelease, ANodeFollowsItInAFleet) { expect_to_share(0, 1); }
 
-TEST_F(WithTheRelease, ANodeIsFollowedByItInAFleet) { expect_to_share(1, 0); }
+TEST_F(WithTheRelease, ANodeIsFollowedByItInAFleet) {
+  // The digests of the two kinds are made differently, and each must be as the release makes it.
+  setup_.probe_kind = "type: tcp";
+  expect_to_share(1, 0);
+}
 
 TEST_F(WithTheRelease, ANodeOfAFleetIsHandedOverAndBackWithoutLosingAQuery) {
   programs_.fill(released_);

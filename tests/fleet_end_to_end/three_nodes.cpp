@@ -27,7 +27,7 @@ services:
   app.gslb.example.com:
     policy: failover
     ttl: {ttl}
-    probe: {{type: http, path: /healthz, {probe}}}
+    probe: {{{kind}, {probe}}}
     endpoints:
       - {{region: a, addresses: [127.1.0.1], probe_address: "198.51.100.1:8080"}}
       - {{region: b, addresses: [127.2.0.1], probe_address: "198.51.100.1:8081"}}
@@ -64,7 +64,8 @@ void ThreeNodes::SetUp() {
 std::string ThreeNodes::config_for(std::string_view address) const {
   const std::string load = setup_.load.empty() ? "" : ", load: {" + setup_.load + "}";
   return fmt::format(kNodeConfig, fmt::arg("address", address), fmt::arg("load", load),
-                     fmt::arg("ttl", setup_.ttl), fmt::arg("probe", setup_.probe));
+                     fmt::arg("ttl", setup_.ttl), fmt::arg("kind", setup_.probe_kind),
+                     fmt::arg("probe", setup_.probe));
 }
 
 std::string ThreeNodes::configure(size_t node) {

@@ -34,7 +34,7 @@ GSLB_STORED_FIELDS(Drain, id, region, service, endpoint, percent, starts_at, ram
                    actor, created_at, local);
 GSLB_STORED_FIELDS(HistoryEntry, id, at, kind, message, actor, region, service, endpoint);
 GSLB_STORED_FIELDS(Receipt, key, fingerprint, status, body, at);
-GSLB_STORED_FIELDS(Breaker, state, trips, since, retry_at);
+GSLB_STORED_FIELDS(Breaker, state, trips, since, retry_at, check);
 GSLB_STORED_FIELDS(Admission, admit, cached);
 GSLB_STORED_FIELDS(Outlier, error_ratio, bad_reports, ejections, ejected, until);
 GSLB_STORED_FIELDS(Ramp, start, length, from, to);

@@ -6,6 +6,7 @@
 #include "server/config/configuration.h"
 #include "server/control/daemon.h"
 #include "server/control/process.h"
+#include "server/net/xdp_port.h"
 
 namespace gslb {
 namespace {
@@ -15,6 +16,11 @@ int check(const std::string& path) {
   const auto configuration = load_configuration(path, diagnostics);
   fmt::print(stderr, "{}", diagnostics.to_string());
   if (!configuration) return kExitFailed;
+  if (const Status built = xdp_built_in(); configuration->settings.net.xdp && !built) {
+    fmt::print(stderr, "{}: xdp: {}; remove the key, or use a build with it\n", path,
+               built.error().message);
+    return kExitFailed;
+  }
   fmt::print("{} is valid: {}\n", path, describe(*configuration));
   return kExitOk;
 }

@@ -32,6 +32,9 @@ struct XdpPort {
   bool zero_copy = false;
 };
 
+// Fails in a build without the transport.
+Status xdp_built_in();
+
 // Takes UDP for `listening`, in which a wildcard stands for the addresses that the host has now.
 Result<XdpPort> open_xdp_port(const XdpSettings& settings,
                               std::span<const SocketAddress> listening);

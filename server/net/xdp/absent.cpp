@@ -2,9 +2,11 @@
 
 namespace gslb {
 
+Status xdp_built_in() { return Error{"this gslbd was built with GSLB_XDP off"}; }
+
 Result<XdpPort> open_xdp_port(const XdpSettings& /*settings*/,
                               std::span<const SocketAddress> /*listening*/) {
-  return Error{"this gslbd was built with GSLB_XDP off"};
+  return xdp_built_in().error();
 }
 
 }  // namespace gslb

@@ -143,6 +143,8 @@ std::vector<SocketAddress> destinations_of(std::span<const SocketAddress> listen
 
 }  // namespace
 
+Status xdp_built_in() { return {}; }
+
 Result<XdpPort> open_xdp_port(const XdpSettings& settings,
                               std::span<const SocketAddress> listening) {
   const unsigned interface = if_nametoindex(settings.interface.c_str());

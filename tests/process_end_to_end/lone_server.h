@@ -31,6 +31,7 @@ zones: {{example.com: {{file: example.zone}}}}
 regions: {{east: {{location: [0, 90], load: {{interval: 1m}}}}, west: {{location: [0, -90]}}}}
 services:
   app.example.com:
+    ttl: 1s
     policy: {}
     endpoints: [{{region: east, addresses: [{}]}}, {{region: west, addresses: [{}]}}]
 {}

@@ -13,6 +13,7 @@ namespace gslb {
 struct YamlContext {
   std::string file;
   Diagnostics diagnostics;
+  YamlTree tree;
   std::optional<std::set<std::string>> surveyed_keys;  // Only under accepted_keys().
 };
 
@@ -23,10 +24,11 @@ std::string after_path(const std::string& path, std::string_view message) {
 }
 
 // `- 2001:db8::` is a map to YAML, with the key "2001:db8:" and no value.
-std::optional<std::string> address_read_as_map(const YamlNode& node) {
-  if (node.kind != YamlNode::Kind::kMap || node.children.size() != 2) return std::nullopt;
-  const std::string& key = node.children[0]->text;
-  if (!key.ends_with(':') || node.children[1]->kind != YamlNode::Kind::kNull) return std::nullopt;
+std::optional<std::string> address_read_as_map(const YamlTree& tree, const YamlNode& node) {
+  const auto children = tree.children(node);
+  if (node.kind != YamlNode::Kind::kMap || children.size() != 2) return std::nullopt;
+  const std::string key(tree.text(children[0]));
+  if (!key.ends_with(':') || children[1].kind != YamlNode::Kind::kNull) return std::nullopt;
   return key + ':';
 }
 
@@ -53,6 +55,16 @@ void forward_in_order(const Diagnostics& from, Diagnostics& to) {
   for (size_t i = Diagnostics::kMaxKept; i < from.warning_count(); ++i) to.warning({}, {});
 }
 
+bool read_tree(std::optional<YamlTree> tree, YamlContext& context, Diagnostics& diagnostics,
+               const YamlReader& reader) {
+  if (tree) {
+    context.tree = *std::move(tree);
+    reader(YamlValue(context, &context.tree.root, context.tree.root, ""));
+  }
+  forward_in_order(context.diagnostics, diagnostics);
+  return context.diagnostics.error_count() == 0;
+}
+
 }  // namespace
 
 void Origin::error(Diagnostics& diagnostics, std::string_view message) const {
@@ -72,10 +84,10 @@ bool YamlValue::is_null() const { return node_ != nullptr && node_->kind == Yaml
 
 std::optional<std::string> YamlValue::text() const {
   if (node_ == nullptr) return std::nullopt;
-  if (node_->kind == YamlNode::Kind::kScalar) return node_->text;
+  if (node_->kind == YamlNode::Kind::kScalar) return std::string(context_->tree.text(*node_));
   if (is_null()) {
     error("needs a value");
-  } else if (const auto address = address_read_as_map(*node_)) {
+  } else if (const auto address = address_read_as_map(context_->tree, *node_)) {
     error(fmt::format("YAML reads a final colon as the end of a key; put it in quotes: \"{}\"",
                       *address));
   } else {
@@ -158,9 +170,10 @@ std::vector<YamlValue> YamlValue::items(size_t most) const {
   if (context_->surveyed_keys) return {YamlValue(*context_, node_, *mark_, path_ + "[]")};
   if (node_->kind != YamlNode::Kind::kList) return {*this};
   std::vector<YamlValue> values;
-  if (!within(node_->children.size(), most)) return values;
-  for (const YamlNode* item : node_->children) {
-    values.emplace_back(*context_, item, *item, fmt::format("{}[{}]", path_, values.size()));
+  if (!within(node_->size, most)) return values;
+  values.reserve(node_->size);
+  for (const YamlNode& item : context_->tree.children(*node_)) {
+    values.emplace_back(*context_, &item, item, fmt::format("{}[{}]", path_, values.size()));
   }
   return values;
 }
@@ -179,22 +192,24 @@ std::vector<YamlEntry> YamlValue::entries(size_t most) const {
   const auto written = keys_and_values();
   std::vector<YamlEntry> found;
   if (!within(written.size() / 2, most)) return found;
+  found.reserve(written.size() / 2);
   for (size_t i = 0; i < written.size(); i += 2) {
-    const YamlNode& key = *written[i];
-    found.push_back({YamlValue(*context_, &key, key, path_), child(key.text, written[i + 1], key)});
+    const YamlNode& key = written[i];
+    found.push_back({YamlValue(*context_, &key, key, path_),
+                     child(context_->tree.text(key), &written[i + 1], key)});
   }
   return found;
 }
 
 YamlFields YamlValue::fields() const { return YamlFields(*this); }
 
-std::span<const YamlNode* const> YamlValue::keys_and_values() const {
-  if (is_map()) return node_->children;
+std::span<const YamlNode> YamlValue::keys_and_values() const {
+  if (is_map()) return context_->tree.children(*node_);
   if (node_ == nullptr || is_null()) return {};
   // The text is not repeated, since it may be a header with a secret in it.
   if (node_->kind == YamlNode::Kind::kList) {
     error("expected keys with values, not a list");
-  } else if (node_->text.find(':') != std::string::npos) {
+  } else if (context_->tree.text(*node_).find(':') != std::string_view::npos) {
     error("expected keys with values, not a single value; a key's colon needs a space after it");
   } else {
     error("expected keys with values, not a single value");
@@ -209,7 +224,10 @@ bool YamlValue::within(size_t count, size_t most) const {
 
 YamlValue YamlValue::child(std::string_view key, const YamlNode* node, const YamlNode& mark) const {
   key = key.substr(0, kLongestKeyShown);
-  return {*context_, node, mark, path_.empty() ? std::string(key) : (path_ + '.').append(key)};
+  std::string path;
+  path.reserve(path_.size() + 1 + key.size());
+  path.append(path_).append(path_.empty() ? "" : ".").append(key);
+  return {*context_, node, mark, std::move(path)};
 }
 
 void YamlValue::error(std::string_view message) const {
@@ -233,25 +251,30 @@ size_t YamlValue::error_count() const { return context_->diagnostics.error_count
 
 Origin YamlValue::origin() const { return {{context_->file, mark_->line, mark_->column}, path_}; }
 
-YamlFields::YamlFields(YamlValue map) : map_(std::move(map)), written_(map_.keys_and_values()) {}
+YamlFields::YamlFields(YamlValue map) : map_(std::move(map)), written_(map_.keys_and_values()) {
+  constexpr size_t kUsualKeys = 16;
+  known_.reserve(kUsualKeys);
+}
 
 YamlFields::~YamlFields() {
   for (size_t i = 0; i < written_.size(); i += 2) {
-    const YamlNode& key = *written_[i];
-    const bool holds_anchors = map_.path_.empty() && key.text.starts_with("x-");
-    if (!holds_anchors && std::ranges::find(known_, key.text) == known_.end()) report_unknown(key);
+    const std::string_view key = map_.context_->tree.text(written_[i]);
+    const bool holds_anchors = map_.path_.empty() && key.starts_with("x-");
+    if (!holds_anchors && std::ranges::find(known_, key) == known_.end())
+      report_unknown(written_[i]);
   }
   if (!map_.is_map() && !map_.is_null()) return;
   for (const std::string_view key : missing_) map_.error(fmt::format("\"{}\" is required", key));
 }
 
 void YamlFields::report_unknown(const YamlNode& key) {
+  const std::string_view text = map_.context_->tree.text(key);
   // `{ttl:30}` is one key to YAML. What follows the colon may be a secret.
-  const std::string_view typed = std::string_view(key.text).substr(0, key.text.find(':'));
-  const std::string hint = typed.size() < key.text.size() ? "; put a space after the colon"
-                                                          : map_.suggestion(typed, known_);
+  const std::string_view typed = text.substr(0, text.find(':'));
+  const std::string hint =
+      typed.size() < text.size() ? "; put a space after the colon" : map_.suggestion(typed, known_);
   YamlValue(*map_.context_, &key, key, map_.path_)
-      .error(fmt::format("unknown key \"{}\"{}", key.text.substr(0, typed.size() + 1), hint));
+      .error(fmt::format("unknown key \"{}\"{}", text.substr(0, typed.size() + 1), hint));
   // A misspelt key is one mistake, not two.
   std::erase_if(missing_, [&](std::string_view wanted) {
     return !map_.suggestion(typed, std::span(&wanted, 1)).empty();
@@ -266,7 +289,8 @@ YamlValue YamlFields::operator[](std::string_view key) {
     return value;
   }
   for (size_t i = 0; i < written_.size(); i += 2) {
-    if (written_[i]->text == key) return map_.child(key, written_[i + 1], *written_[i]);
+    if (map_.context_->tree.text(written_[i]) == key)
+      return map_.child(key, &written_[i + 1], written_[i]);
   }
   return map_.child(key, nullptr, *map_.mark_);
 }
@@ -280,17 +304,19 @@ YamlValue YamlFields::required(std::string_view key) {
 bool read_yaml(std::string_view text, const std::string& file, Diagnostics& diagnostics,
                const YamlReader& reader) {
   YamlContext context{.file = file};
-  if (const auto tree = parse_yaml(text, file, context.diagnostics)) {
-    reader(YamlValue(context, &tree->front(), tree->front(), ""));
-  }
-  forward_in_order(context.diagnostics, diagnostics);
-  return context.diagnostics.error_count() == 0;
+  return read_tree(parse_yaml(text, file, context.diagnostics), context, diagnostics, reader);
 }
 
 bool read_yaml_file(const std::string& file, Diagnostics& diagnostics, const YamlReader& reader) {
-  const auto text = read_file(file, kMaxYamlBytes);
-  if (!text) diagnostics.error({}, text.error().message);
-  return text && read_yaml(*text, file, diagnostics, reader);
+  YamlContext context{.file = file};
+  std::optional<YamlTree> tree;
+  // The text is let go before the reader builds anything.
+  if (const auto text = read_file(file, kMaxYamlBytes)) {
+    tree = parse_yaml(*text, file, context.diagnostics);
+  } else {
+    context.diagnostics.error({}, text.error().message);
+  }
+  return read_tree(std::move(tree), context, diagnostics, reader);
 }
 
 std::set<std::string> accepted_keys(const YamlReader& reader) {

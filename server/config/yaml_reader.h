@@ -108,7 +108,7 @@ class YamlValue {
   // The text without surrounding spaces.
   [[nodiscard]] std::optional<std::string> word() const;
   [[nodiscard]] std::optional<size_t> word_index(std::span<const std::string_view> words) const;
-  [[nodiscard]] std::span<const YamlNode* const> keys_and_values() const;
+  [[nodiscard]] std::span<const YamlNode> keys_and_values() const;
   [[nodiscard]] bool within(size_t count, size_t most) const;
   [[nodiscard]] YamlValue child(std::string_view key, const YamlNode* node,
                                 const YamlNode& mark) const;
@@ -142,7 +142,7 @@ class YamlFields {
   void report_unknown(const YamlNode& key);
 
   YamlValue map_;
-  std::span<const YamlNode* const> written_;
+  std::span<const YamlNode> written_;
   std::vector<std::string_view> known_;
   std::vector<std::string_view> missing_;
 };

@@ -79,25 +79,38 @@ Result<YamlSource> YamlSource::decode(std::string_view bytes) {
   return YamlSource(without_byte_order_mark(bytes));
 }
 
-YamlSource::YamlSource(std::string_view utf8) : line_starts_{0} {
-  text_.reserve(utf8.size());
-  char previous = '\0';
-  for (const char c : utf8) {
-    if (c != '\n' && c != '\r') {
-      text_ += c;
-    } else if (c == '\r' || previous != '\r') {
-      text_ += '\n';
-      line_starts_.push_back(text_.size());
+YamlSource::YamlSource(std::string_view utf8) : given_(utf8) {
+  if (utf8.find('\r') != kNowhere) {
+    converted_.reserve(utf8.size());
+    char previous = '\0';
+    for (const char c : utf8) {
+      if (c != '\n' || previous != '\r') converted_ += c == '\r' ? '\n' : c;
+      previous = c;
     }
-    previous = c;
   }
+  line_count_ = position(text().size()).line;
+  latest_ = {.number = 1, .end = std::min(text().find('\n'), text().size())};
+}
+
+TextPosition YamlSource::position(size_t offset) const {
+  const std::string_view before = text().substr(0, offset);
+  return position_at(static_cast<int>(std::ranges::count(before, '\n')) + 1,
+                     offset - (before.rfind('\n') + 1));
 }
 
 std::string_view YamlSource::line(int number) const {
   if (number < 1 || number > line_count()) return {};
-  const size_t start = line_starts_[number - 1];
-  const size_t end = number == line_count() ? text_.size() : line_starts_[number] - 1;
-  return std::string_view(text_).substr(start, end - start);
+  const std::string_view whole = text();
+  auto& [at, start, end] = latest_;
+  for (; at < number; ++at) {
+    start = end + 1;
+    end = std::min(whole.find('\n', start), whole.size());
+  }
+  for (; at > number; --at) {
+    end = start - 1;
+    start = whole.substr(0, end).rfind('\n') + 1;
+  }
+  return whole.substr(start, end - start);
 }
 
 std::optional<YamlFault> YamlSource::invisible_character() const {

@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/result.h"
 
@@ -23,12 +22,14 @@ struct YamlFault {
 // The text of a YAML file. It finds the mistakes that yaml-cpp overlooks or describes badly.
 class YamlSource {
  public:
-  // Takes UTF-8, with any style of line ending.
+  // Takes UTF-8, with any style of line ending. The bytes must outlive it.
   static Result<YamlSource> decode(std::string_view bytes);
 
   // In UTF-8 without a byte order mark, and with "\n" between lines.
-  [[nodiscard]] const std::string& text() const { return text_; }
-  // Empty past the end.
+  [[nodiscard]] std::string_view text() const { return converted_.empty() ? given_ : converted_; }
+  [[nodiscard]] int line_count() const { return line_count_; }
+  [[nodiscard]] TextPosition position(size_t offset) const;
+  // Empty past the end. It costs the distance from the line last asked for.
   [[nodiscard]] std::string_view line(int number) const;
 
   // A control character, or a no-break space outside quotes and comments.
@@ -41,10 +42,16 @@ class YamlSource {
  private:
   explicit YamlSource(std::string_view utf8);
 
-  [[nodiscard]] int line_count() const { return static_cast<int>(line_starts_.size()); }
+  struct Line {
+    int number = 0;
+    size_t start = 0;
+    size_t end = 0;
+  };
 
-  std::string text_;
-  std::vector<uint32_t> line_starts_;
+  std::string_view given_;
+  std::string converted_;  // Only if some line ends otherwise.
+  int line_count_ = 0;
+  mutable Line latest_;
 };
 
 }  // namespace gslb

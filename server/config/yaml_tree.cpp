@@ -6,11 +6,13 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <array>
 #include <istream>
 #include <span>
 #include <unordered_map>
 
 #include "base/text.h"
+#include "server/config/yaml_count.h"
 #include "server/config/yaml_source.h"
 
 namespace gslb {
@@ -62,6 +64,12 @@ class RationedInput : public std::streambuf {
   bool cut_off_ = false;
 };
 
+YamlFault too_many_values(TextPosition where) {
+  return {where,
+          fmt::format("with its aliases written out, the file is over the limit of {} values",
+                      kMaxYamlValues)};
+}
+
 // Builds the tree from yaml-cpp's events. Throwing a YamlFault is the only way to stop its parser.
 class TreeBuilder : public YAML::EventHandler {
  public:
@@ -69,10 +77,15 @@ class TreeBuilder : public YAML::EventHandler {
       : source_(source), input_(source.text()), file_(file), diagnostics_(diagnostics) {}
 
   YamlTree build() {
+    const YamlCount least = count_yaml_values(source_.text(), kMaxYamlValues);
+    if (least.values > kMaxYamlValues) throw too_many_values(source_.position(least.end));
+    // Growing would hold two copies at once, while room that is never written to costs nothing.
+    tree_.nodes.reserve(least.values + least.values / 2);
+    tree_.texts.reserve(source_.text().size());
     try {
       std::istream stream(&input_);
       YAML::Parser parser(stream);
-      if (!parser.HandleNextDocument(*this)) tree_.emplace_back();
+      parser.HandleNextDocument(*this);
       // A last "---" with nothing after it is harmless. Stray commas yield empty documents for
       // ever.
       finished_ = true;
@@ -87,17 +100,18 @@ class TreeBuilder : public YAML::EventHandler {
  private:
   // A node, and how much it would hold with its aliases written out.
   struct Measured {
-    const YamlNode* node = nullptr;
+    YamlNode node;
     size_t values = 0;
     size_t depth = 0;
   };
   struct Open {
-    YamlNode* node;
+    YamlNode node;
     YAML::anchor_t anchor;
+    size_t first_child;  // In pending_.
     size_t values_before;
     size_t depth_inside = 0;
   };
-  using KeyIndex = std::unordered_map<std::string_view, const YamlNode*>;
+  using KeyIndex = std::unordered_map<std::string_view, YamlNode>;
 
   void OnDocumentStart(const YAML::Mark& mark) override { document_ = input_.position(mark); }
   void OnDocumentEnd() override {}
@@ -110,8 +124,12 @@ class TreeBuilder : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     constexpr size_t kBytesPerValue = 64;
-    begin(NodeKind::kScalar, mark, tag, anchor).text = value;
-    if (auto fault = source_.runaway_quote(latest_)) throw YamlFault(std::move(*fault));
+    begin(NodeKind::kScalar, mark, tag, anchor);
+    keep_text(value, open_.back().node);
+    const bool is_plain = tag == "?";
+    if (auto fault = is_plain ? std::nullopt : source_.runaway_quote(latest_)) {
+      throw YamlFault(std::move(*fault));
+    }
     count(value.size() / kBytesPerValue);
     end();
   }
@@ -132,7 +150,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
   void OnSequenceEnd() override { end(); }
   void OnMapEnd() override {
-    settle_keys(*open_.back().node);
+    if (!has_few_plain_keys()) settle_keys();
     end();
   }
 
@@ -143,8 +161,7 @@ class TreeBuilder : public YAML::EventHandler {
     input_.renew();
   }
 
-  YamlNode& begin(NodeKind kind, const YAML::Mark& mark, const std::string& tag,
-                  YAML::anchor_t anchor) {
+  void begin(NodeKind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) {
     arrive(mark);
     if (tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
       throw YamlFault{latest_,
@@ -152,14 +169,39 @@ class TreeBuilder : public YAML::EventHandler {
                       "with ! in quotes"};
     }
     check_depth(1);
-    tree_.push_back({.kind = kind, .line = latest_.line, .column = latest_.column});
-    open_.push_back({.node = &tree_.back(), .anchor = anchor, .values_before = values_});
+    open_.push_back({.node{.line = latest_.line, .column = latest_.column, .kind = kind},
+                     .anchor = anchor,
+                     .first_child = pending_.size(),
+                     .values_before = values_});
     count(1);
-    return tree_.back();
+  }
+
+  // Most texts are keys and names that came a moment ago, and those are not stored again.
+  void keep_text(std::string_view text, YamlNode& scalar) {
+    YamlNode& recent = recent_[std::hash<std::string_view>()(text) % recent_.size()];
+    scalar.size = text.size();
+    if (tree_.text(recent) == text) {
+      scalar.first = recent.first;
+      return;
+    }
+    scalar.first = tree_.texts.size();
+    tree_.texts += text;
+    recent = scalar;
+  }
+
+  // Of the innermost open node.
+  [[nodiscard]] std::span<const YamlNode> children_so_far() const {
+    return std::span(pending_).subspan(open_.back().first_child);
   }
 
   void end() {
-    const Open closed = open_.back();
+    Open closed = open_.back();
+    if (const auto children = children_so_far(); !children.empty()) {
+      closed.node.first = tree_.nodes.size();
+      closed.node.size = children.size();
+      tree_.nodes.insert(tree_.nodes.end(), children.begin(), children.end());
+      pending_.resize(closed.first_child);
+    }
     open_.pop_back();
     const Measured measured{closed.node, values_ - closed.values_before, closed.depth_inside + 1};
     if (closed.anchor != YAML::NullAnchor) anchors_[closed.anchor] = measured;
@@ -167,17 +209,19 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   void attach(const Measured& child) {
-    if (open_.empty()) return;
+    if (open_.empty()) {
+      tree_.root = child.node;
+      return;
+    }
     check_depth(child.depth);
     Open& parent = open_.back();
-    const bool is_key =
-        parent.node->kind == NodeKind::kMap && parent.node->children.size() % 2 == 0;
-    if (is_key && child.node->kind != NodeKind::kScalar) {
-      throw blame({child.node->line, child.node->column},
+    const bool is_key = parent.node.kind == NodeKind::kMap && children_so_far().size() % 2 == 0;
+    if (is_key && child.node.kind != NodeKind::kScalar) {
+      throw blame({child.node.line, child.node.column},
                   "a key must be plain text; put it in quotes if it is meant as written");
     }
     parent.depth_inside = std::max(parent.depth_inside, child.depth);
-    parent.node->children.push_back(child.node);
+    pending_.push_back(child.node);
   }
 
   void check_depth(size_t further) const {
@@ -187,57 +231,72 @@ class TreeBuilder : public YAML::EventHandler {
 
   void count(size_t values) {
     values_ += values;
-    if (values_ <= kMaxYamlValues) return;
-    throw YamlFault{latest_, fmt::format("with its aliases written out, the file is over the limit "
-                                         "of {} values",
-                                         kMaxYamlValues)};
+    if (values_ > kMaxYamlValues) throw too_many_values(latest_);
+  }
+
+  // As nearly every map has, and then it needs no index.
+  [[nodiscard]] bool has_few_plain_keys() const {
+    constexpr size_t kFewKeys = 12;
+    const auto written = children_so_far();
+    if (written.size() > 2 * kFewKeys) return false;
+    for (size_t i = 0; i < written.size(); i += 2) {
+      const std::string_view key = tree_.text(written[i]);
+      if (key == "<<") return false;
+      for (size_t earlier = 0; earlier < i; earlier += 2) {
+        if (tree_.text(written[earlier]) == key) return false;
+      }
+    }
+    return true;
   }
 
   // Drops duplicate keys, and replaces `<<` with the keys that it brings and the map lacks.
-  void settle_keys(YamlNode& map) {
-    const std::vector<const YamlNode*> written = std::exchange(map.children, {});
+  void settle_keys() {
+    const std::vector<YamlNode> written(children_so_far().begin(), children_so_far().end());
+    pending_.resize(open_.back().first_child);
     const YamlNode* merged = nullptr;
     KeyIndex keys;
     for (size_t i = 0; i < written.size(); i += 2) {
-      const YamlNode& key = *written[i];
-      if (const auto [first, is_new] = keys.emplace(key.text, &key); !is_new) {
-        report(key, fmt::format("duplicate key \"{}\"; the first is on line {}", key.text,
-                                first->second->line));
-      } else if (key.text == "<<") {
-        merged = written[i + 1];
+      const YamlNode& key = written[i];
+      const std::string_view text = tree_.text(key);
+      if (const auto [first, is_new] = keys.emplace(text, key); !is_new) {
+        report(key, fmt::format("duplicate key \"{}\"; the first is on line {}", text,
+                                first->second.line));
+      } else if (text == "<<") {
+        merged = &written[i + 1];
       } else {
-        map.children.insert(map.children.end(), {&key, written[i + 1]});
+        pending_.insert(pending_.end(), {key, written[i + 1]});
       }
     }
     if (merged == nullptr) return;
-    using Nodes = std::span<const YamlNode* const>;
-    for (const YamlNode* from :
-         merged->kind == NodeKind::kList ? Nodes(merged->children) : Nodes(&merged, 1)) {
-      merge(*from, map, keys);
+    for (const YamlNode& from :
+         merged->kind == NodeKind::kList ? tree_.children(*merged) : std::span(merged, 1)) {
+      merge(from, keys);
     }
   }
 
-  void merge(const YamlNode& from, YamlNode& into, KeyIndex& keys) {
+  void merge(const YamlNode& from, KeyIndex& keys) {
     if (from.kind != NodeKind::kMap) {
-      report(*keys.at("<<"), "<< needs a map or a list of maps, as in <<: *defaults");
+      report(keys.at("<<"), "<< needs a map or a list of maps, as in <<: *defaults");
       return;
     }
-    for (size_t i = 0; i < from.children.size(); i += 2) {
-      const YamlNode* key = from.children[i];
-      if (!keys.emplace(key->text, key).second) continue;
-      into.children.insert(into.children.end(), {key, from.children[i + 1]});
+    const auto brought = tree_.children(from);
+    for (size_t i = 0; i < brought.size(); i += 2) {
+      if (!keys.emplace(tree_.text(brought[i]), brought[i]).second) continue;
+      pending_.insert(pending_.end(), {brought[i], brought[i + 1]});
     }
   }
 
   // An error in the innermost open map.
   void report(const YamlNode& key, const std::string& message) {
     std::string path;
-    for (const Open& outer : std::span(open_).first(open_.size() - 1)) {
-      const auto& children = outer.node->children;
-      if (outer.node->kind == NodeKind::kList) {
-        path += fmt::format("[{}]", children.size());
-      } else if (!children.empty()) {
-        path += (path.empty() ? "" : ".") + children.back()->text.substr(0, kLongestKeyShown);
+    for (size_t level = 0; level + 1 < open_.size(); ++level) {
+      const size_t end = open_[level + 1].first_child;
+      const size_t children = end - open_[level].first_child;
+      if (open_[level].node.kind == NodeKind::kList) {
+        path += fmt::format("[{}]", children);
+      } else if (children > 0) {
+        if (!path.empty()) path += '.';
+        path += tree_.text(pending_[end - 1]).substr(0, kLongestKeyShown);
       }
     }
     diagnostics_.error({file_, key.line, key.column},
@@ -260,10 +319,10 @@ class TreeBuilder : public YAML::EventHandler {
     if (line.starts_with("---") || source_.line(document_.line - 1).starts_with("...")) {
       return {document_, "a second YAML document starts here; the file must hold only one"};
     }
-    if (document_.column < tree_.front().column) {
+    if (document_.column < tree_.root.column) {
       return {document_, fmt::format("this line is indented less than line {}; start the outermost "
                                      "keys in the same column",
-                                     tree_.front().line)};
+                                     tree_.root.line)};
     }
     return blame(document_, "unexpected text; check the indentation and brackets up to here");
   }
@@ -273,7 +332,7 @@ class TreeBuilder : public YAML::EventHandler {
     const std::string& message = error.msg;
     const TextPosition where = input_.position(error.mark);
     if (!open_.empty() && (message == said::END_OF_SEQ_FLOW || message == said::END_OF_MAP_FLOW)) {
-      const YamlNode& unclosed = *open_.back().node;
+      const YamlNode& unclosed = open_.back().node;
       return blame(where, fmt::format("expected a comma, or the {} that closes the {} on line {}",
                                       unclosed.kind == NodeKind::kList ? ']' : '}',
                                       unclosed.kind == NodeKind::kList ? '[' : '{', unclosed.line));
@@ -306,6 +365,8 @@ class TreeBuilder : public YAML::EventHandler {
   Diagnostics& diagnostics_;
   YamlTree tree_;
   std::vector<Open> open_;
+  std::vector<YamlNode> pending_;      // The children of each open node, outermost first.
+  std::array<YamlNode, 1024> recent_;  // Scalars, by the hash of their text.
   std::unordered_map<YAML::anchor_t, Measured> anchors_;
   size_t values_ = 0;
   TextPosition document_;
@@ -313,13 +374,19 @@ class TreeBuilder : public YAML::EventHandler {
   bool finished_ = false;  // The first document has been read.
 };
 
+std::optional<YamlFault> first_fault(const YamlSource& source) {
+  if (static_cast<size_t>(source.line_count()) <= kMaxYamlLines)
+    return source.invisible_character();
+  return YamlFault{{}, fmt::format("the file is over the limit of {} lines", kMaxYamlLines)};
+}
+
 }  // namespace
 
 std::optional<YamlTree> parse_yaml(std::string_view text, const std::string& file,
                                    Diagnostics& diagnostics) {
   const auto source = YamlSource::decode(text);
   std::optional<YamlFault> fault =
-      source ? source->invisible_character() : YamlFault{{}, source.error().message};
+      source ? first_fault(*source) : YamlFault{{}, source.error().message};
   try {
     if (!fault) return TreeBuilder(*source, file, diagnostics).build();
   } catch (const YamlFault& thrown) {

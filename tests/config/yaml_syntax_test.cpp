@@ -9,12 +9,12 @@ namespace {
 
 using ::testing::HasSubstr;
 
-std::string flow_form(const YamlNode& node) {
+std::string flow_form(const YamlTree& tree, const YamlNode& node) {
   if (node.kind == YamlNode::Kind::kNull) return "~";
-  if (node.kind == YamlNode::Kind::kScalar) return node.text;
+  if (node.kind == YamlNode::Kind::kScalar) return std::string(tree.text(node));
   std::vector<std::string> parts;
-  parts.reserve(node.children.size());
-  for (const YamlNode* child : node.children) parts.push_back(flow_form(*child));
+  parts.reserve(node.size);
+  for (const YamlNode& child : tree.children(node)) parts.push_back(flow_form(tree, child));
   return node.kind == YamlNode::Kind::kList ? "[" + join(parts, " ") + "]"
                                             : "{" + join(parts, " ") + "}";
 }
@@ -24,7 +24,7 @@ std::string parsed(std::string_view text) {
   Diagnostics diagnostics;
   const auto tree = parse_yaml(text, "c", diagnostics);
   if (diagnostics.error_count() > 0) return std::string(trim(diagnostics.to_string()));
-  return flow_form(tree.value().front());
+  return flow_form(tree.value(), tree.value().root);
 }
 
 std::string repeated(std::string_view piece, size_t times) {
@@ -145,6 +145,28 @@ TEST(YamlLimits, RefusesAliasesThatMultiply) {
   }
   EXPECT_EQ(parsed(text),
             "c:8:20: with its aliases written out, the file is over the limit of 5000000 values");
+}
+
+// The mistake on the first line would be met first by the parser.
+TEST(YamlLimits, RefusesTooManyValuesOrLinesWithoutParsingThem) {
+  EXPECT_EQ(
+      parsed("- @\n" + repeated("- [1,2,3,4,5,6,7,8,9]\n", 510'000)),
+      "c:500001:19: with its aliases written out, the file is over the limit of 5000000 values");
+  EXPECT_EQ(parsed("- @" + std::string(kMaxYamlLines, '\n')),
+            "c: the file is over the limit of 10000000 lines");
+}
+
+TEST(YamlLimits, KeepsALargeTreeSmall) {
+  std::string text;
+  for (int i = 0; i < 2000; ++i) {
+    text +=
+        fmt::format("- {{region: region-{}, addresses: [10.0.{}.{}]}}\n", i % 6, i / 256, i % 256);
+  }
+  Diagnostics diagnostics;
+  const YamlTree tree = parse_yaml(text, "c", diagnostics).value();
+  EXPECT_LT(tree.nodes.size() * sizeof(YamlNode) + tree.texts.size(), 110 * 2000);
+  EXPECT_EQ(flow_form(tree, tree.children(tree.root).back()),
+            "{region region-1 addresses [10.0.7.207]}");
 }
 
 TEST(YamlLimits, RefusesWhatTheParserWouldHoardButNotLongCommentsOrJson) {

@@ -1,6 +1,7 @@
 #include "probes/client/http_client.h"
 
 #include "probes/client/curl_multi.h"
+#include "probes/client/dialer.h"
 #include "probes/client/transfer.h"
 
 namespace gslb {
@@ -20,6 +21,7 @@ struct HttpClient::Exchange {
 
   RequestId id;
   Transfer transfer;
+  std::optional<Dialer> dialer;
   Callback done;
   Timer timer;
   std::string resolving;  // The name that it is waiting for, if any.
@@ -45,8 +47,8 @@ HttpClient::RequestId HttpClient::start(HttpRequest request, Callback done) {
   const Result<Destination> destination = exchange.transfer.destination();
   if (!destination) {
     exchange.give_up(TransferOutcome::kLocalFault, destination.error().message);
-  } else if (IpAddress::parse(destination->host)) {
-    connect(exchange, *destination, {});
+  } else if (const auto address = IpAddress::parse(destination->host)) {
+    dial(exchange, {*address, destination->port}, *destination);
   } else {
     exchange.resolving = destination->host;
     start_clock(exchange);
@@ -74,10 +76,41 @@ void HttpClient::on_resolved(RequestId id, const Destination& destination,
   connect(exchange, destination, resolution.addresses);
 }
 
+void HttpClient::dial(Exchange& exchange, const SocketAddress& to, const Destination& destination) {
+  const HttpRequest& request = exchange.transfer.request();
+  if (request.reuse_connection) {
+    connect(exchange, destination, {});
+    return;
+  }
+  exchange.dialer.emplace(loop_, to, request.protocol,
+                          [this, &exchange, destination] { on_dialed(exchange, destination); });
+  start_clock(exchange);
+  if (const int error = exchange.dialer->error(); error != 0) {
+    HttpResponse refusal = connect_failure(error);
+    exchange.give_up(refusal.outcome, std::move(refusal.cause));
+  }
+}
+
+void HttpClient::on_dialed(Exchange& exchange, const Destination& destination) {
+  const int error = exchange.dialer->error();
+  FileDescriptor socket = exchange.dialer->take_socket();
+  exchange.dialer.reset();
+  Transfer& transfer = exchange.transfer;
+  if (!was_accepted(error)) {
+    finish(exchange, connect_failure(error));
+  } else if (transfer.request().protocol == HttpProtocol::kConnectOnly) {
+    finish(exchange, {});
+  } else {
+    transfer.start(multi_for(transfer.request().tls, false).get(), &exchange, destination, {},
+                   std::move(socket));
+  }
+}
+
 void HttpClient::connect(Exchange& exchange, const Destination& destination,
                          std::span<const IpAddress> addresses) {
   Transfer& transfer = exchange.transfer;
-  transfer.start(multi_for(transfer.request().tls).get(), &exchange, destination, addresses);
+  CurlMulti& multi = multi_for(transfer.request().tls, !addresses.empty());
+  transfer.start(multi.get(), &exchange, destination, addresses, {});
   start_clock(exchange);
 }
 
@@ -127,8 +160,8 @@ void HttpClient::finish(Exchange& exchange, HttpResponse response) {
   done(std::move(response));
 }
 
-CurlMulti& HttpClient::multi_for(const TlsSettings& tls) {
-  std::unique_ptr<CurlMulti>& multi = multis_[tls.ca_file];
+CurlMulti& HttpClient::multi_for(const TlsSettings& tls, bool by_name) {
+  std::unique_ptr<CurlMulti>& multi = multis_[{tls.ca_file, by_name}];
   if (!multi) {
     multi = std::make_unique<CurlMulti>(loop_, [this](void* owner, CURLcode result) {
       Exchange& exchange = *static_cast<Exchange*>(owner);

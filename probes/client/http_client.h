@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <utility>
 
 #include "base/loop.h"
 #include "probes/client/http.h"
@@ -39,18 +40,21 @@ class HttpClient : Pinned {
   struct Exchange;
 
   void on_resolved(RequestId id, const Destination& destination, const Resolution& resolution);
+  void dial(Exchange& exchange, const SocketAddress& to, const Destination& destination);
+  void on_dialed(Exchange& exchange, const Destination& destination);
   void connect(Exchange& exchange, const Destination& destination,
                std::span<const IpAddress> addresses);
   void start_clock(Exchange& exchange);
   void on_timer(Exchange& exchange);
   void finish(Exchange& exchange, HttpResponse response);
-  CurlMulti& multi_for(const TlsSettings& tls);
+  CurlMulti& multi_for(const TlsSettings& tls, bool by_name);
 
   Loop& loop_;
   NameResolver resolver_;
   StallMeter stalls_;
-  // By CA file, since a multi handle caches the parsed authorities of only one.
-  std::map<std::string, std::unique_ptr<CurlMulti>> multis_;
+  // By CA file, since a multi handle caches the parsed authorities of only one; and by whether the
+  // destination is a name, since each transfer to an address walks all the names that it caches.
+  std::map<std::pair<std::string, bool>, std::unique_ptr<CurlMulti>> multis_;
   std::unordered_map<RequestId, std::unique_ptr<Exchange>> exchanges_;
   RequestId last_id_ = 0;
 };

@@ -13,7 +13,7 @@
 namespace gslb {
 namespace {
 
-constexpr size_t kMaxConcurrency = 8192;
+constexpr size_t kMaxConcurrency = 32768;
 constexpr size_t kMinTlsLanes = 2;
 constexpr size_t kMaxTlsLanes = 4;
 

@@ -1,14 +1,11 @@
 #include "probes/client/transfer.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-
 #include <algorithm>
 #include <cerrno>
-#include <system_error>
 
 #include "base/program.h"
 #include "base/text.h"
+#include "probes/client/dialer.h"
 
 namespace gslb {
 namespace {
@@ -34,10 +31,8 @@ bool breaks_line(std::string_view text) {
   return text.find_first_of(std::string_view("\r\n\0", 3)) != std::string_view::npos;
 }
 
-// Out of descriptors, memory, ports or addresses of the family.
-bool is_local_errno(int error) {
-  return error == EMFILE || error == ENFILE || error == ENOMEM || error == ENOBUFS ||
-         error == EADDRNOTAVAIL || error == EAFNOSUPPORT;
+int say_connected(void* /*unused*/, curl_socket_t /*socket*/, curlsocktype /*purpose*/) {
+  return CURL_SOCKOPT_ALREADY_CONNECTED;
 }
 
 bool is_local_result(CURLcode result) {
@@ -54,9 +49,7 @@ bool has_safe_detail(CURLcode result, std::string_view detail) {
 
 }  // namespace
 
-Transfer::Transfer(HttpRequest request) : request_(std::move(request)), easy_(curl_easy_init()) {
-  CHECK(easy_ != nullptr);
-}
+Transfer::Transfer(HttpRequest request) : request_(std::move(request)) {}
 
 Transfer::~Transfer() {
   if (multi_ != nullptr) curl_multi_remove_handle(multi_, easy_.get());
@@ -83,7 +76,11 @@ Result<Destination> Transfer::destination() const {
 }
 
 void Transfer::start(CURLM* multi, void* owner, const Destination& destination,
-                     std::span<const IpAddress> addresses) {
+                     std::span<const IpAddress> addresses, FileDescriptor connected) {
+  easy_.reset(curl_easy_init());
+  CHECK(easy_ != nullptr);
+  if (connected) set(CURLOPT_SOCKOPTFUNCTION, &say_connected);
+  connected_ = std::move(connected);
   set(CURLOPT_PRIVATE, owner);
   set_route(destination, addresses);
   set_message();
@@ -102,9 +99,9 @@ void Transfer::set_route(const Destination& destination, std::span<const IpAddre
   set(CURLOPT_FRESH_CONNECT, long{!request_.reuse_connection});
   set(CURLOPT_FORBID_REUSE, long{!request_.reuse_connection});
 
-  // With any expiry, each transfer walks an entry for every destination. None can go stale: an
-  // address stands for itself, and the entry of a name is replaced below.
-  set(CURLOPT_DNS_CACHE_TIMEOUT, -1L);
+  // libcurl's cache is a few long lists, so an address, which stands for itself, is not kept there.
+  // The entry of a name must stay, or libcurl would look it up; it is replaced below.
+  set(CURLOPT_DNS_CACHE_TIMEOUT, addresses.empty() ? 0L : -1L);
   append_to(connect_to_, "::" + to_authority(destination));
   set(CURLOPT_CONNECT_TO, connect_to_.get());
   if (addresses.empty()) return;
@@ -205,18 +202,12 @@ size_t Transfer::on_body(char* data, size_t /*size*/, size_t count, void* self) 
 }
 
 curl_socket_t Transfer::open_socket(void* self, curlsocktype /*purpose*/, curl_sockaddr* address) {
-  const int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
   auto& transfer = *static_cast<Transfer*>(self);
-  if (fd < 0) {
-    // libcurl would report a lack of descriptors as a failure to connect.
-    transfer.socket_error_ = errno;
-  } else if (transfer.request_.protocol != HttpProtocol::kConnectOnly) {
-    // The handshake's last ACK then travels with the request. Otherwise a server that answers
-    // unasked could reset the connection first, and libcurl would never read its answer.
-    const int off = 0;
-    setsockopt(fd, IPPROTO_TCP, TCP_QUICKACK, &off, sizeof off);
-  }
-  return fd;
+  if (transfer.connected_) return transfer.connected_.release();
+  FileDescriptor opened = open_client_socket(address->family, transfer.request_.protocol);
+  // libcurl would report a lack of descriptors as a failure to connect.
+  if (!opened) transfer.socket_error_ = errno;
+  return opened.release();
 }
 
 HttpResponse Transfer::finish(CURLcode result) {
@@ -228,15 +219,15 @@ HttpResponse Transfer::finish(CURLcode result) {
   if (pause > 0) {
     response_.retry_after = std::chrono::seconds(std::min(pause, kLongestRetryAfterSeconds));
   }
-  // Only a connection that was accepted can be reset.
   const int error = connect_error(result);
   const bool connected =
-      request_.protocol == HttpProtocol::kConnectOnly && (error == ECONNRESET || error == EPIPE);
+      request_.protocol == HttpProtocol::kConnectOnly && error != 0 && was_accepted(error);
   if (result != CURLE_OK && !had_enough_ && !connected) explain(result);
   return std::move(response_);
 }
 
 HttpResponse Transfer::abandon(std::string cause) {
+  if (easy_ == nullptr) return {.outcome = TransferOutcome::kFailed, .cause = std::move(cause)};
   response_.cause = std::move(cause);
   return finish(CURLE_OPERATION_TIMEDOUT);
 }
@@ -250,13 +241,14 @@ int Transfer::connect_error(CURLcode result) const {
 }
 
 void Transfer::explain(CURLcode result) {
-  const int error = connect_error(result);
-  const bool local = is_local_result(result) || is_local_errno(error);
-  response_.outcome = local ? TransferOutcome::kLocalFault : TransferOutcome::kFailed;
+  if (const int error = connect_error(result); error != 0) {
+    response_ = connect_failure(error);
+    return;
+  }
+  response_.outcome =
+      is_local_result(result) ? TransferOutcome::kLocalFault : TransferOutcome::kFailed;
   if (!response_.cause.empty()) return;
-  if (error != 0) {
-    response_.cause = to_lower(std::generic_category().message(error));
-  } else if (detail_[0] != '\0' && has_safe_detail(result, detail_.data())) {
+  if (detail_[0] != '\0' && has_safe_detail(result, detail_.data())) {
     response_.cause = detail_.data();
   } else if (result == CURLE_UNSUPPORTED_PROTOCOL) {
     response_.cause = "the reply is not HTTP";

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "base/file.h"
 #include "base/ip.h"
 #include "base/loop.h"
 #include "base/owner.h"
@@ -25,8 +26,9 @@ class Transfer : Pinned {
   [[nodiscard]] Result<Destination> destination() const;
 
   // `addresses` are those of a destination that is a name, so that libcurl never resolves one.
+  // libcurl makes the connection unless it is given one.
   void start(CURLM* multi, void* owner, const Destination& destination,
-             std::span<const IpAddress> addresses);
+             std::span<const IpAddress> addresses, FileDescriptor connected);
   HttpResponse finish(CURLcode result);
   // Ends it as a failure, with as much of the reply as has come.
   HttpResponse abandon(std::string cause);
@@ -51,7 +53,8 @@ class Transfer : Pinned {
 
   HttpRequest request_;
   HttpResponse response_;
-  bool had_enough_ = false;  // on_data declined more.
+  bool had_enough_ = false;   // on_data declined more.
+  FileDescriptor connected_;  // Until libcurl takes it.
   int socket_error_ = 0;
   std::array<char, CURL_ERROR_SIZE> detail_{};
   List headers_;

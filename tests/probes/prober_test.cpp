@@ -108,6 +108,22 @@ TEST_F(HttpProbe, NoticesAClosedPort) {
   region_.reset();
   EXPECT_EQ(probe(tcp), "failed: connection refused");
   EXPECT_EQ(probe(check_), "failed: connection refused");
+  check_.destination.host = "localhost";
+  EXPECT_EQ(probe(check_), "failed: connection refused");
+}
+
+TEST_F(HttpProbe, TimesOutOnAnAddressThatDropsEveryPacket) {
+  const std::optional<std::string> nft = find_program("nft");
+  CANNOT_RUN_UNLESS(nft, "nft is missing; use ./run test");
+  must_run({*nft,
+            "add table ip hole; add chain ip hole in { type filter hook input priority 0; };"
+            "add rule ip hole in ip daddr 127.2.0.1 drop"});
+  check_.destination.host = "127.2.0.1";
+  check_.probe.timing.timeout = 200ms;
+  for (const ProbeType type : {ProbeType::kHttp, ProbeType::kTcp}) {
+    request_.type = type;
+    EXPECT_EQ(probe_until_conclusive(), "failed: timed out after 200ms");
+  }
 }
 
 TEST_F(HttpProbe, TimesOut) {

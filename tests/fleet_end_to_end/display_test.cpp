@@ -4,6 +4,7 @@
 #include "tests/end_to_end/openapi.h"
 #include "tests/fleet_end_to_end/three_nodes.h"
 #include "tests/support/manual.h"
+#include "tests/support/shifted_clock/shifted_clock.h"
 
 namespace gslb::test {
 namespace {
@@ -23,6 +24,7 @@ std::set<std::string> fleet_metrics_in(const std::string& text) {
 class FleetDisplay : public ThreeNodes {
  protected:
   void fall_out() {
+    options_[1] = clock_of_ns1_.options();
     start_all();
     EXPECT_EQ(fleet_of(0)["warnings"], nlohmann::json::array());
     filter("8080");
@@ -77,11 +79,16 @@ class FleetDisplay : public ThreeNodes {
     stop_filtering();
     EXPECT_TRUE(browser.comes_to_show("#explanation", "Votes: 3 up, 0 down"));
     EXPECT_TRUE(browser.comes_true("document.querySelectorAll('#fleet .row').length == 3"));
+    clock_of_ns1_.set(-150min);
+    EXPECT_TRUE(browser.comes_to_show("#fleet", "Its clock is 2h "));
+    EXPECT_THAT(gslbctl(0, {"status"}).out, ContainsRegex("ns1 +voting .* 2h30m behind"));
     nodes_[1]->stop();
     EXPECT_TRUE(browser.comes_to_show("#fleet .row:nth-child(2)", "gone"));
     EXPECT_EQ(browser.evaluate("String(getSelection())"), "ns0");
     EXPECT_EQ(browser.script_errors(), "");
   }
+
+  ShiftedClock clock_of_ns1_{0s};
 };
 
 TEST_F(FleetDisplay, ShowsTheNodesTheirVotesAndADifferingConfiguration) {

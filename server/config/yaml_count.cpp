@@ -89,15 +89,23 @@ class ValueCounter {
       in_list_.push_back(item_due_);
     } else if (first == '"' || first == '\'') {
       pass_over_quoted(first);
-    } else if (first == '&' || first == '*' || first == '!') {
-      if (first == '!' && peek() == '<') go_to('>');
-      while (!is_blank(peek()) && !is_flow_mark(peek())) ++at_;
+    } else if (first == '&' || first == '*') {
+      pass_over_name();
+    } else if (first == '!') {
+      // Of tags the parser takes only !, !!name and !<uri>.
+      const char second = peek();
+      if (second == '<') go_to('>');
+      if (second == '<' || second == '!') pass_over_name();
     } else if ((first == '|' || first == '>') && !in_flow()) {
       go_to('\n');
       pass_over_deeper_lines();
     } else {
       pass_over_plain();
     }
+  }
+
+  void pass_over_name() {
+    while (!is_blank(peek()) && !is_flow_mark(peek())) ++at_;
   }
 
   // A doubled ' reads as two quoted texts in a row, which counts the same.

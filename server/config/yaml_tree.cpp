@@ -169,10 +169,9 @@ class TreeBuilder : public YAML::EventHandler {
                       "with ! in quotes"};
     }
     check_depth(1);
-    open_.push_back({.node{.line = latest_.line, .column = latest_.column, .kind = kind},
-                     .anchor = anchor,
-                     .first_child = pending_.size(),
-                     .values_before = values_});
+    const YamlNode node{.line = latest_.line, .column = latest_.column, .kind = kind};
+    open_.push_back(
+        {.node = node, .anchor = anchor, .first_child = pending_.size(), .values_before = values_});
     count(1);
   }
 

@@ -37,10 +37,10 @@ TEST(YamlCount, IsExactForTheUsualWaysOfWriting) {
 }
 
 TEST(YamlCount, IsNeverTooHighForATextThatParses) {
-  constexpr std::array kPieces{"a",  "b: ",  "c:",  "d: ", "- ",    "- ", "-",   "\n",    "\n",
-                               " ",  "\n  ", "\n ", "[",   "]",     "{",  "}",   ", ",    "'",
-                               "\"", "\\",   " #",  "|",   ">",     "? ", ": ",  "&x ",   "*x ",
-                               ",",  "\t",   "#",   "[a]", "\"e\"", "%",  "---", "!!str "};
+  constexpr std::array kPieces{"a",  "b: ",  "c:",  "d: ", "- ",    "- ", "-",   "\n",     "\n",
+                               " ",  "\n  ", "\n ", "[",   "]",     "{",  "}",   ", ",     "'",
+                               "\"", "\\",   " #",  "|",   ">",     "? ", ": ",  "&x ",    "*x ",
+                               ",",  "\t",   "#",   "[a]", "\"e\"", "%",  "---", "!!str ", "!"};
   Random random(1);
   int well_formed = 0;
   for (int round = 0; round < 20'000; ++round) {

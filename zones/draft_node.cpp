@@ -42,6 +42,7 @@ class NodeChecker {
 
   [[nodiscard]] std::string describe(const DraftRRset& rrset) const {
     const SourceLocation where = draft_.locate(rrset.source());
+    if (where.line == 0) return fmt::format("{} record in {}", to_string(rrset.type), where.file);
     return fmt::format("{} record at {}:{}", to_string(rrset.type), where.file, where.line);
   }
 

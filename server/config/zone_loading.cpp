@@ -8,9 +8,10 @@
 namespace gslb {
 namespace {
 
-void fill_zone(const ZoneSettings& zone, ZoneBuilder& builder, Diagnostics& diagnostics) {
+void fill_zone(const ZoneSettings& zone, ZoneBuilder& builder, std::vector<TargetChecks>& targets,
+               Diagnostics& diagnostics) {
   if (!zone.file.empty()) {
-    read_zone_file(zone.file, wire_name(zone.name), builder, diagnostics);
+    targets.push_back(read_zone_file(zone.file, wire_name(zone.name), builder, diagnostics));
   } else if (!zone.nameservers.empty()) {
     add_generated_records(builder, zone.nameservers);
   } else {
@@ -23,13 +24,14 @@ void fill_zone(const ZoneSettings& zone, ZoneBuilder& builder, Diagnostics& diag
 ZoneSet load_zones(const Settings& settings, Diagnostics& diagnostics) {
   ZoneSetBuilder set(diagnostics);
   std::vector<ZoneBuilder*> builders;
+  std::vector<TargetChecks> targets;
   KeyLoader key_loader(wall_now(), diagnostics);
   std::vector<std::shared_ptr<const KeySchedule>> keys;
   for (const ZoneSettings& zone : settings.zones) {
     builders.push_back(set.add_zone(wire_name(zone.name), zone.origin.where));
     CHECK(builders.back() != nullptr);
     builders.back()->sign_with(keys.emplace_back(key_loader.load(zone)));
-    fill_zone(zone, *builders.back(), diagnostics);
+    fill_zone(zone, *builders.back(), targets, diagnostics);
   }
   for (size_t id = 0; id < settings.zones.size(); ++id) {
     const ZoneSettings& zone = settings.zones[id];
@@ -44,6 +46,7 @@ ZoneSet load_zones(const Settings& settings, Diagnostics& diagnostics) {
     set.add_steered(steered_name(services[id], id, settings.service_origins[id].where));
   }
   ZoneSet zones = set.finish();
+  for (const TargetChecks& checks : targets) checks.run(zones, diagnostics);
   check_signed_nesting(settings, zones, diagnostics);
   return zones;
 }

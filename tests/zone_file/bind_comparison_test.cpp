@@ -138,7 +138,7 @@ TEST_P(LikeBind, Cases) {
 
 INSTANTIATE_TEST_SUITE_P(, LikeBind,
                          ::testing::Values("syntax", "directives", "common_types", "rare_types",
-                                           "service_bindings", "whole_zones"),
+                                           "service_bindings", "whole_zones", "misread_names"),
                          [](const auto& instance) { return instance.param; });
 
 }  // namespace

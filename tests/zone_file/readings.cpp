@@ -45,8 +45,11 @@ Reading our_reading(const std::string& path, const ZoneFileOptions& options) {
   const Name origin = *Name::parse("example.com");
   Reading reading;
   ZoneBuilder builder(origin, {"gslbd.yaml", 1, 1});
-  read_zone_file(path, origin, builder, reading.diagnostics, options);
+  const TargetChecks targets = read_zone_file(path, origin, builder, reading.diagnostics, options);
   if (const auto zone = builder.finish(reading.diagnostics)) {
+    ZoneSet zones;
+    zones.add(zone);
+    targets.run(zones, reading.diagnostics);
     std::vector<std::string> lines;
     zone->for_each_record([&](const Record& record) { lines.push_back(record_line(record)); });
     std::ranges::sort(lines);

@@ -6,6 +6,7 @@
 #include "base/ip.h"
 #include "base/text.h"
 #include "zones/file/field_reader.h"
+#include "zones/file/name_advice.h"
 #include "zones/file/record_format.h"
 #include "zones/rdata.h"
 
@@ -48,53 +49,6 @@ bool starts_with_name(std::span<const Token> tokens) {
   if (parse_period(first) || equal_ignoring_case(first, "IN")) return false;
   return std::ranges::any_of(tokens.first(std::min<size_t>(tokens.size(), 3)).subspan(1),
                              is_class_or_type);
-}
-
-bool is_host_character(char c) {
-  return (to_lower(c) >= 'a' && to_lower(c) <= 'z') || (c >= '0' && c <= '9') || c == '-';
-}
-
-// RFC 1123 §2.1.
-bool is_host_name(NameView name) {
-  for (; !name.is_root(); name = name.parent()) {
-    const std::string_view label = to_chars(name.wire().subspan(1, name.wire()[0]));
-    if (!std::ranges::all_of(label, is_host_character) || label.starts_with('-') ||
-        label.ends_with('-')) {
-      return false;
-    }
-  }
-  return true;
-}
-
-// As when "www.example.com" is written without its final dot.
-bool repeats_zone(NameView name, NameView zone) {
-  const size_t labels = zone.size() - 1;
-  if (labels == 0 || name.size() < zone.size() + labels || !name.is_within(zone)) return false;
-  return Name(name.labels_before(zone.size()), NameView()).view().is_within(zone);
-}
-
-bool looks_like_address(NameView name, NameView zone) {
-  if (name.is_root() || name.wire()[1] < '0' || name.wire()[1] > '9') return false;
-  const size_t suffix = name.is_within(zone) ? zone.size() : 1;
-  const std::string text = Name(name.labels_before(suffix), NameView()).to_string();
-  return IpAddress::parse(text.substr(0, text.size() - 1)).ok();
-}
-
-std::optional<std::string> doubt_about_name(NameView name, bool is_host, NameView zone) {
-  const std::string_view octets = to_chars(name.wire());
-  std::string_view doubt;
-  if (octets.substr(1).starts_with('#')) {
-    doubt = R"(is read as a name; comments start with ";")";
-  } else if (std::ranges::any_of(name.wire(), [](uint8_t octet) { return octet > 0x7f; })) {
-    doubt = "is not ASCII; clients ask for international names in their xn-- form";
-  } else if (repeats_zone(name, zone)) {
-    doubt = "has the zone's name twice; is a final dot missing?";
-  } else if (is_host && !is_host_name(name.is_wildcard() ? name.parent() : name)) {
-    doubt = "is not a valid host name, which has only letters, digits and inner hyphens";
-  } else {
-    return std::nullopt;
-  }
-  return fmt::format("{} {}", name.to_string(), doubt);
 }
 
 }  // namespace
@@ -148,24 +102,12 @@ std::string hint_for_refused(const Entry& entry) {
 }
 
 std::optional<std::string> doubt_about(const Record& record, NameView zone) {
-  using enum RecordType;
-  const RecordType type = record.type;
-  if (auto doubt =
-          doubt_about_name(record.owner, type == kA || type == kAaaa || type == kMx, zone)) {
-    return doubt;
-  }
-  if (type == kTxt && !record.rdata.empty() &&
+  if (auto doubt = doubt_about_names(record, zone)) return doubt;
+  if (record.type == RecordType::kTxt && !record.rdata.empty() &&
       has_curly_quote(to_chars(record.rdata.subspan(1)).substr(0, 3))) {
     return "the text starts with a curly quote, which is served as part of it; retype it as \"";
   }
-  if (layout_of(type).names == 0) return std::nullopt;
-
-  const NameView target = target_of(type, record.rdata);
-  if (looks_like_address(target, zone)) {
-    return fmt::format("{} records hold names, so this address is read as the name {}",
-                       to_string(type), target.to_string());
-  }
-  return doubt_about_name(target, type == kNs || type == kMx || type == kSrv, zone);
+  return std::nullopt;
 }
 
 }  // namespace gslb

@@ -106,6 +106,11 @@ uint32_t FieldReader::to_number(std::string_view text, uint32_t max) {
   return 0;
 }
 
+Name FieldReader::to_target(std::string_view text) {
+  if (first_name_.empty()) first_name_ = text;
+  return to_name(text);
+}
+
 Name FieldReader::to_name(std::string_view text) {
   if (text == "@") return Name(origin_);
   const auto parsed = Name::parse(text, origin_);

@@ -41,18 +41,21 @@ class FieldReader {
   [[nodiscard]] std::string_view peek() const {
     return more() && !rest_.front().quoted ? rest_.front().text : std::string_view();
   }
+  // The text of the first name that is not an owner, if any was read.
+  [[nodiscard]] std::string_view first_name() const { return first_name_; }
 
   Token token();
   std::string_view word();  // A token without quotes.
   uint32_t number(uint32_t max) { return to_number(word(), max); }
   uint32_t period();
-  Name name() { return to_name(word()); }
+  Name name() { return to_target(word()); }
   std::string joined_words();  // All that remain; at least one.
   void finish();               // Fails if any token remains.
 
   // These convert text that was taken already.
   uint32_t to_number(std::string_view text, uint32_t max);
   Name to_name(std::string_view text);
+  Name to_target(std::string_view text);  // The same, for a name that is not an owner.
   IpAddress to_address(std::string_view text, Family family);
   std::string unescape(std::string_view text);
   std::string from_hex(std::string_view text);
@@ -70,6 +73,7 @@ class FieldReader {
   std::span<const Token> rest_;
   NameView origin_;
   int line_;
+  std::string_view first_name_;
   std::optional<LineError> error_;
 };
 

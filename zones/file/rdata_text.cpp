@@ -66,7 +66,7 @@ class FieldConverter {
       case kEui64: return by_ldns(ldns_str2rdf_eui64, "an EUI-64 address");
       case kLocator64: return by_ldns(ldns_str2rdf_ilnp64, "four groups of hexadecimal digits");
       case kName: return put(to_chars(in_.name().wire()));
-      case kTarget: return put(to_chars(in_.to_name(in_.token().text).wire()));
+      case kTarget: return put(to_chars(in_.to_target(in_.token().text).wire()));
       case kString: return string();
       case kTag: return put_counted(in_.word());
       case kSalt: return salt();

@@ -11,6 +11,7 @@
 #include "zones/file/advice.h"
 #include "zones/file/field_reader.h"
 #include "zones/file/generate.h"
+#include "zones/file/name_advice.h"
 #include "zones/file/rdata_text.h"
 #include "zones/file/record_format.h"
 #include "zones/file/tokenizer.h"
@@ -28,6 +29,7 @@ struct FileScope {
   bool owner_refused = false;  // Records that reuse it would only raise false alarms.
   uint32_t number = 0;         // The builder's.
   int line = 0;                // Of the entry in hand.
+  int doubted_line = 0;        // The last whose names got a warning.
   TtlRuns runs;
 };
 
@@ -61,13 +63,17 @@ std::string generate_data_text(const Token& token) {
 class ZoneFileReader {
  public:
   ZoneFileReader(ZoneBuilder& builder, Diagnostics& diagnostics, const ZoneFileOptions& options)
-      : builder_(builder), diagnostics_(diagnostics), options_(options) {}
+      : builder_(builder),
+        diagnostics_(diagnostics),
+        options_(options),
+        targets_(builder.origin()) {}
 
-  void read(const std::string& path, const Name& origin) {
+  TargetChecks read(const std::string& path, const Name& origin) {
     zone_path_ = path;
     if (const Status opened = read_file({path, origin}); !opened) {
       report({path}, opened.error().message);
     }
+    return std::move(targets_);
   }
 
  private:
@@ -102,13 +108,18 @@ class ZoneFileReader {
     if (!entry.indented && fields.peek().starts_with('$')) {
       read_directive(fields, scope);
     } else {
-      if (!entry.indented) {
-        scope.owner = fields.to_name(fields.token().text);
-        scope.owner_refused = !fields.ok();
-      }
+      if (!entry.indented) read_owner(fields, scope);
       if (!scope.owner_refused) read_record(fields, scope);
     }
     if (!fields.ok()) refuse(entry, fields.error(), scope);
+  }
+
+  void read_owner(FieldReader& fields, FileScope& scope) {
+    doubt(scope, doubt_about_first_word(fields.rest(), builder_.origin()));
+    const std::string_view written = fields.token().text;
+    scope.owner = fields.to_name(written);
+    scope.owner_refused = !fields.ok();
+    doubt_spelling(scope, written);
   }
 
   void read_record(FieldReader& fields, FileScope& scope) {
@@ -170,7 +181,10 @@ class ZoneFileReader {
                               to_string(head.type), owner.to_string(), record.ttl));
     }
     last_ttl_ = record.ttl;
-    if (auto doubt = doubt_about(record, builder_.origin())) warn(scope, std::move(*doubt));
+    if (!doubt_spelling(scope, data.first_name()) &&
+        !doubt(scope, doubt_about(record, builder_.origin()))) {
+      targets_.add(record, data.first_name(), scope.origin, scope.path, scope.line);
+    }
     if (!builder_.add(record, {scope.number, static_cast<uint32_t>(scope.line)})) stopped_ = true;
   }
 
@@ -192,18 +206,21 @@ class ZoneFileReader {
     }
   }
 
-  static void read_origin(FieldReader& fields, FileScope& scope) {
+  void read_origin(FieldReader& fields, FileScope& scope) {
     const Name origin = fields.name();
     fields.finish();
     fields.explain(" (expected $ORIGIN NAME)");
-    if (fields.ok()) scope.origin = origin;
+    if (!fields.ok()) return;
+    doubt_spelling(scope, fields.first_name());
+    scope.origin = origin;
   }
 
-  void read_include(FieldReader& fields, const FileScope& scope) {
+  void read_include(FieldReader& fields, FileScope& scope) {
     FileScope included{path_beside(zone_path_, fields.token().text), scope.origin, scope.owner};
     if (fields.more()) included.origin = fields.name();
     fields.finish();
     if (!fields.ok()) return fields.explain(" (expected $INCLUDE FILE [ORIGIN])");
+    doubt_spelling(scope, fields.first_name());
 
     if (open_files_.size() > options_.max_include_depth) {
       return stop(fields,
@@ -241,7 +258,9 @@ class ZoneFileReader {
 
     Entry entry;
     for (int64_t i = range->start; i <= range->stop && fields.ok() && !stopped_; i += range->step) {
-      const Name name = fields.to_name(owner->expand(i));
+      const std::string written = owner->expand(i);
+      const Name name = fields.to_name(written);
+      doubt_spelling(scope, written);
       const std::string text = data->expand(i);
       int line = scope.line;
       scan_entry(text, line, entry);
@@ -281,9 +300,23 @@ class ZoneFileReader {
     diagnostics_.warning({scope.path, scope.line}, std::move(message));
   }
 
+  // Says whether there is one. A line gets only its first, since the rest tend to follow from it.
+  bool doubt(FileScope& scope, std::optional<std::string> message) {
+    if (!message) return false;
+    if (std::exchange(scope.doubted_line, scope.line) != scope.line)
+      warn(scope, std::move(*message));
+    return true;
+  }
+
+  bool doubt_spelling(FileScope& scope, std::string_view written) {
+    return !written.empty() &&
+           doubt(scope, doubt_about_spelling(written, scope.origin, builder_.origin()));
+  }
+
   ZoneBuilder& builder_;
   Diagnostics& diagnostics_;
   const ZoneFileOptions& options_;
+  TargetChecks targets_;
   std::string zone_path_;
 
   std::optional<uint32_t> default_ttl_;
@@ -301,9 +334,9 @@ class ZoneFileReader {
 
 }  // namespace
 
-void read_zone_file(const std::string& path, const Name& origin, ZoneBuilder& builder,
-                    Diagnostics& diagnostics, const ZoneFileOptions& options) {
-  ZoneFileReader(builder, diagnostics, options).read(path, origin);
+TargetChecks read_zone_file(const std::string& path, const Name& origin, ZoneBuilder& builder,
+                            Diagnostics& diagnostics, const ZoneFileOptions& options) {
+  return ZoneFileReader(builder, diagnostics, options).read(path, origin);
 }
 
 }  // namespace gslb

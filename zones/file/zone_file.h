@@ -6,6 +6,7 @@
 
 #include "base/diagnostics.h"
 #include "base/regular_file.h"
+#include "zones/file/target_checks.h"
 #include "zones/name.h"
 #include "zones/zone_builder.h"
 
@@ -22,8 +23,9 @@ struct ZoneFileOptions {
 };
 
 // Adds the records of a master file (RFC 1035 §5), read as BIND reads it. After any error the
-// builder is marked incomplete, so that it yields no zone.
-void read_zone_file(const std::string& path, const Name& origin, ZoneBuilder& builder,
-                    Diagnostics& diagnostics, const ZoneFileOptions& options = {});
+// builder is marked incomplete, so that it yields no zone. Run what it returns once the zones are
+// made.
+TargetChecks read_zone_file(const std::string& path, const Name& origin, ZoneBuilder& builder,
+                            Diagnostics& diagnostics, const ZoneFileOptions& options = {});
 
 }  // namespace gslb

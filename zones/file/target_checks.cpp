@@ -1,0 +1,84 @@
+#include "zones/file/target_checks.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "zones/rdata.h"
+
+namespace gslb {
+namespace {
+
+constexpr bool names_a_mailbox(RecordType type) {
+  using enum RecordType;
+  return type == kRp || type == kMinfo || type == kMg || type == kMr;
+}
+
+bool could_be_top_level(std::string_view label) {
+  const auto is_letter = [](char c) { return to_lower(c) >= 'a' && to_lower(c) <= 'z'; };
+  return label.starts_with("xn--") || (label.size() >= 2 && std::ranges::all_of(label, is_letter));
+}
+
+// The countries, and the domains under which most mail and hosting services are.
+bool is_common_top_level(std::string_view label) {
+  constexpr std::array<std::string_view, 18> kCommon{
+      "app",  "arpa", "aws",  "biz",       "cloud", "com", "dev",    "edu",  "email",
+      "goog", "gov",  "info", "microsoft", "net",   "org", "online", "site", "xyz"};
+  return label.size() == 2 || std::ranges::count(kCommon, to_lower(label)) > 0;
+}
+
+}  // namespace
+
+void TargetChecks::add(const Record& record, std::string_view written, NameView origin,
+                       const std::string& file, int line) {
+  if (layout_of(record.type).names == 0 || names_a_mailbox(record.type)) return;
+  const auto keep = [&](Kind kind) {
+    if (files_.empty() || files_.back() != file) files_.push_back(file);
+    checks_.push_back({kind, static_cast<uint8_t>(origin.size()),
+                       static_cast<uint32_t>(files_.size() - 1), line});
+    targets_.add(target_of(record.type, record.rdata).wire());
+  };
+  if (const size_t dot = written.rfind('.'); dot != written.npos && !origin.is_root()) {
+    const std::string_view last = written.substr(dot + 1);
+    if (could_be_top_level(last)) {
+      keep(is_common_top_level(last) ? Kind::kRelativeWithTopLevelLabel : Kind::kRelative);
+    }
+  }
+  if (!is_binding(record.type)) return;
+  const ServiceBinding binding(record.rdata);
+  if (binding.has_address_hints() && !binding.points_at(record.owner)) keep(Kind::kHinted);
+}
+
+void TargetChecks::run(const ZoneSet& zones, Diagnostics& diagnostics) const {
+  // A zone with errors is left out of the set, and so all its names would seem absent.
+  const Zone* own = zones.find(zone_);
+  if (own == nullptr || own->origin() != zone_.view()) return;
+  auto check = checks_.begin();
+  for (const Bytes wire : targets_.list()) {
+    const Name target = Name::folded(NameView(wire));
+    const Zone* zone = zones.find(target);
+    std::string doubt = zone == nullptr ? "" : doubt_of(*check, target, zone->match(target));
+    if (!doubt.empty()) diagnostics.warning({files_[check->file], check->line}, std::move(doubt));
+    ++check;
+  }
+}
+
+std::string TargetChecks::doubt_of(const Check& check, NameView target, const Match& match) {
+  const bool is_wildcard = match.kind == Match::Kind::kWildcard;
+  if (check.kind == Kind::kHinted) {
+    if ((match.kind != Match::Kind::kExact && !is_wildcard) || !match.node.service()) return {};
+    return fmt::format("these address hints lead clients past the steering of {}; remove them",
+                       target.to_string());
+  }
+  // An absent name needs one of these two signs, and one that a wildcard covers needs both.
+  const bool is_foreign = match.encloser_size <= check.origin_size;
+  const bool ends_like_a_domain = check.kind == Kind::kRelativeWithTopLevelLabel;
+  const bool is_suspect = match.kind == Match::Kind::kAbsent
+                              ? is_foreign || ends_like_a_domain
+                              : is_wildcard && is_foreign && ends_like_a_domain;
+  if (!is_suspect) return {};
+  return fmt::format("the target is read as {}, which {}; is a final dot missing?",
+                     target.to_string(), is_wildcard ? "only a wildcard covers" : "does not exist");
+}
+
+}  // namespace gslb

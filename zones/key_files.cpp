@@ -13,6 +13,7 @@
 #include "base/file.h"
 #include "base/regular_file.h"
 #include "base/text.h"
+#include "zones/key_succession.h"
 
 namespace gslb {
 namespace {
@@ -27,9 +28,10 @@ struct DateField {
   Time KeyTiming::*date;
 };
 
-constexpr std::array<DateField, 7> kDateFields{{{"Created", &KeyTiming::created},
+constexpr std::array<DateField, 8> kDateFields{{{"Created", &KeyTiming::created},
                                                 {"Publish", &KeyTiming::publish},
                                                 {"Activate", &KeyTiming::activate},
+                                                {"Revoke", &KeyTiming::revoke},
                                                 {"Inactive", &KeyTiming::inactive},
                                                 {"Delete", &KeyTiming::remove},
                                                 {"SyncPublish", &KeyTiming::sync_publish},
@@ -67,12 +69,17 @@ std::string field_name(std::string_view line) {
   return to_lower(trim(line.substr(0, line.find(':'))));
 }
 
-Result<KeyFields> parse_key_fields(std::string_view text) {
+KeyFields fields_of(std::string_view text) {
   KeyFields fields;
   for (const std::string_view line : split(text, '\n')) {
     const size_t colon = line.find(':');
     if (colon != line.npos) fields[field_name(line)] = trim(line.substr(colon + 1));
   }
+  return fields;
+}
+
+Result<KeyFields> parse_key_fields(std::string_view text) {
+  KeyFields fields = fields_of(text);
   const auto format = fields.find("private-key-format");
   if (format == fields.end() || !to_lower(format->second).starts_with("v1.")) {
     return failure("this is not a private key in BIND's format, which starts with \"{}\"",
@@ -123,34 +130,114 @@ void warn_if_exposed(const std::string& path, Diagnostics& diagnostics) {
   }
 }
 
-// Nothing after an error, or if the key has been deleted.
-std::optional<StoredKey> read_stored_key(const std::string& stem, NameView zone, Time now,
-                                         Diagnostics& diagnostics) {
-  StoredKey stored{stem};
-  const auto refuse = [&](const std::string& path, const Error& error) {
-    diagnostics.error({path}, error.message);
-    return std::nullopt;
-  };
-  const auto private_text = read_key_text(stored.private_path());
-  if (!private_text) return refuse(stored.public_path(), private_text.error());
-  const auto fields = parse_key_fields(*private_text);
-  if (!fields) return refuse(stored.private_path(), fields.error());
-  const auto timing = parse_timing(*fields);
-  if (!timing) return refuse(stored.private_path(), timing.error());
-  if (timing->remove <= now) return std::nullopt;
+// Reads the files of one key. Each step is false after an error, which it has reported.
+class KeyReader {
+ public:
+  KeyReader(const std::string& stem, Time now, Diagnostics& diagnostics)
+      : stored_{stem}, now_(now), diagnostics_(diagnostics) {}
 
-  const auto public_text = read_key_text(stored.public_path());
-  if (!public_text) return refuse(stored.private_path(), public_text.error());
-  auto public_key = PublicKey::parse(*public_text);
-  if (!public_key) return refuse(stored.public_path(), public_key.error());
-  if (public_key->owner.view() != zone) {
-    return refuse(stored.public_path(), failure("this is a key of {}, not of {}",
-                                                public_key->owner.to_string(), zone.to_string()));
+  // Nothing after an error, or if a policy has done with the key.
+  std::optional<StoredKey> read(NameView zone) {
+    if (!read_state()) return std::nullopt;
+    const std::optional<PolicyState>& policy = stored_.policy;
+    if (policy && policy->is_leaving && !policy->is_published) return std::nullopt;
+    if (!read_private()) return std::nullopt;
+    if (policy) follow(*policy);
+    if (!read_public(zone)) return std::nullopt;
+    if (stored_.key->public_key().is_revoked()) {
+      stored_.timing.revoke = std::min(stored_.timing.revoke, now_);
+    }
+    return stored_;
   }
-  const auto key = SigningKey::join(std::move(*public_key), *fields);
-  if (!key) return refuse(stored.private_path(), key.error());
-  warn_if_exposed(stored.private_path(), diagnostics);
-  return StoredKey{stem, *key, *timing};
+
+ private:
+  bool refuse(const std::string& path, const Error& error) {
+    // A deleted key is of use only as a last resort, so its files need not be sound.
+    if (stored_.timing.remove > now_) diagnostics_.error({path}, error.message);
+    return false;
+  }
+
+  bool read_state() {
+    const std::string path = stored_.state_path();
+    if (std::error_code error; !exists(std::filesystem::symlink_status(path, error))) return true;
+    const auto text = read_key_text(path);
+    if (!text) return refuse(stored_.public_path(), text.error());
+    state_fields_ = fields_of(*text);
+    const auto policy = PolicyState::parse(state_fields_);
+    if (!policy) return refuse(path, policy.error());
+    stored_.policy = *policy;
+    return true;
+  }
+
+  bool read_private() {
+    const auto text = read_key_text(stored_.private_path());
+    if (!text) return refuse(stored_.public_path(), text.error());
+    auto fields = parse_key_fields(*text);
+    if (!fields) return refuse(stored_.private_path(), fields.error());
+    const auto timing = parse_timing(*fields);
+    if (!timing) return refuse(stored_.private_path(), timing.error());
+    private_fields_ = std::move(*fields);
+    stored_.timing = *timing;
+    return true;
+  }
+
+  bool read_public(NameView zone) {
+    const auto text = read_key_text(stored_.public_path());
+    if (!text) return refuse(stored_.private_path(), text.error());
+    auto half = PublicKey::parse(*text);
+    if (!half) return refuse(stored_.public_path(), half.error());
+    if (half->owner.view() != zone) {
+      return refuse(stored_.public_path(), failure("this is a key of {}, not of {}",
+                                                   half->owner.to_string(), zone.to_string()));
+    }
+    const auto key = SigningKey::join(std::move(*half), private_fields_);
+    if (!key) return refuse(stored_.private_path(), key.error());
+    stored_.key = *key;
+    return true;
+  }
+
+  // As in BIND, states override every date but Revoke.
+  void follow(const PolicyState& policy) {
+    const KeyTiming forecast = stored_.timing;
+    if (forecast.inactive != state_date("retired") || forecast.remove != state_date("removed")) {
+      diagnostics_.warning({stored_.private_path()},
+                           "the Inactive and Delete dates here have no effect, since the key's "
+                           ".state file decides; retire it with: gslbctl dnssec activate");
+    }
+    KeyTiming& timing =
+        stored_.timing = {.created = std::min(forecast.created, now_), .revoke = forecast.revoke};
+    if (!policy.is_published) return;
+    timing.publish = std::min(forecast.published_at(), now_);
+    const bool is_working =
+        policy.is_for_data ? policy.signs_data : policy.has_cds || !policy.is_leaving;
+    if (is_working || policy.is_leaving) timing.activate = std::min(forecast.activate, now_);
+    if (!is_working && policy.is_leaving) timing.inactive = std::min(forecast.inactive, now_);
+  }
+
+  [[nodiscard]] Time state_date(std::string_view name) const {
+    const auto field = state_fields_.find(name);
+    if (field == state_fields_.end()) return kNever;
+    const Result<Time> date = parse_key_date(field->second.substr(0, field->second.find(' ')));
+    return date ? *date : kNever;
+  }
+
+  StoredKey stored_;
+  Time now_;
+  Diagnostics& diagnostics_;
+  KeyFields state_fields_;
+  KeyFields private_fields_;
+};
+
+// dnssec-revoke writes a key's files anew under its new tag, and leaves the old ones beside them.
+void drop_unrevoked_copies(std::vector<StoredKey>& keys) {
+  std::set<std::vector<uint8_t>> revoked;
+  for (const StoredKey& stored : keys) {
+    if (stored.key->public_key().is_revoked()) revoked.insert(stored.key->public_key().rdata);
+  }
+  std::erase_if(keys, [&](const StoredKey& stored) {
+    return !stored.key->public_key().is_revoked() &&
+           revoked.contains(stored.key->revoked()->public_key().rdata);
+  });
 }
 
 // What root writes goes to the owner of `model`, who is the one that has to read it.
@@ -170,18 +257,36 @@ Status create_key_file(const std::string& path, std::string_view text, const str
   return status;
 }
 
+// Gives the file `head`, those of its lines whose field `keeps` accepts, and `tail`.
+Status rewrite_key_file(const std::string& path, std::string_view head,
+                        bool (*keeps)(std::string_view field), std::string_view tail) {
+  const auto text = read_key_text(path);
+  if (!text) return text.error();
+  struct stat about {};
+  if (stat(path.c_str(), &about) != 0) return system_failure("cannot read " + path);
+
+  std::string rewritten(head);
+  for (const std::string_view line : split(*text, '\n')) {
+    if (keeps(field_name(line))) rewritten.append(trim(line)).push_back('\n');
+  }
+  Status status = replace_file(path, rewritten.append(tail), about.st_mode & ACCESSPERMS);
+  return status ? hand_to_owner_of(about, path) : status;
+}
+
 }  // namespace
 
 std::string_view to_string(KeyState state) {
   return std::array{"unused", "standby", "active", "retired"}.at(static_cast<size_t>(state));
 }
 
-KeyState KeyTiming::state_at(Time now) const {
+Time KeyTiming::published_at() const {
   // As in BIND, a key that is to be activated and has no date to be published is published at once.
-  const bool is_published =
-      publish == kNever ? activate != kNever : std::min(publish, activate) <= now;
-  if (!is_published || remove <= now) return KeyState::kUnused;
-  if (inactive <= now) return KeyState::kRetired;
+  return publish == kNever && activate != kNever ? Time() : std::min(publish, activate);
+}
+
+KeyState KeyTiming::state_at(Time now) const {
+  if (now < published_at() || remove <= now) return KeyState::kUnused;
+  if (std::min(inactive, revoke) <= now) return KeyState::kRetired;
   return activate <= now ? KeyState::kActive : KeyState::kStandby;
 }
 
@@ -202,11 +307,20 @@ Result<KeyFolder> KeyFolder::list(const std::string& path) {
 }
 
 std::vector<StoredKey> KeyFolder::read(NameView zone, Time now, Diagnostics& diagnostics) const {
-  std::vector<StoredKey> keys;
   const auto found = stems_.find(to_lower(file_name_of(zone)));
-  if (found == stems_.end()) return keys;
+  if (found == stems_.end()) return {};
+  std::vector<StoredKey> all;
   for (const std::string& stem : found->second) {
-    if (auto key = read_stored_key(stem, zone, now, diagnostics)) keys.push_back(std::move(*key));
+    if (auto key = KeyReader(stem, now, diagnostics).read(zone)) all.push_back(std::move(*key));
+  }
+  drop_unrevoked_copies(all);
+
+  std::vector<StoredKey> keys;
+  for (const StoredKey& key : all) {
+    const bool is_held = key.timing.activate <= now && timing_in_force(key, all).remove > now;
+    if (key.timing.remove <= now && !is_held) continue;
+    warn_if_exposed(key.private_path(), diagnostics);
+    keys.push_back(key);
   }
   return keys;
 }
@@ -239,23 +353,21 @@ Result<StoredKey> store_new_key(const std::string& folder, std::shared_ptr<const
 }
 
 Status store_timing(const StoredKey& key) {
-  const std::string path = key.private_path();
-  const auto text = read_key_text(path);
-  if (!text) return text.error();
-  struct stat about {};
-  if (stat(path.c_str(), &about) != 0) return system_failure("cannot read " + path);
-
-  std::string rewritten(kFormatLine);
-  for (const std::string_view line : split(*text, '\n')) {
-    const std::string name = field_name(line);
-    const bool is_date = std::ranges::any_of(
-        kDateFields, [&](const DateField& field) { return equal_ignoring_case(field.name, name); });
-    if (is_date || name.empty() || name == "private-key-format") continue;
-    rewritten.append(trim(line)).push_back('\n');
-  }
+  const auto is_kept = [](std::string_view name) {
+    return !name.empty() && name != "private-key-format" &&
+           std::ranges::none_of(kDateFields, [&](const DateField& field) {
+             return equal_ignoring_case(field.name, name);
+           });
+  };
   Status status =
-      replace_file(path, rewritten + date_lines(key.timing), about.st_mode & ACCESSPERMS);
-  return status ? hand_to_owner_of(about, path) : status;
+      rewrite_key_file(key.private_path(), kFormatLine, is_kept, date_lines(key.timing));
+  if (!status || !key.policy) return status;
+  // Emptied and not removed, so that copying the folder over another nameserver's is enough.
+  const auto is_constant = [](std::string_view name) {
+    return name == "algorithm" || name == "length" || name == "ksk" || name == "zsk";
+  };
+  return rewrite_key_file(key.state_path(), "; The dates in the .private file decide.\n",
+                          is_constant, "");
 }
 
 }  // namespace gslb

@@ -10,9 +10,11 @@
 #include "base/diagnostics.h"
 #include "base/result.h"
 #include "base/time.h"
+#include "zones/policy_state.h"
 #include "zones/signing_key.h"
 
-// Keys as BIND keeps them: Kexample.com.+013+12345.key, and a .private file of the same name.
+// Keys as BIND keeps them: Kexample.com.+013+12345.key, a .private file of the same name, and
+// perhaps a .state file.
 namespace gslb {
 
 enum class KeyState : uint8_t {
@@ -27,10 +29,12 @@ std::string_view to_string(KeyState state);
 // The dates in a .private file.
 struct KeyTiming {
   [[nodiscard]] KeyState state_at(Time now) const;
+  [[nodiscard]] Time published_at() const;
 
   Time created = kNever;
   Time publish = kNever;
   Time activate = kNever;
+  Time revoke = kNever;
   Time inactive = kNever;
   Time remove = kNever;
   // Of its CDS and CDNSKEY records.
@@ -41,10 +45,12 @@ struct KeyTiming {
 struct StoredKey {
   [[nodiscard]] std::string public_path() const { return stem + ".key"; }
   [[nodiscard]] std::string private_path() const { return stem + ".private"; }
+  [[nodiscard]] std::string state_path() const { return stem + ".state"; }
 
   std::string stem;  // The path of its files, without their endings.
   std::shared_ptr<const SigningKey> key;
-  KeyTiming timing;
+  KeyTiming timing;  // Under a policy, dates that say what its state does.
+  std::optional<PolicyState> policy;
 };
 
 // A folder as it was when listed. It may hold the keys of many zones, and other files.
@@ -52,7 +58,7 @@ class KeyFolder {
  public:
   static Result<KeyFolder> list(const std::string& path);
 
-  // Reports each key that is unsound. Those past their Delete date are passed over.
+  // Reports each key that is unsound. Those that are gone for good are passed over.
   std::vector<StoredKey> read(NameView zone, Time now, Diagnostics& diagnostics) const;
 
  private:
@@ -63,7 +69,8 @@ class KeyFolder {
 Result<StoredKey> store_new_key(const std::string& folder, std::shared_ptr<const SigningKey> key,
                                 const KeyTiming& timing);
 
-// Rewrites the dates in the key's .private file, and nothing else.
+// Rewrites the dates in the key's .private file. A .state file is left with nothing to override
+// them.
 Status store_timing(const StoredKey& key);
 
 }  // namespace gslb

@@ -39,9 +39,13 @@ class KeySchedule {
  public:
   static constexpr size_t kMaxKeys = 8;
 
-  // Fails unless a key is active `now`. Warns of a date that would leave none, and ignores it.
+  // Fails unless a key is active `now`. Warns of a date that would leave none, or none for the
+  // parent's DS record to match, and does not act on it.
   static Result<KeySchedule> make(std::span<const StoredKey> keys, Time now,
                                   Diagnostics& diagnostics);
+
+  // Of the zone's records. A new algorithm is announced only once its signatures are that old.
+  void set_longest_ttl(Duration ttl);
 
   [[nodiscard]] const KeyRoles& at(Time now) const;
   // kNever if there is none.
@@ -49,6 +53,9 @@ class KeySchedule {
   [[nodiscard]] std::span<const KeyRoles> periods() const { return periods_; }
 
  private:
+  void plan(Time now, Duration cache_time);
+
+  std::vector<StoredKey> keys_;
   std::vector<KeyRoles> periods_;  // In order of time.
 };
 

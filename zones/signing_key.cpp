@@ -214,6 +214,12 @@ std::shared_ptr<const SigningKey> SigningKey::generate(NameView zone, KeyAlgorit
 SigningKey::SigningKey(PublicKey public_key, std::shared_ptr<ldns_key> private_key)
     : public_(std::move(public_key)), private_(std::move(private_key)), tag_(public_.tag()) {}
 
+std::shared_ptr<const SigningKey> SigningKey::revoked() const {
+  PublicKey half = public_;
+  half.rdata[1] |= LDNS_KEY_REVOKE_KEY;
+  return std::make_shared<const SigningKey>(std::move(half), private_);
+}
+
 std::string SigningKey::private_lines() const {
   const std::string text = owned_text(ldns_key2str(private_.get()));
   return std::string(trim(std::string_view(text).substr(text.find("Algorithm:")))) + "\n";

@@ -70,6 +70,8 @@ class SigningKey {
 
   [[nodiscard]] const PublicKey& public_key() const { return public_; }
   [[nodiscard]] uint16_t tag() const { return tag_; }
+  // The same key with the REVOKE flag (RFC 5011 §3), and so with another tag.
+  [[nodiscard]] std::shared_ptr<const SigningKey> revoked() const;
   // The lines of a ".private" file that hold the algorithm and the secret.
   [[nodiscard]] std::string private_lines() const;
 

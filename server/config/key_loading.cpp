@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "server/config/values.h"
+#include "server/query/canonical_set.h"
 
 namespace gslb {
 namespace {
@@ -14,18 +15,28 @@ const Zone* zone_named(const ZoneSet& zones, const ZoneSettings& zone) {
   return found != nullptr && found->origin() == origin.view() ? found : nullptr;
 }
 
-// Whether, for some algorithm, the signatures of `signing` can be checked with `known`'s keys.
-bool can_validate(const KeyRoles& known, const KeyRoles& signing) {
-  return std::ranges::any_of(signing.data_signers.keys(), [&](const auto& signer) {
-    return std::ranges::any_of(known.published, [&](const auto& key) {
-      return key->public_key().rdata == signer->public_key().rdata;
+bool share_a_key(const SigningKeys& some, const SigningKeys& others) {
+  return std::ranges::any_of(some, [&](const auto& one) {
+    return std::ranges::any_of(others, [&](const auto& other) {
+      return one->public_key().rdata == other->public_key().rdata;
     });
   });
 }
 
+void warn_of_halted_rollover(const ZoneSettings& zone, std::span<const StoredKey> keys,
+                             Diagnostics& diagnostics) {
+  const auto leaving = std::ranges::find_if(
+      keys, [](const StoredKey& key) { return key.policy && key.policy->is_leaving; });
+  if (leaving == keys.end()) return;
+  zone.key_origin.warning(
+      diagnostics, fmt::format("BIND was retiring key {}; the keys stay as their .state files say "
+                               "until you finish the rollover as dnssec.md describes",
+                               leaving->key->tag()));
+}
+
 }  // namespace
 
-std::shared_ptr<const KeySchedule> KeyLoader::load(const ZoneSettings& zone) {
+std::shared_ptr<KeySchedule> KeyLoader::load(const ZoneSettings& zone) {
   if (zone.key_folder.empty()) return nullptr;
   const Name origin = wire_name(zone.name);
   const auto refuse = [&](std::string_view problem) {
@@ -57,16 +68,29 @@ std::shared_ptr<const KeySchedule> KeyLoader::load(const ZoneSettings& zone) {
         fmt::format("{} has no key in use named K{}+*.key", zone.key_folder, origin.to_string()));
   }
   auto schedule = KeySchedule::make(keys, now_, diagnostics_);
-  if (schedule) return std::make_shared<const KeySchedule>(std::move(*schedule));
+  warn_of_halted_rollover(zone, keys, diagnostics_);
+  if (schedule) return std::make_shared<KeySchedule>(std::move(*schedule));
   zone.key_origin.error(diagnostics_, fmt::format("{}; see: gslbctl dnssec list {}",
                                                   schedule.error().message, origin.to_string()));
   return nullptr;
+}
+
+Duration longest_ttl_in(const Zone& zone, const Plan& plan) {
+  uint32_t longest = 0;
+  zone.for_each_node([&](NameView, Node node) {
+    for (const RRset rrset : node.rrsets()) {
+      longest = std::max(longest, rrset.is_steered() ? longest_ttl(plan, rrset) : rrset.ttl);
+    }
+  });
+  return std::chrono::seconds(longest);
 }
 
 void add_ds_records(ZoneBuilder& parent, const KeySchedule& child) {
   for (const KeyRoles& roles : child.periods()) {
     for (const auto& key : roles.key_signers.keys()) {
       const PublicKey& half = key->public_key();
+      const bool is_wanted = half.is_entry_point() || std::ranges::count(roles.for_parent, key) > 0;
+      if (!is_wanted || half.is_revoked()) continue;
       parent.add({half.owner, RecordType::kDs, child.periods().front().ttl, half.ds_rdata()});
     }
   }
@@ -97,10 +121,18 @@ void warn_of_broken_trust(const Settings& settings, const ZoneSet& zones, const 
       zone.origin.warning(diagnostics,
                           "is no longer signed; validators will reject its answers for as long as "
                           "they know of a DS record for it");
-    } else if (!can_validate(earlier->keys()->at(now), later->keys()->at(now))) {
+      continue;
+    }
+    const KeyRoles& known = earlier->keys()->at(now);
+    const KeyRoles& signing = later->keys()->at(now);
+    if (!share_a_key(known.published, signing.data_signers.keys())) {
       zone.key_origin.warning(diagnostics,
                               "no key that now signs was published before; validators will reject "
                               "its answers until their copy of the old keys expires");
+    } else if (!share_a_key(known.for_parent, signing.key_signers.keys())) {
+      zone.key_origin.warning(diagnostics,
+                              "every key that the parent was to have a DS record for is gone; "
+                              "validators will reject its answers until it has one for a new key");
     }
   }
 }

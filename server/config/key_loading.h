@@ -17,13 +17,16 @@ class KeyLoader {
   KeyLoader(Time now, Diagnostics& diagnostics) : now_(now), diagnostics_(diagnostics) {}
 
   // Null if the zone is not signed, or after an error.
-  std::shared_ptr<const KeySchedule> load(const ZoneSettings& zone);
+  std::shared_ptr<KeySchedule> load(const ZoneSettings& zone);
 
  private:
   Time now_;
   Diagnostics& diagnostics_;
   std::map<std::string, Result<KeyFolder>> folders_;
 };
+
+// Of all its records, steered or not.
+Duration longest_ttl_in(const Zone& zone, const Plan& plan);
 
 // Adds the child's DS records: of every key that it will publish, so that they hold throughout.
 void add_ds_records(ZoneBuilder& parent, const KeySchedule& child);

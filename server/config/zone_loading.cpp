@@ -26,7 +26,7 @@ ZoneSet load_zones(const Settings& settings, Diagnostics& diagnostics) {
   std::vector<ZoneBuilder*> builders;
   std::vector<TargetChecks> targets;
   KeyLoader key_loader(wall_now(), diagnostics);
-  std::vector<std::shared_ptr<const KeySchedule>> keys;
+  std::vector<std::shared_ptr<KeySchedule>> keys;
   for (const ZoneSettings& zone : settings.zones) {
     builders.push_back(set.add_zone(wire_name(zone.name), zone.origin.where));
     CHECK(builders.back() != nullptr);
@@ -46,6 +46,11 @@ ZoneSet load_zones(const Settings& settings, Diagnostics& diagnostics) {
     set.add_steered(steered_name(services[id], id, settings.service_origins[id].where));
   }
   ZoneSet zones = set.finish();
+  for (size_t id = 0; id < settings.zones.size(); ++id) {
+    const Zone* zone = zones.find(wire_name(settings.zones[id].name));
+    if (keys[id] && zone != nullptr)
+      keys[id]->set_longest_ttl(longest_ttl_in(*zone, *settings.plan));
+  }
   for (const TargetChecks& checks : targets) checks.run(zones, diagnostics);
   check_signed_nesting(settings, zones, diagnostics);
   return zones;

@@ -8,16 +8,19 @@
 #include "tools/ctl/command.h"
 #include "tools/ctl/session.h"
 #include "zones/key_schedule.h"
+#include "zones/key_succession.h"
 
 namespace gslb::ctl {
 namespace {
 
 // A zone's keys as they are on disk.
 struct KeyRing {
+  [[nodiscard]] KeyState state_of(const StoredKey& key, Time when) const {
+    return timing_in_force(key, keys).state_at(when);
+  }
   [[nodiscard]] const StoredKey* find_active() const {
-    const auto found = std::ranges::find_if(keys, [this](const StoredKey& key) {
-      return key.timing.state_at(now) == KeyState::kActive;
-    });
+    const auto found = std::ranges::find_if(
+        keys, [this](const StoredKey& key) { return state_of(key, now) == KeyState::kActive; });
     return found == keys.end() ? nullptr : &*found;
   }
 
@@ -70,16 +73,18 @@ Error no_keys(const KeyRing& ring) {
                  ring.zone);
 }
 
-Json describe_key(const StoredKey& stored, Time now) {
+Json describe_key(const StoredKey& stored, const KeyRing& ring) {
   const auto date = [](Time time) {
     return time == kNever || time == Time() ? Json() : Json(format_rfc3339(time));
   };
-  const PublicKey& key = stored.key->public_key();
+  const bool is_revoked = timing_in_force(stored, ring.keys).revoke <= ring.now;
+  const PublicKey key = (is_revoked ? stored.key->revoked() : stored.key)->public_key();
   return {{"zone", key.owner.to_string()},
           {"tag", key.tag()},
           {"algorithm", to_string(key.algorithm())},
           {"entry_point", key.is_entry_point()},
-          {"state", to_string(stored.timing.state_at(now))},
+          {"flags", WireReader(key.rdata).u16()},
+          {"state", to_string(ring.state_of(stored, ring.now))},
           {"ttl_s", key.ttl},
           {"activate_at", date(stored.timing.activate)},
           {"retire_at", date(stored.timing.inactive)},
@@ -90,7 +95,7 @@ Json describe_key(const StoredKey& stored, Time now) {
 
 Json describe_keys(const KeyRing& ring) {
   Json keys = Json::array();
-  for (const StoredKey& key : ring.keys) keys.push_back(describe_key(key, ring.now));
+  for (const StoredKey& key : ring.keys) keys.push_back(describe_key(key, ring));
   return {{"zone", ring.zone + "."}, {"keys", keys}};
 }
 
@@ -98,8 +103,7 @@ void print_keys(const Json& report, Screen& screen) {
   Table table{{">TAG", "ALGORITHM", "FLAGS", "STATE", "SIGNS FROM", "UNTIL", "FILE"}};
   for (const Json& key : report.at("keys")) {
     const std::string state = text_at(key, "state");
-    table.rows.push_back({text_at(key, "tag"), text_at(key, "algorithm"),
-                          key.at("entry_point") == true ? "257" : "256",
+    table.rows.push_back({text_at(key, "tag"), text_at(key, "algorithm"), text_at(key, "flags"),
                           Cell(state, state == "active" ? Tone::kGood : Tone::kPlain),
                           text_at(key, "activate_at"), text_at(key, "retire_at"),
                           text_at(key, "public_file")});
@@ -138,7 +142,7 @@ Result<Json> add_key(const KeyRing& ring, std::optional<KeyAlgorithm> algorithm,
   }
   const auto stored = store_new_key(ring.folder, key, timing);
   if (!stored) return stored.error();
-  return describe_key(*stored, ring.now);
+  return describe_key(*stored, ring);
 }
 
 void print_new_key(const Json& key, Screen& screen) {
@@ -197,7 +201,7 @@ int run_list_keys(Session& session) {
 // Resolvers that hold the keys from before it was published would reject what it signs.
 Status check_known_by(const KeyRing& ring, const StoredKey& key, Time when) {
   if (ring.find_active() == nullptr) return {};
-  if (key.timing.state_at(ring.now) == KeyState::kUnused) {
+  if (ring.state_of(key, ring.now) == KeyState::kUnused) {
     return failure("key {} is not published yet", key.key->tag());
   }
   const Time published = key.timing.publish == kNever ? Time() : key.timing.publish;
@@ -207,25 +211,62 @@ Status check_known_by(const KeyRing& ring, const StoredKey& key, Time when) {
                  format_duration(known - when));
 }
 
+// A key retires those with its flags. An entry point also retires the zone-signing keys of other
+// algorithms, which lose their own entry points by it.
+bool is_succeeded_by(const StoredKey& key, const PublicKey& chosen, const KeyRing& ring,
+                     Time when) {
+  const PublicKey& half = key.key->public_key();
+  if (half.is_entry_point() == chosen.is_entry_point()) {
+    return ring.state_of(key, when) == KeyState::kActive;
+  }
+  return chosen.is_entry_point() && half.algorithm() != chosen.algorithm() &&
+         key.timing.inactive > when;
+}
+
+// When a change of algorithm is undone, a zone-signing key comes back with its entry point.
+bool was_retired_with(const StoredKey& key, const StoredKey& chosen) {
+  const PublicKey& half = key.key->public_key();
+  return !half.is_entry_point() && chosen.key->public_key().is_entry_point() &&
+         half.algorithm() == chosen.key->public_key().algorithm() &&
+         key.timing.inactive != kNever && key.timing.inactive == chosen.timing.inactive;
+}
+
+Status hand_over(KeyRing& ring, StoredKey& chosen, Time when) {
+  // The new key first: if this is cut short both sign, which does no harm.
+  std::vector<std::pair<StoredKey*, Time>> retirements{{&chosen, kNever}};
+  for (StoredKey& key : ring.keys) {
+    if (&key == &chosen) continue;
+    if (was_retired_with(key, chosen)) {
+      retirements.emplace_back(&key, kNever);
+    } else if (is_succeeded_by(key, chosen.key->public_key(), ring, when)) {
+      retirements.emplace_back(&key, when);
+    } else if (key.policy) {
+      // BIND's states make sense only all together, so every key passes to its dates.
+      retirements.emplace_back(&key, key.timing.inactive);
+    }
+  }
+  if (ring.state_of(chosen, ring.now) != KeyState::kActive) chosen.timing.activate = when;
+  for (const auto& [key, date] : retirements) {
+    key->timing.inactive = date;
+    if (Status stored = store_timing(*key); !stored) return stored;
+  }
+  return {};
+}
+
 Result<Json> activate_key(KeyRing& ring, uint64_t tag, Duration delay, bool force) {
-  const auto chosen = std::ranges::find_if(
-      ring.keys, [tag](const StoredKey& key) { return key.key->tag() == tag; });
+  const auto chosen = std::ranges::find_if(ring.keys, [tag](const StoredKey& key) {
+    return (key.timing.revoke != kNever && key.key->revoked()->tag() == tag) ||
+           key.key->tag() == tag;
+  });
   if (chosen == ring.keys.end()) return failure("{}. has no key with the tag {}", ring.zone, tag);
   const Time when = std::chrono::ceil<std::chrono::seconds>(ring.now + delay);
+  if (timing_in_force(*chosen, ring.keys).revoke <= when) {
+    return failure("key {} is revoked, and can never sign again", tag);
+  }
   if (const Status known = check_known_by(ring, *chosen, when); !known && !force) {
     return failure("{}; wait, or add --force", known.error().message);
   }
-  // The new key first: if this is cut short both sign, which does no harm.
-  if (chosen->timing.state_at(ring.now) != KeyState::kActive) chosen->timing.activate = when;
-  chosen->timing.inactive = kNever;
-  if (const Status stored = store_timing(*chosen); !stored) return stored.error();
-  for (StoredKey& key : ring.keys) {
-    const bool is_peer =
-        key.key->public_key().is_entry_point() == chosen->key->public_key().is_entry_point();
-    if (&key == &*chosen || !is_peer || key.timing.state_at(when) != KeyState::kActive) continue;
-    key.timing.inactive = when;
-    if (const Status stored = store_timing(key); !stored) return stored.error();
-  }
+  if (const Status stored = hand_over(ring, *chosen, when); !stored) return stored.error();
   return describe_keys(ring);
 }
 
@@ -237,7 +278,7 @@ int run_activate(Session& session) {
       session, [&](KeyRing& ring) { return activate_key(ring, tag.value_or(0), delay, force); },
       [](const Json& report, Screen& screen) {
         print_keys(report, screen);
-        screen.line("Copy the .private files to each of the zone's nameservers, and reload them.");
+        screen.line("Copy the folder to each of the zone's nameservers, and reload them.");
       });
 }
 

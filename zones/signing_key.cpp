@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <cstdio>
+#include <new>
 
 #include "base/owner.h"
 #include "base/text.h"
@@ -51,7 +52,7 @@ std::vector<std::string_view> secret_fields(const AlgorithmFacts& facts) {
 Bytes bytes_of(const ldns_rdf* field) { return {ldns_rdf_data(field), ldns_rdf_size(field)}; }
 
 std::string owned_text(char* text) {
-  CHECK(text != nullptr);
+  if (text == nullptr) throw std::bad_alloc();
   return Owner<char, free>(text).get();
 }
 
@@ -62,7 +63,7 @@ std::string field_text(ldns_rdf_type type, Bytes bytes) {
 
 LdnsBuffer buffer_of(Bytes bytes) {
   LdnsBuffer buffer(ldns_buffer_new(bytes.size()));
-  CHECK(buffer != nullptr);
+  if (buffer == nullptr) throw std::bad_alloc();
   ldns_buffer_write(buffer.get(), bytes.data(), bytes.size());
   return buffer;
 }
@@ -227,7 +228,8 @@ std::string SigningKey::private_lines() const {
 
 std::vector<uint8_t> SigningKey::sign(Bytes message) const {
   const LdnsField signature(ldns_sign_public_buffer(buffer_of(message).get(), private_.get()));
-  CHECK(signature != nullptr);
+  // The key has signed before, so nothing but memory can be lacking.
+  if (signature == nullptr) throw std::bad_alloc();
   const Bytes bytes = bytes_of(signature.get());
   return {bytes.begin(), bytes.end()};
 }

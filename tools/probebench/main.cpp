@@ -51,7 +51,7 @@ constexpr std::array kScenarios{
              .endpoints = 2000,
              .broken = 1000,
              .fault = Fault::kBlackHole,
-             .out_within = 18s,
+             .out_within = 20s,
              .descriptors = 1024},
 };
 

@@ -320,7 +320,8 @@ components:
     Status:
       type: object
       required: [version, now, started_at, ready, generation, last_reload, restart_required, store,
-                 queries, probe_lag_s, all_overloaded, regions, services, drains, fleet, recent]
+                 queries, probe_lag_s, all_overloaded, regions, pools, services, drains, fleet,
+                 recent]
       properties:
         version: {type: string}
         now: {type: string, format: date-time}
@@ -342,6 +343,7 @@ components:
         probe_lag_s: {type: number}
         all_overloaded: {type: boolean, description: Every region that serves is overloaded}
         regions: {type: array, items: {$ref: "#/components/schemas/Region"}}
+        pools: {type: array, items: {$ref: "#/components/schemas/Pool"}}
         services: {type: array, items: {$ref: "#/components/schemas/Service"}}
         drains: {type: array, items: {$ref: "#/components/schemas/Drain"}}
         fleet: {nullable: true, allOf: [{$ref: "#/components/schemas/Fleet"}]}
@@ -383,9 +385,10 @@ components:
           type: array
           items:
             type: object
-            required: [service, region, endpoint, address, verdict, up, down]
+            required: [service, pool, region, endpoint, address, verdict, up, down]
             properties:
-              service: {type: string}
+              service: {type: string, nullable: true, description: Null for a shared pool}
+              pool: {type: string, nullable: true}
               region: {type: string}
               endpoint: {type: string}
               address: {type: string, nullable: true}
@@ -417,7 +420,7 @@ components:
           nullable: true
           description: >-
             The share of its clients that health, drains, slow start and load steering together
-            leave it: the mean over its services, each by its best endpoint here. Null if no
+            leave it: the mean over its pools, each by its best endpoint here. Null if no
             endpoint is serving.
         endpoints: {type: integer}
         endpoints_serving: {type: integer, description: Healthy and not wholly drained}
@@ -461,16 +464,32 @@ components:
 
     Service:
       type: object
-      required: [name, policy, priority, ttl_s, all_down, answers, fallback_answers, endpoints]
+      required: [name, pool, policy, priority, ttl_s, all_down, answers, fallback_answers, endpoints]
+      properties:
+        name: {type: string}
+        pool: {type: string, nullable: true, description: "A shared pool, which then lists the endpoints"}
+        policy: {type: string}
+        priority: {type: string}
+        ttl_s: {type: integer}
+        all_down: {type: boolean, description: Some of its clients have no healthy endpoint}
+        answers: {type: integer}
+        fallback_answers: {type: integer}
+        endpoints: {type: array, items: {$ref: "#/components/schemas/Endpoint"}}
+
+    Pool:
+      description: A shared pool, without the drains of single services.
+      type: object
+      required: [name, policy, priority, services, all_down, endpoints]
       properties:
         name: {type: string}
         policy: {type: string}
         priority: {type: string}
-        ttl_s: {type: integer}
-        all_down: {type: boolean, description: Some address family has no healthy endpoint}
-        answers: {type: integer}
-        fallback_answers: {type: integer}
-        endpoints: {type: array, items: {$ref: "#/components/schemas/Endpoint"}}
+        services: {type: integer, description: How many use it}
+        all_down: {type: boolean}
+        endpoints:
+          description: Empty while no service uses it
+          type: array
+          items: {$ref: "#/components/schemas/Endpoint"}
 
     Endpoint:
       type: object

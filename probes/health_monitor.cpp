@@ -64,16 +64,6 @@ void HealthMonitor::leave_group(const Entry& entry) {
   if (!budget.has_checks()) budgets_.erase(entry.group);
 }
 
-void HealthMonitor::reconcile(const std::vector<CheckDefinition>& checks, Time now) {
-  std::unordered_set<CheckId> unwanted;
-  for (const auto& [id, entry] : entries_) unwanted.insert(id);
-  for (const CheckDefinition& definition : checks) {
-    add(definition, now);
-    unwanted.erase(definition.id);
-  }
-  for (const CheckId id : unwanted) remove(id);
-}
-
 std::vector<ProbeOrder> HealthMonitor::take_due(Time now) {
   std::vector<ProbeOrder> orders;
   while (const auto due = waiting_.pop_due(now)) {

@@ -48,8 +48,6 @@ class HealthMonitor {
   void add(const CheckDefinition& definition, Time now);
   // However often it was added. Does nothing for a check that it does not know.
   void remove(CheckId id);
-  // Adds these checks, and removes all others.
-  void reconcile(const std::vector<CheckDefinition>& checks, Time now);
 
   // The probes to start now. None is ordered again before its result has been recorded.
   std::vector<ProbeOrder> take_due(Time now);

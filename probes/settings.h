@@ -67,6 +67,8 @@ struct ProbeTiming {
 struct ProbeSettings {
   ProbeRequest request;
   ProbeTiming timing;
+
+  bool operator==(const ProbeSettings&) const = default;
 };
 
 // Where a probe connects.

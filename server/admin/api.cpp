@@ -150,10 +150,10 @@ void AdminApi::write_once(const ApiRequest& request, const Respond& respond,
 }
 
 ApiReply AdminApi::push_load(const std::string& region, const ApiRequest& request) {
-  const Plan& plan = backend_.engine().plan();
-  const std::optional<RegionId> id = plan.find_region(region);
-  if (!id) return error_reply(http_status::kNotFound, unknown_region(plan, region).message);
-  const Region& reporter = plan.regions[*id];
+  const Model& model = backend_.engine().model();
+  const std::optional<RegionId> id = model.find_region(region);
+  if (!id) return error_reply(http_status::kNotFound, unknown_region(model, region).message);
+  const Region& reporter = model.regions[*id];
   if (!reporter.load || !reporter.load->url.empty()) {
     return error_reply(http_status::kConflict,
                        reporter.name + " takes no pushed reports: it needs `load` without a `url`");

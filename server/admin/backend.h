@@ -9,6 +9,7 @@
 #include "server/admin/server_view.h"
 #include "server/insight/situation.h"
 #include "server/state/records.h"
+#include "server/steering/engine.h"
 
 namespace gslb {
 

@@ -55,7 +55,7 @@ Time by_slowest_clock(Time now, const ClockSkews& skews) {
 }
 
 ApiReply nothing_to_lift(const LiftOrder& order, const std::vector<Drain>& drains,
-                         const Plan& plan) {
+                         const Model& model) {
   const auto shared =
       std::ranges::find_if(drains, [&](const Drain& drain) { return order.lifts(drain); });
   if (shared != drains.end()) {
@@ -66,7 +66,7 @@ ApiReply nothing_to_lift(const LiftOrder& order, const std::vector<Drain>& drain
   if (!order.id.empty()) {
     return error_reply(http_status::kNotFound, fmt::format("there is no drain \"{}\"", order.id));
   }
-  if (const Status known = order.scope.check(plan); !known) {
+  if (const Status known = order.scope.check(model); !known) {
     return error_reply(http_status::kNotFound, known.error().message);
   }
   std::vector<std::string> near;
@@ -139,7 +139,7 @@ void DrainDesk::begin() {
 }
 
 void DrainDesk::decide(const DrainOrder& order, const LedgerPage& page) {
-  if (const Status known = order.scope.check(backend_.engine().plan()); !known) {
+  if (const Status known = order.scope.check(backend_.engine().model()); !known) {
     return finish(error_reply(http_status::kUnprocessable, known.error().message));
   }
   if (page.drains.size() >= kMaxDrains) {
@@ -147,7 +147,7 @@ void DrainDesk::decide(const DrainOrder& order, const LedgerPage& page) {
                               fmt::format("there are {} drains, which is the limit", kMaxDrains)));
   }
   Situation situation = backend_.situation();
-  situation.memory.drains = page.drains;
+  situation.drains = page.drains;
   const Drain draft = order.make_drain({}, situation.now);
   checker_.ask(
       [draft, situation = std::move(situation)] { return check_drain(situation, draft); },
@@ -167,7 +167,7 @@ void DrainDesk::conclude(const DrainOrder& order, const LedgerPage& page, DrainV
   }
   warn_of_stronger(drain, page.drains, verdict.warnings);
 
-  nlohmann::json body = drain_json(drain, backend_.engine().plan(), now);
+  nlohmann::json body = drain_json(drain, backend_.engine().model(), now);
   body["objections"] = verdict.objections;
   body["warnings"] = verdict.warnings;
   const std::string message =
@@ -180,7 +180,7 @@ void DrainDesk::conclude(const DrainOrder& order, const LedgerPage& page, DrainV
 }
 
 void DrainDesk::decide(const LiftOrder& order, const LedgerPage& page) {
-  const Plan& plan = backend_.engine().plan();
+  const Model& model = backend_.engine().model();
   const Time now = steady_now();
   DrainChange change{.revision = page.revision};
   std::vector<Drain> others;
@@ -188,7 +188,7 @@ void DrainDesk::decide(const LiftOrder& order, const LedgerPage& page) {
     const bool lifted = order.lifts(drain) && (drain.local || order.reach != Reach::kLocal);
     if (!drain.expired(now)) (lifted ? change.removed : others).push_back(drain);
   }
-  if (change.removed.empty()) return finish(nothing_to_lift(order, others, plan));
+  if (change.removed.empty()) return finish(nothing_to_lift(order, others, model));
 
   for (const Drain& drain : change.removed) {
     const std::string message = fmt::format("lifted drain {} of {}", drain.id, describe(drain));
@@ -197,8 +197,9 @@ void DrainDesk::decide(const LiftOrder& order, const LedgerPage& page) {
   }
   std::erase_if(others,
                 [&](const Drain& drain) { return drain.region != change.removed.front().region; });
-  ApiReply reply = json_reply(http_status::kOk, {{"lifted", drains_json(change.removed, plan, now)},
-                                                 {"remaining", drains_json(others, plan, now)}});
+  ApiReply reply =
+      json_reply(http_status::kOk, {{"lifted", drains_json(change.removed, model, now)},
+                                    {"remaining", drains_json(others, model, now)}});
   commit(std::move(change), std::move(reply));
 }
 

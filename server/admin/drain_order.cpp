@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "server/steering/typed_names.h"
+#include "server/model/names.h"
 
 namespace gslb {
 namespace {
@@ -76,8 +76,8 @@ class BodyFields {
 
 }  // namespace
 
-Error unknown_region(const Plan& plan, std::string_view name) {
-  return failure("there is no region \"{}\"{}", name, did_you_mean(name, names_of(plan.regions)));
+Error unknown_region(const Model& model, std::string_view name) {
+  return failure("there is no region \"{}\"{}", name, did_you_mean(name, names_of(model.regions)));
 }
 
 Result<DrainScope> DrainScope::of(std::string_view region, std::string_view service,
@@ -88,22 +88,22 @@ Result<DrainScope> DrainScope::of(std::string_view region, std::string_view serv
   return scope;
 }
 
-Status DrainScope::check(const Plan& plan) const {
-  if (!plan.find_region(region)) return unknown_region(plan, region);
-  if (!service.empty() && !plan.find_service(service)) {
+Status DrainScope::check(const Model& model) const {
+  if (!model.find_region(region)) return unknown_region(model, region);
+  if (!service.empty() && !model.find_service(service)) {
     return failure("there is no service \"{}\"{}", service,
-                   did_you_mean(service, names_of(plan.services)));
+                   did_you_mean(service, names_of(model.services)));
   }
   // A region may be drained before its first endpoints are added.
   if (service.empty()) return {};
-  const Service& steered = plan.services[*plan.find_service(service)];
+  const Service& steered = *model.find_service(service);
   const Drain drain{.region = region, .service = service, .endpoint = endpoint};
-  for (const Endpoint& target : steered.endpoints) {
-    if (drain.covers(plan, steered, target)) return {};
+  for (const Endpoint& target : steered.pool->endpoints) {
+    if (drain.covers(model, steered.name, target)) return {};
   }
   if (endpoint.empty()) return failure("{} has no endpoint in {}", service, region);
   return failure("{} has no endpoint \"{}\" in {}{}", service, endpoint, region,
-                 did_you_mean(endpoint, names_of(steered.endpoints)));
+                 did_you_mean(endpoint, names_of(steered.pool->endpoints)));
 }
 
 std::string DrainScope::to_string() const {

@@ -12,14 +12,14 @@
 // What operators ask of drains.
 namespace gslb {
 
-// Names are folded, as in the plan; the last two may be empty.
+// Names are folded, as in the model; the last two may be empty.
 struct DrainScope {
   static Result<DrainScope> of(std::string_view region, std::string_view service,
                                std::string_view endpoint);
   static DrainScope of(const Drain& drain) { return {drain.region, drain.service, drain.endpoint}; }
 
-  // Fails unless it covers some endpoint of the plan.
-  [[nodiscard]] Status check(const Plan& plan) const;
+  // Fails unless it covers some endpoint of the model.
+  [[nodiscard]] Status check(const Model& model) const;
   // As in "endpoint blue of app.example.com in ap-south-1".
   [[nodiscard]] std::string to_string() const;
 
@@ -63,7 +63,7 @@ struct LiftOrder {
 // As in "50% of ap-south-1 over 5m, until 2030-01-31T12:00:00.000Z: kernel upgrade".
 std::string describe(const Drain& drain);
 
-// Says that the plan has no such region, and which one may have been meant.
-Error unknown_region(const Plan& plan, std::string_view name);
+// Says that the model has no such region, and which one may have been meant.
+Error unknown_region(const Model& model, std::string_view name);
 
 }  // namespace gslb

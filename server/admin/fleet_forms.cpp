@@ -1,6 +1,7 @@
 #include "server/admin/fleet_forms.h"
 
-#include <algorithm>
+#include <map>
+#include <set>
 
 #include "server/admin/json_forms.h"
 
@@ -15,48 +16,55 @@ Tally sum_of_votes(const NodeView& node) {
   return tally;
 }
 
-// An address that this node probes, and that some node sees down.
-struct Doubt {
-  ServiceId service;
-  const CheckView* check;
-  std::vector<std::string_view> up;  // Names of nodes.
+// The nodes that see a target up, and those that see it down.
+struct Voters {
+  std::vector<std::string_view> up;
   std::vector<std::string_view> down;
 };
 
-std::vector<Doubt> doubts_in(const ServerView& view) {
-  std::vector<Doubt> doubts;
-  std::unordered_map<Subject, size_t> positions;
-  for (ServiceId id = 0; id < view.checks.size(); ++id) {
-    for (const CheckView& check : view.checks[id]) {
-      if (check.votes.down == 0) continue;
-      positions[check.member.subject] = doubts.size();
-      doubts.push_back({id, &check});
-    }
+// For the targets that some node sees down.
+std::map<TargetId, Voters> doubts_in(const ServerView& view) {
+  std::map<TargetId, Voters> doubts;
+  for (TargetId id = 0; id < view.health.targets.size(); ++id) {
+    if (view.health.targets[id].votes().down > 0) doubts[id];
   }
   if (doubts.empty()) return doubts;
   for (const NodeView& node : view.fleet->nodes) {
     const auto& [roster, votes] = node.ballot;
+    std::set<TargetId> counted;
     for (size_t i = 0; i < votes.size(); ++i) {
-      const auto position = positions.find((*roster)[i]);
-      if (position == positions.end() || votes[i] == Vote::kAbstain) continue;
-      Doubt& doubt = doubts[position->second];
-      (votes[i] == Vote::kDown ? doubt.down : doubt.up).push_back(node.name);
+      const std::optional<TargetId> target = view.fleet->subjects->target_of((*roster)[i]);
+      if (!target || votes[i] == Vote::kAbstain || !doubts.contains(*target)) continue;
+      if (!counted.insert(*target).second) continue;
+      Voters& voters = doubts[*target];
+      (votes[i] == Vote::kDown ? voters.down : voters.up).push_back(node.name);
     }
   }
   return doubts;
 }
 
-json doubt_json(const Doubt& doubt, const Plan& plan) {
-  const Member& member = doubt.check->member;
-  const Service& service = plan.services[doubt.service];
-  const Endpoint& endpoint = service.endpoints[member.endpoint];
-  return {{"service", service.name},
-          {"region", plan.regions[endpoint.region].name},
-          {"endpoint", endpoint.name},
-          {"address", null_if_empty(member.address ? member.address->to_string() : "")},
-          {"verdict", doubt.check->condition == Condition::kDown ? "down" : "up"},
-          {"up", doubt.up},
-          {"down", doubt.down}};
+json doubts_json(const ServerView& view) {
+  json rows = json::array();
+  const std::map<TargetId, Voters> doubts = doubts_in(view);
+  if (doubts.empty()) return rows;
+  for (const Pool& pool : view.model->pools) {
+    for (const Member& member : view.health.members(pool)) {
+      const auto doubt = doubts.find(member.target);
+      if (doubt == doubts.end()) continue;
+      const Endpoint& endpoint = pool.endpoints[member.endpoint];
+      const std::optional<IpAddress> address = member.address(pool);
+      const bool is_down = view.health.target(member).record.condition == Condition::kDown;
+      rows.push_back({{"service", null_unless(!pool.is_shared, pool.name)},
+                      {"pool", null_unless(pool.is_shared, pool.name)},
+                      {"region", view.model->regions[endpoint.region].name},
+                      {"endpoint", endpoint.name},
+                      {"address", null_if_empty(address ? address->to_string() : "")},
+                      {"verdict", is_down ? "down" : "up"},
+                      {"up", doubt->second.up},
+                      {"down", doubt->second.down}});
+    }
+  }
+  return rows;
 }
 
 double skew_seconds(const NodeView& node) {
@@ -98,15 +106,13 @@ json fleet_json(const ServerView& view) {
   const FleetView& fleet = *view.fleet;
   json nodes = json::array();
   for (const NodeView& node : fleet.nodes) nodes.push_back(node_json(node));
-  json votes = json::array();
-  for (const Doubt& doubt : doubts_in(view)) votes.push_back(doubt_json(doubt, view.plan()));
   return {{"node", fleet.node},
           {"alone", fleet.alone},
           {"etcd", null_if_empty(fleet.etcd)},
           {"heard_at", time_json(fleet.heard_at)},
           {"warnings", fleet.warnings()},
           {"nodes", std::move(nodes)},
-          {"votes", std::move(votes)}};
+          {"votes", doubts_json(view)}};
 }
 
 void write_fleet(MetricsWriter& out, const ServerView& view) {
@@ -118,8 +124,10 @@ void write_fleet(MetricsWriter& out, const ServerView& view) {
   out.counter("gslbd_fleet_writes_total", "Transactions that it has sent to etcd.")
       .add(fleet.writes);
   size_t outvoted = 0;
-  for (const std::vector<CheckView>& checks : view.checks) {
-    outvoted += std::ranges::count_if(checks, &CheckView::outvoted);
+  for (const Pool& pool : view.model->pools) {
+    for (const Member& member : view.health.members(pool)) {
+      outvoted += view.health.target(member).outvoted();
+    }
   }
   out.gauge("gslbd_fleet_outvoted", "Probed addresses on which the others overrule this node.")
       .add(outvoted);

@@ -6,8 +6,8 @@
 #include "server/admin/metrics.h"
 #include "server/insight/explain.h"
 #include "server/insight/what_if.h"
+#include "server/model/names.h"
 #include "server/state/store.h"
-#include "server/steering/typed_names.h"
 
 namespace gslb {
 namespace {
@@ -63,7 +63,7 @@ void Inquiries::metrics(RefusalCounts refusals, Respond respond) {
 void Inquiries::drains(Respond respond) {
   answer_on(report_thread_, std::move(respond), [view = backend_.view()] {
     return json_reply(http_status::kOk,
-                      {{"drains", drains_json(view.drains, view.plan(), view.now)}});
+                      {{"drains", drains_json(view.drains, *view.model, view.now)}});
   });
 }
 
@@ -85,7 +85,7 @@ void Inquiries::explain(const ApiRequest& request, Respond respond) {
   if (!question) return respond(error_reply(http_status::kBadRequest, question.error().message));
   places_timer_.start(kPlacesKept);
   answer_on(study_thread_, std::move(respond), [this, question, situation = backend_.situation()] {
-    const GeoDatabases* places = places_of(situation.snapshot.catalog->atlas);
+    const GeoDatabases* places = places_of(situation.catalog->atlas);
     return json_reply(http_status::kOk, explain_answer(situation, *question, places));
   });
 }

@@ -6,34 +6,34 @@
 namespace gslb {
 namespace {
 
-std::string_view drain_state(const Drain& drain, const Plan& plan, Time now) {
-  if (!DrainScope::of(drain).check(plan)) return "dormant";
+std::string_view drain_state(const Drain& drain, const Model& model, Time now) {
+  if (!DrainScope::of(drain).check(model)) return "dormant";
   if (now < drain.starts_at) return "scheduled";
   return now < drain.starts_at + drain.ramp ? "ramping" : "active";
 }
 
 }  // namespace
 
-nlohmann::json drain_json(const Drain& drain, const Plan& plan, Time now) {
+nlohmann::json drain_json(const Drain& drain, const Model& model, Time now) {
   return {{"id", drain.id},
           {"region", drain.region},
           {"service", null_if_empty(drain.service)},
           {"endpoint", null_if_empty(drain.endpoint)},
           {"percent", drain.percent},
-          {"state", drain_state(drain, plan, now)},
+          {"state", drain_state(drain, model, now)},
           {"starts_at", time_json(drain.starts_at)},
           {"ramp_s", to_seconds(drain.ramp)},
           {"ends_at", time_json(drain.ends_at)},
-          {"clients_gone_at", time_json(clients_gone_at(plan, drain))},
+          {"clients_gone_at", time_json(clients_gone_at(model, drain))},
           {"reason", drain.reason},
           {"actor", drain.actor},
           {"created_at", time_json(drain.created_at)},
           {"local", drain.local}};
 }
 
-nlohmann::json drains_json(std::span<const Drain> drains, const Plan& plan, Time now) {
+nlohmann::json drains_json(std::span<const Drain> drains, const Model& model, Time now) {
   auto list = nlohmann::json::array();
-  for (const Drain& drain : drains) list.push_back(drain_json(drain, plan, now));
+  for (const Drain& drain : drains) list.push_back(drain_json(drain, model, now));
   return list;
 }
 

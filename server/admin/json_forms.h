@@ -10,8 +10,8 @@
 // The API's JSON, as docs/openapi.yaml describes it. Only source files include this.
 namespace gslb {
 
-nlohmann::json drain_json(const Drain& drain, const Plan& plan, Time now);
-nlohmann::json drains_json(std::span<const Drain> drains, const Plan& plan, Time now);
+nlohmann::json drain_json(const Drain& drain, const Model& model, Time now);
+nlohmann::json drains_json(std::span<const Drain> drains, const Model& model, Time now);
 nlohmann::json history_json(std::span<const HistoryEntry> history);
 nlohmann::json reload_json(const ReloadReport& report);
 nlohmann::json status_json(const ServerView& view);

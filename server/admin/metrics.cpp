@@ -80,27 +80,41 @@ void write_signing(MetricsWriter& out, const ServerView& view) {
   }
 }
 
-void write_services(MetricsWriter& out, const ServerView& view, const Survey& survey) {
+void write_services(MetricsWriter& out, const ServerView& view) {
   auto& all_down =
-      out.gauge("gslbd_service_all_down", "Whether some address family has no healthy endpoint.");
+      out.gauge("gslbd_service_all_down", "Whether some clients have no healthy endpoint.");
   auto& fallback =
       out.counter("gslbd_fallback_answers_total", "Answers from all_down's addresses.");
+  auto& pooled =
+      out.counter("gslbd_service_pool_answers_total", "Answers from a shared pool's endpoints.");
+  for (const Service& service : view.model->services) {
+    all_down.add({{"service", service.name}}, view.table->routes[service.id]->is_all_down());
+    if (service.pool->all_down == AllDown::kFallback) {
+      fallback.add({{"service", service.name}}, view.answers->of_fallback(service));
+    }
+    if (service.pool->is_shared) {
+      pooled.add({{"service", service.name}, {"pool", service.pool_name}},
+                 view.answers->of(service));
+    }
+  }
+}
+
+std::pair<std::string_view, std::string_view> owner_label(const Pool& pool) {
+  return {pool.is_shared ? "pool" : "service", pool.name};
+}
+
+void write_endpoints(MetricsWriter& out, const ServerView& view) {
   auto& answers = out.counter("gslbd_answers_total", "Steered answers.");
   auto& up = out.gauge("gslbd_endpoint_up", "Whether it is healthy, drained or not.");
   auto& drained = out.gauge("gslbd_endpoint_drained_ratio", "The share that drains take from it.");
-  for (ServiceId id = 0; id < survey.services.size(); ++id) {
-    const Service& service = view.plan().services[id];
-    all_down.add({{"service", service.name}}, survey.services[id].all_down);
-    if (service.all_down == AllDown::kFallback) {
-      fallback.add({{"service", service.name}}, view.answers.of(id, SteeredAnswer::kFallback));
-    }
+  for (const Pool& pool : view.model->pools) {
     EndpointId position = 0;
-    for (const Endpoint& endpoint : service.endpoints) {
-      const MetricsWriter::Labels labels{{"service", service.name},
-                                         {"region", view.plan().regions[endpoint.region].name},
+    for (const EndpointSurvey& state : survey_endpoints(view, pool)) {
+      const Endpoint& endpoint = pool.endpoints[position];
+      const MetricsWriter::Labels labels{owner_label(pool),
+                                         {"region", view.model->regions[endpoint.region].name},
                                          {"endpoint", endpoint.name}};
-      const EndpointSurvey& state = survey.services[id].endpoints[position];
-      answers.add(labels, view.answers.of(id, position++));
+      answers.add(labels, view.answers->of(pool, position++));
       up.add(labels, state.healthy());
       drained.add(labels, state.drained_share);
     }
@@ -118,13 +132,14 @@ void write_probes(MetricsWriter& out, const ServerView& view) {
   auto& breaker = out.gauge("gslbd_breaker_state", "0 closed, 1 half-open, 2 open, -1 unprobed.");
   auto& latency = out.gauge("gslbd_probe_latency_seconds", "How long the latest probe took.");
   auto& age = out.gauge("gslbd_probe_age_seconds", "Since a probe last passed or failed.");
-  for (ServiceId id = 0; id < view.checks.size(); ++id) {
-    const Service& service = view.plan().services[id];
-    for (const CheckView& check : view.checks[id]) {
-      const Endpoint& endpoint = service.endpoints[check.member.endpoint];
-      const std::string address = check.member.address ? check.member.address->to_string() : "";
-      const MetricsWriter::Labels labels{{"service", service.name},
-                                         {"region", view.plan().regions[endpoint.region].name},
+  for (const Pool& pool : view.model->pools) {
+    for (const Member& member : view.health.members(pool)) {
+      const Endpoint& endpoint = pool.endpoints[member.endpoint];
+      const Target& check = view.health.target(member);
+      const std::optional<IpAddress> probed = member.address(pool);
+      const std::string address = probed ? probed->to_string() : "";
+      const MetricsWriter::Labels labels{owner_label(pool),
+                                         {"region", view.model->regions[endpoint.region].name},
                                          {"endpoint", endpoint.name},
                                          {"address", address}};
       breaker.add(labels, breaker_code(check.status.breaker.state));
@@ -143,7 +158,7 @@ void write_regions(MetricsWriter& out, const ServerView& view, const Survey& sur
   auto& drain_age = out.gauge("gslbd_region_drain_age_seconds",
                               "How long its oldest drain with no end has been in force.");
   for (size_t id = 0; id < survey.regions.size(); ++id) {
-    const std::string& name = view.plan().regions[id].name;
+    const std::string& name = view.model->regions[id].name;
     const MetricsWriter::Labels labels{{"region", name}};
     endpoints.add(labels, survey.regions[id].endpoints);
     healthy.add(labels, survey.regions[id].healthy);
@@ -165,7 +180,7 @@ void write_loads(MetricsWriter& out, const ServerView& view) {
   auto& age = out.gauge("gslbd_feed_age_seconds", "Since the latest report, or the wait for one.");
   auto& stale = out.gauge("gslbd_feed_stale", "Whether three reports in a row are missing.");
   for (RegionId id = 0; id < static_cast<RegionId>(view.loads.size()); ++id) {
-    const Region& region = view.plan().regions[id];
+    const Region& region = view.model->regions[id];
     const RegionLoad& load = view.loads[id];
     const MetricsWriter::Labels labels{{"region", region.name}};
     admit.add(labels, load.admission.admit);
@@ -182,7 +197,7 @@ void write_errors(MetricsWriter& out, const ServerView& view, const Survey& surv
   auto& ratio = out.gauge("gslbd_region_error_ratio", "The share of its requests that fail.");
   auto& threshold = out.gauge("gslbd_region_error_threshold_ratio", "The share that ejects it.");
   for (size_t id = 0; id < survey.regions.size(); ++id) {
-    const Region& region = view.plan().regions[id];
+    const Region& region = view.model->regions[id];
     if (!region.load || !region.load->ejection) continue;
     const MetricsWriter::Labels labels{{"region", region.name}};
     threshold.add(labels, region.load->ejection->threshold);
@@ -199,7 +214,8 @@ std::string metrics_text(const ServerView& view) {
   write_operations(out, view);
   write_traffic(out, view.traffic);
   write_signing(out, view);
-  write_services(out, view, survey);
+  write_services(out, view);
+  write_endpoints(out, view);
   write_probes(out, view);
   write_regions(out, view, survey);
   write_loads(out, view);

@@ -8,22 +8,11 @@
 #include "server/admin/reload_report.h"
 #include "server/admin/trends.h"
 #include "server/fleet/view.h"
+#include "server/net/answer_counts.h"
 #include "server/net/traffic.h"
-#include "server/query/catalog.h"
-#include "server/steering/engine.h"
+#include "server/steering/state.h"
 
 namespace gslb {
-
-struct CheckView {
-  Member member;
-  CheckStatus status;
-  Condition condition;  // What answers go by.
-  Tally votes;
-
-  [[nodiscard]] bool outvoted() const {
-    return condition == Condition::kDown ? status.breaker.up() : status.breaker.down();
-  }
-};
 
 struct RefusalCounts {
   uint64_t unauthorized = 0;
@@ -31,26 +20,16 @@ struct RefusalCounts {
 };
 
 // All that the status and the metrics show. It is a copy, so they are written off the control loop.
-struct ServerView {
-  // Fills in what the engine knows, which must be running the catalog's plan.
-  static ServerView observe(std::shared_ptr<const Catalog> catalog, const Engine& engine, Time now);
+struct ServerView : SteeringState {
+  explicit ServerView(SteeringState state) : SteeringState(std::move(state)) {}
 
-  [[nodiscard]] const Plan& plan() const { return *catalog->plan; }
   // Of a region with a feed: as it has floated, or else as configured.
   [[nodiscard]] double target(RegionId id) const;
-
-  Time now;
-  std::shared_ptr<const Catalog> catalog;
-  std::shared_ptr<const SteeringTable> table;
-  std::vector<std::vector<CheckView>> checks;  // By ServiceId, in the order of the endpoints.
-  std::vector<RegionLoad> loads;               // By RegionId.
-  std::vector<Drain> drains;                   // Without those that have expired.
-  Duration probe_lag{};
 
   Time started_at;
   bool ready = false;
   TrafficCounts traffic;
-  AnswerCounts answers;  // Of the same plan.
+  std::shared_ptr<const AnswerCounts> answers;  // Of the same model. They go on counting.
   Time signatures_expire = kNever;
   Trends trends;
   ReloadRecord reloads;

@@ -18,24 +18,15 @@ std::string_view breaker_name(BreakerState state) {
   return kNames[static_cast<size_t>(state)];
 }
 
-std::string check_reason(const CheckView& check) {
-  const CheckStatus& status = check.status;
-  if (!status.obstacle.empty()) return "cannot be probed: " + status.obstacle;
-  if (check.outvoted()) return describe_outvoting(status.cause, check.condition, check.votes);
-  if (!status.cause.empty()) return status.cause;
-  if (check.condition != Condition::kDown) return "";
-  return status.breaker.down() ? "down before the restart" : "down by the other nameservers' votes";
-}
-
-json check_json(const CheckView& check, Time now) {
-  const CheckStatus& status = check.status;
+json check_json(const Target& target, const std::optional<IpAddress>& address, Time now) {
+  const CheckStatus& status = target.status;
   const Breaker& breaker = status.breaker;
   const bool probed = status.last_result.has_value();
   return {
-      {"address", null_if_empty(check.member.address ? check.member.address->to_string() : "")},
+      {"address", null_if_empty(address ? address->to_string() : "")},
       {"breaker", breaker_name(breaker.state)},
       {"since", null_unless(breaker.state != BreakerState::kUnknown, time_json(breaker.since))},
-      {"reason", null_if_empty(check_reason(check))},
+      {"reason", null_if_empty(target.trouble())},
       {"latency_s", null_unless(probed, to_seconds(status.latency))},
       {"age_s", null_unless(probed, to_seconds(now - status.last_result.value_or(now)))},
       {"retry_at", null_unless(breaker.state == BreakerState::kOpen, time_json(breaker.retry_at))}};
@@ -46,33 +37,36 @@ struct Explanation {
   std::string reason;
 };
 
-Explanation explain_checks(std::span<const CheckView> checks) {
+Explanation explain_checks(const Health& health, const Pool& pool,
+                           std::span<const Member> members) {
   Explanation explanation;
   std::vector<std::string> reasons;
-  for (const CheckView& check : checks) {
+  for (const Member& member : members) {
+    const Target& check = health.target(member);
     const Breaker& breaker = check.status.breaker;
     if (breaker.state != BreakerState::kUnknown && !check.outvoted()) {
       explanation.since = std::max(explanation.since.value_or(Time()), breaker.since);
     }
-    const std::string reason = check_reason(check);
+    const std::string reason = check.trouble();
     if (reason.empty()) continue;
-    const bool needs_address = checks.size() > 1 && check.member.address;
-    reasons.push_back(needs_address ? check.member.address->to_string() + ": " + reason : reason);
+    const std::optional<IpAddress> address = member.address(pool);
+    reasons.push_back(members.size() > 1 && address ? address->to_string() + ": " + reason
+                                                    : reason);
   }
   explanation.reason = join(reasons, "; ");
   return explanation;
 }
 
-std::optional<Time> first_failure(std::span<const CheckView> checks) {
+std::optional<Time> first_failure(const Health& health, std::span<const Member> members) {
   std::optional<Time> first;
-  for (const CheckView& check : checks) {
-    const std::optional<Time> since = check.status.failing_since;
+  for (const Member& member : members) {
+    const std::optional<Time> since = health.target(member).status.failing_since;
     if (since) first = std::min(*since, first.value_or(kNever));
   }
   return first;
 }
 
-Explanation explain_health(const ServerView& view, const Endpoint& endpoint,
+Explanation explain_health(const ServerView& view, const Pool& pool, const Endpoint& endpoint,
                            const EndpointSurvey& survey) {
   if (survey.health == Showing::kEjected) {
     const Outlier& outlier = view.loads[endpoint.region].outlier;
@@ -80,19 +74,21 @@ Explanation explain_health(const ServerView& view, const Endpoint& endpoint,
                 fmt::format("ejected until {}: {:.0f}% of the region's requests failed",
                             format_rfc3339(to_wall(outlier.until)), outlier.error_ratio * 100)};
   }
-  Explanation explanation = explain_checks(survey.checks);
-  if (survey.health == Showing::kFailing) explanation.since = first_failure(survey.checks);
+  Explanation explanation = explain_checks(view.health, pool, survey.members);
+  if (survey.health == Showing::kFailing) {
+    explanation.since = first_failure(view.health, survey.members);
+  }
   return explanation;
 }
 
-Explanation explain_state(const ServerView& view, const Service& service, const Endpoint& endpoint,
+Explanation explain_state(const ServerView& view, const Pool& pool, const Endpoint& endpoint,
                           const EndpointSurvey& survey) {
-  Explanation health = explain_health(view, endpoint, survey);
+  Explanation health = explain_health(view, pool, endpoint, survey);
   if (!survey.drained) return health;
   for (const Drain& drain : view.drains) {
     const Time complete = drain.starts_at + drain.ramp;
     if (drain.percent < 100 || complete > view.now) continue;
-    if (!drain.covers(view.plan(), service, endpoint)) continue;
+    if (!drain.covers(*view.model, pool.is_shared ? "" : pool.name, endpoint)) continue;
     std::string reason = "drained by " + drain.actor;
     if (!drain.reason.empty()) reason += ": " + drain.reason;
     if (!health.reason.empty()) reason += "; also " + health.reason;
@@ -101,16 +97,17 @@ Explanation explain_state(const ServerView& view, const Service& service, const 
   return health;
 }
 
-json endpoint_json(const ServerView& view, ServiceId id, EndpointId position,
+json endpoint_json(const ServerView& view, const Pool& pool, EndpointId position,
                    const EndpointSurvey& survey) {
-  const Service& service = view.plan().services[id];
-  const Endpoint& endpoint = service.endpoints[position];
+  const Endpoint& endpoint = pool.endpoints[position];
   json addresses = json::array();
   for (const IpAddress& address : endpoint.addresses) addresses.push_back(address.to_string());
   json checks = json::array();
-  for (const CheckView& check : survey.checks) checks.push_back(check_json(check, view.now));
-  const Explanation why = explain_state(view, service, endpoint, survey);
-  return {{"region", view.plan().regions[endpoint.region].name},
+  for (const Member& member : survey.members) {
+    checks.push_back(check_json(view.health.target(member), member.address(pool), view.now));
+  }
+  const Explanation why = explain_state(view, pool, endpoint, survey);
+  return {{"region", view.model->regions[endpoint.region].name},
           {"name", endpoint.name},
           {"addresses", std::move(addresses)},
           {"cname", null_if_empty(endpoint.cname)},
@@ -121,28 +118,48 @@ json endpoint_json(const ServerView& view, ServiceId id, EndpointId position,
           {"reason", null_if_empty(why.reason)},
           {"drained_percent", survey.drained_share * 100},
           {"slow_start", number_json(survey.warmth)},
-          {"answers", view.answers.of(id, position)},
+          {"answers", view.answers->of(pool, position)},
           {"checks", std::move(checks)}};
 }
 
-json service_json(const ServerView& view, ServiceId id, const ServiceSurvey& survey) {
-  const Service& service = view.plan().services[id];
-  const uint64_t fallback_answers = view.answers.of(id, SteeredAnswer::kFallback);
-  uint64_t answers = fallback_answers;
+json endpoints_json(const ServerView& view, const Pool& pool) {
   json endpoints = json::array();
   EndpointId position = 0;
-  for (const EndpointSurvey& endpoint : survey.endpoints) {
-    answers += view.answers.of(id, position);
-    endpoints.push_back(endpoint_json(view, id, position++, endpoint));
+  for (const EndpointSurvey& endpoint : survey_endpoints(view, pool)) {
+    endpoints.push_back(endpoint_json(view, pool, position++, endpoint));
   }
+  return endpoints;
+}
+
+json service_json(const ServerView& view, const Service& service) {
+  const Pool& pool = *service.pool;
+  const uint64_t fallback_answers = view.answers->of_fallback(service);
   return {{"name", service.name},
-          {"policy", to_string(service.policy)},
-          {"priority", to_string(service.priority)},
+          {"pool", null_if_empty(service.pool_name)},
+          {"policy", to_string(pool.policy)},
+          {"priority", to_string(pool.priority)},
           {"ttl_s", service.ttl.count()},
-          {"all_down", survey.all_down},
-          {"answers", answers},
+          {"all_down", view.table->routes[service.id]->is_all_down()},
+          {"answers", view.answers->of(service) + fallback_answers},
           {"fallback_answers", fallback_answers},
-          {"endpoints", std::move(endpoints)}};
+          {"endpoints", pool.is_shared ? json::array() : endpoints_json(view, pool)}};
+}
+
+json shared_pools_json(const ServerView& view) {
+  std::vector<size_t> users(view.model->pools.id_limit());
+  for (const Service& service : view.model->services) ++users[service.pool->id];
+  json pools = json::array();
+  for (const Pool& pool : view.model->pools) {
+    if (!pool.is_shared) continue;
+    pools.push_back(
+        {{"name", pool.name},
+         {"policy", to_string(pool.policy)},
+         {"priority", to_string(pool.priority)},
+         {"services", users[pool.id]},
+         {"all_down", users[pool.id] > 0 && view.table->pool_routes[pool.id]->is_all_down()},
+         {"endpoints", endpoints_json(view, pool)}});
+  }
+  return pools;
 }
 
 json feed_json(const FeedSettings& feed, const RegionLoad& load, Time now) {
@@ -159,7 +176,7 @@ json restraint_json(Restraint restraint) {
 
 json region_json(const ServerView& view, RegionId id, const RegionSurvey& survey,
                  uint64_t answers) {
-  const Region& region = view.plan().regions[id];
+  const Region& region = view.model->regions[id];
   const RegionLoad& load = view.loads[id];
   const double ceiling = load.ceiling.at(view.now);
   const bool ejects = region.load && region.load->ejection;
@@ -217,7 +234,7 @@ json recent_json(const ServerView& view) {
     windows.push_back(to_seconds(step->share_window));
   }
   json regions = json::array();
-  for (const Region& region : view.plan().regions) {
+  for (const Region& region : view.model->regions) {
     regions.push_back(region_trend_json(view.trends, region.name));
   }
   return {{"step_s", to_seconds(Trends::kStep)},
@@ -238,14 +255,14 @@ uint64_t queries_answered(const TrafficCounts& traffic) {
 
 json status_json(const ServerView& view) {
   const Survey survey(view);
-  const std::vector<uint64_t> answers = answers_by_region(view.answers);
+  const std::vector<uint64_t> answers = view.answers->by_region();
   json regions = json::array();
   for (RegionId id = 0; id < static_cast<RegionId>(answers.size()); ++id) {
     regions.push_back(region_json(view, id, survey.regions[id], answers[id]));
   }
   json services = json::array();
-  for (ServiceId id = 0; id < survey.services.size(); ++id) {
-    services.push_back(service_json(view, id, survey.services[id]));
+  for (const Service& service : view.model->services) {
+    services.push_back(service_json(view, service));
   }
   return {{"version", version()},
           {"now", time_json(view.now)},
@@ -261,8 +278,9 @@ json status_json(const ServerView& view) {
           {"probe_lag_s", to_seconds(view.probe_lag)},
           {"all_overloaded", survey.all_overloaded()},
           {"regions", std::move(regions)},
+          {"pools", shared_pools_json(view)},
           {"services", std::move(services)},
-          {"drains", drains_json(view.drains, view.plan(), view.now)},
+          {"drains", drains_json(view.drains, *view.model, view.now)},
           {"fleet", fleet_json(view)},
           {"recent", recent_json(view)}};
 }

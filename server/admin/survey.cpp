@@ -30,11 +30,12 @@ Showing together(Showing so_far, Showing next) {
 }
 
 // A candidate is as well as its best address, which says nothing of the others.
-void weigh_checks(EndpointSurvey& endpoint) {
-  for (const CheckView& check : endpoint.checks) {
+void weigh_members(EndpointSurvey& endpoint, const Health& health) {
+  for (const Member& member : endpoint.members) {
     if (!endpoint.healthy()) return;
-    if (check.condition == Condition::kDown) endpoint.health = Showing::kDegraded;
-    if (check.status.breaker.wavering()) {
+    const Target& target = health.target(member);
+    if (target.record.condition == Condition::kDown) endpoint.health = Showing::kDegraded;
+    if (target.status.breaker.wavering()) {
       endpoint.health = together(endpoint.health, Showing::kFailing);
     }
   }
@@ -42,49 +43,18 @@ void weigh_checks(EndpointSurvey& endpoint) {
 
 // Of an endpoint's two families, the one that takes more clients speaks for it.
 void weigh_shares(EndpointSurvey& endpoint, const Candidate& candidate, double admit, Time now) {
-  double kept = candidate.standing.drained ? 0 : 1;
-  for (const Ramp& drain : candidate.drains) kept = std::min(kept, drain.at(now));
+  const double kept = candidate.standing.drained ? 0 : candidate.kept_share(now);
   endpoint.drained = candidate.standing.drained;
   endpoint.drained_share = 1 - kept;
   if (!candidate.standing.healthy()) return;
 
   const double undrained = candidate.undrained_share(now);
-  const double slow_start = candidate.slow_start.at(now);
+  const double slow_start = candidate.slow_start().at(now);
   const double intake = undrained * std::min(slow_start, admit);
   if (intake < endpoint.intake) return;
   endpoint.intake = intake;
   endpoint.warmth.reset();
   if (undrained * slow_start < kept) endpoint.warmth = undrained * slow_start;
-}
-
-ServiceSurvey survey_service(const ServerView& view, ServiceId id) {
-  ServiceSurvey service;
-  service.endpoints.resize(view.plan().services[id].endpoints.size());
-  const Route& route = *view.table->routes[id];
-  for (const Pool& pool : route.pools) {
-    service.all_down |= !pool.candidates.empty() && pool.best.condition == Condition::kDown;
-    for (const Candidate& candidate : pool.candidates) {
-      EndpointSurvey& endpoint = service.endpoints[candidate.answer.endpoint];
-      const Showing here = showing_of(candidate.standing.condition);
-      const bool some_up = endpoint.health == Showing::kUp || here == Showing::kUp;
-      const bool first = endpoint.health == Showing::kUnused;
-      endpoint.health =
-          some_up || first ? together(endpoint.health, here) : std::max(endpoint.health, here);
-      const AdmitByPriority& admit = view.table->regions[candidate.region].admit;
-      weigh_shares(endpoint, candidate, admit[static_cast<size_t>(route.priority)], view.now);
-    }
-  }
-  std::span<const CheckView> rest = view.checks[id];
-  while (!rest.empty()) {
-    const EndpointId owner = rest.front().member.endpoint;
-    const auto end = std::ranges::find_if(
-        rest, [owner](const CheckView& check) { return check.member.endpoint != owner; });
-    EndpointSurvey& endpoint = service.endpoints[owner];
-    endpoint.checks = {rest.begin(), end};
-    weigh_checks(endpoint);
-    rest = {end, rest.end()};
-  }
-  return service;
 }
 
 void count_endpoint(RegionSurvey& region, const EndpointSurvey& endpoint) {
@@ -115,27 +85,50 @@ std::string_view to_string(Showing showing) {
   return kNames[static_cast<size_t>(showing)];
 }
 
-Survey::Survey(const ServerView& view) : regions(view.plan().regions.size()) {
-  const Plan& plan = view.plan();
-  std::vector<int> services_in(regions.size());
-  for (ServiceId id = 0; id < plan.services.size(); ++id) {
-    const ServiceSurvey& service = services.emplace_back(survey_service(view, id));
+std::vector<EndpointSurvey> survey_endpoints(const ServerView& view, const Pool& pool) {
+  if (!view.health.of(pool).members) return {};
+  std::vector<EndpointSurvey> endpoints(pool.endpoints.size());
+  const Route& route = *view.table->pool_routes[pool.id];
+  for (const FamilyPool& family : route.pools) {
+    for (const Candidate& candidate : family.candidates) {
+      EndpointSurvey& endpoint = endpoints[candidate.answer.endpoint];
+      const Showing here = showing_of(candidate.standing.condition);
+      const bool some_up = endpoint.health == Showing::kUp || here == Showing::kUp;
+      const bool first = endpoint.health == Showing::kUnused;
+      endpoint.health =
+          some_up || first ? together(endpoint.health, here) : std::max(endpoint.health, here);
+      const AdmitByPriority& admit = view.table->regions[candidate.region].admit;
+      weigh_shares(endpoint, candidate, admit[static_cast<size_t>(route.priority)], view.now);
+    }
+  }
+  for (size_t id = 0; id < endpoints.size(); ++id) {
+    endpoints[id].members = view.health.members(pool, static_cast<EndpointId>(id));
+    weigh_members(endpoints[id], view.health);
+  }
+  return endpoints;
+}
+
+Survey::Survey(const ServerView& view) : regions(view.model->regions.size()) {
+  const Model& model = *view.model;
+  std::vector<int> pools_in(regions.size());
+  for (const Pool& pool : model.pools) {
+    const std::vector<EndpointSurvey> endpoints = survey_endpoints(view, pool);
     std::map<RegionId, double> intakes;
-    for (size_t position = 0; position < service.endpoints.size(); ++position) {
-      const RegionId region = plan.services[id].endpoints[position].region;
-      count_endpoint(regions[region], service.endpoints[position]);
-      intakes[region] = std::max(intakes[region], service.endpoints[position].intake);
+    for (size_t position = 0; position < endpoints.size(); ++position) {
+      const RegionId region = pool.endpoints[position].region;
+      count_endpoint(regions[region], endpoints[position]);
+      intakes[region] = std::max(intakes[region], endpoints[position].intake);
     }
     for (const auto& [region, intake] : intakes) {
       regions[region].intake += intake;
-      ++services_in[region];
+      ++pools_in[region];
     }
   }
   for (size_t id = 0; id < regions.size(); ++id) {
     RegionSurvey& region = regions[id];
     region.drained_share /= std::max(region.endpoints, 1);
-    region.intake /= std::max(services_in[id], 1);
-    if (const auto& feed = plan.regions[id].load) weigh_load(region, *feed, view.loads[id]);
+    region.intake /= std::max(pools_in[id], 1);
+    if (const auto& feed = model.regions[id].load) weigh_load(region, *feed, view.loads[id]);
   }
 }
 

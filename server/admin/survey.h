@@ -30,15 +30,10 @@ struct EndpointSurvey {
   double drained_share = 0;
   std::optional<double> warmth;  // The share that it has won back, after an outage or a drain.
   double intake = 0;             // The share of its clients that it takes, all things considered.
-  std::span<const CheckView> checks;
+  std::span<const Member> members;
 
   [[nodiscard]] Showing state() const { return drained ? Showing::kDrained : health; }
   [[nodiscard]] bool healthy() const { return health <= Showing::kDegraded; }
-};
-
-struct ServiceSurvey {
-  bool all_down = false;
-  std::vector<EndpointSurvey> endpoints;  // By EndpointId.
 };
 
 struct RegionSurvey {
@@ -48,21 +43,25 @@ struct RegionSurvey {
   int healthy = 0;
   int serving = 0;                    // Healthy, and not wholly drained.
   double drained_share = 0;           // The mean over its endpoints.
-  double intake = 0;                  // The mean over its services, each by its best endpoint here.
+  double intake = 0;                  // The mean over its pools, each by its best endpoint here.
   bool overloaded = false;            // By a fresh report.
   std::optional<double> error_ratio;  // Nothing while ejection has nothing to judge.
   bool brown_out = false;             // It fails many requests, and yet is not ejected.
 };
 
-// Read from the steering table, so that it is the state which answers use. It points into the view.
+// These read the steering table, so that they show the state which answers use.
+
+// By EndpointId; nothing if no service uses the pool. It points into the view.
+std::vector<EndpointSurvey> survey_endpoints(const ServerView& view, const Pool& pool);
+
+// A shared pool counts once.
 struct Survey {
   explicit Survey(const ServerView& view);
 
   // Whether every region that serves is overloaded, so that there is nowhere to shed to.
   [[nodiscard]] bool all_overloaded() const;
 
-  std::vector<ServiceSurvey> services;  // By ServiceId.
-  std::vector<RegionSurvey> regions;    // By RegionId.
+  std::vector<RegionSurvey> regions;  // By RegionId.
 };
 
 }  // namespace gslb

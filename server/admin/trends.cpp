@@ -5,10 +5,10 @@
 namespace gslb {
 
 void Trends::sample(const Engine& engine, const AnswerCounts& answers, Time now) {
-  const std::vector<uint64_t> totals = answers_by_region(answers);
+  const std::vector<uint64_t> totals = answers.by_region();
   auto step = std::make_shared<Step>(Step{.at = now});
   for (RegionId id = 0; id < static_cast<RegionId>(totals.size()); ++id) {
-    const std::string& name = engine.plan().regions[id].name;
+    const std::string& name = engine.model().regions[id].name;
     const RegionLoad& load = engine.loads()[id];
     const bool known = !steps_.empty() && steps_.back()->regions.contains(name);
     const uint64_t before = known ? steps_.back()->regions.at(name).answers_so_far : 0;
@@ -44,18 +44,6 @@ void Trends::apportion(Step& latest) const {
     }
     point.share = static_cast<double>(own) / static_cast<double>(total);
   }
-}
-
-std::vector<uint64_t> answers_by_region(const AnswerCounts& answers) {
-  const Plan& plan = answers.plan();
-  std::vector<uint64_t> totals(plan.regions.size());
-  for (ServiceId id = 0; id < plan.services.size(); ++id) {
-    EndpointId position = 0;
-    for (const Endpoint& endpoint : plan.services[id].endpoints) {
-      totals[endpoint.region] += answers.of(id, position++);
-    }
-  }
-  return totals;
 }
 
 }  // namespace gslb

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "server/net/traffic.h"
+#include "server/net/answer_counts.h"
 #include "server/steering/engine.h"
 
 namespace gslb {
@@ -35,7 +35,7 @@ class Trends {
     Duration share_window = kStep;
   };
 
-  // Call every kStep. `answers` must be of the engine's plan.
+  // Call every kStep. `answers` must be of the engine's model.
   void sample(const Engine& engine, const AnswerCounts& answers, Time now);
 
   // Oldest first.
@@ -46,8 +46,5 @@ class Trends {
 
   std::deque<std::shared_ptr<const Step>> steps_;
 };
-
-// By RegionId.
-std::vector<uint64_t> answers_by_region(const AnswerCounts& answers);
 
 }  // namespace gslb

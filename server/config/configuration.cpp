@@ -11,6 +11,7 @@
 #include "geo/databases.h"
 #include "server/config/key_loading.h"
 #include "server/config/zone_loading.h"
+#include "server/model/geography.h"
 
 namespace gslb {
 namespace {
@@ -18,7 +19,7 @@ namespace {
 using AtlasResult = Result<std::shared_ptr<const Atlas>>;
 
 std::vector<GeoDatabase> databases_to_use(const Settings& settings) {
-  if (!settings.databases.empty() || !needs_geography(*settings.plan)) return settings.databases;
+  if (!settings.databases.empty() || !needs_geography(*settings.model)) return settings.databases;
   return {{bundled_database_path(),
            {{settings.path}, "geo.databases is not set, so the bundled database is needed"}}};
 }
@@ -34,7 +35,7 @@ class AtlasJob {
  public:
   AtlasJob(const Settings& settings, Diagnostics& diagnostics, const Configuration* previous)
       : databases_(databases_to_use(settings)) {
-    AtlasSpec spec = atlas_spec(*settings.plan);
+    AtlasSpec spec = atlas_spec(*settings.model);
     for (const GeoDatabase& database : databases_) {
       if (const auto stamp = stamp_file(database.path)) {
         spec.databases.push_back(database.path);
@@ -43,6 +44,7 @@ class AtlasJob {
         database.origin.error(diagnostics, stamp.error().message);
       }
     }
+    views_ = atlas_views(*settings.model, spec);
     if (previous != nullptr && previous->database_stamps == stamps_ &&
         previous->catalog->atlas->spec() == spec) {
       atlas_ = previous->catalog->atlas;
@@ -63,7 +65,7 @@ class AtlasJob {
     for (const std::string& warning : (*atlas)->warnings()) {
       blamed_for(warning).warning(diagnostics, warning);
     }
-    return *atlas;
+    return Atlas::with_views(*atlas, views_);
   }
 
  private:
@@ -76,6 +78,7 @@ class AtlasJob {
 
   std::vector<GeoDatabase> databases_;
   std::vector<FileStamp> stamps_;
+  std::vector<ViewSpec> views_;
   std::shared_ptr<const Atlas> atlas_;
   std::future<AtlasResult> compiling_;
 };
@@ -128,9 +131,9 @@ std::optional<Configuration> compile_catalog(Settings settings, Diagnostics& dia
     warn_of_broken_trust(settings, zones, previous->catalog->zones, wall_now(), diagnostics);
   }
 
-  auto catalog = std::make_shared<Catalog>(std::move(zones), settings.plan, std::move(atlas));
-  catalog->nsid = settings.nsid;
-  catalog->cookie_secrets = cookie_secrets(settings, previous);
+  auto catalog =
+      std::make_shared<Catalog>(Catalog{std::move(zones), settings.model, std::move(atlas),
+                                        settings.nsid, cookie_secrets(settings, previous)});
   return Configuration{std::move(settings), std::move(catalog), atlas_job.stamps()};
 }
 
@@ -142,7 +145,8 @@ std::optional<Configuration> load_configuration(const std::string& path, Diagnos
     return std::nullopt;
   }
   return load_within_memory(path, diagnostics, [&] {
-    return compile_catalog(read_partial_settings(path, diagnostics), diagnostics, previous);
+    const auto model = previous != nullptr ? previous->catalog->model : Model::empty();
+    return compile_catalog(read_partial_settings(path, diagnostics, model), diagnostics, previous);
   });
 }
 
@@ -159,8 +163,8 @@ std::optional<Configuration> reload_geo_databases(const Configuration& previous,
 std::string describe(const Configuration& configuration) {
   const Settings& settings = configuration.settings;
   return fmt::format("{}, {}, {}", counted(settings.zones.size(), "zone"),
-                     counted(settings.plan->regions.size(), "region"),
-                     counted(settings.plan->services.size(), "service"));
+                     counted(settings.model->regions.size(), "region"),
+                     counted(settings.model->services.size(), "service"));
 }
 
 }  // namespace gslb

@@ -28,7 +28,7 @@ Result<FileStamp> stamp_file(const std::string& path);
 // A configuration file and everything that it names, loaded and ready to serve.
 struct Configuration {
   Settings settings;
-  std::shared_ptr<const Catalog> catalog;  // Never null. Its plan is the settings' own.
+  std::shared_ptr<const Catalog> catalog;  // Never null. Its model is the settings' own.
   // Of `catalog->atlas->spec().databases`, from just before they were read.
   std::vector<FileStamp> database_stamps;
 };

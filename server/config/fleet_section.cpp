@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/text.h"
 #include "server/config/limits.h"
 #include "server/config/sections.h"
 #include "server/config/values.h"
+#include "server/steering/health.h"
 
 namespace gslb {
 namespace {
@@ -62,15 +64,17 @@ EtcdSettings read_etcd(YamlFields& fields, CredentialFiles& files) {
   return etcd;
 }
 
-size_t probed_addresses(const Plan& plan) {
-  size_t count = 0;
-  for (const Service& service : plan.services) {
-    if (!service.probe) continue;
-    for (const Endpoint& endpoint : service.endpoints) {
-      count += endpoint.probe_address || service.is_alias() ? 1 : endpoint.addresses.size();
+// Addresses that share a probe count once.
+size_t count_probes(const Model& model) {
+  std::unordered_set<CheckId> checks;
+  for (const Pool& pool : model.pools) {
+    Check check{pool.probe.value_or(ProbeSettings())};
+    for (const Member& member : list_members(pool)) {
+      check.destination = destination_of(pool, member);
+      checks.insert(identify(check));
     }
   }
-  return count;
+  return checks.size();
 }
 
 }  // namespace
@@ -82,11 +86,17 @@ void read_fleet_section(YamlFields& root, Draft& draft) {
   FleetSettings& fleet = draft.settings.fleet.emplace();
   fleet.node = fields.required("node").parse(parse_identifier).value_or("");
   fleet.etcd = read_etcd(fields, draft.credentials);
-  draft.plan.down_share = fields["down_share"].number(0, 1).value_or(draft.plan.down_share);
+  double& down_share = draft.globals.down_share;
+  down_share = fields["down_share"].number(0, 1).value_or(down_share);
+  draft.fleet_value = value;
+}
 
-  if (const size_t count = probed_addresses(draft.plan); count > limit::kVotedAddresses) {
-    value.error(fmt::format("a node can vote on at most {} probed addresses, and this one has {}",
-                            limit::kVotedAddresses, count));
+void check_fleet(const Draft& draft) {
+  if (!draft.fleet_value) return;
+  if (const size_t count = count_probes(*draft.settings.model); count > limit::kVotedAddresses) {
+    draft.fleet_value->error(
+        fmt::format("a node can vote on at most {} probed addresses, and this one has {}",
+                    limit::kVotedAddresses, count));
   }
 }
 

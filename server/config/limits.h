@@ -3,14 +3,13 @@
 #include <cstddef>
 
 #include "base/time.h"
+#include "server/model/limits.h"
 
 // Each of these is stated in docs/configuration.md.
 namespace gslb::limit {
 
 inline constexpr size_t kZones = 200'000;
-inline constexpr size_t kRegions = 1'000;
-inline constexpr size_t kServices = 100'000;
-inline constexpr size_t kEndpoints = 1'000;         // Of one service.
+inline constexpr size_t kIncludedFiles = 10'000;
 inline constexpr size_t kGeoRules = 100'000;        // Of one kind.
 inline constexpr size_t kVotedAddresses = 100'000;  // Their list must fit in one etcd request.
 inline constexpr size_t kListeners = 1'000;

@@ -5,8 +5,8 @@
 #include "server/config/limits.h"
 #include "server/config/sections.h"
 #include "server/config/values.h"
+#include "server/model/names.h"
 #include "server/steering/region_layout.h"
-#include "server/steering/typed_names.h"
 
 namespace gslb {
 namespace {
@@ -36,12 +36,12 @@ WrittenRegion read_region(const YamlValue& value, CredentialFiles& files) {
   return {std::move(region), static_cast<bool>(capacity)};
 }
 
-void read_ejection_share(const YamlValue& value, Plan& plan) {
+void read_ejection_share(const YamlValue& value, Globals& globals) {
   YamlFields fields = value.fields();
   const YamlValue share = fields["max_share"];
-  plan.max_ejected_share = share.number(0, 1).value_or(plan.max_ejected_share);
+  globals.max_ejected_share = share.number(0, 1).value_or(globals.max_ejected_share);
   const auto ejects = [](const Region& region) { return region.load && region.load->ejection; };
-  if (std::ranges::none_of(plan.regions, ejects)) {
+  if (std::ranges::none_of(globals.regions, ejects)) {
     share.has_no_effect("since no region has load.ejection");
   }
 }
@@ -72,7 +72,7 @@ std::optional<RegionId> Draft::region_named(const YamlValue& value) const {
   return value.parse([&](std::string_view text) -> Result<RegionId> {
     const auto found = region_ids.find(fold_name(text));
     if (found != region_ids.end()) return found->second;
-    const std::string hint = value.suggestion(text, names_of(plan.regions));
+    const std::string hint = value.suggestion(text, names_of(globals.regions));
     return failure("unknown region \"{}\"{}", text, hint.empty() ? "; add it to regions" : hint);
   });
 }
@@ -87,29 +87,39 @@ void read_regions_section(YamlFields& root, Draft& draft) {
     region.name = name.value_or(fold_name(entry.key.text().value_or("")));
     if (!repeats.is_new(region.name, entry.key)) continue;
     if (!has_capacity) without_capacity.push_back(entry.value);
-    draft.region_ids.emplace(region.name, draft.plan.regions.size());
+    draft.region_ids.emplace(region.name, draft.globals.regions.size());
     draft.region_values.push_back(entry.value);
-    draft.plan.regions.push_back(std::move(region));
+    draft.globals.regions.push_back(std::move(region));
   }
-  if (without_capacity.size() < draft.plan.regions.size()) {
+  if (without_capacity.size() < draft.globals.regions.size()) {
     for (const YamlValue& region : without_capacity) {
       region.error("needs a capacity, since other regions have one; give it to all or to none");
     }
   }
-  read_ejection_share(root["ejection"], draft.plan);
+  read_ejection_share(root["ejection"], draft.globals);
 }
 
 void check_regions(const Draft& draft) {
-  const Plan& plan = draft.plan;
-  const std::vector<RegionLayout> layouts = lay_out_regions(plan);
+  const Model& model = *draft.settings.model;
+  const auto has_feed = [](const Region& region) { return region.load.has_value(); };
+  if (std::ranges::none_of(model.regions, has_feed)) return;
+
+  ServiceCensus census;
+  std::vector<const Service*> briefest(model.regions.size());
+  for (const Service& service : model.services) {
+    census.add(service);
+    for (const RegionId id : service.pool->regions) {
+      if (briefest[id] == nullptr || service.ttl < briefest[id]->ttl) briefest[id] = &service;
+    }
+  }
+  const std::vector<RegionLayout> layouts = census.lay_out(model.regions.size());
   for (size_t id = 0; id < layouts.size(); ++id) {
-    const RegionLayout& layout = layouts[id];
-    const auto& feed = plan.regions[id].load;
-    if (!feed || layout.services.empty()) continue;
-    check_feed_interval(*feed, plan.services[layout.services.front()], draft.region_values[id]);
+    const auto& feed = model.regions[id].load;
+    if (!feed || briefest[id] == nullptr) continue;
+    check_feed_interval(*feed, *briefest[id], draft.region_values[id]);
     if (!feed->ejection) continue;
-    check_ejectable(plan.max_ejected_share,
-                    std::ranges::count(layouts, layout.group, &RegionLayout::group),
+    check_ejectable(model.max_ejected_share,
+                    std::ranges::count(layouts, layouts[id].group, &RegionLayout::group),
                     draft.region_values[id]);
   }
 }

@@ -15,15 +15,22 @@ namespace gslb {
 // The settings while they are being read, with what later sections need to know of earlier ones.
 struct Draft {
   Settings settings;
-  Plan plan;
+  Globals globals;
   CredentialFiles credentials;
+  // For what is not about the main file's own values, and how many errors it began with.
+  Diagnostics& diagnostics;
+  size_t errors_before = diagnostics.error_count();
 
   std::map<std::string, size_t, std::less<>> zone_ids;  // Positions in Settings::zones.
   bool zones_are_known = false;                         // Every zone's name could be read.
   std::map<std::string, RegionId, std::less<>> region_ids;
   std::vector<YamlValue> region_values;  // By RegionId.
-  WrittenGeoRules geo;                   // The global rules.
+  GeoRules geo;                          // The global rules.
+  std::optional<YamlValue> fleet_value;
 
+  [[nodiscard]] bool is_sound(const YamlValue& root) const {
+    return root.error_count() == 0 && diagnostics.error_count() == errors_before;
+  }
   // The deepest zone that holds `name`.
   [[nodiscard]] std::optional<size_t> enclosing_zone(std::string_view name) const;
   // The region that `value` names; an error if there is none.
@@ -38,10 +45,13 @@ void read_operations_section(YamlFields& root, Draft& draft);
 void read_zones_section(YamlFields& root, Draft& draft);
 void read_regions_section(YamlFields& root, Draft& draft);
 void read_geo_section(YamlFields& root, Draft& draft);
-void read_services_section(YamlFields& root, Draft& draft);
 void read_fleet_section(YamlFields& root, Draft& draft);
 
-// Warns of load settings that do not suit the services, all of which must have been read.
+// After those: `pools`, `services` and `include`, from which it makes the next model.
+void read_services_section(const YamlValue& root, YamlFields& fields, Draft& draft);
+
+// Of settings that do not suit that model.
 void check_regions(const Draft& draft);
+void check_fleet(const Draft& draft);
 
 }  // namespace gslb

@@ -1,102 +1,223 @@
-#include "base/text.h"
-#include "server/config/endpoint_keys.h"
-#include "server/config/limits.h"
-#include "server/config/probe_keys.h"
-#include "server/config/sections.h"
-#include "server/config/service_checks.h"
+#include <unordered_map>
+
+#include "server/config/included_files.h"
+#include "server/config/pool_keys.h"
 #include "server/config/values.h"
+#include "server/model/difference.h"
+#include "server/model/limits.h"
 
 namespace gslb {
 namespace {
 
+// The owner of all that the configuration file and those it includes declare.
+constexpr const char* kFileSource = "the configuration file";
+
 std::optional<std::chrono::seconds> read_ttl(const YamlValue& value) {
-  const auto ttl = value.duration(0s, 7 * 24h);
+  const auto ttl = value.duration(0s, limit::kTtl);
   if (!ttl) return std::nullopt;
   if (*ttl % 1s == 0s) return std::chrono::floor<std::chrono::seconds>(*ttl);
   value.error("a TTL must be a whole number of seconds");
   return std::nullopt;
 }
 
-void read_ttls(YamlFields& fields, Service& service) {
-  const YamlValue written_ttl = fields["ttl"];
-  const YamlValue min_ttl = fields["min_ttl"];
-  const auto ttl = read_ttl(written_ttl);
-  service.ttl = ttl.value_or(service.ttl);
-  service.min_ttl = read_ttl(min_ttl).value_or(service.ttl);
-  if (service.min_ttl > service.ttl && (ttl || !written_ttl)) {
-    min_ttl.error(fmt::format("must be at most ttl, which is {}", format_duration(service.ttl)));
-  }
-}
+class CallbackReporter final : public Reporter {
+ public:
+  explicit CallbackReporter(std::function<void(const Problem&)> callback)
+      : callback_(std::move(callback)) {}
 
-void read_all_down(const YamlValue& value, Service& service) {
-  if (value.is_map()) {
-    service.all_down = AllDown::kFallback;
-    service.fallback = read_addresses(value.fields().required("addresses"));
-    return;
+  void report(const Problem& problem) override { callback_(problem); }
+
+ private:
+  std::function<void(const Problem&)> callback_;
+};
+
+// Where each name was declared, in whichever file.
+class Declarations {
+ public:
+  // False, with an error at `entry`, if the name has been declared before.
+  bool is_new(const std::string& name, const YamlEntry& entry) {
+    const auto [first, added] = origins_.try_emplace(name, entry.value.origin());
+    if (added) return true;
+    const SourceLocation& where = first->second.where;
+    const bool same_file = where.file == entry.key.origin().where.file;
+    entry.key.error(fmt::format("\"{}\" is given twice; the first is {}{}", name,
+                                same_file ? "on line " : "at " + where.file + ":", where.line));
+    return false;
   }
-  const auto parse_word = [](std::string_view text) -> Result<AllDown> {
-    if (equal_ignoring_case(text, "open")) return AllDown::kOpen;
-    if (equal_ignoring_case(text, "servfail")) return AllDown::kServfail;
-    return failure("\"{}\" is not open, servfail or {{addresses: [...]}}", text);
+
+  [[nodiscard]] bool contains(const std::string& name) const { return origins_.contains(name); }
+  [[nodiscard]] const Origin& of(const std::string& name) const { return origins_.at(name); }
+
+ private:
+  std::unordered_map<std::string, Origin> origins_;
+};
+
+// Turns the pools and services of all the files into a change of the model.
+class ServicesReader {
+ public:
+  explicit ServicesReader(Draft& draft)
+      : draft_(draft), difference_(*draft.settings.model, kFileSource) {
+    difference_.declare(draft.globals);
+  }
+
+  void read(YamlFields& root) {
+    for (const YamlEntry& entry : root["pools"].entries(limit::kSharedPools)) read_pool(entry);
+    for (const YamlEntry& entry : root["services"].entries(limit::kServices)) read_service(entry);
+  }
+
+  void finish(const YamlValue& root) && {
+    const std::set<std::string> unsound = check_references(root);
+    ChangeSet changes = std::move(difference_).finish();
+    std::erase_if(changes.services, [&](const Service& one) { return unsound.contains(one.name); });
+
+    Settings& settings = draft_.settings;
+    if (!changes.empty()) {
+      auto model = settings.model->apply(std::move(changes));
+      if (!model && draft_.is_sound(root)) root.error(model.error().message);
+      settings.model = model ? *std::move(model) : Model::empty();
+    }
+    settings.service_origins.resize(settings.model->services.id_limit());
+    for (const Service& service : settings.model->services) {
+      if (service.source != kFileSource) continue;
+      settings.service_origins[service.id] = services_.of(service.name);
+    }
+  }
+
+ private:
+  // A service's use of a shared pool, which may be in a file that has not been read yet.
+  struct Reference {
+    Service service;
+    Origin origin;
   };
-  service.all_down = value.parse(parse_word).value_or(service.all_down);
-}
 
-WrittenService read_service(const YamlValue& value, std::string name, Draft& draft) {
-  YamlFields fields = value.fields();
-  WrittenService written{.service{.name = std::move(name)},
-                         .whole = value,
-                         .endpoints = fields.required("endpoints"),
-                         .priority = fields["priority"],
-                         .all_down = fields["all_down"]};
-  Service& service = written.service;
-  read_ttls(fields, service);
-  service.policy = fields["policy"]
-                       .choice<Policy>({{"nearest", Policy::kNearest},
-                                        {"failover", Policy::kFailover},
-                                        {"weighted", Policy::kWeighted}})
-                       .value_or(service.policy);
-  service.priority =
-      written.priority
-          .choice<Priority>(
-              {{"low", Priority::kLow}, {"normal", Priority::kNormal}, {"high", Priority::kHigh}})
-          .value_or(service.priority);
-  read_all_down(written.all_down, service);
-  service.address_hints = fields["address_hints"].boolean().value_or(service.address_hints);
-  service.probe = read_probe(fields["probe"], service.name, draft.credentials);
-  service.endpoints = read_endpoints(written.endpoints, service, draft);
-  written.geo = read_service_geo(fields["geo"], service, draft);
-  service.geo = written.geo.rules;
-  return written;
-}
-
-// Whether the service can stand in one of the zones.
-bool has_place(const Service& service, const YamlValue& value, const Draft& draft) {
-  const auto zone = draft.enclosing_zone(service.name);
-  if (!zone && draft.zones_are_known) {
-    value.error("is outside every zone; write the name in full, or add its zone to zones");
+  void read_pool(const YamlEntry& entry) {
+    const auto name = entry.key.parse(parse_identifier);
+    const size_t errors_before = entry.value.error_count();
+    WrittenPool written = [&] {
+      YamlFields fields = entry.value.fields();
+      return WrittenPool(entry.value, fields, name.value_or(""), true,
+                         WrittenPool::Need::kEndpoints, draft_);
+    }();
+    written.check(name && entry.value.error_count() == errors_before);
+    const bool is_sound = entry.value.error_count() == errors_before;
+    if (!name || !pools_.is_new(*name, entry) || !is_sound) return;
+    sound_pools_.emplace(*name, written.pool);
+    difference_.declare(std::move(written.pool));
   }
-  return zone.has_value();
-}
+
+  void read_service(const YamlEntry& entry) {
+    const auto name = entry.key.parse(parse_service_name);
+    const size_t errors_before = entry.value.error_count();
+    Service service{.name = name.value_or("")};
+    const std::optional<Origin> reference = read_keys(entry.value, service);
+    const bool is_sound = entry.value.error_count() == errors_before;
+    if (!name || !services_.is_new(*name, entry) || !has_place(service, entry.value) || !is_sound) {
+      return;
+    }
+    if (reference) references_.push_back({service, *reference});
+    difference_.declare(std::move(service));
+  }
+
+  // Returns where it names a shared pool, if it does.
+  std::optional<Origin> read_keys(const YamlValue& value, Service& service) {
+    const size_t errors_before = value.error_count();
+    std::optional<YamlValue> min_ttl;
+    std::optional<YamlValue> shared;
+    WrittenPool own = [&] {
+      YamlFields fields = value.fields();
+      const YamlValue written_ttl = fields["ttl"];
+      const auto ttl = read_ttl(written_ttl);
+      const auto least = read_ttl(min_ttl.emplace(fields["min_ttl"]));
+      service.ttl = ttl.value_or(written_ttl ? least.value_or(service.ttl) : service.ttl);
+      service.min_ttl = least.value_or(service.ttl);
+      service.address_hints = fields["address_hints"].boolean().value_or(service.address_hints);
+      service.pool_name = shared.emplace(fields["pool"]).parse(parse_identifier).value_or("");
+      using Need = WrittenPool::Need;
+      return WrittenPool(value, fields, service.name, false,
+                         *shared ? Need::kNothing : Need::kEndpoints, draft_);
+    }();
+    if (*shared) {
+      own.refuse_all(
+          "cannot stand beside pool; it belongs in that pool, or give the service its own");
+    } else {
+      own.check(value.error_count() == errors_before);
+      service.pool = std::move(own.pool);
+    }
+    CallbackReporter reporter([&](const Problem& problem) {
+      if (problem.part == Part::kMinTtl) min_ttl->error(problem.message);
+      if (problem.part == Part::kCname) own.report(problem);
+    });
+    check_service(service, reporter);
+    return *shared ? std::optional(shared->origin()) : std::nullopt;
+  }
+
+  // Whether the service can stand in one of the zones.
+  [[nodiscard]] bool has_place(const Service& service, const YamlValue& value) const {
+    const auto zone = draft_.enclosing_zone(service.name);
+    if (!zone && draft_.zones_are_known) {
+      value.error("is outside every zone; write the name in full, or add its zone to zones");
+    }
+    return zone.has_value();
+  }
+
+  // Returns the names of the services that cannot have their pools.
+  std::set<std::string> check_references(const YamlValue& root) {
+    std::set<std::string> unsound;
+    std::set<std::string_view> used;
+    for (Reference& reference : references_) {
+      Service& service = reference.service;
+      const auto refuse = [&](std::string_view message) {
+        reference.origin.error(draft_.diagnostics, message);
+        unsound.insert(service.name);
+      };
+      used.insert(service.pool_name);
+      if (const auto found = sound_pools_.find(service.pool_name); found != sound_pools_.end()) {
+        service.pool = found->second;
+        CallbackReporter reporter([&](const Problem& problem) { refuse(problem.message); });
+        check_service(service, reporter);
+      } else if (pools_.contains(service.pool_name)) {
+        unsound.insert(service.name);
+      } else {
+        refuse(describe_unknown_pool(service.pool_name));
+      }
+    }
+    for (const auto& [name, pool] : sound_pools_) {
+      if (used.contains(name) || !draft_.is_sound(root)) continue;
+      pools_.of(name).warning(draft_.diagnostics, "no service uses it, so it is not probed");
+    }
+    return unsound;
+  }
+
+  [[nodiscard]] std::string describe_unknown_pool(const std::string& name) const {
+    std::string hint;
+    if (draft_.diagnostics.error_count() < Diagnostics::kMaxKept) {
+      std::vector<std::string_view> known;
+      for (const auto& [other, pool] : sound_pools_) known.push_back(other);
+      hint = did_you_mean(name, known);
+    }
+    return fmt::format("unknown pool \"{}\"{}", name, hint.empty() ? "; add it to pools" : hint);
+  }
+
+  Draft& draft_;
+  Difference difference_;
+  Declarations pools_;
+  Declarations services_;
+  std::map<std::string, CopyOnWrite<Pool>> sound_pools_;
+  std::vector<Reference> references_;
+};
 
 }  // namespace
 
-void read_services_section(YamlFields& root, Draft& draft) {
-  RepeatCheck repeats;
-  for (const YamlEntry& entry : root["services"].entries(limit::kServices)) {
-    const auto name = entry.key.parse(parse_service_name);
-    const size_t errors_before = entry.value.error_count();
-    WrittenService written = read_service(entry.value, name.value_or(""), draft);
-    const bool has_endpoints = !written.service.endpoints.empty();
-    if (has_endpoints && entry.value.error_count() == errors_before) {
-      check_service(written, draft.plan);
-    }
-    if (name && repeats.is_new(*name, entry.key) &&
-        has_place(written.service, entry.value, draft) && has_endpoints) {
-      draft.plan.services.push_back(std::move(written.service));
-      draft.settings.service_origins.push_back(entry.value.origin());
-    }
+void read_services_section(const YamlValue& root, YamlFields& fields, Draft& draft) {
+  ServicesReader reader(draft);
+  reader.read(fields);
+  for (const std::string& path : list_included_files(fields["include"], draft.settings.path)) {
+    read_yaml_file(path, draft.diagnostics, [&](const YamlValue& included) {
+      YamlFields its_fields = included.fields();
+      reader.read(its_fields);
+    });
   }
+  std::move(reader).finish(root);
 }
 
 }  // namespace gslb

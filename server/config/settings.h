@@ -12,9 +12,9 @@
 #include "server/admin/settings.h"
 #include "server/config/yaml_reader.h"
 #include "server/fleet/settings.h"
+#include "server/model/model.h"
 #include "server/net/settings.h"
 #include "server/query/catalog.h"
-#include "server/steering/plan.h"
 #include "zones/generated_zone.h"
 
 // What a configuration file says. Names are in lower case, without a final dot, and paths are ready
@@ -53,7 +53,7 @@ struct Settings {
   std::vector<CookieSecret> cookie_secrets;  // Empty: a random one.
   std::vector<GeoDatabase> databases;        // Empty: the bundled one, if any is needed.
   std::vector<ZoneSettings> zones;
-  std::shared_ptr<const Plan> plan;     // Never null.
+  std::shared_ptr<const Model> model;   // Never null.
   std::vector<Origin> service_origins;  // By ServiceId.
 };
 
@@ -70,7 +70,9 @@ std::optional<Settings> parse_settings(std::string_view text, const std::string&
                                        Credentials credentials = Credentials::kRead);
 
 // The sound parts of a file that may have errors: fit to be checked further, but not to be served.
-Settings read_partial_settings(const std::string& path, Diagnostics& diagnostics);
+// Its model is `previous` with the file's difference from it, and that very one if there is none.
+Settings read_partial_settings(const std::string& path, Diagnostics& diagnostics,
+                               std::shared_ptr<const Model> previous);
 
 // As in "services.*.endpoints[].region".
 std::set<std::string> configuration_keys();

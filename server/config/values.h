@@ -10,19 +10,13 @@
 #include "base/time.h"
 #include "probes/settings.h"
 #include "server/config/yaml_reader.h"
+#include "server/model/names.h"
 #include "zones/name.h"
 
 // The kinds of value that several sections of the configuration share.
 namespace gslb {
 
-// Each gives the name folded. A zone may be the root, and a service a wildcard.
-Result<std::string> parse_zone_name(std::string_view text);
-Result<std::string> parse_service_name(std::string_view text);
-Result<std::string> parse_host_name(std::string_view text);
-// The name of a region or an endpoint.
-Result<std::string> parse_identifier(std::string_view text);
-
-// For a name that one of those gave.
+// For a name that parse_zone_name() or its like gave.
 Name wire_name(std::string_view name);
 
 // Whether the folded `name` is at or below `ancestor`.

@@ -41,9 +41,8 @@ ZoneSet load_zones(const Settings& settings, Diagnostics& diagnostics) {
     if (keys[id] && keys[*zone.parent] && !zone.nameservers.empty())
       add_ds_records(*builders[*zone.parent], *keys[id]);
   }
-  const std::vector<Service>& services = settings.plan->services;
-  for (ServiceId id = 0; id < services.size(); ++id) {
-    set.add_steered(steered_name(services[id], id, settings.service_origins[id].where));
+  for (const Service& service : settings.model->services) {
+    set.add_steered(steered_name(service, settings.service_origins[service.id].where));
   }
   ZoneSet zones = set.finish();
   for (size_t id = 0; id < settings.zones.size(); ++id) {

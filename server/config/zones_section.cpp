@@ -1,7 +1,7 @@
 #include "server/config/limits.h"
 #include "server/config/sections.h"
 #include "server/config/values.h"
-#include "server/steering/typed_names.h"
+#include "server/model/names.h"
 
 namespace gslb {
 namespace {

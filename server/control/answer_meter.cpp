@@ -1,21 +1,18 @@
 #include "server/control/answer_meter.h"
 
+#include <algorithm>
+
 namespace gslb {
 
 AnswersCounted AnswerMeter::read(const AnswerCounts& counts) {
-  const std::vector<Service>& services = counts.plan().services;
-  std::vector<uint64_t> totals(services.size());
-  for (ServiceId id = 0; id < services.size(); ++id) {
-    for (size_t endpoint = 0; endpoint < services[id].endpoints.size(); ++endpoint) {
-      totals[id] += counts.of(id, static_cast<EndpointId>(endpoint));
-    }
+  const IdTable<Service>& services = counts.model().services;
+  totals_.resize(services.id_limit());
+  AnswersCounted event{std::vector<uint64_t>(services.id_limit())};
+  for (const Service& service : services) {
+    const uint64_t total = counts.of(service);
+    // The total falls when a change takes an endpoint away, or gives the id to another service.
+    event.answers[service.id] = total - std::min(total, std::exchange(totals_[service.id], total));
   }
-  AnswersCounted event;
-  if (slots_ && &slots_->plan() == &counts.plan()) {
-    for (size_t id = 0; id < totals.size(); ++id) event.answers.push_back(totals[id] - totals_[id]);
-  }
-  slots_ = counts.slots;
-  totals_ = std::move(totals);
   return event;
 }
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "server/net/traffic.h"
-#include "server/steering/engine.h"
+#include "server/net/answer_counts.h"
+#include "server/steering/events.h"
 
 namespace gslb {
 
@@ -12,11 +12,9 @@ namespace gslb {
 // tell the load controller whose TTLs matter most.
 class AnswerMeter {
  public:
-  // The first reading under a plan counts nothing.
   AnswersCounted read(const AnswerCounts& counts);
 
  private:
-  std::shared_ptr<const AnswerSlots> slots_;
   std::vector<uint64_t> totals_;  // By ServiceId.
 };
 

@@ -46,7 +46,7 @@ class Daemon final : public ApiBackend, Pinned {
         premises_(std::move(premises)),
         keeper_(loop, premises_.folder),
         signing_(loop, first.catalog, [this] { publish(); }),
-        steering_(loop, first.settings.plan, keeper_.recalled(),
+        steering_(loop, first.settings.model, keeper_.recalled(),
                   {.on_first_round = [this] { start_when_ready(); },
                    .on_new_table = [this] { publish(); },
                    .on_notice = [this](const Notice& notice) { announce(notice); },
@@ -60,8 +60,8 @@ class Daemon final : public ApiBackend, Pinned {
         geo_watch_(loop, [this] { reload_for_geo(); }),
         clock_watch_(
             loop, [this] { fleet_ ? fleet_->follow_clock_step() : ledger_.follow_clock_step(); }),
-        answer_count_timer_(loop, [this] { steering_.send(answer_meter_.read(answers())); }),
-        trend_timer_(loop, [this] { trends_.sample(engine(), answers(), steady_now()); }),
+        answer_count_timer_(loop, [this] { steering_.send(answer_meter_.read(*answers())); }),
+        trend_timer_(loop, [this] { trends_.sample(engine(), *answers(), steady_now()); }),
         remember_timer_(loop, [this] { remember(); }),
         handover_(loop, premises_,
                   {.on_begun = [this](Handover::OnSaved done) { share_state(std::move(done)); },
@@ -92,7 +92,7 @@ class Daemon final : public ApiBackend, Pinned {
   [[nodiscard]] const Engine& engine() const override { return steering_.engine(); }
 
   [[nodiscard]] ServerView view() const override {
-    ServerView view = ServerView::observe(reloader_.current().catalog, engine(), steady_now());
+    ServerView view(engine().state(steady_now()));
     view.started_at = started_at_;
     view.ready = workers_.has_value();
     if (workers_) view.traffic = workers_->traffic();
@@ -107,8 +107,8 @@ class Daemon final : public ApiBackend, Pinned {
   }
 
   [[nodiscard]] Situation situation() const override {
-    Situation situation = Situation::observe(reloader_.current().catalog, engine(), steady_now());
-    situation.answers_given = std::bind_front(&AnswerCounts::of, answers());
+    Situation situation(reloader_.current().catalog, engine().state(steady_now()));
+    situation.answers_given = std::bind_front(&AnswerCounts::estimate, answers());
     if (fleet_) situation.fleet_warnings = fleet_->view().warnings();
     return situation;
   }
@@ -150,10 +150,9 @@ class Daemon final : public ApiBackend, Pinned {
     return signing_.snapshot(reloader_.current().catalog, engine().table());
   }
 
-  [[nodiscard]] AnswerCounts answers() const {
+  [[nodiscard]] std::shared_ptr<const AnswerCounts> answers() const {
     if (workers_) return workers_->answers();
-    const auto slots = std::make_shared<AnswerSlots>(reloader_.current().catalog->plan);
-    return {slots, std::vector<uint64_t>(slots->size())};
+    return std::make_shared<AnswerCounts>(reloader_.current().catalog->model, 0);
   }
 
   [[nodiscard]] std::unique_ptr<Fleet> join_fleet(const Configuration& first) {
@@ -293,7 +292,7 @@ class Daemon final : public ApiBackend, Pinned {
   void apply(const Configuration& next, Diagnostics& diagnostics) {
     const Settings& settings = next.settings;
     set_log_format(settings.log.format);
-    steering_.change_plan(settings.plan);
+    steering_.change_model(settings.model);
     if (fleet_) fleet_->reconfigure(next.catalog);
     if (workers_) instruct_workers(settings);
     geo_watch_.watch(next);
@@ -308,7 +307,7 @@ class Daemon final : public ApiBackend, Pinned {
       diagnostics.warning(file, "restart required: " + key + " stays as it was until then");
     }
     for (const Drain& drain : unexpired(engine().drains(), steady_now())) {
-      const Status applies = DrainScope::of(drain).check(*settings.plan);
+      const Status applies = DrainScope::of(drain).check(*settings.model);
       if (applies) continue;
       diagnostics.warning(
           file, fmt::format("drain {} is now dormant: {}", drain.id, applies.error().message));
@@ -332,7 +331,7 @@ class Daemon final : public ApiBackend, Pinned {
   }
 
   void remember() {
-    keeper_.remember(engine().remember());
+    keeper_.remember(engine().state(steady_now()));
     remembering_soon_ = false;
     remember_timer_.start(kRememberPeriod);
   }

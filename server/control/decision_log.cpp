@@ -7,16 +7,17 @@
 namespace gslb {
 namespace {
 
-void log_decision(const Plan& plan, const SteeredChoice& choice) {
-  const Service& service = plan.services[choice.service];
-  const Endpoint* endpoint =
-      choice.endpoint == SteeredAnswer::kFallback ? nullptr : &service.endpoints[choice.endpoint];
-  const std::string region = endpoint ? plan.regions[endpoint->region].name : "";
+void log_decision(const Model& model, const SteeredChoice& choice) {
+  const Service& service = model.services[choice.service];
+  const Endpoint* endpoint = choice.endpoint == SteeredAnswer::kFallback
+                                 ? nullptr
+                                 : &service.pool->endpoints[choice.endpoint];
+  const std::string region = endpoint ? model.regions[endpoint->region].name : "";
   const std::string name = endpoint ? endpoint->name : "";
   const std::string resolver = choice.client.resolver.to_string();
   const std::string subnet = choice.client.subnet ? choice.client.subnet->to_string() : "";
   const std::string_view address_type = choice.family == Family::kIpv4 ? "A" : "AAAA";
-  const std::string_view type = service.is_alias() ? "CNAME" : address_type;
+  const std::string_view type = service.pool->is_alias() ? "CNAME" : address_type;
 
   const auto fields = std::to_array<LogField>({{"event", "decision"},
                                                {"service", service.name},
@@ -47,7 +48,7 @@ void DecisionLog::operator()(const DecisionSample& sample) {
   if (++logged_ > kMostPerSecond) {
     ++skipped_;
   } else {
-    log_decision(*sample.plan, sample.choice);
+    log_decision(*sample.model, sample.choice);
   }
 }
 

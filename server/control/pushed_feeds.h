@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "probes/feed_reader.h"
-#include "server/steering/plan.h"
+#include "server/model/model.h"
 
 namespace gslb {
 

@@ -6,29 +6,32 @@
 namespace gslb {
 namespace {
 
+// Probe results are handled together, at most this often.
+constexpr Duration kResultSpacing = 10ms;
+
 // Long enough for a hanging endpoint to time out, but a long timeout must not keep us silent.
 // Endpoints still unprobed by then rank below those known to be up.
-Duration first_round_limit(const Plan& plan) {
+Duration first_round_limit(const Model& model) {
   Duration longest_timeout{};
-  for (const Service& service : plan.services) {
-    if (service.probe) longest_timeout = std::max(longest_timeout, service.probe->timing.timeout);
+  for (const Pool& pool : model.pools) {
+    if (pool.probe) longest_timeout = std::max(longest_timeout, pool.probe->timing.timeout);
   }
   return std::min<Duration>(longest_timeout + 1s, 5s);
 }
 
 }  // namespace
 
-SteeringDriver::SteeringDriver(Loop& loop, std::shared_ptr<const Plan> plan, EngineMemory memory,
+SteeringDriver::SteeringDriver(Loop& loop, std::shared_ptr<const Model> model, EngineMemory memory,
                                Callbacks callbacks)
     : callbacks_(std::move(callbacks)),
-      engine_(std::move(plan), std::random_device()(), steady_now(), std::move(memory)),
+      engine_(std::move(model), std::random_device()(), steady_now(), std::move(memory)),
       deadline_(loop, [this] { send(Tick{}); }),
+      gathering_(loop, [this] { send_results(); }),
       first_round_limit_(loop, [this] { end_first_round(); }),
       inbox_(loop),
       prober_({.on_results =
                    [this](std::vector<ProbeResult> results) {
-                     inbox_.post(
-                         [this, event = ProbesFinished{std::move(results)}] { send(event); });
+                     inbox_.post([this, results = std::move(results)] { gather(results); });
                    },
                .on_load =
                    [this](std::string region, Result<LoadReport> report) {
@@ -37,7 +40,7 @@ SteeringDriver::SteeringDriver(Loop& loop, std::shared_ptr<const Plan> plan, Eng
                      });
                    }}) {
   deadline_.start(0s);
-  first_round_limit_.start(first_round_limit(engine_.plan()));
+  first_round_limit_.start(first_round_limit(engine_.model()));
 }
 
 void SteeringDriver::send(Event event) {
@@ -53,12 +56,25 @@ void SteeringDriver::send(Event event) {
   } else {
     deadline_.start(deadline - steady_now());
   }
-  if (in_first_round_ && engine_.health().monitor().all_probed()) end_first_round();
+  if (in_first_round_ && engine_.monitor().all_probed()) end_first_round();
 }
 
-void SteeringDriver::change_plan(std::shared_ptr<const Plan> plan) {
-  send(PlanChanged{std::move(plan)});
+void SteeringDriver::change_model(std::shared_ptr<const Model> model) {
+  send(ModelChanged{std::move(model)});
   if (!in_first_round_) poll_feeds();
+}
+
+// The loss of a region brings thousands, and each batch rebuilds routes and publishes a table.
+void SteeringDriver::gather(const std::vector<ProbeResult>& results) {
+  if (gathered_.empty()) {
+    gathering_.start(std::max(results_sent_at_ + kResultSpacing - steady_now(), Duration{}));
+  }
+  gathered_.insert(gathered_.end(), results.begin(), results.end());
+}
+
+void SteeringDriver::send_results() {
+  send(ProbesFinished{std::exchange(gathered_, {})});
+  results_sent_at_ = steady_now();
 }
 
 void SteeringDriver::end_first_round() {
@@ -71,7 +87,7 @@ void SteeringDriver::end_first_round() {
 
 void SteeringDriver::poll_feeds() {
   std::vector<RegionFeed> feeds;
-  for (const Region& region : engine_.plan().regions) {
+  for (const Region& region : engine_.model().regions) {
     if (region.load) feeds.push_back({region.name, *region.load});
   }
   prober_.set_feeds(std::move(feeds));

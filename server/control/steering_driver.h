@@ -21,22 +21,27 @@ class SteeringDriver : Pinned {
   };
 
   // The callbacks run on `loop`, and never before this has returned.
-  SteeringDriver(Loop& loop, std::shared_ptr<const Plan> plan, EngineMemory memory,
+  SteeringDriver(Loop& loop, std::shared_ptr<const Model> model, EngineMemory memory,
                  Callbacks callbacks);
 
   void send(Event event);
-  void change_plan(std::shared_ptr<const Plan> plan);
+  void change_model(std::shared_ptr<const Model> model);
 
   [[nodiscard]] const Engine& engine() const { return engine_; }
   [[nodiscard]] bool in_first_round() const { return in_first_round_; }
 
  private:
+  void gather(const std::vector<ProbeResult>& results);
+  void send_results();
   void end_first_round();
   void poll_feeds();
 
   Callbacks callbacks_;
   Engine engine_;
   Timer deadline_;
+  std::vector<ProbeResult> gathered_;
+  Time results_sent_at_;
+  Timer gathering_;
   Timer first_round_limit_;
   bool in_first_round_ = true;
   Inbox inbox_;

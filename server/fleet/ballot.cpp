@@ -11,22 +11,6 @@ constexpr std::string_view kVoteLetters = "auwd";  // By Vote.
 
 }  // namespace
 
-std::vector<Member> members_in_roster_order(const Plan& plan, const EndpointHealth& health) {
-  std::map<std::string_view, std::vector<Member>> by_region;
-  for (ServiceId id = 0; id < plan.services.size(); ++id) {
-    for (const Member& member : health.members(id)) {
-      const RegionId region = plan.services[id].endpoints[member.endpoint].region;
-      by_region[plan.regions[region].name].push_back(member);
-    }
-  }
-  std::vector<Member> ordered;
-  for (auto& [region, members] : by_region) {
-    std::ranges::sort(members, {}, &Member::subject);
-    ordered.insert(ordered.end(), members.begin(), members.end());
-  }
-  return ordered;
-}
-
 std::string write_votes(std::span<const Vote> votes) {
   std::string text;
   for (auto run = votes.begin(); run != votes.end();) {
@@ -78,7 +62,7 @@ void BallotBox::count(Subject subject, Vote vote, int times) {
   if (vote == Vote::kAbstain) return;
   Tally& tally = tallies_[subject];
   tally.add(vote, times);
-  changes_[subject] = tally;
+  changes_.push_back(subject);
   if (tally.total() == 0) tallies_.erase(subject);
 }
 

@@ -2,16 +2,23 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "base/result.h"
-#include "server/steering/endpoint_health.h"
+#include "server/steering/vote.h"
 
 namespace gslb {
 
 inline constexpr size_t kLargestRoster = 100'000;
+
+// What the nameservers of a fleet vote on. It is the same on every node and in every release.
+using Subject = uint64_t;
+using Tallies = std::unordered_map<Subject, Tally>;
 
 // What a node probes. Nodes with the same configuration have the same one.
 using Roster = std::vector<Subject>;
@@ -21,9 +28,6 @@ struct Ballot {
   std::shared_ptr<const Roster> roster;
   std::vector<Vote> votes;
 };
-
-// Region by region, so that the votes on a region that has failed form one run.
-std::vector<Member> members_in_roster_order(const Plan& plan, const EndpointHealth& health);
 
 // As runs: "120u3dw" is 120 up, 3 down and 1 wavering. An abstention is "a".
 std::string write_votes(std::span<const Vote> votes);
@@ -36,8 +40,9 @@ class BallotBox {
   void cast(const std::string& node, Ballot ballot);
   void withdraw(const std::string& node);
 
-  // The tallies that may have changed since the last call.
-  Tallies take_changes() { return std::exchange(changes_, {}); }
+  // The subjects whose tallies may have changed since the last call.
+  std::vector<Subject> take_changes() { return std::exchange(changes_, {}); }
+  [[nodiscard]] const Tallies& tallies() const { return tallies_; }
   [[nodiscard]] const std::map<std::string, Ballot>& ballots() const { return ballots_; }
 
  private:
@@ -45,7 +50,7 @@ class BallotBox {
 
   std::map<std::string, Ballot> ballots_;
   Tallies tallies_;
-  Tallies changes_;
+  std::vector<Subject> changes_;
 };
 
 }  // namespace gslb

@@ -25,7 +25,7 @@ bool is_at_rest(const RegionLoad& load) {
 
 Coordinator::Coordinator(std::string node, const Engine& engine, Time now)
     : node_(std::move(node)), engine_(engine), started_at_(now) {
-  note_new_plan();
+  note_new_model();
 }
 
 void Coordinator::note(const Actions& actions) {
@@ -33,12 +33,10 @@ void Coordinator::note(const Actions& actions) {
   if (actions.controlled) publish_controller(*actions.controlled);
 }
 
-void Coordinator::note_new_plan() {
-  members_ = members_in_roster_order(engine_.plan(), engine_.health());
-  Roster roster(members_.size());
-  std::ranges::transform(members_, roster.begin(), &Member::subject);
-  roster_name_ = roster_name(roster);
-  roster_ = std::make_shared<const Roster>(std::move(roster));
+void Coordinator::note_new_model() {
+  subjects_ = std::make_shared<TargetSubjects>(engine_.model(), engine_.health());
+  subjects_are_new_ = true;
+  roster_name_ = roster_name(*subjects_->roster());
   self_outdated_ = true;
 }
 
@@ -128,10 +126,10 @@ void Coordinator::follow_controller(const std::string& region, const EtcdEntry& 
 
 void Coordinator::follow_report(const std::string& region, const EtcdEntry& entry, bool listed,
                                 Time now) {
-  const auto id = engine_.plan().find_region(region);
+  const auto id = engine_.model().find_region(region);
   Result<ReportRecord> record = decode_report(entry.value.value_or(""));
   if (!id || !record) return;
-  const std::optional<FeedSettings>& feed = engine_.plan().regions[*id].load;
+  const std::optional<FeedSettings>& feed = engine_.model().regions[*id].load;
   if (!feed || !feed->url.empty()) return;
   const bool is_news =
       listed ? now < record->report.observed_at + 2 * feed->interval : record->receiver != node_;
@@ -139,7 +137,7 @@ void Coordinator::follow_report(const std::string& region, const EtcdEntry& entr
 }
 
 void Coordinator::publish_controller(RegionId id) {
-  const std::string& region = engine_.plan().regions[id].name;
+  const std::string& region = engine_.model().regions[id].name;
   const RegionLoad& load = engine_.loads()[id];
   following_.erase(region);
   if (alone_ || (is_at_rest(load) && resting_.contains(region))) return;
@@ -154,20 +152,30 @@ void Coordinator::publish_self(Time now) {
   }
   const std::string roster_key = key_in(kRosterKeys, roster_name_);
   outbox_.erase(roster_key);
-  if (!peers_.has_roster(roster_name_)) outbox_[roster_key] = {encode_roster(*roster_)};
+  if (!peers_.has_roster(roster_name_)) outbox_[roster_key] = {encode_roster(*subjects_->roster())};
 
-  const NodeRecord record{std::string(version()), configuration_, roster_name_, own_votes(),
-                          engine_.loads().moves()};
+  const NodeRecord record{std::string(version()), configuration_, roster_name_,
+                          subjects_->own_votes(engine_.health()), engine_.loads().moves()};
   outbox_[key_in(kNodeKeys, node_)] = {encode_node(record), true};
   self_outdated_ = false;
   publish_from_ = now + ballot_spacing(peers_.count());
 }
 
-std::vector<Vote> Coordinator::own_votes() const {
-  std::vector<Vote> votes;
-  votes.reserve(members_.size());
-  for (const Member& member : members_) votes.push_back(engine_.health().own_vote(member));
-  return votes;
+VotesChanged Coordinator::take_new_tallies() {
+  std::set<TargetId> targets;
+  for (const Subject subject : peers_.take_changes()) {
+    if (const auto target = subjects_->target_of(subject)) targets.insert(*target);
+  }
+  if (std::exchange(subjects_are_new_, false)) {
+    for (const TargetId target : subjects_->targets()) targets.insert(targets.end(), target);
+  }
+  VotesChanged changed;
+  for (const TargetId target : targets) {
+    const Tally tally = subjects_->tally(target, peers_.tallies());
+    if (tally != engine_.health().targets[target].others)
+      changed.tallies.emplace_back(target, tally);
+  }
+  return changed;
 }
 
 std::vector<Event> Coordinator::advance(Time now) {
@@ -180,8 +188,8 @@ std::vector<Event> Coordinator::advance(Time now) {
   if (!alone_ && self_outdated_ && now >= publish_from_) publish_self(now);
 
   // First, since a controller ignores the reports of a region that is not known to be up.
-  if (Tallies changed = peers_.take_changes(); !changed.empty()) {
-    events_.insert(events_.begin(), VotesChanged{std::move(changed)});
+  if (VotesChanged changed = take_new_tallies(); !changed.tallies.empty()) {
+    events_.insert(events_.begin(), std::move(changed));
   }
   return std::exchange(events_, {});
 }
@@ -207,8 +215,10 @@ EtcdWrites Coordinator::take_writes() {
 FleetView Coordinator::view(Time now) const {
   FleetView view{
       .node = node_, .alone = alone_, .heard_at = heard_at_, .nodes = peers_.view(configuration_)};
-  view.nodes.push_back(
-      {.name = node_, .release = std::string(version()), .ballot = {roster_, own_votes()}});
+  view.nodes.push_back({.name = node_,
+                        .release = std::string(version()),
+                        .ballot = {subjects_->roster(), subjects_->own_votes(engine_.health())}});
+  view.subjects = subjects_;
   std::ranges::sort(view.nodes, {}, &NodeView::name);
   if (namesake_seen_at_ && now < *namesake_seen_at_ + 3 * kNamesakeRetry) {
     view.problems.push_back(fmt::format(

@@ -26,7 +26,7 @@ class Coordinator {
 
   // What happens on this node.
   void note(const Actions& actions);
-  void note_new_plan();
+  void note_new_model();
   void describe(Fingerprint configuration);
   void share(const std::string& region, LoadReport pushed);
 
@@ -50,7 +50,7 @@ class Coordinator {
   void follow_report(const std::string& region, const EtcdEntry& entry, bool listed, Time now);
   void publish_controller(RegionId id);
   void publish_self(Time now);
-  [[nodiscard]] std::vector<Vote> own_votes() const;
+  [[nodiscard]] VotesChanged take_new_tallies();
 
   const std::string node_;
   const Engine& engine_;
@@ -65,8 +65,8 @@ class Coordinator {
   std::optional<Time> namesake_seen_at_;
 
   Fingerprint configuration_;
-  std::vector<Member> members_;  // In the order of the roster.
-  std::shared_ptr<const Roster> roster_;
+  std::shared_ptr<const TargetSubjects> subjects_;
+  bool subjects_are_new_ = true;  // The Engine has yet to hear all their tallies.
   std::string roster_name_;
   bool self_outdated_ = true;
   Time publish_from_;

@@ -56,11 +56,12 @@ Digest digest_of(const Region& region) {
   return digest;
 }
 
-Digest digest_of(const Service& service, const Plan& plan) {
-  Digest digest(service.name, service.ttl, service.min_ttl, service.policy, service.priority,
-                service.all_down, sum_of(service.fallback), service.address_hints);
-  for (const Endpoint& endpoint : service.endpoints) {
-    digest.add(plan.regions[endpoint.region].name, endpoint.name, sum_of(endpoint.addresses),
+Digest digest_of(const Service& service, const Model& model) {
+  Digest digest(service.name, service.ttl, service.min_ttl, service.pool->policy,
+                service.pool->priority, service.pool->all_down, sum_of(service.pool->fallback),
+                service.address_hints);
+  for (const Endpoint& endpoint : service.pool->endpoints) {
+    digest.add(model.regions[endpoint.region].name, endpoint.name, sum_of(endpoint.addresses),
                endpoint.cname, endpoint.weight);
   }
   return digest;
@@ -82,40 +83,40 @@ Digest digest_of(const ProbeSettings& probe, std::string_view service) {
 // Most services share their rules, which can be many.
 class RuleDigests {
  public:
-  explicit RuleDigests(const Plan& plan) : plan_(plan) {}
+  explicit RuleDigests(const Model& model) : model_(model) {}
 
   template <typename Key>
   Digest of(const RulesBy<Key>& rules) {
     const auto [known, is_new] = known_.try_emplace(rules.get());
     if (!rules || !is_new) return known->second;
-    for (const auto& [key, rule] : *rules) {
+    for (const auto& [key, rule] : rules->by_key) {
       if constexpr (std::is_enum_v<Key>) {
         known->second.add(to_string(key), rule.strict);
       } else {
         known->second.add(key.to_string(), rule.strict);
       }
-      for (const RegionId region : rule.regions) known->second.add(plan_.regions[region].name);
+      for (const RegionId region : rule.regions) known->second.add(model_.regions[region].name);
     }
     return known->second;
   }
 
  private:
-  const Plan& plan_;
+  const Model& model_;
   std::map<const void*, Digest> known_;
 };
 
-void add_plan(const Plan& plan, std::map<std::string, uint64_t>& sums) {
-  sums["down_share"] = Digest(plan.down_share).bits;
-  sums["ejection"] = Digest(plan.max_ejected_share).bits;
-  for (const Region& region : plan.regions) sums["regions"] += digest_of(region).bits;
+void add_model(const Model& model, std::map<std::string, uint64_t>& sums) {
+  sums["down_share"] = Digest(model.down_share).bits;
+  sums["ejection"] = Digest(model.max_ejected_share).bits;
+  for (const Region& region : model.regions) sums["regions"] += digest_of(region).bits;
 
-  RuleDigests rules(plan);
-  for (const Service& service : plan.services) {
-    sums["services"] += digest_of(service, plan).bits;
-    if (service.probe) {
-      sums["probes"] += Digest(service.name, digest_of(*service.probe, service.name)).bits;
+  RuleDigests rules(model);
+  for (const Service& service : model.services) {
+    sums["services"] += digest_of(service, model).bits;
+    if (const auto& probe = service.pool->probe) {
+      sums["probes"] += Digest(service.name, digest_of(*probe, service.name)).bits;
     }
-    const auto& [networks, countries, continents] = service.geo;
+    const auto& [networks, countries, continents] = service.pool->geo;
     if (!networks && !countries && !continents) continue;
     sums["geo_rules"] +=
         Digest(service.name, rules.of(networks), rules.of(countries), rules.of(continents)).bits;
@@ -127,7 +128,7 @@ void add_plan(const Plan& plan, std::map<std::string, uint64_t>& sums) {
 Fingerprint fingerprint_of(const Catalog& catalog) {
   std::map<std::string, uint64_t> sums{
       {"regions", 0}, {"services", 0}, {"probes", 0}, {"geo_rules", 0}};
-  add_plan(*catalog.plan, sums);
+  add_model(*catalog.model, sums);
 
   uint64_t& zones = sums["zones"];
   for (const auto& zone : catalog.zones.all()) {

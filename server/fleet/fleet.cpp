@@ -38,7 +38,7 @@ void Fleet::note(const Actions& actions) {
 }
 
 void Fleet::reconfigure(std::shared_ptr<const Catalog> catalog) {
-  coordinator_.note_new_plan();
+  coordinator_.note_new_model();
   fingerprinter_.ask([catalog = std::move(catalog)] { return fingerprint_of(*catalog); },
                      [this](Fingerprint fingerprint) {
                        coordinator_.describe(std::move(fingerprint));

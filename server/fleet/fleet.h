@@ -23,13 +23,13 @@ class Fleet : Pinned {
     Task on_ready;
   };
 
-  // `engine` and `keeper` must outlive it, and `engine` must be running the catalog's plan.
+  // `engine` and `keeper` must outlive it, and `engine` must be running the catalog's model.
   Fleet(Loop& loop, const FleetSettings& settings, std::shared_ptr<const Catalog> catalog,
         const Engine& engine, StateKeeper& keeper, Callbacks callbacks);
 
   // With the result of every event that the Engine handles, whoever sent it.
   void note(const Actions& actions);
-  // As soon as the Engine has the catalog's plan.
+  // As soon as the Engine has the catalog's model.
   void reconfigure(std::shared_ptr<const Catalog> catalog);
   // A report that was pushed to this node.
   void share(const std::string& region, LoadReport pushed);

@@ -25,7 +25,8 @@ class Peers {
   void advance(Time now);
   [[nodiscard]] Time next_deadline() const { return trusted_from_; }
 
-  Tallies take_changes() { return box_.take_changes(); }
+  std::vector<Subject> take_changes() { return box_.take_changes(); }
+  [[nodiscard]] const Tallies& tallies() const { return box_.tallies(); }
   [[nodiscard]] size_t count() const { return peers_.size(); }
   [[nodiscard]] bool any_live() const;
   [[nodiscard]] bool has_roster(const std::string& name) const { return rosters_.contains(name); }

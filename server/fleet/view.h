@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/time.h"
-#include "server/fleet/ballot.h"
+#include "server/fleet/target_subjects.h"
 
 namespace gslb {
 
@@ -43,6 +43,7 @@ struct FleetView {
   uint64_t sessions = 0;
   uint64_t writes = 0;
   std::vector<NodeView> nodes;  // By name, this one among them.
+  std::shared_ptr<const TargetSubjects> subjects;
 };
 
 }  // namespace gslb

@@ -5,10 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "base/hash.h"
 #include "base/text.h"
 #include "server/insight/moves.h"
-#include "server/insight/rule_names.h"
 #include "zones/key_schedule.h"
 #include "zones/rdata.h"
 
@@ -54,13 +52,14 @@ std::map<std::string, VisibleSetting> visible_settings(ServiceIn side) {
   std::map<std::string, VisibleSetting> settings{
       {"ttl", format_duration(service.ttl)},
       {"min_ttl", format_duration(service.min_ttl)},
-      {"policy", std::string(to_string(service.policy))},
-      {"priority", std::string(to_string(service.priority))},
+      {"policy", std::string(to_string(service.pool->policy))},
+      {"priority", std::string(to_string(service.pool->priority))},
       {"address_hints", std::string(service.address_hints ? "true" : "false")},
-      {"all_down",
-       kAllDownNames.at(static_cast<size_t>(service.all_down)) + address_list(service.fallback)}};
-  for (const Endpoint& endpoint : service.endpoints) {
-    const std::string& region = side.situation.plan().regions[endpoint.region].name;
+      {"all_down", kAllDownNames.at(static_cast<size_t>(service.pool->all_down)) +
+                       address_list(service.pool->fallback)}};
+  if (service.pool->is_shared) settings.try_emplace("pool", service.pool_name);
+  for (const Endpoint& endpoint : service.pool->endpoints) {
+    const std::string& region = side.situation.model->regions[endpoint.region].name;
     const std::string name = endpoint.name == region ? region : region + "/" + endpoint.name;
     settings.try_emplace("endpoint " + name, endpoint.cname + address_list(endpoint.addresses),
                          endpoint.weight);
@@ -69,7 +68,7 @@ std::map<std::string, VisibleSetting> visible_settings(ServiceIn side) {
 }
 
 CheckId probe_identity(const Service& service) {
-  return service.probe ? identify({.probe = *service.probe}) : 0;
+  return service.pool->probe ? identify({.probe = *service.pool->probe}) : 0;
 }
 
 json changed_settings(ServiceIn before, ServiceIn after) {
@@ -95,8 +94,8 @@ json changed_settings(ServiceIn before, ServiceIn after) {
 // The pairs of endpoints that differ in name alone, between which no client is said to move.
 std::string renamings(ServiceIn before, ServiceIn after) {
   std::string text;
-  for (const Endpoint& was : before.service().endpoints) {
-    for (const Endpoint& is : after.service().endpoints) {
+  for (const Endpoint& was : before.service().pool->endpoints) {
+    for (const Endpoint& is : after.service().pool->endpoints) {
       if (was.name != is.name && gives_same_answer(was, is)) {
         text += fmt::format(";{} {}={}", was.region, was.name, is.name);
       }
@@ -122,41 +121,29 @@ class MoveFinder {
   // Equal for services that, given one atlas, send every client to the same endpoint.
   std::string signature(ServiceIn side) {
     const Service& service = side.service();
-    std::string text = fmt::format("{} {}", to_string(service.policy), digest_of(service.geo));
-    for (const Endpoint& endpoint : service.endpoints) {
+    std::string text =
+        fmt::format("{} {}", to_string(service.pool->policy), service.pool->geo.digest());
+    for (const Endpoint& endpoint : service.pool->endpoints) {
       text += fmt::format(";{} {} {} {} {} {}", endpoint.region,
-                          side.situation.plan().regions[endpoint.region].name, endpoint.name,
+                          side.situation.model->regions[endpoint.region].name, endpoint.name,
                           endpoint.weight, endpoint.serves(Family::kIpv4),
                           endpoint.serves(Family::kIpv6));
     }
     return text;
   }
 
-  uint64_t digest_of(const GeoRules& rules) {
-    const auto [entry, is_new] =
-        digests_.try_emplace({rules.networks.get(), rules.countries.get(), rules.continents.get()});
-    if (!is_new) return entry->second;
-    std::string text;
-    for (const auto& [kind, match, rule] : name_rules(rules, [](const GeoRule&) { return true; })) {
-      text += fmt::format(";{} {} {}", kind, match, rule->strict);
-      for (const RegionId region : rule->regions) text += fmt::format(" {}", region);
-    }
-    return entry->second = stable_hash(text);
-  }
-
   const World& world_;
   const World nobody_{};
   bool same_atlas_;
   std::map<std::pair<std::string, std::string>, json> known_;
-  std::map<std::array<const void*, 3>, uint64_t> digests_;
 };
 
 json diff_services(const Situation& before, const Situation& after, const World& world) {
   Pairs<ServiceId> services;
   for (const size_t side : {0, 1}) {
-    const Plan& plan = (side == 0 ? before : after).plan();
-    for (ServiceId id = 0; id < plan.services.size(); ++id)
-      services[plan.services[id].name][side] = id;
+    for (const Service& service : (side == 0 ? before : after).model->services) {
+      services[service.name][side] = service.id;
+    }
   }
   json changed = json::array();
   MoveFinder finder(world, before.atlas().spec() == after.atlas().spec());
@@ -217,7 +204,7 @@ Result<json> diff_situations(const Situation& before, const Situation& after,
                              const GeoDatabases& places) {
   const auto world = World::survey(places, before, after);
   if (!world) return world.error();
-  return json{{"zones", diff_zones(*before.snapshot.catalog, *after.snapshot.catalog)},
+  return json{{"zones", diff_zones(*before.catalog, *after.catalog)},
               {"services", diff_services(before, after, *world)}};
 }
 

@@ -13,21 +13,18 @@ namespace {
 // Differences below this are rounding, or the sample's unlocated clients.
 constexpr double kNegligible = 1e-4;
 
-std::optional<double> reported_utilization(const Situation& situation, const Region& region) {
-  const auto found = situation.memory.loads.find(region.name);
-  if (found == situation.memory.loads.end()) return std::nullopt;
-  const RegionLoad& load = found->second;
+std::optional<double> reported_utilization(const RegionLoad& load) {
   return load.report && !load.stale ? std::optional(load.report->utilization) : std::nullopt;
 }
 
 // The feeds do not yet show what the other drains will move.
 std::vector<Drain> drains_already_felt(const Situation& situation) {
   std::vector<Drain> felt;
-  for (const Drain& drain : situation.memory.drains) {
-    const auto region = situation.plan().find_region(drain.region);
+  for (const Drain& drain : situation.drains) {
+    const auto region = situation.model->find_region(drain.region);
     if (!region || drain.expired(situation.now)) continue;
-    const auto& feed = situation.plan().regions[*region].load;
-    const Time felt_at = clients_gone_at(situation.plan(), drain) + (feed ? feed->interval : 0s);
+    const auto& feed = situation.model->regions[*region].load;
+    const Time felt_at = clients_gone_at(*situation.model, drain) + (feed ? feed->interval : 0s);
     if (situation.now >= felt_at) felt.push_back(drain);
   }
   return felt;
@@ -37,9 +34,9 @@ std::vector<Drain> drains_already_felt(const Situation& situation) {
 class LoadLedger {
  public:
   LoadLedger(const Situation& situation, const std::vector<Flows>& leaving)
-      : regions_(situation.plan().regions), kept_(regions_.size()) {
+      : regions_(situation.model->regions), kept_(regions_.size()) {
     for (size_t id = 0; id < regions_.size(); ++id) {
-      reported_.push_back(reported_utilization(situation, regions_[id]));
+      reported_.push_back(reported_utilization(situation.loads[id]));
       // Without a report the amount is unknown, but its direction is still of interest.
       const double load = regions_[id].capacity * std::max(reported_[id].value_or(1), kNegligible);
       kept_[id] = load;
@@ -150,12 +147,12 @@ class LoadLedger {
 };
 
 // As in "eu-west-1 at 112%, us-east-1 at 112%".
-std::string list_gainers(const Plan& plan, const Displacement& displacement) {
+std::string list_gainers(const Model& model, const Displacement& displacement) {
   std::vector<std::string> gainers;
-  for (size_t id = 0; id < plan.regions.size(); ++id) {
+  for (size_t id = 0; id < model.regions.size(); ++id) {
     const RegionOutlook& outlook = displacement.regions[id];
     if (!outlook.gains || !outlook.settled) continue;
-    gainers.push_back(fmt::format("{} at {:.0f}%", plan.regions[id].name, *outlook.settled * 100));
+    gainers.push_back(fmt::format("{} at {:.0f}%", model.regions[id].name, *outlook.settled * 100));
   }
   return join(gainers, ", ");
 }
@@ -168,10 +165,10 @@ Displacement displace(const Situation& situation, const std::vector<Drain>& drai
   return LoadLedger(situation, trace_flows(situation, *before, *after)).balance();
 }
 
-std::string describe_headroom(const Plan& plan, const Displacement& displacement) {
+std::string describe_headroom(const Model& model, const Displacement& displacement) {
   if (!displacement.moves) return "no traffic would move between regions";
   if (displacement.strands) return "some traffic would have no healthy endpoint to go to";
-  const std::string gainers = list_gainers(plan, displacement);
+  const std::string gainers = list_gainers(model, displacement);
   switch (displacement.headroom) {
     case Headroom::kEnough:
       return "the other regions have the headroom: it would leave " + gainers;

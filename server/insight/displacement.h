@@ -39,6 +39,6 @@ struct Displacement {
 Displacement displace(const Situation& situation, const std::vector<Drain>& drains);
 
 // What the other regions would have to bear, as a clause.
-std::string describe_headroom(const Plan& plan, const Displacement& displacement);
+std::string describe_headroom(const Model& model, const Displacement& displacement);
 
 }  // namespace gslb

@@ -23,7 +23,7 @@ struct Overlap {
 std::vector<Overlap> find_overlaps(const Situation& situation, const Drain& drain) {
   const Time start = std::max(drain.starts_at, situation.now);
   std::set<Time> moments{start};
-  for (const Drain& other : situation.memory.drains) {
+  for (const Drain& other : situation.drains) {
     if (other.starts_at > start && !drain.expired(other.starts_at)) moments.insert(other.starts_at);
   }
   std::vector<Overlap> overlaps;
@@ -32,7 +32,7 @@ std::vector<Overlap> find_overlaps(const Situation& situation, const Drain& drai
     if (!overlaps.empty() && std::ranges::none_of(overlaps.back().others, ended))
       overlaps.pop_back();
     Overlap& overlap = overlaps.emplace_back(Overlap{.at = moment});
-    for (const Drain& other : situation.memory.drains) {
+    for (const Drain& other : situation.drains) {
       if (other.starts_at <= moment && !ended(other)) overlap.others.push_back(other);
     }
   }
@@ -51,13 +51,13 @@ struct Reach {
 };
 
 Reach reach_of(const Situation& situation, const Drain& drain) {
-  const Plan& plan = situation.plan();
+  const Model& model = *situation.model;
   Reach reach;
-  for (ServiceId id = 0; id < plan.services.size(); ++id) {
-    const Service& service = plan.services[id];
-    for (const Pool& pool : situation.snapshot.table->routes[id]->pools) {
+  for (const Service& service : model.services) {
+    for (const FamilyPool& pool : situation.table->routes[service.id]->pools) {
       for (const Candidate& candidate : pool.candidates) {
-        if (!drain.covers(plan, service, service.endpoints[candidate.answer.endpoint])) continue;
+        if (!drain.covers(model, service.name, service.pool->endpoints[candidate.answer.endpoint]))
+          continue;
         reach.any = true;
         reach.any_healthy |= candidate.standing.condition == Condition::kUp;
       }
@@ -66,15 +66,15 @@ Reach reach_of(const Situation& situation, const Drain& drain) {
   return reach;
 }
 
-void warn_of_surges(const Plan& plan, const Drain& drain, const Displacement& displacement,
+void warn_of_surges(const Model& model, const Drain& drain, const Displacement& displacement,
                     DrainVerdict& verdict) {
   if (drain.ramp > 0s) return;
-  for (size_t id = 0; id < plan.regions.size(); ++id) {
+  for (size_t id = 0; id < model.regions.size(); ++id) {
     const RegionOutlook& outlook = displacement.regions[id];
     if (!outlook.gains || outlook.at_first.value_or(0) <= 1) continue;
     verdict.warnings.push_back(fmt::format(
         "{} may reach {:.0f}% before shedding passes the excess on; a ramp gives it time",
-        plan.regions[id].name, *outlook.at_first * 100));
+        model.regions[id].name, *outlook.at_first * 100));
   }
 }
 
@@ -83,13 +83,13 @@ void check_headroom(const Situation& situation, const Drain& drain, Overlap over
   const std::string when = occasion(situation, drain, overlap);
   overlap.others.push_back(drain);
   const Displacement displacement = displace(situation, overlap.others);
-  const std::string finding = when + describe_headroom(situation.plan(), displacement);
+  const std::string finding = when + describe_headroom(*situation.model, displacement);
   if (displacement.headroom == Headroom::kShort) {
     verdict.objections.push_back(finding);
     return;
   }
   if (displacement.headroom != Headroom::kEnough) verdict.warnings.push_back(finding);
-  warn_of_surges(situation.plan(), drain, displacement, verdict);
+  warn_of_surges(*situation.model, drain, displacement, verdict);
 }
 
 // A partial drain only redistributes, so it does nothing where there is no other endpoint.
@@ -121,7 +121,8 @@ DrainVerdict check_drain(const Situation& situation, const Drain& drain) {
   if (!reach.any_healthy) return verdict;
   if (drain.percent < 100) warn_if_futile(situation, drain, overlaps.front(), verdict);
 
-  if (situation.memory.loads.empty()) {
+  const auto has_feed = [](const Region& region) { return region.load.has_value(); };
+  if (std::ranges::none_of(situation.model->regions, has_feed)) {
     verdict.warnings.emplace_back("headroom is unknown: no region has a load feed");
     return verdict;
   }
@@ -136,11 +137,16 @@ DrainVerdict check_drain(const Situation& situation, const Drain& drain) {
   return verdict;
 }
 
-Time clients_gone_at(const Plan& plan, const Drain& drain) {
+Time clients_gone_at(const Model& model, const Drain& drain) {
   Time gone = drain.starts_at + drain.ramp;
-  for (const Service& service : plan.services) {
-    const auto covered = [&](const Endpoint& one) { return drain.covers(plan, service, one); };
-    if (std::ranges::none_of(service.endpoints, covered)) continue;
+  const std::optional<RegionId> region = model.find_region(drain.region);
+  for (const Service& service : model.services) {
+    if (!drain.service.empty() && drain.service != service.name) continue;
+    if (!region || !std::ranges::binary_search(service.pool->regions, *region)) continue;
+    const auto covered = [&](const Endpoint& one) {
+      return drain.covers(model, service.name, one);
+    };
+    if (!drain.endpoint.empty() && std::ranges::none_of(service.pool->endpoints, covered)) continue;
     // min_ttl is served from the order until the start. During a ramp the TTL is back to normal.
     gone =
         drain.ramp > 0s

@@ -55,6 +55,9 @@ struct Terminus {
 // The reply does not say which service had a part in it, least of all when it is SERVFAIL.
 Terminus follow_aliases(const Zone& zone, Name name, RecordType type) {
   Terminus end;
+  // A signed zone answers these at the name itself, even at an alias.
+  if (zone.keys() != nullptr && (type == RecordType::kRrsig || type == RecordType::kNsec))
+    return end;
   for (size_t length = 0; length < kMaxChainLength && name.view().is_within(zone.origin());
        ++length) {
     const Match match = zone.match(name);
@@ -82,7 +85,7 @@ Terminus follow_aliases(const Zone& zone, Name name, RecordType type) {
 
 // Address hints come from both families; the first that the service has is the one explained.
 Family family_behind(const RRset& rrset, const Service& service) {
-  const bool ipv6 = rrset.type == RecordType::kAaaa || !service.serves(Family::kIpv4);
+  const bool ipv6 = rrset.type == RecordType::kAaaa || !service.pool->serves(Family::kIpv4);
   return ipv6 ? Family::kIpv6 : Family::kIpv4;
 }
 
@@ -159,9 +162,9 @@ json explain_answer(const Situation& situation, const ExplainQuestion& question,
                     const GeoDatabases* places) {
   Client client{.resolver = question.resolver.value_or(IpAddress())};
   if (question.subnet && question.subnet->length > 0) client.subnet = question.subnet;
-  const auto decoded = ask_responder(situation.snapshot, question.name, question.type, client);
+  const auto decoded = ask_responder(situation.snapshot(), question.name, question.type, client);
   const TextReply reply = decoded ? *decoded : TextReply{.rcode = decoded.error().message};
-  const Zone* zone = situation.snapshot.catalog->zones.find(question.name);
+  const Zone* zone = situation.catalog->zones.find(question.name);
   const Terminus end =
       zone != nullptr ? follow_aliases(*zone, question.name, question.type) : Terminus();
 
@@ -181,7 +184,7 @@ json explain_answer(const Situation& situation, const ExplainQuestion& question,
   add_records(explanation, reply);
   if (end.steered) {
     const ServiceId id = end.steered->service;
-    const Family family = family_behind(*end.steered, situation.plan().services[id]);
+    const Family family = family_behind(*end.steered, situation.model->services[id]);
     explanation["steering"] = explain_steering(situation, id, family, client, places);
   }
   explanation["summary"] = end.steered ? summarise_steered(explanation["steering"])

@@ -27,9 +27,9 @@ class SteeringExplainer {
   SteeringExplainer(const Situation& situation, ServiceId id, Family family, const Client& client,
                     const GeoDatabases* places)
       : situation_(situation),
-        plan_(situation.plan()),
-        service_(plan_.services[id]),
-        table_(*situation.snapshot.table),
+        model_(*situation.model),
+        service_(model_.services[id]),
+        table_(*situation.table),
         route_(*table_.routes[id]),
         family_(family),
         client_(client),
@@ -46,7 +46,8 @@ class SteeringExplainer {
     json ranking = json::array();
     for (const Trace::Step& step : trace_.steps) ranking.push_back(step_json(step));
     return {{"service", service_.name},
-            {"policy", to_string(service_.policy)},
+            {"pool", text_or_null(service_.pool_name)},
+            {"policy", to_string(service_.pool->policy)},
             {"family", to_string(family_)},
             {"region", chosen_ != nullptr ? json(region_of(*chosen_).name) : json()},
             {"endpoint", chosen_ != nullptr ? json(endpoint_of(*chosen_).name) : json()},
@@ -63,17 +64,17 @@ class SteeringExplainer {
 
  private:
   [[nodiscard]] const Region& region_of(const Candidate& one) const {
-    return plan_.regions[one.region];
+    return model_.regions[one.region];
   }
   [[nodiscard]] const Endpoint& endpoint_of(const Candidate& one) const {
-    return service_.endpoints[one.answer.endpoint];
+    return service_.pool->endpoints[one.answer.endpoint];
   }
   [[nodiscard]] const IpAddress& located_address() const {
     return trace_.located_by == LocatedBy::kSubnet ? client_.subnet->address : client_.resolver;
   }
 
   [[nodiscard]] json location_json() const {
-    json where{{"by", needs_geography(service_)
+    json where{{"by", service_.pool->needs_geography()
                           ? kLocatorNames.at(static_cast<size_t>(trace_.located_by))
                           : "not_needed"}};
     for (const char* key :
@@ -94,49 +95,47 @@ class SteeringExplainer {
 
   [[nodiscard]] json rules_json() const {
     const GeoRule* preferred =
-        service_.policy == Policy::kNearest ? trace_.rules.preferred : nullptr;
+        service_.pool->policy == Policy::kNearest ? trace_.rules.preferred : nullptr;
     const auto applies = [&](const GeoRule& rule) {
       return &rule == preferred || &rule == trace_.rules.fence;
     };
     json rules = json::array();
     for (const auto& [kind, match, rule] : name_rules(route_.geo, applies)) {
       json regions = json::array();
-      for (const RegionId region : rule->regions) regions.push_back(plan_.regions[region].name);
+      for (const RegionId region : rule->regions) regions.push_back(model_.regions[region].name);
       rules.push_back(
           {{"kind", kind}, {"match", match}, {"regions", regions}, {"strict", rule->strict}});
     }
     return rules;
   }
 
-  // All that may be probed on its own: the whole endpoint, and its addresses of this family.
-  [[nodiscard]] std::vector<Member> possible_members(const Endpoint& endpoint) const {
-    const auto id = static_cast<EndpointId>(&endpoint - service_.endpoints.data());
-    std::vector<Member> members{{.endpoint = id}};
-    for (const IpAddress& address : endpoint.addresses) {
-      if (address.family() == family_) members.push_back({id, address});
+  // Of this family.
+  [[nodiscard]] std::vector<Member> members_of(const Endpoint& endpoint) const {
+    const Pool& pool = *service_.pool;
+    const auto id = static_cast<EndpointId>(&endpoint - pool.endpoints.data());
+    std::vector<Member> members;
+    for (const Member& member : situation_.health.members(pool, id)) {
+      if (member.counts_for(pool, family_)) members.push_back(member);
     }
     return members;
   }
 
-  [[nodiscard]] std::string key_of(const Member& member) const {
-    return member_key(plan_, static_cast<ServiceId>(&service_ - plan_.services.data()), member);
-  }
-
   [[nodiscard]] json votes_json(const Endpoint& endpoint) const {
     json votes = json::array();
-    for (const Member& member : possible_members(endpoint)) {
-      const auto tally = situation_.votes.find(key_of(member));
-      if (tally == situation_.votes.end()) continue;
-      votes.push_back({{"address", member.address ? json(member.address->to_string()) : json()},
-                       {"up", tally->second.up},
-                       {"down", tally->second.down}});
+    for (const Member& member : members_of(endpoint)) {
+      const Target& target = situation_.health.target(member);
+      if (target.others.total() == 0) continue;
+      const std::optional<IpAddress> address = member.address(*service_.pool);
+      votes.push_back({{"address", address ? json(address->to_string()) : json()},
+                       {"up", target.votes().up},
+                       {"down", target.votes().down}});
     }
     return votes;
   }
 
   [[nodiscard]] json row(const Endpoint& endpoint, const char* obstacle, const std::string& reason,
                          bool chosen) const {
-    const Region& region = plan_.regions[endpoint.region];
+    const Region& region = model_.regions[endpoint.region];
     json distance;
     if (location_)
       distance = std::lround(distance_km(location_->place.coordinates, region.location));
@@ -162,7 +161,7 @@ class SteeringExplainer {
   }
 
   [[nodiscard]] json with_absentees(json ranking) const {
-    for (const Endpoint& endpoint : service_.endpoints) {
+    for (const Endpoint& endpoint : service_.pool->endpoints) {
       if (endpoint.serves(family_)) continue;
       ranking.push_back(
           row(endpoint, "no_address", fmt::format("has no {} address", to_string(family_)), false));
@@ -190,9 +189,12 @@ class SteeringExplainer {
       case Obstacle::kStandby:
         return "a standby, with weight 0";
       case Obstacle::kPartialDrain:
-        return limited("partly drained", candidate.undrained_share(table_.now));
+        return limited(candidate.undrained_share(table_.now) < candidate.kept_share(table_.now)
+                           ? "warming up after a drain"
+                           : "partly drained",
+                       candidate.undrained_share(table_.now));
       case Obstacle::kSlowStart:
-        return limited("in slow start", candidate.slow_start.at(table_.now));
+        return limited("in slow start", candidate.slow_start().at(table_.now));
       case Obstacle::kLoad:
         return limited(
             "shedding load",
@@ -202,10 +204,10 @@ class SteeringExplainer {
   }
 
   [[nodiscard]] std::string drain_reason(const Candidate& candidate) const {
-    for (const Drain& drain : situation_.memory.drains) {
+    for (const Drain& drain : situation_.drains) {
       const bool in_force = drain.starts_at <= situation_.now && !drain.expired(situation_.now);
       if (in_force && drain.percent >= 100 && !drain.reason.empty() &&
-          drain.covers(plan_, service_, endpoint_of(candidate))) {
+          drain.covers(model_, service_.name, endpoint_of(candidate))) {
         return ": " + drain.reason;
       }
     }
@@ -214,15 +216,13 @@ class SteeringExplainer {
 
   // As in " for 2m: connection refused", of the first address that is down.
   [[nodiscard]] std::string outage(const Candidate& candidate) const {
-    for (const Member& member : possible_members(endpoint_of(candidate))) {
-      const std::string key = key_of(member);
-      const auto breaker = situation_.memory.health.find(key);
-      if (breaker == situation_.memory.health.end() || !breaker->second.down()) continue;
-      const Time since = breaker->second.since;
-      const auto age = std::chrono::floor<std::chrono::seconds>(situation_.now - since);
-      const auto cause = situation_.probe_failures.find(key);
-      return (since == Time() ? "" : " for " + format_duration(age)) +
-             (cause == situation_.probe_failures.end() ? "" : ": " + cause->second);
+    for (const Member& member : members_of(endpoint_of(candidate))) {
+      const Target& target = situation_.health.target(member);
+      if (target.record.condition != Condition::kDown) continue;
+      const CheckStatus& own = target.status;
+      if (!own.breaker.down()) return ": other nameservers say so";
+      const auto age = std::chrono::floor<std::chrono::seconds>(situation_.now - own.breaker.since);
+      return " for " + format_duration(age) + (own.cause.empty() ? "" : ": " + own.cause);
     }
     return "";
   }
@@ -253,7 +253,7 @@ class SteeringExplainer {
   }
 
   [[nodiscard]] std::string reason_in_order() const {
-    if (service_.policy == Policy::kFailover)
+    if (service_.pool->policy == Policy::kFailover)
       return "it is the first available in the listed order";
     if (trace_.located_by == LocatedBy::kNothing) {
       return "the client is located nowhere, and it is the first available in the listed order";
@@ -273,7 +273,7 @@ class SteeringExplainer {
   }
 
   const Situation& situation_;
-  const Plan& plan_;
+  const Model& model_;
   const Service& service_;
   const SteeringTable& table_;
   const Route& route_;

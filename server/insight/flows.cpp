@@ -9,9 +9,9 @@ namespace gslb {
 namespace {
 
 // Keeps the work about the same however many services and regions there are.
-size_t clients_per_group(const Plan& plan) {
+size_t clients_per_group(const Model& model) {
   constexpr size_t kDecisions = 200'000;
-  const size_t groups = std::max<size_t>(plan.services.size() * plan.regions.size(), 1);
+  const size_t groups = std::max<size_t>(model.services.size() * model.regions.size(), 1);
   return std::clamp<size_t>(kDecisions / groups, 8, 2048);
 }
 
@@ -34,7 +34,7 @@ std::vector<RegionId> options_in(const Trace& trace) {
   return options;
 }
 
-const Candidate& candidate_for(const Pool& pool, EndpointId endpoint) {
+const Candidate& candidate_for(const FamilyPool& pool, EndpointId endpoint) {
   return *std::ranges::find(pool.candidates, endpoint,
                             [](const Candidate& candidate) { return candidate.answer.endpoint; });
 }
@@ -45,15 +45,15 @@ class FlowTracer {
       : situation_(situation),
         before_(before),
         after_(after),
-        audience_(sample_audience(situation.atlas(), clients_per_group(situation.plan()))),
-        flows_(situation.plan().regions.size()),
+        audience_(sample_audience(situation.atlas(), clients_per_group(*situation.model))),
+        flows_(situation.model->regions.size()),
         traffic_(flows_.size()) {}
 
   std::vector<Flows> trace() && {
-    const Plan& plan = situation_.plan();
-    for (ServiceId id = 0; id < plan.services.size(); ++id) {
+    const Model& model = *situation_.model;
+    for (const Service& service : model.services) {
       for (const Family family : kFamilies) {
-        if (plan.services[id].serves(family)) trace_pool(id, family);
+        if (service.pool->serves(family)) trace_pool(service.id, family);
       }
     }
     for (size_t region = 0; region < flows_.size(); ++region) {
@@ -70,13 +70,13 @@ class FlowTracer {
   };
 
   void trace_pool(ServiceId id, Family family) {
-    const Service& service = situation_.plan().services[id];
-    const Pool& pool = before_.routes[id]->pool(family);
+    const Service& service = situation_.model->services[id];
+    const FamilyPool& pool = before_.routes[id]->pool(family);
     // An endpoint's traffic is followed once, in the first family that it serves.
     const auto followed = [&](const Candidate& candidate) {
       return candidate.standing.healthy() &&
              (family == Family::kIpv4 ||
-              !service.endpoints[candidate.answer.endpoint].serves(Family::kIpv4));
+              !service.pool->endpoints[candidate.answer.endpoint].serves(Family::kIpv4));
     };
     if (std::ranges::none_of(pool.candidates, followed)) return;
 
@@ -84,7 +84,8 @@ class FlowTracer {
     for (const Candidate& candidate : pool.candidates) {
       if (!followed(candidate)) continue;
       Clientele& clientele = clienteles[candidate.answer.endpoint];
-      const bool in_use = service.policy == Policy::kNearest && candidate.standing == pool.best;
+      const bool in_use =
+          service.pool->policy == Policy::kNearest && candidate.standing == pool.best;
       if (clientele.weight == 0 && in_use) clientele = neighbours_of(id, family, candidate);
       if (clientele.weight > 0) account(id, candidate, clientele);
     }
@@ -93,7 +94,7 @@ class FlowTracer {
   // By EndpointId.
   [[nodiscard]] std::vector<Clientele> poll(ServiceId id, Family family) const {
     const Atlas& atlas = situation_.atlas();
-    std::vector<Clientele> clienteles(situation_.plan().services[id].endpoints.size());
+    std::vector<Clientele> clienteles(situation_.model->pool_of(id).endpoints.size());
     for (const auto& [client, weight] : audience_) {
       const SteeredAnswer* was = before_.decide(atlas, id, family, client).answer;
       if (was == nullptr || was->endpoint == SteeredAnswer::kFallback) continue;
@@ -112,7 +113,7 @@ class FlowTracer {
 
   // For an endpoint that no sample client reaches: its clients are taken to be in its region.
   [[nodiscard]] Clientele neighbours_of(ServiceId id, Family family, const Candidate& was) const {
-    const Pool& pool = after_.routes[id]->pool(family);
+    const FamilyPool& pool = after_.routes[id]->pool(family);
     const Candidate& will_be = candidate_for(pool, was.answer.endpoint);
     const double kept = will_be.undrained_share(after_.now) / was.undrained_share(before_.now);
     if (kept >= 1) return {.weight = 1};
@@ -130,8 +131,9 @@ class FlowTracer {
     // A short TTL multiplies a service's answers, and not its traffic.
     double traffic = 1;
     if (situation_.answers_given) {
-      traffic += static_cast<double>(situation_.answers_given(id, candidate.answer.endpoint)) *
-                 to_seconds(control_period(situation_.plan().services[id].ttl));
+      const Service& service = situation_.model->services[id];
+      traffic += situation_.answers_given(service, candidate.answer.endpoint) *
+                 to_seconds(control_period(service.ttl));
     }
     traffic_[candidate.region] += traffic;
     for (const auto& [options, weight] : clientele.leaving) {

@@ -24,13 +24,13 @@ const Endpoint& endpoint_for(ServiceIn side, const Prefix& subnet) {
   const Service& service = side.service();
   const Family own = subnet.address.family();
   const Family other = own == Family::kIpv4 ? Family::kIpv6 : Family::kIpv4;
-  const Decision decision = side.situation.snapshot.table->decide(
-      side.situation.atlas(), side.id, service.serves(own) ? own : other, {.subnet = subnet});
-  return service.endpoints[decision.answer->endpoint];
+  const Decision decision = side.situation.table->decide(
+      side.situation.atlas(), side.id, service.pool->serves(own) ? own : other, {.subnet = subnet});
+  return service.pool->endpoints[decision.answer->endpoint];
 }
 
 std::string_view region_of(ServiceIn side, const Endpoint& endpoint) {
-  return side.situation.plan().regions[endpoint.region].name;
+  return side.situation.model->regions[endpoint.region].name;
 }
 
 Moves moves_of(const SubnetSample& sample, ServiceIn before, ServiceIn after) {
@@ -53,8 +53,8 @@ json move_json(const Moves::value_type& move) {
 
 bool divides_a_region(const Service& service) {
   std::set<RegionId> regions;
-  for (const Endpoint& endpoint : service.endpoints) regions.insert(endpoint.region);
-  return regions.size() < service.endpoints.size();
+  for (const Endpoint& endpoint : service.pool->endpoints) regions.insert(endpoint.region);
+  return regions.size() < service.pool->endpoints.size();
 }
 
 // The region, and the endpoints that are left and joined.

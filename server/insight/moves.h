@@ -29,7 +29,7 @@ struct ServiceIn {
   const Situation& situation;
   ServiceId id;
 
-  [[nodiscard]] const Service& service() const { return situation.plan().services[id]; }
+  [[nodiscard]] const Service& service() const { return situation.model->services[id]; }
 };
 
 bool gives_same_answer(const Endpoint& one, const Endpoint& other);

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "server/steering/geo_rules.h"
+#include "server/model/geo_rules.h"
 
 namespace gslb {
 
@@ -19,7 +19,7 @@ std::vector<NamedRule> name_rules(const GeoRules& rules, Wanted wanted) {
   std::vector<NamedRule> named;
   const auto collect = [&](const char* kind, const auto& of_kind, auto name_of) {
     if (!of_kind) return;
-    for (const auto& [key, rule] : *of_kind) {
+    for (const auto& [key, rule] : of_kind->by_key) {
       if (wanted(rule)) named.push_back({kind, std::string(name_of(key)), &rule});
     }
   };

@@ -13,9 +13,9 @@ class ServiceAudit {
  public:
   ServiceAudit(const Situation& situation, ServiceId id, std::span<const Drain> causes,
                std::span<const Drain> others)
-      : plan_(situation.plan()),
-        service_(plan_.services[id]),
-        route_(*situation.snapshot.table->routes[id]),
+      : model_(*situation.model),
+        service_(model_.services[id]),
+        route_(*situation.table->routes[id]),
         causes_(causes),
         others_(others) {}
 
@@ -47,7 +47,7 @@ class ServiceAudit {
     std::optional<std::string> stranded;
     bool spared = false;
     for (const Family family : kFamilies) {
-      if (!service_.serves(family)) continue;
+      if (!service_.pool->serves(family)) continue;
       if (strands(route_.pool(family), allowed)) {
         stranded = fmt::format(" over {}", to_string(family));
       } else {
@@ -57,7 +57,7 @@ class ServiceAudit {
     return stranded && !spared ? "" : stranded;
   }
 
-  [[nodiscard]] bool strands(const Pool& pool, const RegionFilter& allowed) const {
+  [[nodiscard]] bool strands(const FamilyPool& pool, const RegionFilter& allowed) const {
     bool involved = false;
     for (const Candidate& candidate : pool.candidates) {
       if (!allowed(candidate.region)) continue;
@@ -74,11 +74,12 @@ class ServiceAudit {
   [[nodiscard]] bool emptied_by(std::span<const Drain> drains, const Candidate& candidate) const {
     return std::ranges::any_of(drains, [&](const Drain& drain) {
       return drain.percent >= 100 &&
-             drain.covers(plan_, service_, service_.endpoints[candidate.answer.endpoint]);
+             drain.covers(model_, service_.name,
+                          service_.pool->endpoints[candidate.answer.endpoint]);
     });
   }
 
-  const Plan& plan_;
+  const Model& model_;
   const Service& service_;
   const Route& route_;
   std::span<const Drain> causes_;
@@ -90,7 +91,8 @@ class ServiceAudit {
 std::vector<Stranding> find_strandings(const Situation& situation, std::span<const Drain> causes,
                                        std::span<const Drain> others) {
   std::vector<Stranding> found;
-  for (ServiceId id = 0; id < situation.plan().services.size(); ++id) {
+  for (const Service& service : situation.model->services) {
+    const ServiceId id = service.id;
     for (std::string& description : ServiceAudit(situation, id, causes, others).strandings()) {
       found.push_back({id, std::move(description)});
     }

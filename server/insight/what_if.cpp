@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "server/insight/displacement.h"
 #include "server/insight/stranding.h"
-#include "server/steering/typed_names.h"
+#include "server/model/names.h"
 
 namespace gslb {
 namespace {
@@ -19,15 +19,15 @@ nlohmann::json estimate(std::optional<double> value) {
   return value ? nlohmann::json(std::round(*value * 1000) / 1000) : nlohmann::json();
 }
 
-Result<std::vector<Drain>> losses_of(const Plan& plan, std::span<const std::string> names) {
+Result<std::vector<Drain>> losses_of(const Model& model, std::span<const std::string> names) {
   if (names.empty()) return failure("name a region to lose");
   std::vector<Drain> losses;
   for (const std::string& name : names) {
-    const auto id = plan.find_region(trim(name));
+    const auto id = model.find_region(trim(name));
     if (!id) {
-      return failure("unknown region \"{}\"{}", name, did_you_mean(name, names_of(plan.regions)));
+      return failure("unknown region \"{}\"{}", name, did_you_mean(name, names_of(model.regions)));
     }
-    const std::string& region = plan.regions[*id].name;
+    const std::string& region = model.regions[*id].name;
     if (std::ranges::count(losses, region, &Drain::region) == 0)
       losses.push_back({.region = region});
   }
@@ -37,8 +37,9 @@ Result<std::vector<Drain>> losses_of(const Plan& plan, std::span<const std::stri
 // By RegionId: whether some endpoint there is healthy and undrained.
 std::vector<bool> regions_serving(const SteeringTable& table) {
   std::vector<bool> serving(table.regions.size());
-  for (const auto& route : table.routes) {
-    for (const Pool& pool : route->pools) {
+  for (PoolId id = 0; id < table.pool_routes.size(); ++id) {
+    if (table.pool_routes[id] == nullptr) continue;
+    for (const FamilyPool& pool : table.pool_routes[id]->pools) {
       for (const Candidate& candidate : pool.candidates) {
         if (candidate.standing.healthy()) serving[candidate.region] = true;
       }
@@ -61,11 +62,11 @@ nlohmann::json survivor_json(const Region& region, bool serving, const RegionOut
 
 Result<nlohmann::json> what_if_lost(const Situation& situation,
                                     std::span<const std::string> regions) {
-  const Plan& plan = situation.plan();
-  const auto losses = losses_of(plan, regions);
+  const Model& model = *situation.model;
+  const auto losses = losses_of(model, regions);
   if (!losses) return losses.error();
 
-  std::vector<Drain> drains = situation.memory.drains;
+  std::vector<Drain> drains = situation.drains;
   std::erase_if(drains, [&](const Drain& drain) {
     return drain.starts_at > situation.now || drain.expired(situation.now);
   });
@@ -77,19 +78,19 @@ Result<nlohmann::json> what_if_lost(const Situation& situation,
   nlohmann::json report{{"lost", nlohmann::json::array()},
                         {"live", !situation.presumed_healthy},
                         {"headroom", kHeadroomNames.at(static_cast<size_t>(headroom))},
-                        {"summary", stranded.empty() ? describe_headroom(plan, displacement)
+                        {"summary", stranded.empty() ? describe_headroom(model, displacement)
                                                      : "no healthy endpoint would be left for " +
                                                            list_strandings(stranded)},
                         {"stranded", nlohmann::json::array()},
                         {"regions", nlohmann::json::array()}};
   for (const Stranding& stranding : stranded) {
-    const nlohmann::json service = plan.services[stranding.service].name;
+    const nlohmann::json service = model.services[stranding.service].name;
     nlohmann::json& services = report["stranded"];
     if (services.empty() || services.back() != service) services.push_back(service);
   }
-  const std::vector<bool> serving = regions_serving(*situation.snapshot.table);
-  for (size_t id = 0; id < plan.regions.size(); ++id) {
-    const Region& region = plan.regions[id];
+  const std::vector<bool> serving = regions_serving(*situation.table);
+  for (size_t id = 0; id < model.regions.size(); ++id) {
+    const Region& region = model.regions[id];
     if (std::ranges::count(*losses, region.name, &Drain::region) > 0) {
       report["lost"].push_back(region.name);
     } else {

@@ -105,10 +105,10 @@ void Answerer::record(Carrier carrier, const Outcome& outcome) noexcept {
 }
 
 void Answerer::record(const SteeredChoice& choice) noexcept {
-  orders_->tally->count(worker_, choice);
+  orders_->answers->count(worker_, choice);
   if (orders_->sample_one_in != 0 && ++since_sample_ >= orders_->sample_one_in) {
     since_sample_ = 0;
-    samples_.offer({wall_time_, catalog().plan.get(), choice});
+    samples_.offer({wall_time_, catalog().model.get(), choice});
   }
 }
 

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "base/random.h"
-#include "server/net/answer_ledger.h"
+#include "server/net/answer_counts.h"
 #include "server/net/counter.h"
 #include "server/net/mailbox.h"
 #include "server/net/rate_limiter.h"
@@ -19,8 +19,8 @@ namespace gslb {
 // Everything that control tells the workers, replaced as a whole.
 struct Orders {
   std::shared_ptr<const Snapshot> snapshot;
-  std::shared_ptr<AnswerTally> tally;
-  std::shared_ptr<RateLimiter> limiter;  // Null when there is no limit.
+  std::shared_ptr<const AnswerCounts> answers;  // For the model of the snapshot.
+  std::shared_ptr<RateLimiter> limiter;         // Null when there is no limit.
   bool shed_load = true;
   uint32_t sample_one_in = 0;
 };

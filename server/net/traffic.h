@@ -72,39 +72,9 @@ struct TrafficCounts : Traffic<uint64_t> {
   std::array<uint64_t, kSigningNeedNames.size()> signing_refused{};
 };
 
-// Gives each endpoint of a plan, and each service's fallback, a place in one flat array.
-class AnswerSlots {
- public:
-  explicit AnswerSlots(std::shared_ptr<const Plan> plan);
-
-  [[nodiscard]] const Plan& plan() const { return *plan_; }
-  [[nodiscard]] size_t size() const { return size_; }
-  [[nodiscard]] size_t of(ServiceId service, EndpointId endpoint) const noexcept {
-    return fallbacks_[service] + (endpoint == SteeredAnswer::kFallback ? 0 : endpoint + 1);
-  }
-
- private:
-  std::shared_ptr<const Plan> plan_;
-  std::vector<uint32_t> fallbacks_;  // A service's endpoints follow its fallback.
-  size_t size_ = 0;
-};
-
-// Steered answers, for the plan last published. An endpoint's count carries over a reload that
-// keeps the names of its service, its region and itself.
-struct AnswerCounts {
-  std::shared_ptr<const AnswerSlots> slots;
-  std::vector<uint64_t> totals;
-
-  [[nodiscard]] const Plan& plan() const { return slots->plan(); }
-  // `endpoint` may be SteeredAnswer::kFallback.
-  [[nodiscard]] uint64_t of(ServiceId service, EndpointId endpoint) const {
-    return totals[slots->of(service, endpoint)];
-  }
-};
-
 struct DecisionSample {
-  Time at;           // Wall time.
-  const Plan* plan;  // The one that `choice` refers to. Valid only during the callback.
+  Time at;             // Wall time.
+  const Model* model;  // The one that `choice` refers to. Valid only during the callback.
   SteeredChoice choice;
 };
 

@@ -22,8 +22,7 @@ struct WorkerPool::State {
         const std::shared_ptr<const Snapshot>& first)
       : control(control_loop),
         sockets(bound),
-        ledger(first->catalog->plan, worker_total),
-        orders{first, ledger.open(first->catalog->plan)},
+        orders{first, std::make_shared<AnswerCounts>(first->catalog->model, worker_total)},
         inbox(control_loop),
         sample_timer(control_loop, [this] { drain_samples(); }) {}
 
@@ -35,7 +34,6 @@ struct WorkerPool::State {
 
   Loop& control;
   const Sockets& sockets;
-  AnswerLedger ledger;
   Orders orders;
   SampleSink sample_sink;
   std::vector<uint32_t> overflows_seen;  // By UDP socket.
@@ -61,10 +59,8 @@ void WorkerPool::State::send_orders() {
 }
 
 void WorkerPool::State::retire(Orders& old) {
-  drain_samples();  // They may point to the old plan.
-  old.tally.reset();
-  ledger.settle();
-  control.run_in_pool([snapshot = std::move(old.snapshot)]() mutable { snapshot.reset(); }, [] {});
+  drain_samples();  // They may point to the old model.
+  control.run_in_pool([orders = std::move(old)]() mutable { orders = {}; }, [] {});
 }
 
 void WorkerPool::State::drain_samples() {
@@ -109,7 +105,8 @@ WorkerPool::~WorkerPool() {
 }
 
 void WorkerPool::publish(std::shared_ptr<const Snapshot> snapshot) {
-  state_->orders.tally = state_->ledger.open(snapshot->catalog->plan);
+  const std::shared_ptr<const Model>& model = snapshot->catalog->model;
+  if (model.get() != &answers()->model()) state_->orders.answers = answers()->under(model);
   state_->orders.snapshot = std::move(snapshot);
   state_->send_orders();
 }
@@ -156,6 +153,8 @@ TrafficCounts WorkerPool::traffic() const {
   return counts;
 }
 
-AnswerCounts WorkerPool::answers() const { return state_->ledger.counts(); }
+const std::shared_ptr<const AnswerCounts>& WorkerPool::answers() const {
+  return state_->orders.answers;
+}
 
 }  // namespace gslb

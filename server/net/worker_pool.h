@@ -5,6 +5,7 @@
 
 #include "base/loop.h"
 #include "base/result.h"
+#include "server/net/answer_counts.h"
 #include "server/net/settings.h"
 #include "server/net/sockets.h"
 #include "server/net/traffic.h"
@@ -41,7 +42,8 @@ class WorkerPool {
   void sample_decisions(uint32_t one_in, SampleSink sink);
 
   [[nodiscard]] TrafficCounts traffic() const;
-  [[nodiscard]] AnswerCounts answers() const;
+  // For the model last published.
+  [[nodiscard]] const std::shared_ptr<const AnswerCounts>& answers() const;
 
  private:
   struct State;

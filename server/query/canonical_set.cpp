@@ -39,9 +39,9 @@ CanonicalRRset canonical_set(const ReplySet& set, uint32_t longest_ttl) {
   return {set.owner, set.type, longest_ttl, std::visit(collector, set.data)};
 }
 
-uint32_t longest_ttl(const Plan& plan, const RRset& steered) noexcept {
+uint32_t longest_ttl(const Model& model, const RRset& steered) noexcept {
   if (steered.type == RecordType::kHttps) return steered.ttl;
-  const Service& service = plan.services[steered.service];
+  const Service& service = model.services[steered.service];
   return std::max(service.ttl, service.min_ttl).count();
 }
 

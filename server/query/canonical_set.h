@@ -11,6 +11,6 @@ namespace gslb {
 CanonicalRRset canonical_set(const ReplySet& set, uint32_t longest_ttl);
 
 // The longest TTL with which a steered set is served.
-uint32_t longest_ttl(const Plan& plan, const RRset& steered) noexcept;
+uint32_t longest_ttl(const Model& model, const RRset& steered) noexcept;
 
 }  // namespace gslb

@@ -8,7 +8,7 @@
 
 #include "base/diagnostics.h"
 #include "geo/atlas.h"
-#include "server/steering/plan.h"
+#include "server/model/model.h"
 #include "server/steering/table.h"
 #include "zones/zone_set.h"
 
@@ -16,47 +16,39 @@ namespace gslb {
 
 using CookieSecret = std::array<uint8_t, 16>;
 
-// The `cname` of every alias endpoint, in wire form.
-class AliasTargets {
- public:
-  // Each `cname` must be one that Name::parse() accepts.
-  explicit AliasTargets(const Plan& plan);
-
-  [[nodiscard]] NameView of(ServiceId service, EndpointId endpoint) const noexcept {
-    return NameView(targets_[first_of_service_[service] + endpoint]);
-  }
-
- private:
-  std::vector<uint32_t> first_of_service_;
-  std::vector<std::vector<uint8_t>> targets_;
-};
-
-// Everything that one load of the configuration gives the responder.
+// Everything that the responder needs, but for what changes with health and time.
 struct Catalog {
   static constexpr size_t kMaxNsidSize = 128;
 
-  // The zones' steered names come from steered_name() on the plan's services.
-  Catalog(ZoneSet served_zones, std::shared_ptr<const Plan> steering_plan,
-          std::shared_ptr<const Atlas> compiled_atlas);
+  [[nodiscard]] NameView alias_target(ServiceId service, EndpointId endpoint) const noexcept {
+    return NameView(model->pool_of(service).alias_targets[endpoint]);
+  }
 
-  ZoneSet zones;
-  std::shared_ptr<const Plan> plan;    // Never null.
+  ZoneSet zones;                       // With steered_name() of each of the model's services.
+  std::shared_ptr<const Model> model;  // Never null.
   std::shared_ptr<const Atlas> atlas;  // Never null.
-  AliasTargets alias_targets;
   std::string nsid;  // At most kMaxNsidSize bytes; if empty, the option is not answered.
   // The first signs, and all verify (RFC 9018 §5). With none, cookies are not answered.
   std::vector<CookieSecret> cookie_secrets;
 };
 
-// What ZoneSetBuilder needs to know of a service. Its name must be one that Name::parse() accepts.
-SteeredName steered_name(const Service& service, ServiceId id, SourceLocation where);
+// What a zone needs to know of a service.
+SteeredName steered_name(const Service& service, SourceLocation where = {});
+
+// What the zones of `before` need to suit `after`.
+ZoneEdits steering_edits(const Model& before, const Model& after);
+
+// The catalog after a change from any source; null, with errors, if any part of it is refused. The
+// cost goes with the change, unless that needs another atlas. It is not for the control loop.
+std::shared_ptr<const Catalog> apply_changes(const Catalog& catalog, ChangeSet changes,
+                                             Diagnostics& diagnostics);
 
 struct Signatures;
 
 // All that a worker needs to answer.
 struct Snapshot {
   std::shared_ptr<const Catalog> catalog;  // Never null.
-  // Made for the catalog's plan. While it is null, steered answers are SERVFAIL, "Not Ready".
+  // Made for the catalog's model. While it is null, steered answers are SERVFAIL, "Not Ready".
   std::shared_ptr<const SteeringTable> table;
   // Made for the catalog. While it is null, so are answers that need it.
   std::shared_ptr<const Signatures> signatures;

@@ -8,7 +8,7 @@ namespace gslb {
 namespace {
 
 bool fails_by_address(const Service& service, const Endpoint& endpoint) {
-  return service.probe && !endpoint.probe_address;
+  return service.pool->probe && !endpoint.probe_address;
 }
 
 // A family may have no answer: because the service lacks it, or because it is all down.
@@ -16,7 +16,7 @@ std::vector<const SteeredAnswer*> hint_choices(const Service& service,
                                                std::span<const SteeredAnswer> answers) {
   std::vector<const SteeredAnswer*> choices;
   for (const SteeredAnswer& answer : answers) choices.push_back(&answer);
-  if (answers.empty() || service.all_down == AllDown::kServfail) choices.push_back(nullptr);
+  if (answers.empty() || service.pool->all_down == AllDown::kServfail) choices.push_back(nullptr);
   return choices;
 }
 
@@ -25,17 +25,17 @@ std::vector<const SteeredAnswer*> hint_choices(const Service& service,
 std::vector<SteeredAnswer> present_answers(const Service& service, const Route* route,
                                            Family family) {
   std::vector<SteeredAnswer> answers;
-  if (!service.serves(family)) return answers;
+  if (!service.pool->serves(family)) return answers;
   if (route != nullptr) {
     for (const Candidate& one : route->pool(family).candidates) answers.push_back(one.answer);
   } else {
-    for (size_t id = 0; id < service.endpoints.size(); ++id) {
-      const Endpoint& endpoint = service.endpoints[id];
+    for (size_t id = 0; id < service.pool->endpoints.size(); ++id) {
+      const Endpoint& endpoint = service.pool->endpoints[id];
       if (!endpoint.serves(family)) continue;
       answers.push_back(make_answer(id, of_family(endpoint.addresses, family), endpoint.cname));
     }
   }
-  if (auto fallback = of_family(service.fallback, family); !fallback.empty()) {
+  if (auto fallback = of_family(service.pool->fallback, family); !fallback.empty()) {
     answers.push_back(make_answer(SteeredAnswer::kFallback, std::move(fallback), {}));
   }
   return answers;
@@ -43,8 +43,8 @@ std::vector<SteeredAnswer> present_answers(const Service& service, const Route* 
 
 std::vector<SteeredAnswer> next_answers(const Service& service, const SteeredAnswer& present,
                                         Family family) {
-  if (present.endpoint == SteeredAnswer::kFallback || service.is_alias()) return {};
-  const Endpoint& endpoint = service.endpoints[present.endpoint];
+  if (present.endpoint == SteeredAnswer::kFallback || service.pool->is_alias()) return {};
+  const Endpoint& endpoint = service.pool->endpoints[present.endpoint];
   if (!fails_by_address(service, endpoint)) return {};
 
   const std::vector<IpAddress> all = of_family(endpoint.addresses, family);
@@ -79,7 +79,7 @@ std::vector<AnswerPair> hint_pairs(const Service& service, std::span<const Steer
 bool has_few_answers(const Service& service) {
   // Of two addresses, every subset is one change away from the whole.
   const size_t most = service.address_hints ? 1 : 2;
-  return std::ranges::all_of(service.endpoints, [&](const Endpoint& endpoint) {
+  return std::ranges::all_of(service.pool->endpoints, [&](const Endpoint& endpoint) {
     return !fails_by_address(service, endpoint) ||
            std::ranges::all_of(kFamilies, [&](Family family) {
              return of_family(endpoint.addresses, family).size() <= most;

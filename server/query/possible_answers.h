@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "server/model/model.h"
 #include "server/query/hinted_bindings.h"
-#include "server/steering/plan.h"
 #include "server/steering/route.h"
 
 // The answers that a service can give, for signing them before they are asked for.

@@ -45,7 +45,7 @@ void ReplySigner::sign_steered(const RRset& rrset, uint64_t fingerprint,
   const ReplySet& set = reply_.sets.back();
   RdataList rrsigs = made_ahead(signatures().services[rrset.service], fingerprint);
   if (rrsigs.empty()) [[unlikely]] {
-    rrsigs = make_now(set, longest_ttl(*snapshot_.catalog->plan, rrset), match);
+    rrsigs = make_now(set, longest_ttl(*snapshot_.catalog->model, rrset), match);
   }
   add_rrsigs(set, rrsigs);
 }

@@ -63,12 +63,12 @@ class NameSigner {
   }
 
   void add_answers(const Catalog& catalog, const RRset& rrset, const Route* route, Reach reach) {
-    const Service& service = catalog.plan->services[rrset.service];
+    const Service& service = catalog.model->services[rrset.service];
     const Family family = steered_family(rrset.type);
     const auto add_answer = [&](const SteeredAnswer& answer) {
       ReplySet set{.type = rrset.type, .owner = name_, .data = Addresses(answer.addresses)};
-      if (service.is_alias()) set.data = catalog.alias_targets.of(rrset.service, answer.endpoint);
-      add(answer.fingerprint, set, longest_ttl(*catalog.plan, rrset));
+      if (service.pool->is_alias()) set.data = catalog.alias_target(rrset.service, answer.endpoint);
+      add(answer.fingerprint, set, longest_ttl(*catalog.model, rrset));
     };
     for (const SteeredAnswer& present : present_answers(service, route, family)) {
       add_answer(present);
@@ -78,13 +78,13 @@ class NameSigner {
   }
 
   void add_hinted(const Catalog& catalog, const RRset& rrset, const Route* route) {
-    const Service& service = catalog.plan->services[rrset.service];
+    const Service& service = catalog.model->services[rrset.service];
     const auto ipv4 = present_answers(service, route, Family::kIpv4);
     const auto ipv6 = present_answers(service, route, Family::kIpv6);
     for (const AnswerPair& pair : hint_pairs(service, ipv4, ipv6)) {
       add(fingerprint_of(pair),
           {.type = rrset.type, .owner = name_, .data = hinted_bindings(rrset, pair)},
-          longest_ttl(*catalog.plan, rrset));
+          longest_ttl(*catalog.model, rrset));
     }
   }
 
@@ -138,7 +138,7 @@ class EarlierTables {
 };
 
 Name name_of_service(const Catalog& catalog, ServiceId id) {
-  return Name::folded(*Name::parse(catalog.plan->services[id].name));
+  return Name::folded(*Name::parse(catalog.model->services[id].name));
 }
 
 void sign_zones(Signatures& made, const EarlierTables& earlier, Time now) {
@@ -163,7 +163,7 @@ void sign_service(Signatures& made, ServiceId id, const SteeringTable* table,
   if (zone.keys() == nullptr || name.view().is_wildcard()) return;
 
   std::shared_ptr<const Route> route;
-  if (!has_few_answers(catalog.plan->services[id])) {
+  if (!has_few_answers(catalog.model->services[id])) {
     route = made.followed[id] = table == nullptr ? nullptr : table->routes[id];
   }
   NameSigner signer(zone, made.of(zone).keys, name, made.validity, earlier.of_service(name));
@@ -232,10 +232,12 @@ std::shared_ptr<const Signatures> sign_ahead(std::shared_ptr<const Catalog> cata
   }
   const auto made = std::make_shared<Signatures>();
   made->validity = previous != nullptr ? previous->validity : Validity{now};
-  made->services.resize(catalog->plan->services.size());
+  made->services.resize(catalog->model->services.id_limit());
   made->catalog = std::move(catalog);
   sign_zones(*made, earlier, now);
-  for (ServiceId id = 0; id < made->services.size(); ++id) sign_service(*made, id, table, earlier);
+  for (const Service& service : made->catalog->model->services) {
+    sign_service(*made, service.id, table, earlier);
+  }
   return made;
 }
 
@@ -245,7 +247,7 @@ std::shared_ptr<const Signatures> keys_alone(std::shared_ptr<const Catalog> cata
     if (zone->keys() != nullptr) zones->emplace(zone.get(), SignedZone{ZoneKeys(*zone, now)});
   }
   const auto made = std::make_shared<Signatures>();
-  made->services.resize(catalog->plan->services.size());
+  made->services.resize(catalog->model->services.id_limit());
   made->zones = std::move(zones);
   made->catalog = std::move(catalog);
   return made;

@@ -37,7 +37,7 @@ class SteeredSetMaker {
     set.ttl = decision.ttl;
     set.owner = owner;
     if (rrset.type == RecordType::kCname) {
-      set.data = catalog_.alias_targets.of(rrset.service, endpoint);
+      set.data = catalog_.alias_target(rrset.service, endpoint);
     } else {
       set.data = decision.addresses;
     }
@@ -48,11 +48,11 @@ class SteeredSetMaker {
 
   // A family whose answer would be SERVFAIL gets no hint, but the record is still of use.
   uint64_t add_hinted(NameView owner, const RRset& rrset) noexcept {
-    const Service& service = catalog_.plan->services[rrset.service];
+    const Service& service = catalog_.model->services[rrset.service];
     AnswerPair answers{};
     uint32_t ttl = rrset.ttl;
     for (const Family family : kFamilies) {
-      if (!service.serves(family)) continue;
+      if (!service.pool->serves(family)) continue;
       const Decision decision = decide(rrset.service, family);
       answers[static_cast<size_t>(family)] = decision.answer;
       ttl = std::min(ttl, decision.ttl);

@@ -12,16 +12,19 @@ constexpr const char* kDateDocument = "remembered_at";
 // Memory that has not changed is dated again this often.
 constexpr Duration kRedatePeriod = 1min;
 
-// Each is a map by name. No release touches a document that it does not know.
+// No release touches a document that it does not know.
 void for_each_document(const auto& visit) {
   visit("health", &EngineMemory::health);
   visit("loads", &EngineMemory::loads);
+  visit("records", &EngineMemory::records);
+  visit("ended_drains", &EngineMemory::ended_drains);
 }
 
 // Comparing a large map costs far less than encoding it.
 template <typename Map>
 bool is_plainly_the_same(const Map& first, const Map& second) {
-  if constexpr (std::equality_comparable<typename Map::mapped_type>) return first == second;
+  if constexpr (requires { requires std::equality_comparable<typename Map::mapped_type>; })
+    return first == second;
   return false;
 }
 

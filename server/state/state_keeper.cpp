@@ -24,11 +24,11 @@ class StateKeeper::Backlog {
  public:
   // Nothing if there was nothing to write.
   std::optional<Status> flush(const Store& store, const std::deque<HistoryEntry>& history,
-                              const std::optional<EngineMemory>& memory) {
+                              const std::optional<SteeringState>& state) {
     history_.insert(history_.end(), history.begin(), history.end());
     keep_newest(history_);
     StoreWrite write{.now = steady_now(), .history = {history_.begin(), history_.end()}};
-    if (memory) write.documents = documents.changes(*memory, write.now);
+    if (state) write.documents = documents.changes(state->remember(), write.now);
     if (write.history.empty() && write.documents.empty()) return std::nullopt;
     // In case the file has been removed, and this write makes another.
     write.drains = drains;
@@ -145,8 +145,8 @@ void StateKeeper::record(HistoryEntry entry) {
   keep_newest(unwritten_history_);
 }
 
-void StateKeeper::remember(EngineMemory memory) {
-  unwritten_memory_ = std::move(memory);
+void StateKeeper::remember(SteeringState state) {
+  unwritten_memory_ = std::move(state);
   flush_timer_.start(0s);
 }
 

@@ -41,7 +41,7 @@ class StateKeeper : Pinned {
 
   // These two are written in the background, and wait in memory while the disk refuses them.
   void record(HistoryEntry entry);
-  void remember(EngineMemory memory);
+  void remember(SteeringState state);
 
   // While two processes share the folder, neither writes: writes wait to learn which will keep it.
   enum class Custody : uint8_t { kOurs, kShared, kLost };
@@ -71,7 +71,7 @@ class StateKeeper : Pinned {
   std::vector<std::pair<StoreWrite, std::function<void(Status)>>> held_writes_;
 
   std::deque<HistoryEntry> unwritten_history_;
-  std::optional<EngineMemory> unwritten_memory_;
+  std::optional<SteeringState> unwritten_memory_;
   int flushes_queued_ = 0;
   Timer flush_timer_;
   std::unique_ptr<Backlog> backlog_;  // The thread's own.

@@ -35,6 +35,7 @@ GSLB_STORED_FIELDS(Drain, id, region, service, endpoint, percent, starts_at, ram
 GSLB_STORED_FIELDS(HistoryEntry, id, at, kind, message, actor, region, service, endpoint);
 GSLB_STORED_FIELDS(Receipt, key, fingerprint, status, body, at);
 GSLB_STORED_FIELDS(Breaker, state, trips, since, retry_at, check);
+GSLB_STORED_FIELDS(HealthRecord, condition, last_known, lost_at, back_at);
 GSLB_STORED_FIELDS(Admission, admit, cached);
 GSLB_STORED_FIELDS(Outlier, error_ratio, bad_reports, ejections, ejected, until);
 GSLB_STORED_FIELDS(Ramp, start, length, from, to);
@@ -48,6 +49,10 @@ NLOHMANN_JSON_SERIALIZE_ENUM(BreakerState, {{BreakerState::kUnknown, "unknown"},
                                             {BreakerState::kClosed, "closed"},
                                             {BreakerState::kOpen, "open"},
                                             {BreakerState::kHalfOpen, "half_open"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Condition, {{Condition::kUnprobed, "unprobed"},
+                                         {Condition::kUp, "up"},
+                                         {Condition::kEjected, "ejected"},
+                                         {Condition::kDown, "down"}})
 
 // Reads and writes those records, and optionals, vectors and maps by name of them.
 class StoredForm {

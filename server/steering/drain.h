@@ -1,13 +1,12 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/time.h"
-#include "server/steering/plan.h"
-#include "server/steering/ramp.h"
+#include "server/model/model.h"
 
 namespace gslb {
 
@@ -27,23 +26,21 @@ struct Drain {
   bool local = false;  // In a fleet: for this node alone.
 
   [[nodiscard]] bool expired(Time now) const { return ends_at && now >= *ends_at; }
-  [[nodiscard]] bool covers(const Plan& plan, const Service& steered, const Endpoint& target) const;
+  [[nodiscard]] bool covers(const Model& model, std::string_view service_name,
+                            const Endpoint& target) const {
+    return region == model.regions[target.region].name &&
+           covers_in_region(service_name, target.name);
+  }
+  [[nodiscard]] bool covers_in_region(std::string_view service_name,
+                                      std::string_view endpoint_name) const {
+    return (service.empty() || service == service_name) &&
+           (endpoint.empty() || endpoint == endpoint_name);
+  }
 
   bool operator==(const Drain&) const = default;
 };
 
 // A drain must not wait for a clock that has been set back, or that is behind the one that made it.
 void undo_clock_step(std::vector<Drain>& drains, Time now);
-
-// What all the drains together do to one endpoint, from now until `next_change`.
-struct DrainEffect {
-  bool drained = false;
-  bool imminent = false;    // A drain starts before an answer given now would expire.
-  std::vector<Ramp> ramps;  // The least of them is the share of clients that it keeps.
-  Time next_change = kNever;
-};
-
-DrainEffect drain_effect(std::span<const Drain> drains, const Plan& plan, const Service& service,
-                         const Endpoint& endpoint, Time now);
 
 }  // namespace gslb

@@ -1,7 +1,6 @@
 #include "server/steering/engine.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 namespace gslb {
 namespace {
@@ -12,9 +11,14 @@ constexpr Duration kWorryingProbeLag = 1s;
 
 }  // namespace
 
-Engine::Engine(std::shared_ptr<const Plan> plan, uint64_t seed, Time now, EngineMemory memory)
-    : health_(seed), drains_(std::move(memory.drains)), now_(now) {
-  adopt(std::move(plan), memory);
+Engine::Engine(std::shared_ptr<const Model> model, uint64_t seed, Time now, EngineMemory memory)
+    : tracker_(seed),
+      drains_(std::move(memory.drains)),
+      ended_drains_(std::move(memory.ended_drains)),
+      now_(now) {
+  adopt(std::move(model), memory);
+  follow_ejections();
+  rebuild_outdated();
   publish();
 }
 
@@ -22,9 +26,10 @@ Actions Engine::handle(Event event, Time now) {
   now_ = now;
   std::visit([this](auto& happened) { apply(std::move(happened)); }, event);
   follow_clock();
+  follow_ejections();
   rebuild_outdated();
   if (actions_.table_changed) publish();
-  actions_.probes = health_.take_due(now);
+  actions_.probes = tracker_.take_due(now);
   watch_probe_lag();
   return std::exchange(actions_, {});
 }
@@ -32,23 +37,35 @@ Actions Engine::handle(Event event, Time now) {
 Time Engine::next_deadline() const {
   const Time next_step = table_->now < ramps_end_ ? table_->now + kRampStep : kNever;
   return std::min(
-      {health_.monitor().next_deadline(), loads_.next_deadline(), next_route_change_, next_step});
+      {monitor().next_deadline(), loads_.next_deadline(), next_route_change_, next_step});
 }
 
-EngineMemory Engine::remember() const { return {health_.remember(), loads_.remember(), drains_}; }
+SteeringState Engine::state(Time now) const {
+  SteeringState state{.now = now,
+                      .model = model_,
+                      .table = table_,
+                      .health = health(),
+                      .loads = loads_.all(),
+                      .ended_drains = ended_drains_,
+                      .probe_lag = monitor().lag(now)};
+  for (const Drain& drain : drains_) {
+    (drain.expired(now) ? state.ended_drains : state.drains).push_back(drain);
+  }
+  return state;
+}
 
 void Engine::apply(const ProbesFinished& event) {
   for (const ProbeResult& result : event.results) {
-    const std::vector<ServiceId> services = health_.record(result, now_, actions_.notices);
-    outdated_.insert(outdated_.end(), services.begin(), services.end());
-    actions_.own_view_changed |= !services.empty();
+    const std::span<const PoolId> pools = tracker_.record(result, now_, actions_.notices);
+    outdate(pools);
+    actions_.own_view_changed |= !pools.empty();
   }
 }
 
 void Engine::apply(const VotesChanged& event) {
-  const std::vector<ServiceId> services =
-      health_.count_votes(event.tallies, now_, actions_.notices);
-  outdated_.insert(outdated_.end(), services.begin(), services.end());
+  for (const auto& [target, tally] : event.tallies) {
+    outdate(tracker_.count_votes(target, tally, now_, actions_.notices));
+  }
 }
 
 void Engine::apply(FeedRead event) {
@@ -61,7 +78,6 @@ void Engine::apply(FeedRead event) {
   const double admit_before = loads_[*region].admission.admit;
   if (loads_.report(*region, std::move(*event.report), now_, actions_.notices)) {
     actions_.controlled = region;
-    if (loads_[*region].outlier.ejected) outdate_region(*region);
   }
   actions_.table_changed |= loads_[*region].admission.admit != admit_before;
 }
@@ -69,9 +85,7 @@ void Engine::apply(FeedRead event) {
 void Engine::apply(const ControllerShared& event) {
   const auto region = region_with_feed(event.region);
   if (!region) return;
-  const bool was_ejected = loads_[*region].outlier.ejected;
   loads_.follow(*region, event.load, event.source, now_, actions_.notices);
-  if (loads_[*region].outlier.ejected != was_ejected) outdate_region(*region);
   actions_.table_changed = true;
 }
 
@@ -80,67 +94,65 @@ void Engine::apply(const MovesLearnt& event) {
     const auto region = region_with_feed(name);
     if (!region) continue;
     loads_.inherit(*region, moves);
+    tracker_.learn(*region, moves);
     outdate_region(*region);
   }
 }
 
 void Engine::apply(DrainsChanged event) {
-  const auto outdate_differences = [&](const auto& drains, const auto& others) {
-    for (const Drain& drain : drains) {
-      if (std::ranges::find(others, drain) != others.end()) continue;
-      if (const auto region = plan_->find_region(drain.region)) outdate_region(*region);
-    }
-  };
-  outdate_differences(drains_, event.drains);
-  outdate_differences(event.drains, drains_);
+  std::erase_if(ended_drains_, [&](const Drain& old) { return old.expired(now_ - kLongestMove); });
+  for (const Drain& drain : event.drains) {
+    if (std::ranges::count(drains_, drain) == 0) outdate_under(drain);
+  }
+  for (Drain& drain : drains_) {
+    if (std::ranges::count(event.drains, drain) > 0) continue;
+    outdate_under(drain);
+    // One whose times have been read again from a corrected clock has not ended.
+    const bool lives_on =
+        !drain.id.empty() && std::ranges::count(event.drains, drain.id, &Drain::id) > 0;
+    if (lives_on || now_ < drain.starts_at) continue;
+    drain.ends_at = std::min(drain.ends_at.value_or(kNever), now_);
+    ended_drains_.push_back(std::move(drain));
+  }
   drains_ = std::move(event.drains);
+  drain_index_ = DrainIndex(*model_, drains_, ended_drains_);
 }
 
-void Engine::apply(const AnswersCounted& event) { loads_.count_answers(event.answers); }
+void Engine::apply(const AnswersCounted& event) {
+  census_.count_answers(event.answers);
+  lay_out_regions();
+}
 
-void Engine::apply(PlanChanged event) { adopt(std::move(event.plan), remember()); }
+void Engine::apply(ModelChanged event) { adopt(std::move(event.model), {}); }
 
 std::optional<RegionId> Engine::region_with_feed(std::string_view name) const {
-  const auto region = plan_->find_region(name);
-  return region && plan_->regions[*region].load ? region : std::nullopt;
-}
-
-void Engine::adopt(std::shared_ptr<const Plan> plan, const EngineMemory& memory) {
-  std::unordered_map<std::string, RouteState> earlier;
-  for (ServiceId id = 0; id < routes_.size(); ++id) {
-    earlier[plan_->services[id].name] = std::move(routes_[id]);
-  }
-  plan_ = std::move(plan);
-  neighbours_ = std::make_shared<Neighbours>(rank_neighbours(*plan_));
-  health_.configure(plan_, memory.health, now_);
-  loads_.configure(plan_, memory.loads, now_);
-
-  routes_.clear();
-  serving_.assign(plan_->regions.size(), {});
-  for (ServiceId id = 0; id < plan_->services.size(); ++id) {
-    routes_.push_back(std::move(earlier[plan_->services[id].name]));
-    rebuild(id);
-  }
-  actions_.table_changed = true;
+  const auto region = model_->find_region(name);
+  return region && model_->regions[*region].load ? region : std::nullopt;
 }
 
 void Engine::follow_clock() {
-  for (const RegionId region : loads_.advance(now_, actions_.notices)) outdate_region(region);
+  loads_.advance(now_, actions_.notices);
   actions_.table_changed |= table_->now < ramps_end_ && now_ >= table_->now + kRampStep;
   if (now_ < next_route_change_) return;
 
   next_route_change_ = kNever;
-  for (ServiceId id = 0; id < routes_.size(); ++id) {
-    if (now_ >= routes_[id].next_change) {
+  for (PoolId id = 0; id < pools_.size(); ++id) {
+    if (now_ >= pools_[id].good_until) {
       outdated_.push_back(id);
     } else {
-      next_route_change_ = std::min(next_route_change_, routes_[id].next_change);
+      next_route_change_ = std::min(next_route_change_, pools_[id].good_until);
     }
   }
 }
 
+void Engine::follow_ejections() {
+  for (RegionId id = 0; id < static_cast<RegionId>(serving_.size()); ++id) {
+    if (tracker_.set_ejected(id, loads_[id].outlier.ejected, now_)) outdate_region(id);
+  }
+}
+
 void Engine::watch_probe_lag() {
-  const Duration lag = health_.monitor().lag(now_);
+  const Duration lag = monitor().lag(now_);
   if (!probes_late_ && lag > kWorryingProbeLag) {
     probes_late_ = true;
     actions_.notices.push_back(
@@ -152,66 +164,6 @@ void Engine::watch_probe_lag() {
     probes_late_ = false;
     actions_.notices.push_back({Notice::Kind::kProbesOnTime, "probes are back on schedule"});
   }
-}
-
-void Engine::outdate_region(RegionId region) {
-  const std::vector<ServiceId>& services = loads_.layout(region).services;
-  outdated_.insert(outdated_.end(), services.begin(), services.end());
-}
-
-void Engine::rebuild_outdated() {
-  std::ranges::sort(outdated_);
-  outdated_.erase(std::unique(outdated_.begin(), outdated_.end()), outdated_.end());
-  for (const ServiceId service : std::exchange(outdated_, {})) {
-    count_serving(*routes_[service].route, -1);
-    rebuild(service);
-  }
-}
-
-void Engine::rebuild(ServiceId service) {
-  RouteState& state = routes_[service];
-  const bool was_all_down = state.all_down;
-  state = build_route({*plan_, health_, loads_, drains_, now_}, service, state);
-  count_serving(*state.route, +1);
-  health_.set_all_down(service, state.all_down, now_);
-  next_route_change_ = std::min(next_route_change_, state.next_change);
-  ramps_end_ = std::max(ramps_end_, state.ramps_end);
-  actions_.table_changed = true;
-
-  if (state.all_down && !was_all_down) {
-    const std::string& name = plan_->services[service].name;
-    actions_.notices.push_back({.kind = Notice::Kind::kAllDown,
-                                .message = name + " has no healthy endpoint left for some or all "
-                                                  "of its queries; all_down decides their answers",
-                                .service = name});
-  }
-}
-
-void Engine::count_serving(const Route& route, int change) {
-  for (const Pool& pool : route.pools) {
-    for (const Candidate& candidate : pool.candidates) {
-      if (!candidate.standing.healthy()) continue;
-      Serving& region = serving_[candidate.region];
-      if (region.endpoints == 0) region.slow_start = candidate.slow_start;
-      region.endpoints += change;
-    }
-  }
-}
-
-void Engine::publish() {
-  auto table = std::make_shared<SteeringTable>();
-  table->now = now_;
-  table->neighbours = neighbours_;
-  table->routes.reserve(routes_.size());
-  for (const RouteState& state : routes_) table->routes.push_back(state.route);
-  for (RegionId id = 0; id < static_cast<RegionId>(serving_.size()); ++id) {
-    const bool live = serving_[id].endpoints > 0;
-    actions_.own_view_changed |= live != loads_[id].live;
-    loads_.set_live(id, live, serving_[id].slow_start, now_);
-    table->regions.push_back(loads_.gate(id));
-    ramps_end_ = std::max(ramps_end_, loads_[id].spread.end());
-  }
-  table_ = std::move(table);
 }
 
 }  // namespace gslb

@@ -42,4 +42,7 @@ inline Ramp spreading(Time now, Duration ttl, double share = 1) {
   return {now, from_seconds(share * 20 * to_seconds(control_period(ttl))), share, 0};
 }
 
+// After this long, no slow start or spread is left of any event.
+inline constexpr Duration kLongestMove = 20 * control_period(Duration::max());
+
 }  // namespace gslb

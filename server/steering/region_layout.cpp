@@ -6,6 +6,8 @@
 namespace gslb {
 namespace {
 
+constexpr double kAnswerMemory = 0.8;
+
 void merge_groups(std::vector<RegionLayout>& regions, RegionId kept, RegionId absorbed) {
   if (kept == absorbed) return;
   for (RegionLayout& region : regions) {
@@ -15,49 +17,65 @@ void merge_groups(std::vector<RegionLayout>& regions, RegionId kept, RegionId ab
 
 }  // namespace
 
-std::vector<RegionLayout> lay_out_regions(const Plan& plan) {
-  std::vector<RegionLayout> regions(plan.regions.size());
-  for (size_t id = 0; id < regions.size(); ++id) regions[id].group = static_cast<RegionId>(id);
+ServiceCensus::Kind ServiceCensus::kind_of(const Service& service) {
+  return {control_period(service.ttl), service.pool->priority, service.pool->regions};
+}
 
-  std::vector<ServiceId> by_ttl(plan.services.size());
-  std::iota(by_ttl.begin(), by_ttl.end(), 0);
-  std::ranges::stable_sort(by_ttl, {}, [&](ServiceId id) { return plan.services[id].ttl; });
-  for (const ServiceId id : by_ttl) {
-    const Service& service = plan.services[id];
-    for (const Endpoint& endpoint : service.endpoints) {
-      RegionLayout& region = regions[endpoint.region];
-      if (region.services.empty() || region.services.back() != id) region.services.push_back(id);
-      region.priorities.set(static_cast<size_t>(service.priority));
-      merge_groups(regions, regions[service.endpoints.front().region].group, region.group);
+void ServiceCensus::add(const Service& service) {
+  auto& kind = *kinds_.try_emplace(kind_of(service)).first;
+  ++kind.second.services;
+  if (service.id >= by_service_.size()) by_service_.resize(service.id + 1);
+  by_service_[service.id] = &kind;
+}
+
+void ServiceCensus::remove(const Service& service) {
+  Usage& usage = std::exchange(by_service_[service.id], nullptr)->second;
+  if (--usage.services == 0) kinds_.erase(kind_of(service));
+}
+
+void ServiceCensus::count_answers(std::span<const uint64_t> answers) {
+  for (auto& [kind, usage] : kinds_) usage.recent_caches *= kAnswerMemory;
+  for (size_t id = 0; id < std::min(answers.size(), by_service_.size()); ++id) {
+    if (by_service_[id] == nullptr) continue;
+    auto& [kind, usage] = *by_service_[id];
+    // A short TTL multiplies a service's answers, and not its traffic.
+    usage.recent_caches += static_cast<double>(answers[id]) * to_seconds(kind.ttl);
+  }
+}
+
+std::vector<RegionLayout> ServiceCensus::lay_out(size_t region_count) const {
+  std::vector<RegionLayout> regions(region_count);
+  for (size_t id = 0; id < region_count; ++id) regions[id].group = static_cast<RegionId>(id);
+
+  std::vector<double> below_median(region_count);
+  for (const auto& [kind, usage] : kinds_) {
+    for (const RegionId id : kind.regions) {
+      below_median[id] += usage.weight() / 2;
+      regions[id].priorities.set(static_cast<size_t>(kind.priority));
+      merge_groups(regions, regions[kind.regions.front()].group, regions[id].group);
+    }
+  }
+  for (const auto& [kind, usage] : kinds_) {
+    for (const RegionId id : kind.regions) {
+      if (below_median[id] > 0) regions[id].ttl = kind.ttl;
+      below_median[id] -= usage.weight();
     }
   }
   return regions;
 }
 
-Neighbours rank_neighbours(const Plan& plan) {
+Neighbours rank_neighbours(const std::vector<Region>& regions) {
   Neighbours neighbours;
-  std::vector<double> distances(plan.regions.size());
-  for (const Region& from : plan.regions) {
-    std::ranges::transform(plan.regions, distances.begin(), [&](const Region& to) {
+  std::vector<double> distances(regions.size());
+  for (const Region& from : regions) {
+    std::ranges::transform(regions, distances.begin(), [&](const Region& to) {
       return distance_km(from.location, to.location);
     });
-    std::vector<RegionId>& ranking = neighbours.emplace_back(plan.regions.size());
+    std::vector<RegionId>& ranking = neighbours.emplace_back(regions.size());
     std::iota(ranking.begin(), ranking.end(), 0);
     std::ranges::stable_sort(ranking, {}, [&](RegionId id) { return distances[id]; });
   }
   return neighbours;
-}
-
-Duration typical_ttl(const Plan& plan, const RegionLayout& region,
-                     std::span<const double> answers) {
-  const auto weight_of = [&](ServiceId id) { return 1 + (answers.empty() ? 0 : answers[id]); };
-  double half = 0;
-  for (const ServiceId id : region.services) half += weight_of(id) / 2;
-  for (const ServiceId id : region.services) {
-    half -= weight_of(id);
-    if (half <= 0) return control_period(plan.services[id].ttl);
-  }
-  return Service().ttl;
 }
 
 }  // namespace gslb

@@ -1,29 +1,56 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
+#include "server/model/model.h"
 #include "server/steering/load_controller.h"
-#include "server/steering/plan.h"
 #include "server/steering/table.h"
 
-// The plan as seen from its regions.
+// The services as seen from their regions.
 namespace gslb {
 
 struct RegionLayout {
-  std::vector<ServiceId> services;  // Those with an endpoint here, shortest TTL first.
-  Priorities priorities;
+  Priorities priorities;  // Of the services with an endpoint here.
   // Equal for regions that can pass load to each other, directly or through a third.
   RegionId group = 0;
+  // The TTL behind its median answer, which one odd service cannot pull far as it would a mean.
+  Duration ttl = Service().ttl;
 };
 
-// By RegionId.
-std::vector<RegionLayout> lay_out_regions(const Plan& plan);
+// Counts the services by kind, so that laying out the regions costs nothing for each service.
+class ServiceCensus {
+ public:
+  void add(const Service& service);
+  void remove(const Service& service);
+  // By ServiceId: the answers given since the last call.
+  void count_answers(std::span<const uint64_t> answers);
 
-Neighbours rank_neighbours(const Plan& plan);
+  // By RegionId.
+  [[nodiscard]] std::vector<RegionLayout> lay_out(size_t region_count) const;
 
-// The TTL behind the region's median answer, which one odd service cannot pull far as it would a
-// mean. `answers` is by ServiceId; when it is empty each service counts once.
-Duration typical_ttl(const Plan& plan, const RegionLayout& region, std::span<const double> answers);
+ private:
+  struct Kind {
+    Duration ttl;
+    Priority priority;
+    std::vector<RegionId> regions;
+
+    auto operator<=>(const Kind&) const = default;
+  };
+  struct Usage {
+    size_t services = 0;
+    double recent_caches = 0;
+
+    [[nodiscard]] double weight() const { return static_cast<double>(services) + recent_caches; }
+  };
+
+  static Kind kind_of(const Service& service);
+
+  std::map<Kind, Usage> kinds_;  // Shortest TTL first.
+  std::vector<std::pair<const Kind, Usage>*> by_service_;
+};
+
+Neighbours rank_neighbours(const std::vector<Region>& regions);
 
 }  // namespace gslb

@@ -17,23 +17,18 @@ constexpr Duration kOldestUsefulReport = 5min;
 constexpr Duration kLongestStart = 5s;
 // Below 1, so that a region hovering at its target is not announced at every report.
 constexpr double kAnnouncedAdmit = 0.95;
-constexpr double kAnswerMemory = 0.8;
 // A region can take the overflow of a neighbour up to this many times its size.
 constexpr double kBearableSizeRatio = 2;
 
 }  // namespace
 
-void RegionLoads::configure(std::shared_ptr<const Plan> plan, const RememberedLoads& remembered,
-                            Time now) {
-  const bool starting = plan_ == nullptr;
-  plan_ = std::move(plan);
-  layouts_ = lay_out_regions(*plan_);
-  neighbours_ = rank_neighbours(*plan_);
-  recent_caches_.assign(plan_->services.size(), 0);
+void RegionLoads::configure(const Globals& globals, const RememberedLoads& remembered, Time now) {
+  const bool starting = !plan_;
+  plan_ = globals;
+  layouts_.assign(globals.regions.size(), {});
+  neighbours_ = rank_neighbours(globals.regions);
   loads_.clear();
-  ttls_.clear();
   for (const Region& region : plan_->regions) {
-    ttls_.push_back(typical_ttl(*plan_, layouts_[loads_.size()], {}));
     const auto earlier = remembered.find(region.name);
     const bool known = region.load && earlier != remembered.end();
     RegionLoad& load = loads_.emplace_back(known ? earlier->second : RegionLoad());
@@ -114,11 +109,6 @@ void RegionLoads::follow(RegionId id, const RegionLoad& theirs, ControllerSource
   if (load.outlier.ejected) announce_ejection(id, now, notices);
 }
 
-void RegionLoads::inherit(RegionId id, RegionMoves moves) {
-  RegionLoad& load = loads_[id];
-  load.inherited = load.moves = moves;
-}
-
 MovesByRegion RegionLoads::moves() const {
   MovesByRegion all;
   for (size_t id = 0; id < loads_.size(); ++id) {
@@ -131,7 +121,7 @@ MovesByRegion RegionLoads::moves() const {
 void RegionLoads::control(RegionId id, Duration elapsed, Time now, Notices& notices) {
   RegionLoad& load = loads_[id];
   const LoadReport& report = *load.report;
-  const Duration ttl = ttls_[id];
+  const Duration ttl = layouts_[id].ttl;
   const Duration delay = now - report.observed_at;
   load.target = target_for(id);
   LoadReading reading{report.utilization, load.target, ttl, elapsed, delay, load.ceiling.at(now)};
@@ -272,8 +262,7 @@ Time RegionLoads::stale_at(RegionId id) const {
   return std::max(load.heard_at, load.awaited_from) + kIntervalsUntilStale * feed(id).interval;
 }
 
-std::vector<RegionId> RegionLoads::advance(Time now, Notices& notices) {
-  std::vector<RegionId> readmitted;
+void RegionLoads::advance(Time now, Notices& notices) {
   for (RegionId id = 0; id < static_cast<RegionId>(loads_.size()); ++id) {
     RegionLoad& load = loads_[id];
     if (now >= stale_at(id)) {
@@ -285,11 +274,9 @@ std::vector<RegionId> RegionLoads::advance(Time now, Notices& notices) {
     }
     if (load.outlier.ejected && now >= load.outlier.until) {
       load.outlier.ejected = false;
-      readmitted.push_back(id);
       announce(notices, Notice::Kind::kEjectionEnded, id, "ejection is over");
     }
   }
-  return readmitted;
 }
 
 Time RegionLoads::next_deadline() const {
@@ -314,19 +301,6 @@ void RegionLoads::set_live(RegionId id, bool live, const Ramp& slow_start, Time 
   if (!live && load.live) load.moves.lost_at = now;
   if (!live) load.restraint = Restraint::kNone;
   load.live = live;
-}
-
-void RegionLoads::count_answers(std::span<const uint64_t> answers) {
-  if (answers.size() != recent_caches_.size()) return;
-  for (size_t id = 0; id < answers.size(); ++id) {
-    // A short TTL multiplies a service's answers, and not its traffic.
-    const double caches =
-        static_cast<double>(answers[id]) * to_seconds(control_period(plan_->services[id].ttl));
-    recent_caches_[id] = recent_caches_[id] * kAnswerMemory + caches;
-  }
-  for (size_t id = 0; id < ttls_.size(); ++id) {
-    ttls_[id] = typical_ttl(*plan_, layouts_[id], recent_caches_);
-  }
 }
 
 RegionGate RegionLoads::gate(RegionId id) const {

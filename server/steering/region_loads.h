@@ -59,7 +59,6 @@ struct RegionLoad {
   // In a fleet.
   std::optional<Time> followed_at;  // Of another node's step, unless this one has stepped since.
   RegionMoves moves;
-  RegionMoves inherited;  // From before this node started.
 };
 
 // By region name.
@@ -68,28 +67,27 @@ using RememberedLoads = std::map<std::string, RegionLoad>;
 // Runs each region's load controller and outlier detection on the reports of its feed.
 class RegionLoads {
  public:
-  void configure(std::shared_ptr<const Plan> plan, const RememberedLoads& remembered, Time now);
+  void configure(const Globals& globals, const RememberedLoads& remembered, Time now);
+  void set_layouts(std::vector<RegionLayout> layouts) { layouts_ = std::move(layouts); }
   [[nodiscard]] RememberedLoads remember() const;
 
   // Returns whether the controller acted on it. While another node's is acting, this one follows.
   bool report(RegionId id, LoadReport report, Time now, Notices& notices);
   void follow(RegionId id, const RegionLoad& theirs, ControllerSource source, Time now,
               Notices& notices);
-  void inherit(RegionId id, RegionMoves moves);
+  void inherit(RegionId id, RegionMoves moves) { loads_[id].moves = moves; }
   // Of the regions with a feed that have made any.
   [[nodiscard]] MovesByRegion moves() const;
   void fault(RegionId id, const std::string& cause, Notices& notices);
-  // Notes the feeds that have gone stale. Returns the regions whose ejection has ended.
-  std::vector<RegionId> advance(Time now, Notices& notices);
+  // Notes the feeds that have gone stale, and the ejections that have ended.
+  void advance(Time now, Notices& notices);
   [[nodiscard]] Time next_deadline() const;
 
   // `slow_start` is that of the endpoint which brought the region back, if it is back.
   void set_live(RegionId id, bool live, const Ramp& slow_start, Time now);
-  // By ServiceId: the answers given since the last call.
-  void count_answers(std::span<const uint64_t> answers);
 
   const RegionLoad& operator[](RegionId id) const { return loads_[id]; }
-  [[nodiscard]] const RegionLayout& layout(RegionId id) const { return layouts_[id]; }
+  [[nodiscard]] const std::vector<RegionLoad>& all() const { return loads_; }
   [[nodiscard]] RegionGate gate(RegionId id) const;
 
  private:
@@ -106,13 +104,11 @@ class RegionLoads {
   void announce_ejection(RegionId id, Time now, Notices& notices) const;
   void announce(Notices& notices, Notice::Kind kind, RegionId id, const std::string& news) const;
 
-  std::shared_ptr<const Plan> plan_;
+  std::optional<Globals> plan_;
   // By RegionId.
   std::vector<RegionLayout> layouts_;
   Neighbours neighbours_;
   std::vector<RegionLoad> loads_;
-  std::vector<Duration> ttls_;
-  std::vector<double> recent_caches_;  // By ServiceId.
 };
 
 }  // namespace gslb

@@ -1,252 +1,199 @@
 #include "server/steering/route_builder.h"
 
 #include <algorithm>
-#include <map>
 
 #include "base/hash.h"
+#include "server/steering/family_pool.h"
 
 namespace gslb {
 namespace {
 
-const Candidate* earlier_self(const Pool& earlier, const Candidate& candidate, size_t position) {
-  const auto& all = earlier.candidates;
-  if (position < all.size() && all[position].salt == candidate.salt) return &all[position];
-  const auto found = std::ranges::find(all, candidate.salt, &Candidate::salt);
-  return found == all.end() ? nullptr : &*found;
-}
-
-// Orders the candidates by region, as first listed, and records where each region's begin.
-void group_by_region(Pool& pool, size_t region_count) {
-  pool.sites.resize(region_count);
-  uint16_t seen = 0;
-  for (const Candidate& candidate : pool.candidates) {
-    Pool::Site& site = pool.sites[candidate.region];
-    if (site.count++ == 0) site.first = seen++;
-  }
-  std::ranges::stable_sort(pool.candidates, {},
-                           [&](const Candidate& one) { return pool.sites[one.region].first; });
-  for (auto position = static_cast<uint16_t>(pool.candidates.size()); position-- > 0;) {
-    pool.sites[pool.candidates[position].region].first = position;
-  }
-}
-
-// A standby beside active endpoints covers for them in its own region, before traffic moves away.
-void promote_local_standbys(Pool& pool) {
-  std::map<RegionId, Standing> best_active;
-  for (const Candidate& candidate : pool.candidates) {
-    if (candidate.standing.standby) continue;
-    Standing& best = best_active.emplace(candidate.region, candidate.standing).first->second;
-    best = std::min(best, candidate.standing);
-  }
-  for (Candidate& candidate : pool.candidates) {
-    const auto active = best_active.find(candidate.region);
-    if (active != best_active.end() && candidate.standing < active->second) {
-      candidate.standing.standby = false;
-    }
-  }
-}
-
-void apportion(Pool& pool) {
-  std::map<std::pair<RegionId, Standing>, double> totals;
-  for (const Candidate& one : pool.candidates) totals[{one.region, one.standing}] += one.weight;
-  for (Candidate& one : pool.candidates) {
-    one.portion = one.weight / totals[{one.region, one.standing}];
-  }
-}
-
-void find_best(Pool& pool) {
-  const auto best = std::ranges::min_element(pool.candidates, {}, &Candidate::standing);
-  pool.best = best->standing;
-  if (std::ranges::count(pool.candidates, pool.best, &Candidate::standing) == 1) {
-    pool.sole = static_cast<uint16_t>(best - pool.candidates.begin());
-  }
-}
-
-void mark_plain_sites(Pool& pool) {
-  for (Pool::Site& site : pool.sites) {
-    if (site.count != 1) continue;
-    const Candidate& only = pool.candidates[site.first];
-    site.is_plain = only.standing == pool.best && only.standing.healthy() && !only.may_move_soon &&
-                    only.drains.empty() && only.answer.addresses.size() == 1;
-    if (!site.is_plain) continue;
-    site.endpoint = only.answer.endpoint;
-    site.address = only.answer.addresses.front();
-    site.fingerprint = only.answer.fingerprint;
-    pool.warm_from = std::max({pool.warm_from, only.slow_start.end(), only.undraining.end()});
-  }
-}
+// An endpoint in one family, with the past that its Candidate leaves out.
+struct Entrant {
+  const Endpoint* endpoint;
+  HealthRecord record;
+};
 
 class RouteBuilder {
  public:
-  RouteBuilder(const Circumstances& circumstances, ServiceId service, const RouteState& previous)
-      : given_(circumstances),
-        service_(circumstances.plan.services[service]),
-        members_(circumstances.health.members(service)),
-        previous_(previous),
-        state_{.no_slow_start_until = previous.no_slow_start_until} {
-    // Clients never left while everything seemed down. Slow start would now send them all to
-    // whichever region happened to be first back.
-    if (previous.all_down) {
-      state_.no_slow_start_until = given_.now + std::max<Duration>(service_.ttl, 10s);
-    }
-  }
+  RouteBuilder(const RouteInputs& inputs, const Service& service, std::string_view drained_as)
+      : given_(inputs),
+        service_(service),
+        pool_(*service.pool),
+        health_(inputs.health.of(pool_)),
+        drained_as_(drained_as),
+        route_(std::make_shared<Route>(Route{
+            .policy = pool_.policy,
+            .priority = pool_.priority,
+            .all_down = pool_.all_down,
+            .has_strict_rules = pool_.geo.any_strict(),
+            .ttl = static_cast<uint32_t>(service.ttl.count()),
+            .min_ttl = static_cast<uint32_t>(service.min_ttl.count()),
+            .atlas_view = pool_.atlas_view,
+            .geo = pool_.geo,
+        })) {}
 
-  RouteState build() && {
-    auto route = std::make_shared<Route>(Route{
-        .policy = service_.policy,
-        .priority = service_.priority,
-        .all_down = service_.all_down,
-        .has_strict_rules = service_.geo.any_strict(),
-        .ttl = static_cast<uint32_t>(service_.ttl.count()),
-        .min_ttl = static_cast<uint32_t>(service_.min_ttl.count()),
-        .geo = service_.geo,
-    });
+  std::shared_ptr<const Route> build() && {
     for (const Family family : kFamilies) {
-      if (service_.serves(family)) route->pools[static_cast<size_t>(family)] = make_pool(family);
+      if (pool_.serves(family)) fill(route_->pools[static_cast<size_t>(family)], family);
     }
-    state_.route = std::move(route);
-    return std::move(state_);
+    return std::move(route_);
   }
 
  private:
-  Pool make_pool(Family family) {
-    Pool pool;
-    pool.candidates.reserve(service_.endpoints.size());
-    for (size_t id = 0; id < service_.endpoints.size(); ++id) {
-      if (!service_.endpoints[id].serves(family)) continue;
-      pool.candidates.push_back(make_candidate(static_cast<EndpointId>(id), family));
+  void fill(FamilyPool& pool, Family family) {
+    std::vector<Entrant> entrants;
+    entrants.reserve(pool_.endpoints.size());
+    pool.candidates.reserve(pool_.endpoints.size());
+    for (size_t index = 0; index < pool_.endpoints.size(); ++index) {
+      const auto id = static_cast<EndpointId>(index);
+      if (!pool_.endpoints[id].serves(family)) continue;
+      entrants.push_back({&pool_.endpoints[id], record_of(id, family)});
+      pool.candidates.push_back(make_candidate(id, family, entrants.back().record));
     }
-    if (auto addresses = of_family(service_.fallback, family); !addresses.empty()) {
+    if (auto addresses = of_family(pool_.fallback, family); !addresses.empty()) {
       pool.fallback = make_answer(SteeredAnswer::kFallback, std::move(addresses), {});
     }
-    if (service_.policy == Policy::kNearest) {
-      group_by_region(pool, given_.plan.regions.size());
-      promote_local_standbys(pool);
+    if (const Time lost_at = last_loss_of_a_region(entrants); is_recent(lost_at)) {
+      pool.spread = track(spreading(lost_at, service_.ttl));
     }
-    apportion(pool);
-    find_best(pool);
-    state_.all_down |= pool.best.condition == Condition::kDown;
-
-    if (previous_.route) follow_changes(pool, previous_.route->pool(family));
-    catch_up(pool);
-    note_ramps(pool);
-    mark_plain_sites(pool);
-    return pool;
+    arrange(pool, pool_, given_.model.regions.size());
   }
 
-  Candidate make_candidate(EndpointId id, Family family) {
-    const Endpoint& endpoint = service_.endpoints[id];
-    DrainEffect drain = drain_effect(given_.drains, given_.plan, service_, endpoint, given_.now);
-    state_.next_change = std::min(state_.next_change, drain.next_change);
+  // An endpoint is as well as the best of its addresses, unless its region is ejected.
+  [[nodiscard]] HealthRecord record_of(EndpointId id, Family family) const {
+    std::optional<HealthRecord> record;
+    for (const Member& member : given_.health.members(pool_, id)) {
+      if (!member.counts_for(pool_, family)) continue;
+      const HealthRecord& own = given_.health.target(member).record;
+      record = record ? either(*record, own) : own;
+    }
+    return both(record.value_or(kAlwaysUp), given_.health.regions[pool_.endpoints[id].region]);
+  }
+
+  Candidate make_candidate(EndpointId id, Family family, const HealthRecord& record) {
+    const Endpoint& endpoint = pool_.endpoints[id];
+    DrainEffect drain = given_.drains.effect(drained_as_, endpoint, service_.ttl, given_.now);
+    route_->good_until = std::min(route_->good_until, drain.next_change);
 
     Candidate candidate{
         .region = endpoint.region,
-        .standing = {.drained = drain.drained, .standby = endpoint.weight == 0},
-        .may_move_soon = drain.imminent,
-        .salt = stable_hash(given_.plan.regions[endpoint.region].name + "/" + endpoint.name),
+        .standing = {drain.drained, record.condition, endpoint.weight == 0},
+        .may_move_soon = drain.imminent || record.condition != Condition::kUp,
+        .salt = stable_hash(given_.model.regions[endpoint.region].name + "/" + endpoint.name),
         .weight = std::max<double>(endpoint.weight, 1),
-        .drains = std::move(drain.ramps),
     };
-    judge_health(candidate, id, family);
-    if (given_.loads[endpoint.region].outlier.ejected) {
-      candidate.standing.condition = std::max(candidate.standing.condition, Condition::kEjected);
+    choose_addresses(candidate, id, family);
+
+    Limits limits{.drains = std::move(drain.ramps)};
+    for (const Ramp& ramp : limits.drains) track(ramp);
+    if (candidate.standing.healthy() && given_.model.regions[endpoint.region].load) {
+      ease_in(limits, std::max(record.back_at, arrival_of(id)), drain.releases, family);
     }
-    candidate.may_move_soon |= candidate.standing.condition != Condition::kUp;
+    if (limits.slow_start.end() > given_.now || !limits.drains.empty() ||
+        !limits.undrains.empty()) {
+      candidate.limits = std::make_unique<Limits>(std::move(limits));
+    }
     return candidate;
   }
 
-  // An endpoint is in the condition of its best addresses, and answers with those alone.
-  void judge_health(Candidate& candidate, EndpointId id, Family family) const {
-    const Endpoint& endpoint = service_.endpoints[id];
-    const auto [first, last] =
-        std::equal_range(members_.begin(), members_.end(), Member{.endpoint = id},
-                         [](const Member& a, const Member& b) { return a.endpoint < b.endpoint; });
-    std::vector<Member> members(first, last);
-    std::erase_if(members, [&](const Member& member) {
-      return member.address && member.address->family() != family;
-    });
-
-    Condition best = members.empty() ? Condition::kUp : Condition::kDown;
+  // It answers with its best addresses alone.
+  void choose_addresses(Candidate& candidate, EndpointId id, Family family) const {
+    const Endpoint& endpoint = pool_.endpoints[id];
+    const std::span<const Member> members = given_.health.members(pool_, id);
+    Condition best = Condition::kDown;
     for (const Member& member : members) {
-      best = std::min(best, given_.health.condition(member));
+      if (!member.counts_for(pool_, family)) continue;
+      best = std::min(best, given_.health.target(member).record.condition);
     }
     std::vector<IpAddress> addresses = of_family(endpoint.addresses, family);
     for (const Member& member : members) {
-      const Breaker& breaker = given_.health.status(member).breaker;
-      const Condition condition = given_.health.condition(member);
-      const bool outvoted = breaker.down() && condition == Condition::kUp;
-      candidate.may_move_soon |= breaker.wavering() || outvoted;
-      if (member.address && condition != best) std::erase(addresses, *member.address);
+      if (!member.counts_for(pool_, family)) continue;
+      const Target& target = given_.health.target(member);
+      const Breaker& breaker = target.status.breaker;
+      const bool kept_up = breaker.down() && target.record.condition == Condition::kUp;
+      candidate.may_move_soon |= breaker.wavering() || kept_up;
+      const std::optional<IpAddress> address = member.address(pool_);
+      if (address && target.record.condition != best) std::erase(addresses, *address);
     }
-    candidate.standing.condition = best;
     candidate.answer = make_answer(id, std::move(addresses), endpoint.cname);
   }
 
-  void follow_changes(Pool& pool, const Pool& earlier) const {
-    pool.spread = earlier.spread;
-    for (size_t position = 0; position < pool.candidates.size(); ++position) {
-      Candidate& candidate = pool.candidates[position];
-      const Candidate* before = earlier_self(earlier, candidate, position);
-      if (before == nullptr || !given_.plan.regions[candidate.region].load) continue;
-      if (candidate.standing.healthy()) {
-        ease_in(candidate, *before);
-      } else if (before->standing.healthy() && lost_region(pool, candidate)) {
-        pool.spread = spreading(given_.now, service_.ttl);
+  [[nodiscard]] Time arrival_of(EndpointId id) const {
+    const auto found = std::ranges::find(health_.arrivals, id, &Arrival::endpoint);
+    return found == health_.arrivals.end() ? Time() : found->at;
+  }
+
+  void ease_in(Limits& limits, Time back_at, std::span<const DrainEffect::Release> releases,
+               Family family) {
+    if (given_.settled) return;
+    for (const auto& [at, share] : releases) {
+      const Ramp giving_back = slow_start(at, service_.ttl, share);
+      if (share <= 0) {
+        back_at = std::max(back_at, at);
+      } else if (giving_back.end() > given_.now) {
+        limits.undrains.push_back(track(giving_back));
+        // Standbys stop covering then, and scopes widen again.
+        route_->good_until = std::min(route_->good_until, giving_back.end());
       }
     }
+    if (is_recent(back_at) && !follows_total_outage(back_at, family)) {
+      limits.slow_start = track(slow_start(back_at, service_.ttl));
+    }
   }
 
-  // With the moves that the rest of a fleet began before this node started.
-  void catch_up(Pool& pool) const {
-    for (Candidate& candidate : pool.candidates) {
-      const auto [lost_at, back_at] = given_.loads[candidate.region].inherited;
-      if (candidate.standing.healthy()) {
-        if (candidate.slow_start.start < back_at) {
-          candidate.slow_start = slow_start(back_at, service_.ttl);
-        }
-      } else if (pool.spread.start < lost_at &&
-                 candidate.standing.condition > Condition::kUnprobed &&
-                 lost_region(pool, candidate)) {
-        pool.spread = spreading(lost_at, service_.ttl);
+  // Clients never left while everything seemed down. Slow start would send them all to whichever
+  // region happened to be first back.
+  [[nodiscard]] bool follows_total_outage(Time back_at, Family family) const {
+    const HealthRecord& whole = health_.families[static_cast<size_t>(family)];
+    return whole.is_out() || back_at < whole.back_at + std::max<Duration>(service_.ttl, 10s);
+  }
+
+  // When a region with a feed last had to give up all its clients, without anyone's having asked.
+  [[nodiscard]] Time last_loss_of_a_region(std::span<const Entrant> entrants) const {
+    std::vector<const Entrant*> lost;
+    for (const Entrant& entrant : entrants) {
+      const HealthRecord& record = entrant.record;
+      if (is_recent(record.lost_at) && !record.was_up_at(record.lost_at) &&
+          given_.model.regions[entrant.endpoint->region].load) {
+        lost.push_back(&entrant);
       }
     }
+    std::ranges::sort(lost, std::greater(), [](const Entrant* one) { return one->record.lost_at; });
+    const auto latest = std::ranges::find_if(
+        lost, [&](const Entrant* one) { return took_its_region(*one, entrants); });
+    return latest == lost.end() ? Time() : (*latest)->record.lost_at;
   }
 
-  static bool lost_region(const Pool& pool, const Candidate& failed) {
-    return !failed.standing.drained && !failed.standing.standby &&
-           std::ranges::none_of(pool.candidates, [&](const Candidate& other) {
-             return other.region == failed.region && other.standing.healthy();
-           });
-  }
-
-  void ease_in(Candidate& candidate, const Candidate& before) const {
-    if (before.standing.healthy()) {
-      candidate.slow_start = before.slow_start;
-      candidate.undraining = before.undraining;
-      const double share_before = before.undrained_share(given_.now);
-      if (share_before < candidate.undrained_share(given_.now)) {
-        candidate.undraining = slow_start(given_.now, service_.ttl, share_before);
+  [[nodiscard]] bool took_its_region(const Entrant& lost, std::span<const Entrant> entrants) const {
+    const Time moment = lost.record.lost_at;
+    if (given_.drains.was_drained(drained_as_, *lost.endpoint, moment)) return false;
+    bool had_clients = false;
+    for (const auto& [endpoint, record] : entrants) {
+      if (endpoint->region != lost.endpoint->region) continue;
+      if (record.was_up_at(moment) && !given_.drains.was_drained(drained_as_, *endpoint, moment)) {
+        return false;
       }
-    } else if (before.standing.condition != Condition::kUnprobed &&
-               given_.now >= state_.no_slow_start_until) {
-      candidate.slow_start = slow_start(given_.now, service_.ttl);
+      had_clients |= endpoint->weight > 0;
     }
+    return had_clients;
   }
 
-  void note_ramps(const Pool& pool) {
-    Time& end = state_.ramps_end;
-    end = std::max(end, pool.spread.end());
-    for (const Candidate& candidate : pool.candidates) {
-      end = std::max({end, candidate.slow_start.end(), candidate.undraining.end()});
-      for (const Ramp& drain : candidate.drains) end = std::max(end, drain.end());
-    }
+  [[nodiscard]] bool is_recent(Time event) const {
+    return !given_.settled && event != Time() && event + kLongestMove > given_.now;
   }
 
-  const Circumstances& given_;
+  Ramp track(const Ramp& ramp) {
+    route_->ramps_end = std::max(route_->ramps_end, ramp.end());
+    return ramp;
+  }
+
+  const RouteInputs& given_;
   const Service& service_;
-  std::span<const Member> members_;
-  const RouteState& previous_;
-  RouteState state_;
+  const Pool& pool_;
+  const PoolHealth& health_;
+  std::string_view drained_as_;
+  std::shared_ptr<Route> route_;
 };
 
 }  // namespace
@@ -265,9 +212,29 @@ SteeredAnswer make_answer(EndpointId endpoint, std::vector<IpAddress> addresses,
   return {endpoint, std::move(addresses), fingerprint};
 }
 
-RouteState build_route(const Circumstances& circumstances, ServiceId service,
-                       const RouteState& previous) {
-  return RouteBuilder(circumstances, service, previous).build();
+const std::shared_ptr<const Route>& PoolRoutes::route_for(const Service& service,
+                                                          const RouteInputs& inputs) {
+  const Pool& pool = *service.pool;
+  // A shared pool's first route is always one without any service's own drains.
+  if (routes_.empty()) add(service, pool.is_shared ? "" : service.name, inputs);
+  if (!pool.is_shared) return common();
+
+  const std::string_view drained_as =
+      inputs.drains.names(service.name) ? std::string_view(service.name) : "";
+  for (const auto& [for_service, route] : routes_) {
+    if (for_service == drained_as && route->ttl == service.ttl.count() &&
+        route->min_ttl == service.min_ttl.count()) {
+      return route;
+    }
+  }
+  return add(service, drained_as, inputs);
+}
+
+const std::shared_ptr<const Route>& PoolRoutes::add(const Service& service,
+                                                    std::string_view drained_as,
+                                                    const RouteInputs& inputs) {
+  auto route = RouteBuilder(inputs, service, drained_as).build();
+  return routes_.emplace_back(drained_as, std::move(route)).second;
 }
 
 }  // namespace gslb

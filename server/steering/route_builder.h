@@ -1,35 +1,45 @@
 #pragma once
 
-#include <span>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
 
-#include "server/steering/drain.h"
-#include "server/steering/endpoint_health.h"
-#include "server/steering/region_loads.h"
+#include "server/steering/drain_index.h"
+#include "server/steering/health.h"
 #include "server/steering/route.h"
 
 namespace gslb {
 
-// Everything that bears on a route.
-struct Circumstances {
-  const Plan& plan;
-  const EndpointHealth& health;
-  const RegionLoads& loads;
-  std::span<const Drain> drains;
+// A route is a pure function of its service and these. It never depends on the route before it, so
+// a process that is given the same state gives the same answers.
+struct RouteInputs {
+  const Model& model;
+  const Health& health;
+  const DrainIndex& drains;
   Time now;
+  bool settled = false;  // As if every slow start and spread were over.
 };
 
-// A service's route, and what the next one needs to know of its past.
-struct RouteState {
-  std::shared_ptr<const Route> route;  // Null before the first.
-  bool all_down = false;
-  Time no_slow_start_until;
-  Time next_change = kNever;  // When a drain next makes it out of date.
-  Time ramps_end;
-};
+// The routes of one pool. Its services share one, unless their TTLs or their drains differ.
+class PoolRoutes {
+ public:
+  // Builds it if need be. The reference lasts until the next call.
+  const std::shared_ptr<const Route>& route_for(const Service& service, const RouteInputs& inputs);
 
-// The differences from `previous`, which may be of an earlier plan, begin slow starts and spreads.
-RouteState build_route(const Circumstances& circumstances, ServiceId service,
-                       const RouteState& previous);
+  [[nodiscard]] bool empty() const { return routes_.empty(); }
+  // One that stands for the pool as a whole. There must have been a call of route_for().
+  [[nodiscard]] const std::shared_ptr<const Route>& common() const {
+    return routes_.front().second;
+  }
+
+ private:
+  const std::shared_ptr<const Route>& add(const Service& service, std::string_view drained_as,
+                                          const RouteInputs& inputs);
+
+  // Each with the name of the service whose own drains it has, if it has any.
+  std::vector<std::pair<std::string, std::shared_ptr<const Route>>> routes_;
+};
 
 std::vector<IpAddress> of_family(std::vector<IpAddress> addresses, Family family);
 

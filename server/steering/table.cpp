@@ -26,7 +26,7 @@ class Choice {
         route_(*table.routes[service]),
         pool_(route_.pool(family)),
         client_(client),
-        where_(atlas),
+        where_(atlas.view(route_.atlas_view)),
         dice_(client) {}
 
   Decision decide() noexcept {
@@ -59,9 +59,11 @@ class Choice {
     if (route_.policy == Policy::kNearest) where_.locate(client_, route_.geo);
     trace.located_by = where_.located_by();
     trace.rules = where_.rules();
+    std::vector<bool> listed(pool_.candidates.size());
     for_peers_in_order([&](Peers peers) {
       for (const Candidate& candidate : peers) {
-        if (std::ranges::count(trace.steps, &candidate, &Trace::Step::candidate) > 0) break;
+        if (listed[&candidate - pool_.candidates.data()]) break;
+        listed[&candidate - pool_.candidates.data()] = true;
         trace.steps.push_back({&candidate, obstacle(candidate)});
       }
       return false;
@@ -74,12 +76,7 @@ class Choice {
   [[nodiscard]] bool all_down() const { return standing_.condition == Condition::kDown; }
 
   [[nodiscard]] Standing best_standing() const {
-    if (!fenced()) return pool_.best;
-    Standing best{.drained = true, .condition = Condition::kDown, .standby = true};
-    for (const Candidate& candidate : pool_.candidates) {
-      if (where_.may_use(candidate.region)) best = std::min(best, candidate.standing);
-    }
-    return best;
+    return fenced() ? pool_.best_within(where_.rules().fence->regions) : pool_.best;
   }
 
   // Fallback addresses lie in no region, so a client under a strict rule is never sent to them.
@@ -170,7 +167,7 @@ class Choice {
       if (!eligible(candidate)) return 0.0;
       return std::max(size_of(candidate) * warmth(candidate), kLeastWeight);
     });
-    // The configuration reader refuses a strict rule that leaves a client no endpoint.
+    // No Model has a strict rule that leaves a client no endpoint.
     CHECK(chosen != nullptr);
     return *chosen;
   }
@@ -181,15 +178,34 @@ class Choice {
 
   Obstacle obstacle(const Candidate& candidate) {
     if (!where_.may_use(candidate.region)) return Obstacle::kStrictRule;
-    if (candidate.standing != standing_) return shortfall(candidate.standing);
+    if (candidate.standing != standing_ && !(pool_.standbys_cover && stands_in(candidate))) {
+      return shortfall(candidate.standing);
+    }
+    if (!keeps_client(candidate)) return Obstacle::kPartialDrain;
 
     const uint64_t salt = table_.regions[candidate.region].salt;
-    if (!dice_.falls_within(undrained(candidate), salt ^ kDrainSalt)) {
-      return Obstacle::kPartialDrain;
-    }
     // One salt for both, so that the tighter of the two limits holds, and not their product.
     if (!dice_.falls_within(warmth(candidate), salt)) return Obstacle::kSlowStart;
     return dice_.falls_within(admit(candidate), salt) ? Obstacle::kNone : Obstacle::kLoad;
+  }
+
+  bool keeps_client(const Candidate& candidate) {
+    return dice_.falls_within(undrained(candidate),
+                              table_.regions[candidate.region].salt ^ kDrainSalt);
+  }
+
+  // To the clients whom it turns away a partial drain is a whole one, so a standby takes them once
+  // none of the endpoints for which it stands by will.
+  bool stands_in(const Candidate& standby) {
+    if (standby.standing != Standing{standing_.drained, standing_.condition, true}) return false;
+    const auto is_eligible = [&](const Candidate& one) { return eligible(one); };
+    Peers covered = pool_.candidates;
+    if (route_.policy == Policy::kNearest &&
+        std::ranges::any_of(pool_.in_region(standby.region), is_eligible)) {
+      covered = pool_.in_region(standby.region);
+    }
+    return std::ranges::none_of(
+        covered, [&](const Candidate& one) { return eligible(one) && keeps_client(one); });
   }
 
   [[nodiscard]] Obstacle shortfall(Standing standing) const {
@@ -210,7 +226,7 @@ class Choice {
   }
 
   [[nodiscard]] double warmth(const Candidate& candidate) const {
-    return candidate.slow_start.at(table_.now);
+    return candidate.limits ? candidate.limits->slow_start.at(table_.now) : 1;
   }
 
   [[nodiscard]] double size_of(const Candidate& candidate) const {
@@ -222,7 +238,7 @@ class Choice {
 
   const SteeringTable& table_;
   const Route& route_;
-  const Pool& pool_;
+  const FamilyPool& pool_;
   const Client& client_;
   Whereabouts where_;
   SubnetDice dice_;
@@ -233,7 +249,7 @@ class Choice {
 // The common case, decided as Choice would: the client's favourite region takes all comers.
 // It has no answer when that is not so.
 Decision decide_plainly(const SteeringTable& table, const Atlas& atlas, const Route& route,
-                        const Pool& pool, const Client& client) noexcept {
+                        const FamilyPool& pool, const Client& client) noexcept {
   if (route.policy != Policy::kNearest || pool.sole || table.now < pool.warm_from) return {};
   // One of these is needed next, and they can arrive while the client is located.
   for (size_t id = 0; id < std::min(pool.sites.size(), kSitesFetched); id += 2) {
@@ -244,7 +260,7 @@ Decision decide_plainly(const SteeringTable& table, const Atlas& atlas, const Ro
   if (rule == nullptr ? match.area->ranking.empty() : route.has_strict_rules) return {};
 
   const RegionId region = rule == nullptr ? match.area->ranking.front() : rule->regions.front();
-  const Pool::Site& site = pool.sites[region];
+  const FamilyPool::Site& site = pool.sites[region];
   const double admit = table.regions[region].admit[static_cast<size_t>(route.priority)];
   if (!site.is_plain || admit < 1) return {};
   return {.answer = &pool.candidates[site.first].answer,
@@ -260,7 +276,8 @@ Decision decide_plainly(const SteeringTable& table, const Atlas& atlas, const Ro
 Decision SteeringTable::decide(const Atlas& atlas, ServiceId service, Family family,
                                const Client& client) const noexcept {
   const Route& route = *routes[service];
-  const Decision plain = decide_plainly(*this, atlas, route, route.pool(family), client);
+  const Decision plain =
+      decide_plainly(*this, atlas.view(route.atlas_view), route, route.pool(family), client);
   if (plain.answer != nullptr) return plain;
   return Choice(*this, atlas, service, family, client).decide();
 }
@@ -275,9 +292,10 @@ void SteeringTable::prefetch_route(ServiceId service, Family family) const noexc
 
 void SteeringTable::prefetch_site(const Atlas& atlas, ServiceId service, Family family,
                                   const IpAddress& client) const noexcept {
-  const std::vector<Pool::Site>& sites = routes[service]->pool(family).sites;
+  const Route& route = *routes[service];
+  const std::vector<FamilyPool::Site>& sites = route.pool(family).sites;
   if (sites.empty()) return;
-  const std::span<const RegionId> nearest = atlas.nearest(client).area->ranking;
+  const auto nearest = atlas.view(route.atlas_view).nearest(client).area->ranking;
   if (!nearest.empty()) __builtin_prefetch(&sites[nearest.front()]);
 }
 

@@ -7,8 +7,8 @@
 
 #include "base/ip.h"
 #include "geo/atlas.h"
+#include "server/model/service.h"
 #include "server/steering/load_controller.h"
-#include "server/steering/plan.h"
 #include "server/steering/route.h"
 
 namespace gslb {
@@ -45,12 +45,15 @@ struct Trace;
 
 // The steering state at one moment. Immutable once published, so that any thread may ask it.
 struct SteeringTable {
-  Time now;                                          // The moment at which ramps are read.
-  std::vector<std::shared_ptr<const Route>> routes;  // By ServiceId; unchanged ones are shared.
+  Time now;                                            // The moment at which ramps are read.
+  ChunkedVector<std::shared_ptr<const Route>> routes;  // By ServiceId.
+  // By PoolId: the route that stands for each pool that is in use.
+  ChunkedVector<std::shared_ptr<const Route>> pool_routes;
   std::vector<RegionGate> regions;
   std::shared_ptr<const Neighbours> neighbours;
 
-  // Never locks or allocates. The service must serve `family`.
+  // Never locks or allocates. The service must serve `family`. `atlas` is the whole, and not a
+  // view.
   [[nodiscard]] Decision decide(const Atlas& atlas, ServiceId service, Family family,
                                 const Client& client) const noexcept;
   // These start loading what decide() will read. The second needs what the first loads.

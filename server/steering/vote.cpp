@@ -4,13 +4,7 @@
 
 #include <cmath>
 
-#include "base/hash.h"
-
 namespace gslb {
-
-Subject subject_of(std::string_view service, std::string_view region, std::string_view address) {
-  return mix(mix(stable_hash(service) + stable_hash(region) * 3) ^ stable_hash(address));
-}
 
 void Tally::add(Vote vote, int times) {
   if (vote == Vote::kUp || vote == Vote::kWavering) up += times;

@@ -3,17 +3,10 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
-#include "server/steering/route.h"
+#include "server/steering/health_record.h"
 
 namespace gslb {
-
-// What the nameservers of a fleet vote on. It is the same on every node and in every release.
-using Subject = uint64_t;
-
-// `address` is an IP address in its standard form, or the name of an alias.
-Subject subject_of(std::string_view service, std::string_view region, std::string_view address);
 
 enum class Vote : uint8_t {
   kAbstain,
@@ -33,8 +26,6 @@ struct Tally {
 
   bool operator==(const Tally&) const = default;
 };
-
-using Tallies = std::unordered_map<Subject, Tally>;
 
 // Down if more than `down_share` of the votes say so, up if fewer do, and otherwise `own`.
 Condition verdict(Condition own, const Tally& votes, double down_share);

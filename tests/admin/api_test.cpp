@@ -19,12 +19,12 @@ class ApiTest : public ::testing::Test, public ApiBackend, public DrainLedger {
  public:
   [[nodiscard]] const Engine& engine() const override { return engine_; }
   [[nodiscard]] ServerView view() const override {
-    ServerView view = ServerView::observe(catalog_, engine_, steady_now());
+    ServerView view(engine_.state(steady_now()));
     view.answers = answers_;
     return view;
   }
   [[nodiscard]] Situation situation() const override {
-    return Situation::observe(catalog_, engine_, steady_now());
+    return {catalog_, engine_.state(steady_now())};
   }
   void history(HistoryQuery /*query*/, OnHistory done) override { done(Error{"none"}); }
   Status push_load(const Region& /*region*/, std::string_view /*body*/) override { return {}; }
@@ -46,7 +46,7 @@ class ApiTest : public ::testing::Test, public ApiBackend, public DrainLedger {
  protected:
   static Service probed_service() {
     Service service = service_everywhere("app.example.com");
-    service.probe = ProbeSettings();
+    service.pool.edit().probe = ProbeSettings();
     return service;
   }
 
@@ -82,8 +82,8 @@ class ApiTest : public ::testing::Test, public ApiBackend, public DrainLedger {
   Inbox inbox_{loop_};
   std::shared_ptr<const Catalog> catalog_ =
       snapshot_of({.zones = {{"example.com", ""}}, .services = {probed_service()}}).catalog;
-  Engine engine_{catalog_->plan, 1, steady_now()};
-  AnswerCounts answers_{std::make_shared<AnswerSlots>(catalog_->plan), {0, 0, 0, 0}};
+  Engine engine_{catalog_->model, 1, steady_now()};
+  std::shared_ptr<AnswerCounts> answers_ = std::make_shared<AnswerCounts>(catalog_->model, 1);
   std::vector<Drain> stored_;
   std::vector<Drain> rivals_;  // Each comes just ahead of a commit.
   DrainDesk desk_{loop_, *this, *this};
@@ -147,9 +147,8 @@ TEST_F(ApiTest, StatusTellsAnEndpointThatIsPartlyDownFromOneThatIsDown) {
 TEST_F(ApiTest, TrendsKeepTenMinutesOfEachStepsAnswers) {
   ServerView seen = view();
   for (size_t step = 0; step < 2 * Trends::kSteps; ++step) {
-    answers_.totals[answers_.slots->of(0, kUs)] += 30;
-    answers_.totals[answers_.slots->of(0, kIndia)] += 10;
-    seen.trends.sample(engine_, answers_, Time(step * Trends::kStep));
+    for (int i = 0; i < 40; ++i) answers_->count(0, {.endpoint = i < 30 ? kUs : kIndia});
+    seen.trends.sample(engine_, *answers_, Time(step * Trends::kStep));
   }
   const nlohmann::json recent = status_json(seen)["recent"];
   EXPECT_THAT(recent["at"], SizeIs(120));

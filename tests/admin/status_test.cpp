@@ -120,9 +120,9 @@ TEST(StatusOfShares, ReachBackForEnoughAnswersAndNoFurther) {
   const Watched server;
   ServerView view = server.view();
   const auto step = [&](uint64_t in_us, uint64_t in_india) {
-    view.answers.totals[view.answers.slots->of(0, kUs)] += in_us;
-    view.answers.totals[view.answers.slots->of(0, kIndia)] += in_india;
-    view.trends.sample(server.engine(), view.answers, view.now += Trends::kStep);
+    server.count_answers(kUs, in_us);
+    server.count_answers(kIndia, in_india);
+    view.trends.sample(server.engine(), *view.answers, view.now += Trends::kStep);
   };
   const auto share_of_us = [&] {
     return status_json(view)["recent"]["regions"][kUs]["share"].back();

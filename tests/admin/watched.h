@@ -5,6 +5,8 @@
 #include <string>
 
 #include "server/admin/json_forms.h"
+#include "server/model/difference.h"
+#include "server/steering/engine.h"
 #include "tests/query_fixtures/sample_snapshot.h"
 
 namespace gslb::test {
@@ -45,12 +47,9 @@ class Watched {
   }
 
   [[nodiscard]] ServerView view() const {
-    ServerView view = ServerView::observe(catalog_, engine_, now_);
-    view.answers = no_answers();
+    ServerView view(engine_.state(now_));
+    view.answers = answers_;
     return view;
-  }
-  [[nodiscard]] AnswerCounts no_answers() const {
-    return {std::make_shared<AnswerSlots>(catalog_->plan), std::vector<uint64_t>(8)};
   }
   [[nodiscard]] nlohmann::json status() const { return status_json(view()); }
   [[nodiscard]] nlohmann::json region(RegionId id) const { return status()["regions"][id]; }
@@ -60,6 +59,10 @@ class Watched {
   [[nodiscard]] const Engine& engine() const { return engine_; }
   [[nodiscard]] Time now() const { return now_; }
 
+  void count_answers(EndpointId endpoint, int answers) const {
+    for (int i = 0; i < answers; ++i) answers_->count(0, {.endpoint = endpoint});
+  }
+
   std::set<std::string> failing;
 
  private:
@@ -67,16 +70,17 @@ class Watched {
     Site site{
         .zones = {{"example.com", ""}},
         .services = {service_everywhere("app.example.com"), service_everywhere("api.example.com")}};
-    for (Service& service : site.services) service.probe = ProbeSettings();
+    for (Service& service : site.services) service.pool.edit().probe = ProbeSettings();
     const std::shared_ptr<const Catalog> plain = snapshot_of(site).catalog;
-    auto plan = std::make_shared<Plan>(*plain->plan);
-    for (Region& region : plan->regions) region.load = FeedSettings{.ejection = EjectionSettings()};
-    return std::make_shared<Catalog>(ZoneSet(), plan, plain->atlas);
+    Plan plan = Plan::of(*plain->model);
+    for (Region& region : plan.regions) region.load = FeedSettings{.ejection = EjectionSettings()};
+    return std::make_shared<Catalog>(Catalog{ZoneSet(), *plan.to_model(), plain->atlas});
   }
 
   Time now_ = Time(1000h);
   std::shared_ptr<const Catalog> catalog_ = make_catalog();
-  Engine engine_{catalog_->plan, 1, now_};
+  std::shared_ptr<AnswerCounts> answers_ = std::make_shared<AnswerCounts>(catalog_->model, 1);
+  Engine engine_{catalog_->model, 1, now_};
 };
 
 }  // namespace gslb::test

@@ -6,8 +6,10 @@ namespace {
 Scenario empty_world(uint64_t seed, std::chrono::seconds ttl) {
   Scenario scenario{.duration = kOnset + 40 * ttl, .step = Duration(ttl) / 60, .seed = seed};
   const ProbeTiming timing{.interval = 2s, .recheck = 2s, .timeout = 1s, .fall = 4};
-  scenario.plan.services.push_back(
-      {.name = "app", .ttl = ttl, .min_ttl = ttl, .probe = ProbeSettings{{.host = "app"}, timing}});
+  scenario.plan.services.push_back({.name = "app",
+                                    .ttl = ttl,
+                                    .min_ttl = ttl,
+                                    .pool = Pool{.probe = ProbeSettings{{.host = "app"}, timing}}});
   return scenario;
 }
 
@@ -18,7 +20,7 @@ void add_region(Scenario& scenario, Coordinates location, double capacity, Durat
       {name, location, capacity, FeedSettings{.interval = reports_every, .target = kTarget}});
   scenario.sites.push_back({.capacity = capacity, .collapse = Collapse{}});
   const auto address = IpAddress::from_bits(Family::kIpv4, uint64_t{0x7f000001U + id} << 32);
-  scenario.plan.services[0].endpoints.push_back({name, id, {address}});
+  scenario.plan.services[0].pool.edit().endpoints.push_back({name, id, 1, {address}});
 }
 
 // Populations go by the name of the region that was added last.
@@ -87,8 +89,8 @@ void share_out(Scenario& scenario, const std::vector<Tenant>& tenants) {
   for (const Tenant& tenant : tenants) {
     const auto id = static_cast<ServiceId>(scenario.plan.services.size());
     Service& service = scenario.plan.services.emplace_back(original);
-    service.name = service.probe->request.host = "app" + std::to_string(id);
-    service.priority = tenant.priority;
+    service.name = service.pool.edit().probe->request.host = "app" + std::to_string(id);
+    service.pool.edit().priority = tenant.priority;
     service.ttl = service.min_ttl = tenant.ttl;
     for (Population population : populations) {
       population.service = id;

@@ -55,7 +55,7 @@ TEST_F(LoadingConfiguration, PutsEachServiceInItsDeepestZone) {
   EXPECT_TRUE(zones.at(0)->find(wire_name("x.a.test")));
   EXPECT_FALSE(zones.at(0)->find(wire_name("x.g.a.test")));
   EXPECT_TRUE(zones.at(1)->find(wire_name("x.g.a.test")));
-  EXPECT_EQ(loaded.catalog->plan, loaded.settings.plan);
+  EXPECT_EQ(loaded.catalog->model, loaded.settings.model);
   EXPECT_EQ(loaded.catalog->nsid, "ns1");
 }
 

@@ -16,7 +16,7 @@ TEST(FleetKeys, AreReadAsPeopleWriteThem) {
       "etcd: ['HTTP://Etcd-1.example.com/', ' http://[::1]:23790 ', 'http://10.0.0.1']"));
   EXPECT_EQ(settings.fleet->node, "ns1.example.com");
   EXPECT_EQ(settings.fleet->etcd.prefix, "/dns/");
-  EXPECT_EQ(settings.plan->down_share, 0.6);
+  EXPECT_EQ(settings.model->down_share, 0.6);
   EXPECT_THAT(settings.fleet->etcd.endpoints,
               ::testing::ElementsAre("http://etcd-1.example.com:2379", "http://[::1]:23790",
                                      "http://10.0.0.1:2379"));

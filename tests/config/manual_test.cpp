@@ -74,8 +74,14 @@ TEST(Manual, EveryWholeConfigurationOnAPageLoads) {
 }
 
 TEST(Manual, ListsExactlyTheKeysThatTheReaderAccepts) {
+  std::set<std::string> accepted;
+  for (const std::string& key : configuration_keys()) {
+    // What lies within a pool's keys is listed once, under services.
+    const bool is_within = key.starts_with("pools.*.") && std::ranges::count(key, '.') > 2;
+    accepted.insert(is_within ? "services" + key.substr(key.find('.')) : key);
+  }
   EXPECT_THAT(keys_documented_in(read_source("docs/configuration.md")),
-              ::testing::ContainerEq(configuration_keys()));
+              ::testing::ContainerEq(accepted));
 }
 
 }  // namespace

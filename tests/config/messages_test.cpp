@@ -232,7 +232,8 @@ TEST(ConfigurationMessages, Endpoints) {
        "line 5; give each its own name"},
       {"{region: east, cname: a.test, probe_address: 10.0.0.256}",
        "c:5:31: services.app.a.test.endpoints[0].probe_address: \"10.0.0.256\" is not an address "
-       "or name such as 10.0.0.1, [::1]:8080 or lb.example:80\n"
+       "or name such as 10.0.0.1, [::1]:8080 or lb.example:80"},
+      {"{region: east, cname: a.test, probe_address: 10.0.0.1}",
        "c:5:31: warning: services.app.a.test.endpoints[0].probe_address: has no effect since the "
        "service has no probe"},
       {"{region: east, cname: a.test, weight: 0}",

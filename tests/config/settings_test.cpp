@@ -14,7 +14,7 @@ using ::testing::Not;
 constexpr std::string_view kOneEndpoint = "endpoints: {region: east, addresses: 192.0.2.1}";
 
 Service service_with(std::string_view keys) {
-  return settings_of(with_service(keys)).plan->services.at(0);
+  return settings_of(with_service(keys)).model->services[0];
 }
 
 std::string with_probe(std::string_view keys) {
@@ -22,20 +22,20 @@ std::string with_probe(std::string_view keys) {
 }
 
 ProbeSettings probe_with(std::string_view keys, const std::string& path = "c") {
-  return settings_of(with_probe(keys), path).plan->services.at(0).probe.value();
+  return settings_of(with_probe(keys), path).model->services[0].pool->probe.value();
 }
 
 FeedSettings feed_with(std::string_view keys) {
   const std::string text = fmt::format(
       "zones: {{a.test: {{file: z}}}}\nregions: {{a: {{location: [0, 0], load: {{{}}}}}}}", keys);
-  return settings_of(text).plan->regions.at(0).load.value();
+  return settings_of(text).model->regions.at(0).load.value();
 }
 
 TEST(Settings, NeedOnlyAZone) {
   const Settings settings = settings_of("zones: {a.test: {file: absent.zone}}", "etc/c");
   EXPECT_EQ(settings.net, NetSettings());
   EXPECT_EQ(settings.zones.at(0).file, "etc/absent.zone");
-  EXPECT_TRUE(settings.plan->services.empty());
+  EXPECT_TRUE(settings.model->services.size() == 0);
 }
 
 TEST(Settings, ReadTheServersOwnKeys) {
@@ -47,7 +47,7 @@ TEST(Settings, ReadTheServersOwnKeys) {
                                                must(SocketAddress::parse("[::1]:5300"))));
   EXPECT_EQ(settings.net.workers, 3);
   EXPECT_EQ(settings.nsid, "ns1");
-  EXPECT_EQ(settings.plan->max_ejected_share, 0.5);
+  EXPECT_EQ(settings.model->max_ejected_share, 0.5);
   EXPECT_EQ(settings.databases.at(0).path, "etc/a.mmdb");
   EXPECT_EQ(settings.databases.at(1).path, "/b.mmdb");
   EXPECT_EQ(settings.zones.at(0).name, "");
@@ -56,11 +56,11 @@ TEST(Settings, ReadTheServersOwnKeys) {
 TEST(Settings, GiveAServiceItsDefaults) {
   const Service service = service_with(std::string(kOneEndpoint) + ", ttl: 1m");
   EXPECT_EQ(service.min_ttl, 60s);
-  EXPECT_EQ(service.policy, Policy::kNearest);
-  EXPECT_EQ(service.all_down, AllDown::kOpen);
-  EXPECT_FALSE(service.probe);
-  EXPECT_EQ(service.endpoints.at(0).name, "east");
-  EXPECT_EQ(service.endpoints.at(0).weight, 1);
+  EXPECT_EQ(service.pool->policy, Policy::kNearest);
+  EXPECT_EQ(service.pool->all_down, AllDown::kOpen);
+  EXPECT_FALSE(service.pool->probe);
+  EXPECT_EQ(service.pool->endpoints.at(0).name, "east");
+  EXPECT_EQ(service.pool->endpoints.at(0).weight, 1);
 }
 
 TEST(Settings, ReadEveryKeyOfAService) {
@@ -70,14 +70,14 @@ TEST(Settings, ReadEveryKeyOfAService) {
       "endpoints: [{region: West., name: Blue, addresses: 192.0.2.1, weight: '7'}]");
   EXPECT_EQ(service.ttl, 20s);
   EXPECT_EQ(service.min_ttl, 5s);
-  EXPECT_EQ(service.policy, Policy::kWeighted);
-  EXPECT_EQ(service.priority, Priority::kLow);
+  EXPECT_EQ(service.pool->policy, Policy::kWeighted);
+  EXPECT_EQ(service.pool->priority, Priority::kLow);
   EXPECT_TRUE(service.address_hints);
-  EXPECT_EQ(service.all_down, AllDown::kFallback);
-  EXPECT_THAT(service.fallback, ElementsAre(must(IpAddress::parse("192.0.2.9"))));
-  EXPECT_EQ(service.endpoints.at(0).region, 1);
-  EXPECT_EQ(service.endpoints.at(0).name, "blue");
-  EXPECT_EQ(service.endpoints.at(0).weight, 7);
+  EXPECT_EQ(service.pool->all_down, AllDown::kFallback);
+  EXPECT_THAT(service.pool->fallback, ElementsAre(must(IpAddress::parse("192.0.2.9"))));
+  EXPECT_EQ(service.pool->endpoints.at(0).region, 1);
+  EXPECT_EQ(service.pool->endpoints.at(0).name, "blue");
+  EXPECT_EQ(service.pool->endpoints.at(0).weight, 7);
 }
 
 TEST(Settings, ReadProbeAddresses) {
@@ -89,7 +89,7 @@ TEST(Settings, ReadProbeAddresses) {
   for (const auto& [written, destination] : cases) {
     const Service service = service_with(fmt::format(
         "probe: {{}}, endpoints: {{region: east, cname: a.test, probe_address: '{}'}}", written));
-    EXPECT_EQ(service.endpoints.at(0).probe_address, destination) << written;
+    EXPECT_EQ(service.pool->endpoints.at(0).probe_address, destination) << written;
   }
 }
 
@@ -118,8 +118,8 @@ TEST(Settings, ReadProbeRequests) {
 TEST(Settings, ProbeAWildcardByItsParentsName) {
   const Settings settings = settings_of(fmt::format(
       "{}services: {{'*.W.a.test': {{probe: {{}}, {}}}}}", kZoneAndRegions, kOneEndpoint));
-  EXPECT_EQ(settings.plan->services.at(0).name, "*.w.a.test");
-  EXPECT_EQ(settings.plan->services.at(0).probe.value().request.host, "w.a.test");
+  EXPECT_EQ(settings.model->services[0].name, "*.w.a.test");
+  EXPECT_EQ(settings.model->services[0].pool->probe.value().request.host, "w.a.test");
 }
 
 TEST(Settings, BendDefaultTimingsToThoseWritten) {
@@ -159,11 +159,11 @@ TEST(Settings, ShareGlobalGeoRulesUnlessAServiceReplacesTheKind) {
                   "services: {{a.test: {{{1}}}, b.a.test: {{{1},"
                   " geo: {{countries: {{de: {{regions: east, strict: true}}}}}}}}}}",
                   kZoneAndRegions, kOneEndpoint));
-  const GeoRules& global = settings.plan->services.at(0).geo;
-  const GeoRules& own = settings.plan->services.at(1).geo;
-  EXPECT_THAT(global.countries->at(Country{{'N', 'O'}}).regions, ElementsAre(1, 0));
-  EXPECT_EQ(own.countries->size(), 1);
-  EXPECT_TRUE(own.countries->at(Country{{'D', 'E'}}).strict);
+  const GeoRules& global = settings.model->services[0].pool->geo;
+  const GeoRules& own = settings.model->services[1].pool->geo;
+  EXPECT_THAT(global.countries->by_key.at(Country{{'N', 'O'}}).regions, ElementsAre(1, 0));
+  EXPECT_EQ(own.countries->by_key.size(), 1);
+  EXPECT_TRUE(own.countries->by_key.at(Country{{'D', 'E'}}).strict);
   EXPECT_EQ(own.networks, global.networks);
   EXPECT_EQ(own.continents, nullptr);
 }
@@ -215,7 +215,7 @@ TEST(Settings, CanBeReadWithoutTheCredentials) {
 TEST(Settings, RefuseTooManyRegions) {
   std::string text = "zones: {a.test: {file: z}}\nx-here: &here {location: [0, 0]}\nregions:\n";
   for (int i = 0; i < 1000; ++i) text += fmt::format("  r{}: *here\n", i);
-  EXPECT_EQ(settings_of(text).plan->regions.size(), 1000);
+  EXPECT_EQ(settings_of(text).model->regions.size(), 1000);
   EXPECT_EQ(messages_of(text + "  more: *here\n"),
             "c:3:1: regions: has 1001 entries; the limit is 1000");
 }

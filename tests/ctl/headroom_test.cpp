@@ -78,7 +78,9 @@ TEST(DrainCheck, DividesARegionsLoadAmongItsServicesByTheirAnswers) {
   Scene scene({.more_services = "big.example.com: {endpoints: [" + Layout().endpoints + "]}"});
   report_everywhere(scene, 0.75);
   Situation situation = scene.situation();
-  situation.answers_given = [](ServiceId id, EndpointId) { return id == 0 ? 10 : 990; };
+  situation.answers_given = [](const Service& service, EndpointId) {
+    return service.id == 0 ? 10 : 990;
+  };
   const auto refuses = [&](const char* service) {
     return !check_drain(situation, scene.order({.region = "india", .service = service}))
                 .objections.empty();
@@ -127,12 +129,12 @@ TEST(DrainCheck, ClientsAreGoneWhenTheLastAnswerThatNamedTheRegionExpires) {
       for (uint64_t subnet = 0; subnet < 200; ++subnet) {
         const Client client{IpAddress::from_bits(Family::kIpv4, (0x312400 + subnet) << 40)};
         const Decision decision =
-            situation.snapshot.table->decide(situation.atlas(), 0, Family::kIpv4, client);
+            situation.table->decide(situation.atlas(), 0, Family::kIpv4, client);
         if (decision.answer->endpoint != 2) continue;
         last_expiry = std::max(last_expiry, scene.now() + std::chrono::seconds(decision.ttl));
       }
     }
-    const Time promised = clients_gone_at(scene.situation().plan(), drain);
+    const Time promised = clients_gone_at(*scene.situation().model, drain);
     EXPECT_LE(last_expiry, promised) << format_duration(notice);
     EXPECT_GE(last_expiry, promised - 1s) << format_duration(notice);
   }

@@ -45,8 +45,8 @@ Finished gslbctl(const Command& arguments) {
 }
 
 Scene::Scene(const Layout& layout)
-    : catalog_(must(ctl::load_at_rest(write_world(folder_, layout))).snapshot.catalog) {
-  engine_.emplace(catalog_->plan, 1, now_);
+    : catalog_(must(ctl::load_at_rest(write_world(folder_, layout))).catalog) {
+  engine_.emplace(catalog_->model, 1, now_);
   pass(1s);
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "server/insight/situation.h"
+#include "server/steering/engine.h"
 #include "tests/support/process.h"
 #include "tests/support/temp_folder.h"
 
@@ -47,7 +48,7 @@ class Scene {
   void pass(Duration time);
 
   [[nodiscard]] Time now() const { return now_; }
-  [[nodiscard]] Situation situation() const { return Situation::observe(catalog_, *engine_, now_); }
+  [[nodiscard]] Situation situation() const { return {catalog_, engine_->state(now_)}; }
 
  private:
   void send(Event event);

@@ -6,6 +6,8 @@
 #include "base/check.h"
 #include "server/config/settings.h"
 #include "server/config/zone_loading.h"
+#include "server/model/geography.h"
+#include "server/steering/state.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace gslb;
@@ -17,16 +19,15 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (!settings) return 0;
   for (ZoneSettings& zone : settings->zones) zone.file.clear();
 
-  const Plan& plan = *settings->plan;
-  for (const Service& service : plan.services) {
-    CHECK(!service.endpoints.empty() && service.min_ttl <= service.ttl);
-    for (const Endpoint& endpoint : service.endpoints) {
-      CHECK(endpoint.region < plan.regions.size());
-      CHECK(endpoint.addresses.empty() == service.is_alias());
-      CHECK(endpoint.cname.empty() != service.is_alias());
+  const auto& model = settings->model;
+  const Catalog catalog{load_zones(*settings, diagnostics), model,
+                        *Atlas::compile(atlas_spec(*model))};
+  const SteeringState state = SteeringState::at_rest(model, Time());
+  for (const Service& service : model->services) {
+    for (const Family family : kFamilies) {
+      if (!service.pool->serves(family)) continue;
+      CHECK(state.table->decide(*catalog.atlas, service.id, family, {}).answer != nullptr);
     }
   }
-  const Catalog catalog(load_zones(*settings, diagnostics), settings->plan,
-                        *Atlas::compile(atlas_spec(plan)));
   return 0;
 }

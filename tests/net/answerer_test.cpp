@@ -44,7 +44,7 @@ TEST_F(Batches, KeepEachReplyWithItsQueryWhenOthersAreTurnedAway) {
                       encode_query({.name = kApp.name, .id = 6})}),
               ::testing::ElementsAre("none", "1 192.0.2.1", "2 NXDOMAIN", "none", "3 REFUSED",
                                      "4 NOERROR", "5 192.0.2.1", "6 truncated"));
-  EXPECT_EQ(orders.tally->sum().of(0, 0), 2);
+  EXPECT_EQ(orders.answers->of(orders.answers->model().services[0]), 2);
   EXPECT_EQ(traffic().drops(Drop::kMalformed), 2);
   EXPECT_EQ(traffic().slipped, 1);
   EXPECT_EQ(traffic().truncated, 0);

@@ -16,7 +16,7 @@ class LoneWorker : public PrivateNetworkTest {
   static std::shared_ptr<const Orders> app_orders(bool shed_load = true) {
     const std::shared_ptr<const Snapshot> snapshot = serve_app();
     return std::make_shared<Orders>(Orders{
-        snapshot, std::make_shared<AnswerTally>(snapshot->catalog->plan, 1), nullptr, shed_load});
+        snapshot, std::make_shared<AnswerCounts>(snapshot->catalog->model, 1), nullptr, shed_load});
   }
 
   void run_once() { uv_run(loop_.get(), UV_RUN_NOWAIT); }

@@ -26,6 +26,13 @@ class PoolFixture : public PrivateNetworkTest {
     });
   }
 
+  uint64_t answers_of(std::string_view service, std::string_view endpoint) const {
+    const AnswerCounts& counts = *pool_->answers();
+    const Pool& pool = *counts.model().find_service(service)->pool;
+    const auto found = std::ranges::find(pool.endpoints, endpoint, &Endpoint::name);
+    return counts.of(pool, static_cast<EndpointId>(found - pool.endpoints.begin()));
+  }
+
   Loop control_;
   Sockets sockets_;
   std::optional<WorkerPool> pool_;

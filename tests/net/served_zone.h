@@ -20,7 +20,8 @@ struct ServedName {
 };
 
 // The zone example.com, with a failover service for each name.
-std::shared_ptr<const Snapshot> serve_names(const std::vector<ServedName>& names);
+std::shared_ptr<const Snapshot> serve_names(const std::vector<ServedName>& names,
+                                            const Snapshot* earlier = nullptr);
 
 // The same with only kApp, at kAppAddress.
 std::shared_ptr<const Snapshot> serve_app();

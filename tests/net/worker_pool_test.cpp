@@ -77,16 +77,16 @@ TEST_F(Workers, NeverFreeASnapshotAndNorDoesControl) {
 TEST_F(Workers, KeepAnswerCountsByNameAcrossReloads) {
   const ServedEndpoint blue{"blue", "192.0.2.1"};
   const ServedEndpoint green{"green", "192.0.2.2"};
-  start({.workers = 2}, serve_names({{"app", {blue, green}}, {"gone", {blue}}}));
+  const auto first = serve_names({{"app", {blue, green}}, {"gone", {blue}}});
+  start({.workers = 2}, first);
   for (int i = 0; i < 3; ++i) ask("127.0.0.1", kApp);
   ask("127.0.0.1", {.name = "gone.example.com"});
 
-  pool_->publish(serve_names({{"new", {blue}}, {"app", {green, blue}}}));
+  pool_->publish(serve_names({{"new", {blue}}, {"app", {green, blue}}}, first.get()));
   ask("127.0.0.1", kApp);
-  const AnswerCounts counts = pool_->answers();
-  EXPECT_EQ(counts.of(0, 0), 0) << "new";
-  EXPECT_EQ(counts.of(1, 0), 1) << "app, green";
-  EXPECT_EQ(counts.of(1, 1), 3) << "app, blue";
+  EXPECT_EQ(answers_of("new.example.com", "blue"), 0);
+  EXPECT_EQ(answers_of("app.example.com", "green"), 1);
+  EXPECT_EQ(answers_of("app.example.com", "blue"), 3);
 }
 
 TEST_F(Workers, LoseNeitherAQueryNorACountWhileReloadsRace) {
@@ -99,21 +99,24 @@ TEST_F(Workers, LoseNeitherAQueryNorACountWhileReloadsRace) {
     finished = true;
   });
   uint64_t counted = 0;
-  while (!finished) {
-    pool_->publish(serve_app());
+  for (int round = 0; !finished; ++round) {
+    // Each needs other counters than the one before.
+    std::vector<ServedEndpoint> endpoints{{"blue", kAppAddress}};
+    if (round % 2 == 0) endpoints.push_back({"green", "192.0.2.2"});
+    pool_->publish(serve_names({{"app", endpoints}}));
     uv_run(control_.get(), UV_RUN_NOWAIT);
-    const uint64_t before = std::exchange(counted, pool_->answers().of(0, 0));
+    const uint64_t before = std::exchange(counted, answers_of("app.example.com", "blue"));
     ASSERT_GE(counted, before);
   }
   EXPECT_EQ(answered, kQueries);
-  EXPECT_EQ(pool_->answers().of(0, 0), kQueries);
+  EXPECT_EQ(answers_of("app.example.com", "blue"), kQueries);
 }
 
 TEST_F(Workers, SampleOneDecisionInN) {
   start({.workers = 1});
   std::vector<std::string> samples;
   pool_->sample_decisions(5, [&samples](const DecisionSample& sample) {
-    samples.push_back(sample.plan->services[sample.choice.service].name + " for " +
+    samples.push_back(sample.model->services[sample.choice.service].name + " for " +
                       sample.choice.client.subnet->to_string());
   });
   for (int i = 1; i <= 12; ++i) {

@@ -207,7 +207,7 @@ TEST(Lookup, NothingSteeredRidesInTheAdditionalSection) {
 
 TEST(Lookup, ASteeredCnameEndsTheAnswerForEveryType) {
   Service alias = alias_everywhere("alias.example.com");
-  alias.endpoints[kUs].cname = "host.example.com";
+  alias.pool.edit().endpoints[kUs].cname = "host.example.com";
   const Snapshot zone = example_zone("host A 192.0.2.1\nwww CNAME alias", {alias});
   for (const char* type : {"A", "AAAA", "MX", "CNAME", "ANY"}) {
     expect_replies(zone, {{"alias", type, "NOERROR aa | alias CNAME host | |"}});

@@ -13,7 +13,7 @@ class Rotation : public ::testing::Test {
     Service service = service_everywhere("app.example.com");
     service.address_hints = true;
     for (const char* address : {"192.0.2.4", "192.0.2.5"}) {
-      service.endpoints[kUs].addresses.push_back(*IpAddress::parse(address));
+      service.pool.edit().endpoints[kUs].addresses.push_back(*IpAddress::parse(address));
     }
     return signed_with({{{"example.com", numbered_lines("host A 198.51.100.{0}", 3) +
                                              numbered_lines("host AAAA 2001:db8::{0}", 2) +

@@ -16,7 +16,7 @@ class SigningAhead : public ::testing::Test {
  protected:
   void start(const Site& site) {
     snapshot_ = snapshot_of(site);
-    engine_.emplace(snapshot_.catalog->plan, /*seed=*/1, asker_.now);
+    engine_.emplace(snapshot_.catalog->model, /*seed=*/1, asker_.now);
     publish();
   }
 
@@ -69,15 +69,16 @@ class SigningAhead : public ::testing::Test {
 // Its first endpoint has the addresses 192.0.2.11 to 192.0.2.14.
 Site site_with_wide_endpoint() {
   Service service = service_everywhere("app.example.com");
-  service.policy = Policy::kFailover;
-  service.probe.emplace();
+  service.pool.edit().policy = Policy::kFailover;
+  service.pool.edit().probe.emplace();
   service.min_ttl = 5s;
   service.address_hints = true;
-  service.all_down = AllDown::kFallback;
-  service.fallback = {must(IpAddress::parse("198.51.100.1"))};
-  service.endpoints[0].addresses.clear();
+  service.pool.edit().all_down = AllDown::kFallback;
+  service.pool.edit().fallback = {must(IpAddress::parse("198.51.100.1")),
+                                  must(IpAddress::parse("2001:db8::99"))};
+  service.pool.edit().endpoints[0].addresses.clear();
   for (const char* address : {"192.0.2.14", "192.0.2.11", "192.0.2.12", "192.0.2.13"}) {
-    service.endpoints[0].addresses.push_back(must(IpAddress::parse(address)));
+    service.pool.edit().endpoints[0].addresses.push_back(must(IpAddress::parse(address)));
   }
   return signed_with({{{"example.com", "app HTTPS 1 . alpn=h2"}}, {service}});
 }

@@ -17,9 +17,12 @@ Service hinted_app() {
 
 Snapshot all_down(AllDown rule) {
   Service service = hinted_app();
-  service.probe.emplace();
-  service.all_down = rule;
-  service.fallback = {*IpAddress::parse("192.0.2.99")};
+  service.pool.edit().probe.emplace();
+  service.pool.edit().all_down = rule;
+  if (rule == AllDown::kFallback) {
+    service.pool.edit().fallback = {*IpAddress::parse("192.0.2.99"),
+                                    *IpAddress::parse("2001:db8::99")};
+  }
   return snapshot_of({.zones = {{"example.com", "www CNAME app\napp HTTPS 1 . alpn=h2"}},
                       .services = {service},
                       .probes_fail = true});
@@ -41,15 +44,16 @@ TEST(Steered, TheOutcomeTellsWhatWasChosenForWhom) {
 
 TEST(Steered, ATruncatedAnswerKeepsItsScopeAndIsNotCounted) {
   Service service = service_everywhere("app.example.com");
-  for (uint64_t i = 1; i <= 100; ++i) {
-    service.endpoints[kIndia].addresses.push_back(IpAddress::from_bits(Family::kIpv4, i << 32));
+  for (uint64_t i = 1; i <= 60; ++i) {
+    service.pool.edit().endpoints[kIndia].addresses.push_back(
+        IpAddress::from_bits(Family::kIpv6, i << 32));
   }
   const Snapshot zone = example_zone("", {service});
-  const Exchange cut = ask_for(zone, kMumbai, {service.name});
+  const Exchange cut = ask_for(zone, kMumbai, {service.name, "AAAA"});
   EXPECT_TRUE(cut.outcome.truncated);
   EXPECT_EQ(cut.scope, 14);
   EXPECT_FALSE(cut.outcome.steered);
-  EXPECT_EQ(ask_for(zone, kMumbai, {service.name}, kOverTcp).answer.size(), 101);
+  EXPECT_EQ(ask_for(zone, kMumbai, {service.name, "AAAA"}, kOverTcp).answer.size(), 61);
 }
 
 TEST(Steered, BeforeTheFirstTableOnlyStaticDataIsServed) {
@@ -91,8 +95,8 @@ TEST(AddressHints, FollowTheSteeringInOrderOfKey) {
 TEST(AddressHints, TakeTheLeastTtlAndTheLongestScope) {
   Service service = hinted_app();
   // With one candidate left, the IPv6 hint does not depend on the client.
-  service.endpoints[kUs].addresses.pop_back();
-  service.endpoints[kIndia].addresses.pop_back();
+  service.pool.edit().endpoints[kUs].addresses.pop_back();
+  service.pool.edit().endpoints[kIndia].addresses.pop_back();
   for (const auto& [written, want] : {std::pair(300, 30), std::pair(10, 10)}) {
     const Exchange reply = ask_for(
         example_zone(fmt::format("app {} HTTPS 1 .", written), {service}), kMumbai, kBindings);
@@ -104,7 +108,7 @@ TEST(AddressHints, TakeTheLeastTtlAndTheLongestScope) {
 
 TEST(AddressHints, AreLeftOutWhereThereIsNoAddressToGive) {
   Service service = hinted_app();
-  for (Endpoint& endpoint : service.endpoints) endpoint.addresses.pop_back();
+  for (Endpoint& endpoint : service.pool.edit().endpoints) endpoint.addresses.pop_back();
   EXPECT_EQ(ask(example_zone("app HTTPS 1 .", {service}), kBindings).summary(),
             "1 . ipv4hint=192.0.2.1");
   EXPECT_EQ(ask(all_down(AllDown::kServfail), kBindings).summary(), "1 . alpn=h2");
@@ -123,10 +127,10 @@ TEST(AddressHints, ThatAreLeftOutAreNotCalledMandatory) {
       {"ipv6hint=::1", "1 .", "1 . ipv4hint=192.0.2.1"},
   };
   Service failing = hinted_app();
-  failing.probe.emplace();
-  failing.all_down = AllDown::kServfail;
+  failing.pool.edit().probe.emplace();
+  failing.pool.edit().all_down = AllDown::kServfail;
   Service ipv4_only = hinted_app();
-  for (Endpoint& endpoint : ipv4_only.endpoints) endpoint.addresses.pop_back();
+  for (Endpoint& endpoint : ipv4_only.pool.edit().endpoints) endpoint.addresses.pop_back();
 
   for (const auto& c : cases) {
     const auto served = [&](const Service& service) {

@@ -14,10 +14,10 @@ std::string scoped(const Exchange& reply) {
 }
 
 Service with_network_rules(const std::map<std::string, RegionId>& rules) {
-  auto networks = std::make_shared<std::map<Prefix, GeoRule>>();
-  for (const auto& [prefix, region] : rules) (*networks)[*Prefix::parse(prefix)] = {{region}};
+  std::map<Prefix, GeoRule> networks;
+  for (const auto& [prefix, region] : rules) networks[*Prefix::parse(prefix)] = {{region}};
   Service service = service_everywhere(kApp.name);
-  service.geo.networks = networks;
+  service.pool.edit().geo.networks = make_rules(networks);
   return service;
 }
 
@@ -140,7 +140,7 @@ TEST(Subnet, TheScopeSurvivesWhateverLeadsToTheSteeredSet) {
 
 TEST(Subnet, AServiceThatIgnoresLocationHasScopeZero) {
   Service service = service_everywhere(kApp.name);
-  service.policy = Policy::kFailover;
+  service.pool.edit().policy = Policy::kFailover;
   const Snapshot zone = example_zone("", {service});
   EXPECT_EQ(scoped(ask_for(zone, "49.36.100.0/24", kApp)), "192.0.2.1 /0");
   EXPECT_EQ(scoped(ask_for(zone, "::ffff:49.36.100.0/120", kApp)), "192.0.2.1 /0");
@@ -148,7 +148,7 @@ TEST(Subnet, AServiceThatIgnoresLocationHasScopeZero) {
 
 TEST(Subnet, AFamilyThatOneRegionLacksExistsForItsClientsToo) {
   Service service = service_everywhere(kApp.name);
-  service.endpoints[kIndia].addresses.pop_back();
+  service.pool.edit().endpoints[kIndia].addresses.pop_back();
   const Snapshot zone = example_zone("", {service});
   EXPECT_EQ(scoped(ask_for(zone, "49.36.100.0/24", kApp)), "192.0.2.2 /14");
   EXPECT_EQ(scoped(ask_for(zone, "49.36.100.0/24", {kApp.name, "AAAA"})), "2001:db8::3 /14");

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "server/model/difference.h"
+#include "server/model/geography.h"
 #include "server/query/signatures.h"
 #include "server/steering/engine.h"
 #include "tests/geo_fixtures/geo_fixtures.h"
@@ -15,18 +17,18 @@ std::vector<Region> sample_regions() {
   return {{"us", {38.9, -77.4}}, {"in", {19.1, 72.9}}, {"eu", {53.3, -6.3}}};
 }
 
-std::shared_ptr<const Atlas> sample_atlas(const Plan& plan) {
+std::shared_ptr<const Atlas> sample_atlas(const Model& model) {
   const TemporaryGeoDatabase database({{"8.0.0.0/8", 40, -75, "US"},
                                        {"2600::/12", 40, -75, "US"},
                                        {"49.36.0.0/14", 19, 73, "IN"},
                                        {"2405:200::/29", 19, 73, "IN"},
                                        {"81.0.0.0/8", 52, 0, "GB"}});
-  AtlasSpec spec = atlas_spec(plan);
+  AtlasSpec spec = atlas_spec(model);
   spec.databases = {database.path()};
   return must(Atlas::compile(std::move(spec)));
 }
 
-ZoneSet zones_of(const Site& site) {
+ZoneSet zones_of(const Site& site, const Model& model) {
   Diagnostics diagnostics;
   ZoneSetBuilder builder(diagnostics);
   for (const ZoneLines& zone : site.zones) {
@@ -37,9 +39,7 @@ ZoneSet zones_of(const Site& site) {
     }
     add_record_lines(added, kApexLines + zone.lines);
   }
-  for (ServiceId id = 0; id < site.services.size(); ++id) {
-    builder.add_steered(steered_name(site.services[id], id, {}));
-  }
+  for (const Service& service : model.services) builder.add_steered(steered_name(service));
   ZoneSet zones = builder.finish();
   if (diagnostics.error_count() > 0) throw std::runtime_error(diagnostics.to_string());
   return zones;
@@ -60,18 +60,20 @@ void fail_probes_for_ten_seconds(Engine& engine) {
 Service service_everywhere(std::string name) {
   Service service{.name = std::move(name)};
   for (const Region& region : sample_regions()) {
-    const auto id = static_cast<RegionId>(service.endpoints.size());
-    service.endpoints.push_back({region.name,
-                                 id,
-                                 {must(IpAddress::parse(fmt::format("192.0.2.{}", id + 1))),
-                                  must(IpAddress::parse(fmt::format("2001:db8::{}", id + 1)))}});
+    const auto id = static_cast<RegionId>(service.pool->endpoints.size());
+    service.pool.edit().endpoints.push_back(
+        {region.name,
+         id,
+         1,
+         {must(IpAddress::parse(fmt::format("192.0.2.{}", id + 1))),
+          must(IpAddress::parse(fmt::format("2001:db8::{}", id + 1)))}});
   }
   return service;
 }
 
 Service alias_everywhere(std::string name) {
   Service service = service_everywhere(std::move(name));
-  for (Endpoint& endpoint : service.endpoints) {
+  for (Endpoint& endpoint : service.pool.edit().endpoints) {
     endpoint.addresses.clear();
     endpoint.cname = endpoint.name + ".example.net";
   }
@@ -79,11 +81,12 @@ Service alias_everywhere(std::string name) {
 }
 
 Snapshot snapshot_of(const Site& site) {
-  const auto plan = std::make_shared<const Plan>(Plan{sample_regions(), site.services});
-  auto catalog = std::make_shared<Catalog>(zones_of(site), plan, sample_atlas(*plan));
+  const auto model = must(Plan{.regions = sample_regions(), .services = site.services}.to_model());
+  auto catalog =
+      std::make_shared<Catalog>(Catalog{zones_of(site, *model), model, sample_atlas(*model)});
   catalog->nsid = site.nsid;
   catalog->cookie_secrets = site.cookie_secrets;
-  Engine engine(plan, /*seed=*/1, Time());
+  Engine engine(model, /*seed=*/1, Time());
   if (site.probes_fail) fail_probes_for_ten_seconds(engine);
   return {catalog, engine.table(),
           sign_ahead(catalog, engine.table().get(), nullptr, kSigningTime)};
@@ -119,7 +122,7 @@ Site sample_site() {
       .services = {service_everywhere("app.example.com"), service_everywhere("v4only.example.com"),
                    service_everywhere("*.geo.example.com"), alias_everywhere("alias.example.com")}};
   site.services[0].address_hints = true;
-  for (Endpoint& endpoint : site.services[1].endpoints) endpoint.addresses.pop_back();
+  for (Endpoint& endpoint : site.services[1].pool.edit().endpoints) endpoint.addresses.pop_back();
   return site;
 }
 

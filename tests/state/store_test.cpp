@@ -125,7 +125,7 @@ TEST_F(StoreTest, AFileRemovedFromUnderTheDaemonGetsItsDrainsBack) {
     const StateFolder locked = must(StateFolder::lock(folder_.path()));
     StateKeeper keeper(loop, locked);
     std::filesystem::remove(store_.path());
-    keeper.remember({});
+    keeper.remember(SteeringState::at_rest(Model::empty(), now_));
   }
   EXPECT_THAT(must(store_.drains()), ElementsAre(drain_));
 }

@@ -13,9 +13,13 @@ NodeState state_of(FleetRig& fleet, size_t observer, size_t observed) {
   return fleet.coordinator(observer).view(fleet.now()).nodes.at(observed).state;
 }
 
+Member first_member(const Rig& rig) {
+  return rig.engine().health().members(rig.engine().model().pool_of(0)).front();
+}
+
 void change_plan(FleetRig& fleet, size_t node, const Plan& plan) {
   fleet[node].reconfigure(plan);
-  fleet.coordinator(node).note_new_plan();
+  fleet.coordinator(node).note_new_model();
 }
 
 TEST(Votes, MoreThanTheShareTakeAnEndpointOutAndATieGoesToTheNode) {
@@ -92,11 +96,10 @@ TEST(Votes, ARealFailureIsActedOnAsSoonAsByOneServer) {
 
 TEST(Votes, AFlappingNodeAtMostDoublesTheOthersProbes) {
   Plan plan = four_regions();
-  plan.services[0].probe->timing = {.interval = 10s, .recheck = 100ms, .fall = 1000};
+  plan.services[0].pool.edit().probe->timing = {.interval = 10s, .recheck = 100ms, .fall = 1000};
   FleetRig fleet(plan);
   for (int flap = 0; flap < 100; ++flap) {
-    fleet[2].send(VotesChanged{
-        {{fleet[2].engine().health().members(0)[0].subject, {.up = 2, .wavering = flap % 2}}}});
+    fleet[2].send(VotesChanged{{{first_member(fleet[2]).target, {.up = 2, .wavering = flap % 2}}}});
     fleet.pass(1s);
   }
   EXPECT_GT(fleet[2].probes_of("127.1.0.1"), 12);
@@ -149,16 +152,16 @@ TEST(Votes, StandWhileANodeMovesToAnotherMember) {
 TEST(Votes, GoByServiceRegionAndAddressAndOnlyFromThoseThatProbe) {
   FleetRig fleet(four_regions());
   Plan renamed = four_regions();
-  renamed.services[0].endpoints[kIndia].name = "blue";
-  renamed.services[0].endpoints[kIndia].probe_address = Destination{"127.9.9.9", 0};
-  std::ranges::reverse(renamed.services[0].endpoints);
+  renamed.services[0].pool.edit().endpoints[kIndia].name = "blue";
+  renamed.services[0].pool.edit().endpoints[kIndia].probe_address = Destination{"127.9.9.9", 0};
+  std::ranges::reverse(renamed.services[0].pool.edit().endpoints);
   change_plan(fleet, 0, renamed);
   fleet[0].set("127.9.9.9", Behaviour::kRefuses);
   fleet.pass(10s);
   EXPECT_EQ(fleet[0].who(kMumbai), "blue");
 
   Plan moved = four_regions();
-  moved.services[0].endpoints[kIndia].addresses = {ip("127.7.7.7")};
+  moved.services[0].pool.edit().endpoints[kIndia].addresses = {ip("127.7.7.7")};
   change_plan(fleet, 1, moved);
   fleet.pass(1s);
   EXPECT_EQ(fleet.answers(), "europe india india") << "one against one is a tie";
@@ -171,7 +174,7 @@ TEST(Votes, CostNoWritesWhileNothingChangesAndLeaveNoRostersBehind) {
   EXPECT_EQ(fleet.revision(), before);
 
   Plan plan = four_regions();
-  plan.services[0].endpoints.pop_back();
+  plan.services[0].pool.edit().endpoints.pop_back();
   for (const size_t node : {0, 1, 2}) {
     change_plan(fleet, node, plan);
     fleet.pass(1s);
@@ -195,8 +198,7 @@ TEST(Votes, ARecordOfAnotherFormatIsShownAndNotCounted) {
   fleet.put("something/new", {"?"});
   fleet.pass(1s);
   EXPECT_EQ(state_of(fleet, 0, 3), NodeState::kUnreadable);
-  const EndpointHealth& health = fleet[0].engine().health();
-  EXPECT_EQ(health.votes(health.members(0)[0]), Tally{.up = 3});
+  EXPECT_EQ(fleet[0].engine().health().target(first_member(fleet[0])).votes(), Tally{.up = 3});
 }
 
 TEST(Votes, ANamesakeIsReportedAndNotFoughtWith) {

@@ -45,7 +45,7 @@ TEST(Geography, ScopeIsZeroWhenThereIsOnlyOneAnswer) {
 
 TEST(Geography, ChoosesEachFamilySeparately) {
   Plan plan = four_regions();
-  plan.services[0].endpoints[kIndia].addresses = {ip("127.1.0.1")};
+  plan.services[0].pool.edit().endpoints[kIndia].addresses = {ip("127.1.0.1")};
   const Rig rig(plan);
   EXPECT_EQ(rig.who(kMumbai, Family::kIpv4), "india");
   EXPECT_EQ(rig.who(kMumbai, Family::kIpv6), "europe");
@@ -53,9 +53,10 @@ TEST(Geography, ChoosesEachFamilySeparately) {
 
 TEST(GeoRules, TheMostSpecificWinsAndDistanceOrdersTheRest) {
   Plan plan = four_regions();
-  plan.services[0].geo = {.networks = rules<Prefix>({{net("80.128.0.0/16"), {{kIndia}}}}),
-                          .countries = rules<Country>({{*parse_country("DE"), {{kWest, kIndia}}}}),
-                          .continents = rules<Continent>({{Continent::kEurope, {{kEast}}}})};
+  plan.services[0].pool.edit().geo = {
+      .networks = make_rules<Prefix>({{net("80.128.0.0/16"), {{kIndia}}}}),
+      .countries = make_rules<Country>({{*parse_country("DE"), {{kWest, kIndia}}}}),
+      .continents = make_rules<Continent>({{Continent::kEurope, {{kEast}}}})};
   Rig rig(plan);
   EXPECT_EQ(rig.who("80.128.0.0/16"), "india");
   EXPECT_EQ(rig.who("80.129.0.0/16"), "west");
@@ -69,7 +70,7 @@ TEST(GeoRules, TheMostSpecificWinsAndDistanceOrdersTheRest) {
 
 TEST(GeoRules, APrivateNetworkFailsOverToTheNeighbourOfItsRegion) {
   Plan plan = four_regions();
-  plan.services[0].geo.networks = rules<Prefix>({{net("10.1.0.0/16"), {{kWest}}}});
+  plan.services[0].pool.edit().geo.networks = make_rules<Prefix>({{net("10.1.0.0/16"), {{kWest}}}});
   Rig rig(plan);
   EXPECT_EQ(rig.who("10.1.0.0/16"), "west");
   rig.kill(kWest);
@@ -80,9 +81,9 @@ TEST(GeoRules, AnotherServicesNetworkDoesNotHideOurWiderOne) {
   Plan plan = four_regions();
   plan.services.push_back(plan.services[0]);
   plan.services[1].name = "other.example.com";
-  plan.services[0].geo.networks =
-      rules<Prefix>({{net("10.0.0.0/8"), {{kWest}}}, {net("10.1.0.0/16"), {{kEurope}}}});
-  plan.services[1].geo.networks = rules<Prefix>({{net("10.2.3.0/24"), {{kEast}}}});
+  plan.services[0].pool.edit().geo.networks =
+      make_rules<Prefix>({{net("10.0.0.0/8"), {{kWest}}}, {net("10.1.0.0/16"), {{kEurope}}}});
+  plan.services[1].pool.edit().geo.networks = make_rules<Prefix>({{net("10.2.3.0/24"), {{kEast}}}});
   const Rig rig(plan);
   EXPECT_EQ(rig.who("10.2.3.0/24"), "west");
   EXPECT_EQ(rig.name_of(rig.ask("10.2.3.0/24", Family::kIpv4, 1), 1), "east");
@@ -90,14 +91,15 @@ TEST(GeoRules, AnotherServicesNetworkDoesNotHideOurWiderOne) {
 
 Plan germany_stays_in_europe() {
   Plan plan = with_feeds(four_regions());
-  plan.services[0].geo.countries = rules<Country>({{*parse_country("DE"), {{kEurope}, true}}});
+  plan.services[0].pool.edit().geo.countries =
+      make_rules<Country>({{*parse_country("DE"), {{kEurope}, true}}});
   return plan;
 }
 
 TEST(StrictRules, HoldUnderLoadFailureAndDrainWithEveryPolicy) {
   for (const Policy policy : {Policy::kNearest, Policy::kFailover, Policy::kWeighted}) {
     Plan plan = germany_stays_in_europe();
-    plan.services[0].policy = policy;
+    plan.services[0].pool.edit().policy = policy;
     Rig rig(plan);
     rig.keep_reporting({0.1, 3, 0.1, 0.1}, 30s);
     EXPECT_THAT(rig.shares(kBerlin), ElementsAre(Key("europe")));
@@ -111,8 +113,8 @@ TEST(StrictRules, HoldUnderLoadFailureAndDrainWithEveryPolicy) {
 
 TEST(StrictRules, KeepTheirClientsFromTheFallbackAddresses) {
   Plan plan = germany_stays_in_europe();
-  plan.services[0].all_down = AllDown::kFallback;
-  plan.services[0].fallback = {ip("127.9.9.9")};
+  plan.services[0].pool.edit().all_down = AllDown::kFallback;
+  plan.services[0].pool.edit().fallback = {ip("127.9.9.9"), ip("fd09::9")};
   Rig rig(plan);
   for (const RegionId region : {kIndia, kEurope, kEast, kWest}) rig.kill(region);
   EXPECT_EQ(rig.who(kBerlin), "europe");
@@ -122,7 +124,8 @@ TEST(StrictRules, KeepTheirClientsFromTheFallbackAddresses) {
 
 TEST(StrictRules, ConfineTheClientsOfANarrowerPreference) {
   Plan plan = germany_stays_in_europe();
-  plan.services[0].geo.networks = rules<Prefix>({{net("80.128.0.0/16"), {{kEast}}}});
+  plan.services[0].pool.edit().geo.networks =
+      make_rules<Prefix>({{net("80.128.0.0/16"), {{kEast}}}});
   EXPECT_EQ(Rig(plan).who("80.128.0.0/16"), "europe");
 }
 

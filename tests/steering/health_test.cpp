@@ -48,7 +48,7 @@ TEST(Failover, WithoutFeedsGoesToTheNextNearestAndComesStraightBack) {
 
 TEST(Health, ARegionDeadAtStartIsNeverServed) {
   const Rig rig(four_regions(), {"127.1.0.1"});
-  EXPECT_TRUE(rig.engine().health().monitor().all_probed());
+  EXPECT_TRUE(rig.engine().monitor().all_probed());
   EXPECT_EQ(rig.who(kMumbai), "europe");
   EXPECT_THAT(rig.said(Notice::Kind::kEndpointDown),
               ElementsAre("app.example.com in india (127.1.0.1) is down: connection refused"));
@@ -56,7 +56,7 @@ TEST(Health, ARegionDeadAtStartIsNeverServed) {
 
 TEST(Health, EachAddressIsJudgedOnItsOwn) {
   Plan plan = four_regions();
-  plan.services[0].endpoints[kIndia].addresses.push_back(ip("127.1.0.2"));
+  plan.services[0].pool.edit().endpoints[kIndia].addresses.push_back(ip("127.1.0.2"));
   const Rig rig(plan, {"127.1.0.1", "fd00::1"});
   EXPECT_THAT(rig.ask(kMumbai).answer->addresses, ElementsAre(ip("127.1.0.2")));
   EXPECT_EQ(rig.who(kMumbai, Family::kIpv6), "europe");
@@ -64,7 +64,7 @@ TEST(Health, EachAddressIsJudgedOnItsOwn) {
 
 TEST(Health, AProbeAddressStandsForTheWholeEndpoint) {
   Plan plan = four_regions();
-  plan.services[0].endpoints[kIndia].probe_address = Destination{"127.8.8.8", 8081};
+  plan.services[0].pool.edit().endpoints[kIndia].probe_address = Destination{"127.8.8.8", 8081};
   Rig rig(plan, {"127.8.8.8"});
   EXPECT_EQ(rig.who(kMumbai, Family::kIpv4), "europe");
   EXPECT_EQ(rig.who(kMumbai, Family::kIpv6), "europe");
@@ -93,8 +93,9 @@ TEST(AllDown, FollowsTheServicesChoice) {
   for (const auto& [rule, want] :
        {std::pair(AllDown::kServfail, "SERVFAIL"), std::pair(AllDown::kFallback, "fallback")}) {
     Plan plan = four_regions();
-    plan.services[0].all_down = rule;
-    if (rule == AllDown::kFallback) plan.services[0].fallback = {ip("127.9.9.9")};
+    plan.services[0].pool.edit().all_down = rule;
+    if (rule == AllDown::kFallback)
+      plan.services[0].pool.edit().fallback = {ip("127.9.9.9"), ip("fd09::9")};
     Rig rig(plan);
     EXPECT_EQ(rig.who(kMumbai), "india");
     kill_everything(rig);
@@ -130,8 +131,8 @@ TEST(Reconfiguring, KeepsHealthByIdentityAndNotByPosition) {
   Rig rig(four_regions());
   rig.kill(kIndia);
   Plan plan = four_regions();
-  std::ranges::reverse(plan.services[0].endpoints);
-  plan.services[0].probe->request.path = "/elsewhere";
+  std::ranges::reverse(plan.services[0].pool.edit().endpoints);
+  plan.services[0].pool.edit().probe->request.path = "/elsewhere";
   rig.reconfigure(plan);
   EXPECT_EQ(rig.who(kMumbai), "europe");
   EXPECT_EQ(rig.who("49.32.0.0/24", Family::kIpv6), "europe");
@@ -141,7 +142,7 @@ TEST(Reconfiguring, KeepsHealthByIdentityAndNotByPosition) {
 TEST(Reconfiguring, StopsProbingWhatWasRemovedAndProbesWhatIsNewBeforeServingIt) {
   Rig rig(four_regions());
   Plan plan = four_regions();
-  plan.services[0].endpoints[kIndia].addresses = {ip("127.1.0.2")};
+  plan.services[0].pool.edit().endpoints[kIndia].addresses = {ip("127.1.0.2")};
   rig.reconfigure(plan);
   const int probes = rig.probes_of("127.1.0.1");
   EXPECT_EQ(rig.who(kMumbai), "europe");
@@ -154,7 +155,7 @@ TEST(Restarting, KeepsAFlappingRegionHeldDownAndAHotOneShedding) {
   Rig before(with_feeds(four_regions()));
   before.keep_reporting({0.1, 1.5, 0.1, 0.1}, 10s);
   before.kill(kIndia);
-  const Rig after(with_feeds(four_regions()), {}, 2, before.engine().remember());
+  const Rig after(with_feeds(four_regions()), {}, 2, before.memory());
   EXPECT_EQ(after.shares(kMumbai).count("india"), 0U);
   EXPECT_LT(after.admit(kEurope), 0.7);
 }

@@ -117,7 +117,7 @@ TEST(Shedding, ARestartCallsAFeedStaleOnlyOnceItHasHadTimeToReport) {
   for (Region& region : plan.regions) region.load->interval = 1s;
   Rig before(plan);
   for (const RegionId region : {kIndia, kEurope, kEast, kWest}) before.report(region, 0.5);
-  EngineMemory memory = before.engine().remember();
+  EngineMemory memory = before.memory();
   for (auto& [name, load] : memory.loads) load.report->observed_at = load.heard_at -= 1min;
 
   Rig rig(plan, {}, 1, memory);
@@ -212,7 +212,7 @@ TEST(Ejection, NeedsEnoughRequestsAndConsecutiveBadReports) {
 
 TEST(Ejection, SaysOnceThatACounterIsMissingAndAgainIfItGoesLater) {
   Time now(1000h);
-  Engine engine(std::make_shared<const Plan>(with_ejection()), /*seed=*/1, now);
+  Engine engine(*with_ejection().to_model(), /*seed=*/1, now);
   const auto faults_after = [&](LoadReport report) {
     report.observed_at = now += 1s;
     std::vector<std::string> faults;
@@ -237,7 +237,7 @@ TEST(Ejection, NeverLeavesMoreThanItsShareOfTheRegionsOut) {
 
 TEST(Ejection, GivesWayWhenTheOtherRegionsDie) {
   Plan plan = with_ejection();
-  plan.services[0].all_down = AllDown::kServfail;
+  plan.services[0].pool.edit().all_down = AllDown::kServfail;
   Rig rig(plan);
   fail_requests(rig, {kIndia});
   for (const RegionId region : {kEurope, kEast, kWest}) rig.kill(region);

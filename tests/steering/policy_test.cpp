@@ -10,22 +10,23 @@ using ::testing::Key;
 
 Plan weighted(const std::vector<uint32_t>& weights) {
   Plan plan = four_regions();
-  plan.services[0].policy = Policy::kWeighted;
+  plan.services[0].pool.edit().policy = Policy::kWeighted;
   for (size_t id = 0; id < weights.size(); ++id)
-    plan.services[0].endpoints[id].weight = weights[id];
+    plan.services[0].pool.edit().endpoints[id].weight = weights[id];
   return plan;
 }
 
 Plan blue_and_green(uint32_t blue, uint32_t green) {
   Plan plan = four_regions();
-  plan.services[0].endpoints[kIndia] = endpoint_in(kIndia, "blue", {"127.2.0.1"}, blue);
-  plan.services[0].endpoints.push_back(endpoint_in(kIndia, "green", {"127.2.0.2"}, green));
+  plan.services[0].pool.edit().endpoints[kIndia] = endpoint_in(kIndia, "blue", {"127.2.0.1"}, blue);
+  plan.services[0].pool.edit().endpoints.push_back(
+      endpoint_in(kIndia, "green", {"127.2.0.2"}, green));
   return plan;
 }
 
 TEST(FailoverPolicy, TakesTheListedOrderForEveryone) {
   Plan plan = four_regions();
-  plan.services[0].policy = Policy::kFailover;
+  plan.services[0].pool.edit().policy = Policy::kFailover;
   Rig rig(plan);
   EXPECT_EQ(rig.who(kBoston), "india");
   EXPECT_EQ(rig.ask(kBoston).scope, 0);
@@ -89,7 +90,7 @@ TEST(EndpointsOfARegion, AStandbyTakesOverBeforeTrafficLeaves) {
 
 TEST(Aliases, AreProbedByName) {
   Plan plan = four_regions();
-  for (Endpoint& endpoint : plan.services[0].endpoints) {
+  for (Endpoint& endpoint : plan.services[0].pool.edit().endpoints) {
     endpoint.addresses.clear();
     endpoint.cname = endpoint.name + ".lb.example.net";
   }

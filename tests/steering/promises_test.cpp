@@ -36,7 +36,7 @@ class RandomWorld {
       const IpAddress address = address_within(any_block(), random_);
       const Decision decision = rig_.decide(client_at(resolver, address), family);
       const bool by_resolver = net("10.0.0.0/8").contains(address) &&
-                               !(service().geo.networks && kOffice.contains(address));
+                               !(service().pool->geo.networks && kOffice.contains(address));
       check_precedence(decision, family, by_resolver ? resolver : address);
       check_scope(decision, family, resolver, address);
       check_explanation(decision, rig_.explain(client_at(resolver, address), family).decision);
@@ -53,37 +53,39 @@ class RandomWorld {
   Plan random_plan() {
     Plan plan = random_.chance(0.7) ? with_feeds(four_regions()) : four_regions();
     Service& made = plan.services[0];
-    made.policy = static_cast<Policy>(random_.below(3));
-    made.all_down = static_cast<AllDown>(random_.below(3));
+    made.pool.edit().policy = static_cast<Policy>(random_.below(3));
+    made.pool.edit().all_down = static_cast<AllDown>(random_.below(3));
     made.min_ttl = 5s;
-    if (made.all_down == AllDown::kFallback) made.fallback = {ip("127.9.9.9"), ip("fd09::9")};
+    if (made.pool->all_down == AllDown::kFallback)
+      made.pool.edit().fallback = {ip("127.9.9.9"), ip("fd09::9")};
     for (uint64_t extra = random_.below(4); extra > 0; --extra) {
-      made.endpoints.push_back(
+      made.pool.edit().endpoints.push_back(
           endpoint_in(any_region(), fmt::format("extra{}", extra),
                       {fmt::format("127.2.{}.1", extra), fmt::format("127.2.{}.2", extra)}));
     }
-    for (Endpoint& endpoint : made.endpoints) endpoint.weight = random_.below(4);
+    for (Endpoint& endpoint : made.pool.edit().endpoints) endpoint.weight = random_.below(4);
     for (Region& region : plan.regions) region.capacity = random_.between(1, 5);
     if (random_.chance(0.5)) {
       fence_ = {any_region(), any_region()};
-      made.geo.countries = rules<Country>({{*parse_country("DE"), {fence_, true}}});
+      made.pool.edit().geo.countries =
+          make_rules<Country>({{*parse_country("DE"), {fence_, true}}});
     }
     if (random_.chance(0.5)) {
-      made.geo.networks =
-          rules<Prefix>({{kOffice, {{any_region()}}}, {net("80.128.0.0/13"), {{any_region()}}}});
+      made.pool.edit().geo.networks = make_rules<Prefix>(
+          {{kOffice, {{any_region()}}}, {net("80.128.0.0/13"), {{any_region()}}}});
     }
     return plan;
   }
 
   void disturb() {
     const double trouble = random_.unit();
-    for (const Endpoint& endpoint : service().endpoints) {
+    for (const Endpoint& endpoint : service().pool->endpoints) {
       for (const IpAddress& address : endpoint.addresses) {
         if (random_.chance(0.2)) rig_.set(address.to_string(), Behaviour::kRefuses);
       }
     }
     rig_.pass(6s);
-    for (const Endpoint& endpoint : service().endpoints) {
+    for (const Endpoint& endpoint : service().pool->endpoints) {
       for (const IpAddress& address : endpoint.addresses) {
         const bool dead = random_.chance(trouble);
         if (dead) dead_.insert(address);
@@ -110,7 +112,7 @@ class RandomWorld {
 
   void check_precedence(const Decision& decision, Family family, const IpAddress& located) const {
     std::vector<const Endpoint*> allowed;
-    for (const Endpoint& endpoint : service().endpoints) {
+    for (const Endpoint& endpoint : service().pool->endpoints) {
       if (endpoint.serves(family)) allowed.push_back(&endpoint);
     }
     const auto narrow = [&](auto unwanted) {
@@ -124,18 +126,18 @@ class RandomWorld {
     const bool any_up = narrow([&](auto* one) { return living(*one, family).empty(); });
 
     EXPECT_EQ(decision.ttl, any_up ? 30U : 5U);
-    if (!any_up && service().all_down == AllDown::kServfail) {
+    if (!any_up && service().pool->all_down == AllDown::kServfail) {
       EXPECT_EQ(rig_.name_of(decision), "SERVFAIL");
       return;
     }
     ASSERT_NE(decision.answer, nullptr);
     ASSERT_FALSE(decision.answer->addresses.empty());
     EXPECT_EQ(decision.answer->addresses.front().family(), family);
-    if (!any_up && service().all_down == AllDown::kFallback && !fenced) {
+    if (!any_up && service().pool->all_down == AllDown::kFallback && !fenced) {
       EXPECT_EQ(rig_.name_of(decision), "fallback");
       return;
     }
-    const Endpoint& chosen = service().endpoints.at(decision.answer->endpoint);
+    const Endpoint& chosen = service().pool->endpoints.at(decision.answer->endpoint);
     EXPECT_EQ(std::ranges::count(allowed, &chosen), 1) << chosen.name;
     EXPECT_TRUE(!any_up || decision.answer->addresses == living(chosen, family));
   }

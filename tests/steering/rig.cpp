@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "server/model/geography.h"
 #include "tests/geo_fixtures/geo_fixtures.h"
+#include "tests/support/must.h"
 
 namespace gslb::test {
 namespace {
@@ -33,10 +35,10 @@ Plan four_regions() {
                         {"europe", {50.1, 8.7}},
                         {"east", {38.9, -77.4}},
                         {"west", {37.4, -122.0}}}};
-  Service service{.name = "app.example.com", .probe = ProbeSettings{}};
-  service.probe->request.host = service.name;
+  Service service{.name = "app.example.com", .pool = Pool{.probe = ProbeSettings{}}};
+  service.pool.edit().probe->request.host = service.name;
   for (const RegionId id : {kIndia, kEurope, kEast, kWest}) {
-    service.endpoints.push_back(endpoint_in(
+    service.pool.edit().endpoints.push_back(endpoint_in(
         id, plan.regions[id].name, {fmt::format("127.1.{}.1", id), fmt::format("fd00:{}::1", id)}));
   }
   plan.services.push_back(service);
@@ -48,8 +50,9 @@ Plan with_feeds(Plan plan) {
   return plan;
 }
 
-Rig::Rig(Plan plan, const std::vector<std::string>& failing, uint64_t seed, EngineMemory memory)
-    : engine_(std::make_shared<Plan>(std::move(plan)), seed, now_, std::move(memory)) {
+Rig::Rig(const Plan& plan, const std::vector<std::string>& failing, uint64_t seed,
+         EngineMemory memory)
+    : engine_(must(plan.to_model()), seed, now_, std::move(memory)) {
   for (const std::string& host : failing) set(host, Behaviour::kRefuses);
   compile_atlas();
   pass(2 * kRoundTrip);
@@ -62,9 +65,9 @@ void Rig::compile_atlas() {
                                               {kParis, 48.9, 2.4, "FR"},
                                               {kBoston, 42.4, -71.1, "US"},
                                               {kMumbai6, 19.1, 72.9, "IN"}});
-  AtlasSpec spec = atlas_spec(engine_.plan());
+  AtlasSpec spec = atlas_spec(engine_.model());
   spec.databases = {database.path()};
-  atlas_ = *Atlas::compile(spec);
+  atlas_ = Atlas::with_views(*Atlas::compile(spec), atlas_views(engine_.model(), spec));
 }
 
 void Rig::send(Event event) {
@@ -103,14 +106,14 @@ void Rig::pass(Duration time) {
   now_ = end;
 }
 
-void Rig::reconfigure(Plan plan) {
-  send(PlanChanged{std::make_shared<Plan>(std::move(plan))});
+void Rig::reconfigure(const Plan& plan) {
+  send(ModelChanged{must(engine_.model().apply(plan.changes_from(engine_.model())))});
   compile_atlas();
 }
 
 void Rig::set(RegionId region, Behaviour behaviour) {
-  for (const Service& service : engine_.plan().services) {
-    for (const Endpoint& endpoint : service.endpoints) {
+  for (const Service& service : engine_.model().services) {
+    for (const Endpoint& endpoint : service.pool->endpoints) {
       if (endpoint.region != region) continue;
       for (const IpAddress& address : endpoint.addresses) set(address.to_string(), behaviour);
     }
@@ -129,10 +132,10 @@ void Rig::revive(RegionId region) {
 
 void Rig::wait_for_region(RegionId region, bool down) {
   const Time limit = now_ + 5min;
-  for (ServiceId id = 0; id < engine_.plan().services.size(); ++id) {
-    for (const Member& member : engine_.health().members(id)) {
-      if (engine_.plan().services[id].endpoints[member.endpoint].region != region) continue;
-      while (engine_.health().status(member).breaker.down() != down) {
+  for (const Pool& pool : engine_.model().pools) {
+    for (const Member& member : engine_.health().members(pool)) {
+      if (pool.endpoints[member.endpoint].region != region) continue;
+      while (engine_.health().target(member).status.breaker.down() != down) {
         CHECK(now_ < limit);
         pass(100ms);
       }
@@ -141,7 +144,7 @@ void Rig::wait_for_region(RegionId region, bool down) {
 }
 
 void Rig::report(RegionId region, double utilization, std::optional<RequestCounts> counts) {
-  send(FeedRead{engine_.plan().regions[region].name,
+  send(FeedRead{engine_.model().regions[region].name,
                 LoadReport{utilization, "utilization", now_, counts}});
 }
 
@@ -175,7 +178,7 @@ Decision Rig::ask(std::string_view block, Family family, ServiceId service) cons
 std::string Rig::name_of(const Decision& decision, ServiceId service) const {
   if (decision.answer == nullptr) return "SERVFAIL";
   if (decision.answer->endpoint == SteeredAnswer::kFallback) return "fallback";
-  return engine_.plan().services[service].endpoints[decision.answer->endpoint].name;
+  return engine_.model().services[service].pool->endpoints[decision.answer->endpoint].name;
 }
 
 std::vector<std::string> Rig::placements(std::string_view block, ServiceId service) const {

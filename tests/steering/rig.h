@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "server/model/difference.h"
 #include "server/steering/engine.h"
 #include "server/steering/trace.h"
 
@@ -35,23 +36,18 @@ Plan with_feeds(Plan plan);
 Endpoint endpoint_in(RegionId region, std::string name, const std::vector<std::string>& addresses,
                      uint32_t weight = 1);
 
-template <typename Key>
-RulesBy<Key> rules(std::map<Key, GeoRule> given) {
-  return std::make_shared<const std::map<Key, GeoRule>>(std::move(given));
-}
-
 enum class Behaviour { kPasses, kRefuses, kHangs };
 
 // The real Engine on a virtual clock, with probes answered from a script.
 class Rig {
  public:
   // Runs the first round of probes. `failing` hosts refuse from the start.
-  explicit Rig(Plan plan, const std::vector<std::string>& failing = {}, uint64_t seed = 1,
+  explicit Rig(const Plan& plan, const std::vector<std::string>& failing = {}, uint64_t seed = 1,
                EngineMemory memory = {});
 
   void send(Event event);
   void pass(Duration time);
-  void reconfigure(Plan plan);
+  void reconfigure(const Plan& plan);
 
   void set(const std::string& host, Behaviour behaviour) { behaviours_[host] = behaviour; }
   void set(RegionId region, Behaviour behaviour);
@@ -84,6 +80,7 @@ class Rig {
 
   [[nodiscard]] Time now() const { return now_; }
   [[nodiscard]] const Engine& engine() const { return engine_; }
+  [[nodiscard]] EngineMemory memory() const { return engine_.state(now_).remember(); }
   [[nodiscard]] double admit(RegionId id) const { return engine_.loads()[id].admission.admit; }
   [[nodiscard]] std::vector<std::string> said(Notice::Kind kind) const;
   [[nodiscard]] int probes_of(const std::string& host) { return probe_counts_[host]; }

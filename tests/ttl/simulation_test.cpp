@@ -49,7 +49,7 @@ Scenario two_regions(std::string_view keys) {
 // The same, with nowhere else to go.
 Outcome without_failover(std::string_view keys) {
   Scenario scenario = two_regions(keys);
-  scenario.plan.services[0].endpoints.pop_back();
+  scenario.plan.services[0].pool.edit().endpoints.pop_back();
   return simulate(scenario);
 }
 
@@ -77,7 +77,7 @@ double largest_gap_to_model(const Conditions& conditions) {
   Service& service = scenario.plan.services[0];
   service.ttl = conditions.ttl;
   service.min_ttl = std::min(conditions.min_ttl, conditions.ttl);
-  service.probe->timing = conditions.probe;
+  service.pool.edit().probe->timing = conditions.probe;
   scenario.populations[0].clients = conditions.clients;
   const auto kind = conditions.failure == Failure::kRefused ? Incident::Kind::kRefuse
                     : conditions.failure == Failure::kDrain ? Incident::Kind::kDrain

@@ -20,7 +20,7 @@ void add_glue(const Situation& situation, const Zone& zone, NameView server, Jso
   if (!name.view().is_within(zone.origin())) return;
   Json& records = delegation["records"];
   const size_t before = records.size();
-  for (const Zone* holder : {&zone, situation.snapshot.catalog->zones.find(name)}) {
+  for (const Zone* holder : {&zone, situation.catalog->zones.find(name)}) {
     const auto node = holder->find(name);
     if (!node || records.size() > before) continue;
     for (const Family family : kFamilies) {
@@ -111,7 +111,7 @@ int run_delegation(Session& session) {
 
   const auto situation = load_at_rest(session.config_path());
   if (!situation) return session.fail(situation.error());
-  const auto zone = find_served_zone(situation->snapshot.catalog->zones, *origin);
+  const auto zone = find_served_zone(situation->catalog->zones, *origin);
   if (!zone) return session.fail(zone.error());
 
   Json delegation = describe_delegation(*situation, **zone);

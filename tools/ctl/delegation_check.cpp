@@ -34,9 +34,9 @@ class DelegationCheck {
     if (resolves) compare(RecordType::kNs, "failed");
     if (resolves || ask_servers) check_nameservers(ask_servers);
     if (!resolves) return std::move(findings_);
-    for (const Service& service : situation_.plan().services) {
+    for (const Service& service : situation_.model->services) {
       const Name name = *Name::parse(service.name);
-      if (situation_.snapshot.catalog->zones.find(name) != &zone_) continue;
+      if (situation_.catalog->zones.find(name) != &zone_) continue;
       check_service(name, service);
       break;
     }
@@ -53,7 +53,7 @@ class DelegationCheck {
   }
 
   [[nodiscard]] Answers configured(NameView name, RecordType type) const {
-    auto found = answers_in(ask_responder(situation_.snapshot, name, type), type);
+    auto found = answers_in(ask_responder(situation_.snapshot(), name, type), type);
     return found ? *std::move(found) : Answers();
   }
 
@@ -218,11 +218,11 @@ class DelegationCheck {
   }
 
   void check_service(NameView name, const Service& service) {
-    const Family family = service.serves(Family::kIpv4) ? Family::kIpv4 : Family::kIpv6;
-    const RecordType type = service.is_alias() ? RecordType::kCname : address_type(family);
+    const Family family = service.pool->serves(Family::kIpv4) ? Family::kIpv4 : Family::kIpv6;
+    const RecordType type = service.pool->is_alias() ? RecordType::kCname : address_type(family);
     std::set<std::string> known;
-    for (const IpAddress& address : service.fallback) known.insert(address.to_string());
-    for (const Endpoint& endpoint : service.endpoints) {
+    for (const IpAddress& address : service.pool->fallback) known.insert(address.to_string());
+    for (const Endpoint& endpoint : service.pool->endpoints) {
       known.insert(endpoint.cname + ".");
       for (const IpAddress& address : endpoint.addresses) known.insert(address.to_string());
     }

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/token_file.h"
 #include "server/config/settings.h"
+#include "server/config/state_dir.h"
 
 namespace gslb::ctl {
 namespace {
@@ -85,8 +86,9 @@ Result<ServerAccess> access_from_config(const std::string& path) {
   if (address.ip.is_unspecified())
     address.ip = *IpAddress::parse(address.ip.is_v4() ? "127.0.0.1" : "::1");
   const auto& tls = settings->admin->tls;
-  ServerAccess access{.url = (tls ? "https://" : "http://") + address.to_string(),
-                      .token = read_token(settings->state_dir + "/" + kAdminTokenFile)};
+  ServerAccess access{
+      .url = (tls ? "https://" : "http://") + address.to_string(),
+      .token = read_token(token_folder(path, settings->state_dir) + "/" + kAdminTokenFile)};
   if (!tls) return access;
 
   // The server's own certificate is the one to trust.

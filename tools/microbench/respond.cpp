@@ -4,6 +4,8 @@
 #include <set>
 
 #include "base/random.h"
+#include "server/model/difference.h"
+#include "server/model/geography.h"
 #include "server/query/responder.h"
 #include "server/query/signatures.h"
 #include "server/steering/engine.h"
@@ -34,17 +36,18 @@ Plan make_plan(size_t services, RegionId regions, Random& random) {
   std::vector<Endpoint> endpoints;
   for (RegionId id = 0; id < regions; ++id) {
     plan.regions.push_back(make_region(id, random));
-    endpoints.push_back(
-        {plan.regions.back().name, id, {*IpAddress::parse(fmt::format("192.0.2.{}", id))}});
+    endpoints.push_back({.name = plan.regions.back().name,
+                         .region = id,
+                         .addresses = {*IpAddress::parse(fmt::format("192.0.2.{}", id))}});
   }
   for (size_t id = 0; id < services; ++id) {
     plan.services.push_back(
-        {.name = fmt::format("app{}.gslb.example.com", id), .endpoints = endpoints});
+        {.name = fmt::format("app{}.gslb.example.com", id), .pool = Pool{.endpoints = endpoints}});
   }
   return plan;
 }
 
-ZoneSet make_zones(const Plan& plan, bool is_signed) {
+ZoneSet make_zones(const Model& model, bool is_signed) {
   Diagnostics diagnostics;
   ZoneSetBuilder zones(diagnostics);
   const Nameserver nameserver{*Name::parse("ns1.example.com")};
@@ -56,9 +59,7 @@ ZoneSet make_zones(const Plan& plan, bool is_signed) {
         std::make_shared<KeySchedule>(*KeySchedule::make({&key, 1}, Time(), diagnostics)));
   }
   add_generated_records(zone, {&nameserver, 1});
-  for (ServiceId id = 0; id < plan.services.size(); ++id) {
-    zones.add_steered(steered_name(plan.services[id], id, {}));
-  }
+  for (const Service& service : model.services) zones.add_steered(steered_name(service));
   return zones.finish();
 }
 
@@ -95,7 +96,7 @@ std::vector<QueryBytes> make_queries(const Catalog& catalog, bool sets_do, Rando
     const IpAddress subnet = IpAddress::from_bits(Family::kIpv4, random.next()).masked(24);
     if (catalog.atlas->nearest(subnet).area->ranking.empty() || !used.insert(subnet).second)
       continue;
-    const std::vector<Service>& services = catalog.plan->services;
+    const IdTable<Service>& services = catalog.model->services;
     queries.push_back(make_query(services[random.below(services.size())], subnet, sets_do));
   }
   return queries;
@@ -110,14 +111,15 @@ struct Workload {
 Result<Workload> make_workload(size_t services, size_t regions, bool is_signed,
                                const std::string& geo_database) {
   Random random(1);
-  const auto plan = std::make_shared<const Plan>(make_plan(services, regions, random));
-  AtlasSpec spec = atlas_spec(*plan);
+  const auto model = *make_plan(services, regions, random).to_model();
+  AtlasSpec spec = atlas_spec(*model);
   spec.databases = {geo_database};
   const auto atlas = Atlas::compile(std::move(spec));
   if (!atlas) return atlas.error();
 
-  const auto catalog = std::make_shared<const Catalog>(make_zones(*plan, is_signed), plan, *atlas);
-  Workload workload{{catalog, Engine(plan, /*seed=*/1, Time()).table(),
+  const auto catalog =
+      std::make_shared<const Catalog>(Catalog{make_zones(*model, is_signed), model, *atlas});
+  Workload workload{{catalog, Engine(model, /*seed=*/1, Time()).table(),
                      sign_ahead(catalog, nullptr, nullptr, Time())},
                     make_queries(*catalog, is_signed, random)};
   if (workload.queries.size() < kSubnets)

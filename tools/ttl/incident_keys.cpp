@@ -69,7 +69,7 @@ class IncidentReader {
         service.parse([&](std::string_view name) { return service_named(plan, name); });
 
     if (region && incident_.service &&
-        std::ranges::count(plan.services[*incident_.service].endpoints, *region,
+        std::ranges::count(plan.services[*incident_.service].pool->endpoints, *region,
                            &Endpoint::region) == 0) {
       service.error("has no endpoint in " + plan.regions[*region].name);
     }

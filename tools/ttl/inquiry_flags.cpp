@@ -42,7 +42,7 @@ Result<ServiceId> service_behind(const Plan& plan, std::string_view name,
   const auto names = follow_aliases();
   if (!names) return failure("{} ({})", itself.error().message, names.error().message);
   for (const std::string& alias : *names) {
-    if (const auto id = plan.find_service(alias)) return *id;
+    if (Result<ServiceId> id = service_named(plan, alias)) return id;
   }
   if (names->size() == 1) return itself;
   return failure("the configuration has no service among {}", join(*names, " -> "));
@@ -71,14 +71,14 @@ void adopt_service(const Service& service, Flags& flags, Inquiry& inquiry) {
   conditions.ttl = service.ttl;
   // One that merely defaults to the TTL must follow a TTL that is given or solved for.
   if (service.min_ttl < service.ttl) conditions.min_ttl = service.min_ttl;
-  if (service.probe) conditions.probe = service.probe->timing;
+  if (service.pool->probe) conditions.probe = service.pool->probe->timing;
 
-  if (!service.probe && conditions.failure != Failure::kDrain && !flags.has("--interval")) {
+  if (!service.pool->probe && conditions.failure != Failure::kDrain && !flags.has("--interval")) {
     flags.refuse("--service", service.name +
                                   " has no probe, so no failure would ever be noticed; try one "
                                   "with --interval, or use --failure drain");
   }
-  if (service.endpoints.size() == 1 && service.all_down != AllDown::kFallback) {
+  if (service.pool->endpoints.size() == 1 && service.pool->all_down != AllDown::kFallback) {
     flags.refuse("--service",
                  service.name + " has one endpoint, so there is nowhere to fail over to");
   }
@@ -158,10 +158,10 @@ Inquiry read_inquiry(Flags& flags, Diagnostics& diagnostics, const FollowAliases
   conditions.failure = flags.parse("--failure", parse_failure).value_or(conditions.failure);
   const std::optional<Settings> settings = read_configuration(flags, diagnostics);
   const auto service =
-      settings ? choose_service(flags, *settings->plan, follow_aliases) : std::nullopt;
+      settings ? choose_service(flags, Plan::of(*settings->model), follow_aliases) : std::nullopt;
   if (settings && settings->fleet) conditions.publication = kFleetDelay;
   if (service) adopt_service(*service, flags, inquiry);
-  read_probe_flags(flags, service && service->probe, conditions.probe);
+  read_probe_flags(flags, service && service->pool->probe, conditions.probe);
   read_timing_flags(flags, conditions);
 
   if (const auto entries = flags.integer("--caches", 1, 1'000'000'000)) {

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "base/result.h"
-#include "server/steering/plan.h"
+#include "server/model/difference.h"
 
 // Finds what the user named in the plan, or says what they may have meant.
 namespace gslb::ttl {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "base/owner.h"
-#include "server/steering/typed_names.h"
+#include "server/model/names.h"
 
 namespace gslb::ttl {
 namespace {

@@ -164,7 +164,7 @@ std::optional<Scenario> read_scenario(const std::string& path, Diagnostics& diag
       for (const auto* key : {"regions", "feeds", "populations", "events"}) fields[key];
       return;
     }
-    scenario.plan = *settings->plan;
+    scenario.plan = Plan::of(*settings->model);
     read_world(fields, scenario);
     if (root.error_count() > 0) return;
     check_capacity(fields, scenario);

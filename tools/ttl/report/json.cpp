@@ -73,7 +73,7 @@ Json inputs_json(const Run& run) {
   Json json{{"duration_s", span_of(run.scenario.duration)}};
   for (const auto& [id, rate] : run.request_rates()) {
     const Service& service = run.scenario.plan.services[id];
-    const ProbeTiming* probe = service.probe ? &service.probe->timing : nullptr;
+    const ProbeTiming* probe = service.pool->probe ? &service.pool->probe->timing : nullptr;
     Json& entry = json["services"][service.name];
     entry = service_json(service.ttl, service.min_ttl, probe, rate);
     if (probe != nullptr) entry["probe"]["rise"] = probe->rise;

@@ -21,7 +21,7 @@ Caches::Caches(const Scenario& scenario, const Atlas& atlas, const SteeringTable
 
 void Caches::add_population(size_t id, const SteeringTable& table) {
   const Population& population = scenario_.populations[id];
-  const bool has_ipv4 = scenario_.plan.services[population.service].serves(Family::kIpv4);
+  const bool has_ipv4 = scenario_.plan.services[population.service].pool->serves(Family::kIpv4);
   uint32_t cache = 0;
   for (const ClientClass& clients : population.clients) {
     const double count = std::max(1.0, std::round(clients.share * population.caches));
@@ -62,7 +62,7 @@ Duration Caches::ask(Stream& stream, const SteeringTable& table) const {
     stream.resolved = static_cast<RegionId>(scenario_.plan.regions.size());
   } else {
     const Service& service = scenario_.plan.services[group.service];
-    stream.resolved = service.endpoints[decision.answer->endpoint].region;
+    stream.resolved = service.pool->endpoints[decision.answer->endpoint].region;
   }
   return std::max<Duration>(std::chrono::seconds(decision.ttl), group.clients->resolver_floor);
 }

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "server/model/difference.h"
 #include "server/steering/notice.h"
-#include "server/steering/plan.h"
 
 namespace gslb::ttl {
 

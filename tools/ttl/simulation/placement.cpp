@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/hash.h"
+#include "server/model/geography.h"
 
 namespace gslb::ttl {
 namespace {
@@ -44,21 +45,28 @@ GeoRule ranking_for(const Population& population, const GeoRule* preferred, cons
 }  // namespace
 
 Placement place_populations(const Scenario& scenario) {
-  auto networks = std::make_shared<std::map<Prefix, GeoRule>>();
+  std::vector<std::map<Prefix, GeoRule>> by_service(scenario.plan.services.size());
   for (size_t id = 0; id < scenario.populations.size(); ++id) {
     const Population& population = scenario.populations[id];
     const MatchedRules rules =
-        rules_for(population, scenario.plan.services[population.service].geo);
+        rules_for(population, scenario.plan.services[population.service].pool->geo);
     // The inner rule orders the regions, and the one around it confines.
     const IpAddress block = address_of(id, 0);
-    (*networks)[{block, kPopulationLength + 1}] =
+    std::map<Prefix, GeoRule>& networks = by_service[population.service];
+    networks[{block, kPopulationLength + 1}] =
         ranking_for(population, rules.preferred, scenario.plan);
-    if (rules.fence != nullptr) (*networks)[{block, kPopulationLength}] = *rules.fence;
+    if (rules.fence != nullptr) networks[{block, kPopulationLength}] = *rules.fence;
   }
 
-  auto plan = std::make_shared<Plan>(scenario.plan);
-  for (Service& service : plan->services) service.geo = {.networks = networks};
-  return {plan, *Atlas::compile(atlas_spec(*plan))};
+  // Each service has rules of its own now, and so a pool of its own.
+  Plan plan = scenario.plan;
+  plan.pools.clear();
+  for (size_t id = 0; id < plan.services.size(); ++id) {
+    plan.services[id].pool_name.clear();
+    plan.services[id].pool.edit().geo = {.networks = make_rules(std::move(by_service[id]))};
+  }
+  const std::shared_ptr<const Model> model = *plan.to_model();
+  return {model, *Atlas::compile(atlas_spec(*model))};
 }
 
 Client client_of(size_t population, uint32_t cache, uint64_t seed) {

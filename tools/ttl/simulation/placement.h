@@ -10,7 +10,7 @@
 namespace gslb::ttl {
 
 struct Placement {
-  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<const Model> model;
   std::shared_ptr<const Atlas> atlas;
 };
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "server/steering/plan.h"
+#include "server/model/difference.h"
 #include "tools/ttl/model/clients.h"
 
 // The world in which a plan is put to the test. Times count from the start of the run.

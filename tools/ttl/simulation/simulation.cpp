@@ -44,7 +44,7 @@ class Simulation {
   explicit Simulation(const Scenario& scenario)
       : scenario_(scenario),
         placement_(place_populations(scenario)),
-        engine_(placement_.plan, scenario.seed, kStart),
+        engine_(placement_.model, scenario.seed, kStart),
         world_(scenario),
         recorder_(scenario),
         random_(scenario.seed ^ stable_hash("feeds")),
@@ -128,9 +128,9 @@ class Simulation {
 
   void find_probe_targets() {
     for (ServiceId id = 0; id < scenario_.plan.services.size(); ++id) {
-      for (const Member& member : engine_.health().members(id)) {
-        const RegionId region = scenario_.plan.services[id].endpoints[member.endpoint].region;
-        probe_targets_.try_emplace(member.check, region, id);
+      for (const Member& member : engine_.health().members(engine_.model().pool_of(id))) {
+        const RegionId region = scenario_.plan.services[id].pool->endpoints[member.endpoint].region;
+        probe_targets_.try_emplace(engine_.health().target(member).check, region, id);
       }
     }
   }

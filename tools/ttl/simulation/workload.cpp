@@ -32,9 +32,9 @@ double answers_a_second(const Scenario& scenario) {
 double engine_events_a_second(const Plan& plan) {
   double events = 0;
   for (const Service& service : plan.services) {
-    if (!service.probe) continue;
-    events +=
-        static_cast<double>(service.endpoints.size()) / to_seconds(service.probe->timing.interval);
+    if (!service.pool->probe) continue;
+    events += static_cast<double>(service.pool->endpoints.size()) /
+              to_seconds(service.pool->probe->timing.interval);
   }
   for (const Region& region : plan.regions) {
     if (region.load) events += 1 / to_seconds(region.load->interval);

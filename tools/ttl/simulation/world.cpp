@@ -14,7 +14,7 @@ World::World(const Scenario& scenario) : scenario_(scenario) {
   std::set<std::pair<ServiceId, RegionId>> used;
   for (const Population& population : scenario.populations) {
     rates_.push_back(population.rate);
-    for (const Endpoint& endpoint : scenario.plan.services[population.service].endpoints) {
+    for (const Endpoint& endpoint : scenario.plan.services[population.service].pool->endpoints) {
       used.emplace(population.service, endpoint.region);
     }
   }

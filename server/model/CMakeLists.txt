@@ -1,0 +1,1 @@
+gslb_library(gslb_model PUBLIC gslb_geo gslb_probes gslb_zones)

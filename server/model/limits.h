@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/time.h"
+
+// Each of these is stated in docs/configuration.md.
+namespace gslb::limit {
+
+inline constexpr size_t kRegions = 1'000;
+inline constexpr size_t kServices = 100'000;
+inline constexpr size_t kSharedPools = 100'000;
+inline constexpr size_t kEndpoints = 1'000;  // Of one pool.
+inline constexpr size_t kAddresses = 64;     // Of one endpoint, or of a fallback.
+inline constexpr uint32_t kWeight = 1'000'000;
+inline constexpr Duration kTtl = 7 * 24h;
+
+}  // namespace gslb::limit

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "base/result.h"
+#include "server/model/change_set.h"
+#include "server/model/id_table.h"
+
+namespace gslb {
+
+// All that is steered. The only way to one is apply(), so every Model is valid, and what reads it
+// checks nothing. It is immutable, and shares with the one before all that a change left alone.
+class Model : public Globals {
+ public:
+  static std::shared_ptr<const Model> empty();
+
+  // The cost goes with the change. An error has a line for each thing that is wrong with it.
+  [[nodiscard]] Result<std::shared_ptr<const Model>> apply(ChangeSet changes) const;
+
+  // These take names as people type them: in any letter case, with or without a final dot.
+  [[nodiscard]] std::optional<RegionId> find_region(std::string_view name) const;
+  [[nodiscard]] const Service* find_service(std::string_view name) const;
+  [[nodiscard]] const Pool* find_shared_pool(std::string_view name) const;
+
+  [[nodiscard]] const Pool& pool_of(ServiceId service) const noexcept {
+    return *services[service].pool;
+  }
+
+  IdTable<Service> services;
+  IdTable<Pool> pools;  // The shared ones, and each service's own.
+
+ private:
+  class Editor;
+
+  Model() = default;
+  Model(const Model&) = default;
+
+  IdsByName service_ids_;
+  IdsByName shared_pool_ids_;
+};
+
+// Whether each of the regions `before` has the same RegionId among those `after`.
+bool keeps_region_ids(const std::vector<Region>& before, const std::vector<Region>& after);
+
+}  // namespace gslb

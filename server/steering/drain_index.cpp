@@ -1,0 +1,59 @@
+#include "server/steering/drain_index.h"
+
+#include <algorithm>
+
+namespace gslb {
+namespace {
+
+Ramp share_kept_under(const Drain& drain) {
+  return {drain.starts_at, drain.ramp, 1, 1 - drain.percent / 100};
+}
+
+}  // namespace
+
+DrainIndex::DrainIndex(const Model& model, std::span<const Drain> drains,
+                       std::span<const Drain> ended)
+    : by_region_(model.regions.size()) {
+  for (const std::span<const Drain> some : {drains, ended}) {
+    for (const Drain& drain : some) {
+      const std::optional<RegionId> region = model.find_region(drain.region);
+      if (!region) continue;
+      by_region_[*region].push_back(drain);
+      if (!drain.service.empty()) services_.insert(drain.service);
+    }
+  }
+}
+
+DrainEffect DrainIndex::effect(std::string_view service, const Endpoint& endpoint, Duration ttl,
+                               Time now) const {
+  DrainEffect effect;
+  for (const Drain& drain : by_region_[endpoint.region]) {
+    if (!drain.covers_in_region(service, endpoint.name)) continue;
+    const Ramp kept = share_kept_under(drain);
+    if (drain.expired(now)) {
+      const Time end = *drain.ends_at;
+      if (end >= drain.starts_at) effect.releases.push_back({end, kept.at(end)});
+      continue;
+    }
+    // Resolvers count whole seconds, and so may hold an answer for one more than its TTL.
+    const Time run_up = drain.starts_at - ttl - 1s;
+
+    effect.imminent |= run_up <= now && now < drain.starts_at;
+    effect.drained |= now >= drain.starts_at && kept.at(now) <= 0;
+    if (now >= drain.starts_at) effect.ramps.push_back(kept);
+    for (const Time moment : {run_up, kept.start, kept.end(), drain.ends_at.value_or(kNever)}) {
+      if (moment > now) effect.next_change = std::min(effect.next_change, moment);
+    }
+  }
+  return effect;
+}
+
+bool DrainIndex::was_drained(std::string_view service, const Endpoint& endpoint,
+                             Time moment) const {
+  return std::ranges::any_of(by_region_[endpoint.region], [&](const Drain& drain) {
+    return drain.covers_in_region(service, endpoint.name) && !drain.expired(moment) &&
+           share_kept_under(drain).at(moment) <= 0;
+  });
+}
+
+}  // namespace gslb

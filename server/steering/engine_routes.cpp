@@ -1,0 +1,114 @@
+// How the Engine keeps its routes up to date, and publishes them.
+
+#include <algorithm>
+
+#include "server/steering/engine.h"
+
+namespace gslb {
+
+void Engine::outdate(std::span<const PoolId> pools) {
+  outdated_.insert(outdated_.end(), pools.begin(), pools.end());
+}
+
+void Engine::outdate_region(RegionId region) {
+  for (const Pool& pool : model_->pools) {
+    if (std::ranges::binary_search(pool.regions, region)) outdated_.push_back(pool.id);
+  }
+}
+
+void Engine::outdate_under(const Drain& drain) {
+  if (drain.service.empty()) {
+    if (const auto region = model_->find_region(drain.region)) outdate_region(*region);
+  } else if (const Service* service = model_->find_service(drain.service)) {
+    outdated_.push_back(service->pool->id);
+  }
+}
+
+void Engine::rebuild_outdated() {
+  if (outdated_.empty()) return;
+  std::vector<bool> done(pools_.size());
+  for (const PoolId id : std::exchange(outdated_, {})) {
+    if (!done[id] && !pools_[id].services.empty()) rebuild(id);
+    done[id] = true;
+  }
+}
+
+void Engine::rebuild(PoolId id) {
+  drop_routes(id);
+  PoolUse& use = pools_[id];
+  bool all_down = false;
+  for (const ServiceId service : use.services) {
+    all_down |= route(model_->services[service]).is_all_down();
+  }
+  const Pool& pool = model_->pools[id];
+  const std::shared_ptr<const Route>& common = use.routes.common();
+  next_table_.pool_routes.edit(id) = common;
+  count_serving(*common, +1);
+  for (const Family family : kFamilies) {
+    tracker_.set_all_down(pool, family, common->pool(family).best.condition == Condition::kDown,
+                          now_);
+  }
+  set_all_down(pool, all_down);
+}
+
+const Route& Engine::route(const Service& service) {
+  PoolUse& use = pools_[service.pool->id];
+  const auto& found = next_table_.routes.edit(service.id) =
+      use.routes.route_for(service, {*model_, health(), drain_index_, now_});
+  use.good_until = std::min({use.good_until, found->good_until, use.routes.common()->good_until});
+  next_route_change_ = std::min(next_route_change_, use.good_until);
+  ramps_end_ = std::max(ramps_end_, found->ramps_end);
+  actions_.table_changed = true;
+  return *found;
+}
+
+void Engine::drop_routes(PoolId id) {
+  PoolUse& use = pools_[id];
+  if (use.routes.empty()) return;
+  count_serving(*use.routes.common(), -1);
+  use.routes = {};
+  use.good_until = kNever;
+  next_table_.pool_routes.edit(id) = nullptr;
+}
+
+void Engine::set_all_down(const Pool& pool, bool all_down) {
+  if (std::exchange(pools_[pool.id].all_down, all_down) == all_down) return;
+  tracker_.set_urgent(pool.id, all_down, now_);
+  if (!all_down) return;
+  actions_.notices.push_back({.kind = Notice::Kind::kAllDown,
+                              .message = pool.label() +
+                                         " has no healthy endpoint left for some or all of its "
+                                         "queries; all_down decides their answers",
+                              .service = pool.is_shared ? "" : pool.name});
+}
+
+void Engine::count_serving(const Route& route, int change) {
+  for (const FamilyPool& pool : route.pools) {
+    for (const Candidate& candidate : pool.candidates) {
+      Serving& region = serving_[candidate.region];
+      if (candidate.standing.healthy()) {
+        if (region.healthy == 0) region.slow_start = candidate.slow_start();
+        region.healthy += change;
+      } else if (!candidate.standing.drained &&
+                 candidate.standing.condition == Condition::kUnprobed) {
+        region.unprobed += change;
+      }
+    }
+  }
+}
+
+void Engine::publish() {
+  next_table_.now = now_;
+  next_table_.regions.clear();
+  for (RegionId id = 0; id < static_cast<RegionId>(serving_.size()); ++id) {
+    // A region is not lost while its new addresses wait for their first probes.
+    const bool live = serving_[id].healthy > 0 || (loads_[id].live && serving_[id].unprobed > 0);
+    actions_.own_view_changed |= live != loads_[id].live;
+    loads_.set_live(id, live, serving_[id].slow_start, now_);
+    next_table_.regions.push_back(loads_.gate(id));
+    ramps_end_ = std::max(ramps_end_, loads_[id].spread.end());
+  }
+  table_ = std::make_shared<const SteeringTable>(next_table_);
+}
+
+}  // namespace gslb

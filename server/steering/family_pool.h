@@ -1,0 +1,10 @@
+#pragma once
+
+#include "server/steering/route.h"
+
+namespace gslb {
+
+// Given its candidates in the order of the endpoints, works out all else that a query needs.
+void arrange(FamilyPool& pool, const Pool& settings, size_t region_count);
+
+}  // namespace gslb

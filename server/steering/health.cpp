@@ -1,0 +1,74 @@
+#include "server/steering/health.h"
+
+#include <algorithm>
+
+namespace gslb {
+
+// A breaker remembered from before a restart is no evidence to give others.
+Vote Target::own_vote() const {
+  if (!status.last_result) return Vote::kAbstain;
+  if (status.breaker.down()) return Vote::kDown;
+  return status.breaker.wavering() ? Vote::kWavering : Vote::kUp;
+}
+
+Tally Target::votes() const {
+  Tally tally = others;
+  tally.add(own_vote());
+  return tally;
+}
+
+std::string Target::trouble() const {
+  if (!status.obstacle.empty()) return "cannot be probed: " + status.obstacle;
+  if (outvoted()) return describe_outvoting(status.cause, record.condition, votes());
+  if (!status.cause.empty()) return status.cause;
+  if (record.condition != Condition::kDown) return "";
+  return status.breaker.down() ? "down before the restart" : "down by the other nameservers' votes";
+}
+
+std::vector<Member> list_members(const Pool& pool) {
+  std::vector<Member> members;
+  if (!pool.probe) return members;
+  members.reserve(pool.endpoints.size());
+  for (size_t index = 0; index < pool.endpoints.size(); ++index) {
+    const Endpoint& endpoint = pool.endpoints[index];
+    const auto id = static_cast<EndpointId>(index);
+    if (endpoint.probe_address || !endpoint.cname.empty()) {
+      members.push_back({id});
+      continue;
+    }
+    for (size_t position = 0; position < endpoint.addresses.size(); ++position) {
+      members.push_back({id, static_cast<uint8_t>(position)});
+    }
+  }
+  return members;
+}
+
+Destination destination_of(const Pool& pool, const Member& member) {
+  const Endpoint& endpoint = pool.endpoints[member.endpoint];
+  const uint16_t port = pool.probe->request.port;
+  if (const auto& given = endpoint.probe_address) {
+    return {given->host, given->port != 0 ? given->port : port};
+  }
+  const std::optional<IpAddress> address = member.address(pool);
+  return {address ? address->to_string() : endpoint.cname, port};
+}
+
+const PoolHealth& Health::of(const Pool& pool) const {
+  static const PoolHealth untracked;
+  return pool.id < pools.size() ? pools[pool.id] : untracked;
+}
+
+std::span<const Member> Health::members(const Pool& pool) const {
+  const auto& members = of(pool).members;
+  return members ? std::span(*members) : std::span<const Member>();
+}
+
+std::span<const Member> Health::members(const Pool& pool, EndpointId endpoint) const {
+  const std::span<const Member> all = members(pool);
+  const auto [first, last] =
+      std::equal_range(all.begin(), all.end(), Member{endpoint},
+                       [](const Member& a, const Member& b) { return a.endpoint < b.endpoint; });
+  return {first, last};
+}
+
+}  // namespace gslb

@@ -1,0 +1,238 @@
+#include "server/steering/health_tracker.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace gslb {
+namespace {
+
+// One target can have thousands of services, whose notices would bury all others.
+constexpr size_t kMostPoolsAnnounced = 100;
+
+Condition condition_of(const Breaker& breaker) {
+  if (breaker.up()) return Condition::kUp;
+  return breaker.down() ? Condition::kDown : Condition::kUnprobed;
+}
+
+// Even if the nodes that waver go on to say down. The first node to confirm a real failure is in
+// the minority for a moment, which is not worth a warning.
+bool stays_up(const Tally& votes, double down_share) {
+  const Tally at_worst{.up = votes.up - votes.wavering, .down = votes.alarms()};
+  return verdict(Condition::kDown, at_worst, down_share) == Condition::kUp;
+}
+
+// Sorted, and without repeats.
+std::vector<TargetId> targets_of(const PoolHealth& pool) {
+  std::vector<TargetId> targets;
+  if (!pool.members) return targets;
+  for (const Member& member : *pool.members) targets.push_back(member.target);
+  std::ranges::sort(targets);
+  targets.erase(std::unique(targets.begin(), targets.end()), targets.end());
+  return targets;
+}
+
+Notice notice_about(const Model& model, const Pool& pool, const Member& member, Notice::Kind kind,
+                    std::string_view news) {
+  const Endpoint& endpoint = pool.endpoints[member.endpoint];
+  const std::string& region = model.regions[endpoint.region].name;
+  std::string name = fmt::format("{} in {}", pool.label(), region);
+  if (endpoint.name != region) name += "/" + endpoint.name;
+  if (const auto address = member.address(pool)) name += fmt::format(" ({})", address->to_string());
+  return {kind, fmt::format("{} {}", name, news), region, pool.is_shared ? "" : pool.name,
+          endpoint.name};
+}
+
+}  // namespace
+
+void HealthTracker::set_model(std::shared_ptr<const Model> model, const EngineMemory& memory) {
+  const std::shared_ptr<const Model> before = std::exchange(model_, std::move(model));
+  if (before && before->regions == model_->regions) return;
+
+  std::vector<HealthRecord> regions;
+  for (const Region& region : model_->regions) {
+    const std::optional<RegionId> was = before ? before->find_region(region.name) : std::nullopt;
+    const auto remembered = memory.records.find(region_key(region));
+    regions.push_back(remembered != memory.records.end() ? remembered->second : kAlwaysUp);
+    if (was) regions.back() = health_.regions[*was];
+  }
+  health_.regions = std::move(regions);
+}
+
+void HealthTracker::track(const Pool& pool, const Ancestry& ancestry, Time now) {
+  const Lineage lineage(*model_, pool, ancestry);
+  std::vector<Member> members = list_members(pool);
+  Check check{pool.probe.value_or(ProbeSettings())};
+  for (Member& member : members) {
+    check.destination = destination_of(pool, member);
+    const RegionId region = pool.endpoints[member.endpoint].region;
+    const auto [known, is_new] = by_check_.try_emplace(identify(check));
+    if (is_new) {
+      const auto [breaker, record] = lineage.of(member, known->first);
+      known->second = add_target({.id = known->first,
+                                  .check = std::make_shared<Check>(check),
+                                  .inherited = breaker,
+                                  .group = region},
+                                 record, now);
+    }
+    member.target = known->second;
+    users_[member.target].region = region;
+  }
+  PoolHealth health = lineage.of_pool(now);
+  health.members = std::make_shared<const std::vector<Member>>(std::move(members));
+  set_members(pool.id, std::move(health));
+}
+
+void HealthTracker::untrack(PoolId pool) { set_members(pool, {}); }
+
+void HealthTracker::set_members(PoolId pool, PoolHealth next) {
+  PoolHealth& stored = health_.pools.edit(pool);
+  const std::vector<TargetId> had = targets_of(stored);
+  const std::vector<TargetId> has = targets_of(next);
+  stored = std::move(next);
+  for (const TargetId id : had) {
+    if (std::ranges::binary_search(has, id)) continue;
+    std::vector<PoolId>& pools = users_[id].pools;
+    pools.erase(std::ranges::lower_bound(pools, pool));
+    if (pools.empty()) maybe_unused_.push_back(id);
+  }
+  for (const TargetId id : has) {
+    if (std::ranges::binary_search(had, id)) continue;
+    std::vector<PoolId>& pools = users_[id].pools;
+    pools.insert(std::ranges::lower_bound(pools, pool), pool);
+  }
+}
+
+TargetId HealthTracker::add_target(CheckDefinition definition, const HealthRecord& record,
+                                   Time now) {
+  if (vacant_.empty()) {
+    vacant_.push_back(static_cast<TargetId>(users_.size()));
+    users_.emplace_back();
+  }
+  const TargetId id = vacant_.back();
+  vacant_.pop_back();
+  const CheckId check = definition.id;
+  monitor_.add(std::move(definition), now);
+
+  Target& target = health_.targets.edit(id);
+  target = {.check = check, .status = *monitor_.status(check), .record = record};
+  target.record.change_to(condition_of(target.status.breaker), now);
+  return id;
+}
+
+void HealthTracker::drop_unused_targets() {
+  for (const TargetId id : std::exchange(maybe_unused_, {})) {
+    if (!users_[id].pools.empty() || by_check_.erase(health_.targets[id].check) == 0) continue;
+    monitor_.remove(health_.targets[id].check);
+    health_.targets.edit(id) = {};
+    users_[id] = {};
+    vacant_.push_back(id);
+  }
+}
+
+std::span<const PoolId> HealthTracker::record(const ProbeResult& result, Time now,
+                                              Notices& notices) {
+  const auto found = by_check_.find(result.id);
+  if (found == by_check_.end()) return {};
+  const TargetId id = found->second;
+  Target& target = health_.targets.edit(id);
+  const Vote before = target.own_vote();
+  monitor_.record(result, now);
+  target.status = *monitor_.status(result.id);
+  if (target.own_vote() == before) return {};
+
+  judge(id, now, notices);
+  if (target.status.breaker.down() && stays_up(target.votes(), model_->down_share)) {
+    announce(id, Notice::Kind::kOutvoted,
+             describe_outvoting(target.status.cause, Condition::kUp, target.votes()), notices);
+  }
+  return users_[id].pools;
+}
+
+std::span<const PoolId> HealthTracker::count_votes(TargetId id, const Tally& others, Time now,
+                                                   Notices& notices) {
+  if (health_.targets[id].others == others) return {};
+  Target& target = health_.targets.edit(id);
+  // Left to its own turn, a node could be most of an interval behind the first to notice.
+  if (others.alarms() > target.others.alarms()) monitor_.hasten(target.check, now);
+  target.others = others;
+  return judge(id, now, notices) ? std::span<const PoolId>(users_[id].pools)
+                                 : std::span<const PoolId>();
+}
+
+std::vector<PoolId> HealthTracker::judge_all(Time now, Notices& notices) {
+  std::vector<PoolId> pools;
+  for (const auto& [check, id] : by_check_) {
+    if (!judge(id, now, notices)) continue;
+    pools.insert(pools.end(), users_[id].pools.begin(), users_[id].pools.end());
+  }
+  return pools;
+}
+
+bool HealthTracker::judge(TargetId id, Time now, Notices& notices) {
+  Target& target = health_.targets.edit(id);
+  const Condition own = condition_of(target.status.breaker);
+  const Condition before = target.record.condition;
+  const Condition after =
+      target.others.total() > 0 ? verdict(own, target.votes(), model_->down_share) : own;
+  target.record.change_to(after, now);
+
+  if (const bool down = after == Condition::kDown; down != (before == Condition::kDown)) {
+    std::string why = down ? target.status.cause : "its probes pass";
+    if (own != after) why = describe_majority(after, target.votes());
+    announce(id, down ? Notice::Kind::kEndpointDown : Notice::Kind::kEndpointUp,
+             fmt::format("is {}: {}", down ? "down" : "up", why), notices);
+  }
+  return after != before;
+}
+
+void HealthTracker::announce(TargetId id, Notice::Kind kind, const std::string& news,
+                             Notices& notices) const {
+  const std::span<const PoolId> pools = users_[id].pools;
+  for (const PoolId pool_id : pools.first(std::min(pools.size(), kMostPoolsAnnounced))) {
+    const Pool& pool = model_->pools[pool_id];
+    for (const Member& member : health_.members(pool)) {
+      if (member.target == id) notices.push_back(notice_about(*model_, pool, member, kind, news));
+    }
+  }
+  if (pools.size() <= kMostPoolsAnnounced) return;
+  notices.back().message += fmt::format("; the same probe stands for {} besides",
+                                        counted(pools.size() - kMostPoolsAnnounced, "service"));
+}
+
+bool HealthTracker::set_ejected(RegionId region, bool ejected, Time now) {
+  HealthRecord& record = health_.regions[region];
+  if (record.is_out() == ejected) return false;
+  record.change_to(ejected ? Condition::kEjected : Condition::kUp, now);
+  return true;
+}
+
+void HealthTracker::learn(RegionId region, RegionMoves moves) {
+  Time& back_at = health_.regions[region].back_at;
+  back_at = std::max(back_at, moves.back_at);
+  if (moves.lost_at <= moves.back_at) return;
+  for (const auto& [check, id] : by_check_) {
+    const HealthRecord& record = health_.targets[id].record;
+    if (users_[id].region == region && record.last_known != Condition::kUp &&
+        record.lost_at < moves.lost_at) {
+      health_.targets.edit(id).record.lost_at = moves.lost_at;
+    }
+  }
+}
+
+void HealthTracker::set_all_down(const Pool& pool, Family family, bool all_down, Time now) {
+  const auto index = static_cast<size_t>(family);
+  if (health_.of(pool).families[index].is_out() == all_down) return;
+  health_.pools.edit(pool.id).families[index].change_to(
+      all_down ? Condition::kDown : Condition::kUp, now);
+}
+
+void HealthTracker::set_urgent(PoolId pool, bool urgent, Time now) {
+  for (const Member& member : *health_.pools[pool].members) {
+    int& waiting = users_[member.target].urgent;
+    waiting += urgent ? 1 : -1;
+    monitor_.set_urgent(health_.target(member).check, waiting > 0, now);
+  }
+}
+
+}  // namespace gslb

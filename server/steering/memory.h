@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "server/steering/drain.h"
+#include "server/steering/health.h"
+#include "server/steering/region_loads.h"
+
+namespace gslb {
+
+using RememberedHealth = std::unordered_map<std::string, Breaker>;
+using RememberedRecords = std::unordered_map<std::string, HealthRecord>;
+
+// What a restart should not forget. Ids mean nothing to another process, so it goes by names.
+struct EngineMemory {
+  RememberedHealth health;  // By target_key(), and by the member_key() of one of its members.
+  RememberedLoads loads;
+  std::vector<Drain> drains;
+  // By any of the other keys below, and only those that still bear on an answer.
+  RememberedRecords records;
+  std::vector<Drain> ended_drains;
+};
+
+// These are stored, so they never change.
+
+// "pool region endpoint address", without the address for a whole endpoint.
+std::string member_key(const Model& model, const Pool& pool, const Member& member);
+std::string target_key(CheckId check);
+std::string arrival_key(const Model& model, const Pool& pool, EndpointId endpoint);
+std::string family_key(const Pool& pool, Family family);
+std::string region_key(const Region& region);
+
+}  // namespace gslb

@@ -1,0 +1,41 @@
+#include "server/steering/state.h"
+
+namespace gslb {
+
+SteeringState SteeringState::at_rest(std::shared_ptr<const Model> model, Time now) {
+  RegionLoads loads;
+  loads.configure(*model, {}, now);
+
+  auto table = std::make_shared<SteeringTable>(SteeringTable{.now = now});
+  table->neighbours = std::make_shared<Neighbours>(rank_neighbours(model->regions));
+  SteeringState state{.now = now, .model = std::move(model), .table = table};
+  for (RegionId id = 0; id < static_cast<RegionId>(state.model->regions.size()); ++id) {
+    table->regions.push_back(loads.gate(id));
+    state.health.regions.push_back(kAlwaysUp);
+    state.loads.push_back(loads[id]);
+  }
+  state.table = state.table_with({});
+  return state;
+}
+
+std::shared_ptr<const SteeringTable> SteeringState::table_with(std::vector<Drain> others) const {
+  for (Drain& drain : others) {
+    drain.starts_at = now;
+    drain.ramp = {};
+    drain.ends_at.reset();
+  }
+  const DrainIndex index(*model, others);
+  const RouteInputs inputs{*model, health, index, now, /*settled=*/true};
+
+  auto result = std::make_shared<SteeringTable>(
+      SteeringTable{.now = now, .regions = table->regions, .neighbours = table->neighbours});
+  std::vector<PoolRoutes> routes(model->pools.id_limit());
+  for (const Service& service : model->services) {
+    PoolRoutes& of_pool = routes[service.pool->id];
+    result->routes.edit(service.id) = of_pool.route_for(service, inputs);
+    result->pool_routes.edit(service.pool->id) = of_pool.common();
+  }
+  return result;
+}
+
+}  // namespace gslb

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "server/steering/memory.h"
+#include "server/steering/route_builder.h"
+#include "server/steering/table.h"
+
+namespace gslb {
+
+// All that the Engine knows at one moment, for the status, the metrics, explanations and the store.
+// It is cheap to take and to copy, and any thread may read it at leisure.
+struct SteeringState {
+  // With every endpoint up, and neither drains nor load.
+  static SteeringState at_rest(std::shared_ptr<const Model> model, Time now);
+
+  [[nodiscard]] EngineMemory remember() const;
+  // The table that there would be with these drains in place of the present ones, once they are at
+  // full effect and every slow start and spread is over.
+  [[nodiscard]] std::shared_ptr<const SteeringTable> table_with(std::vector<Drain> others) const;
+
+  Time now;
+  std::shared_ptr<const Model> model;
+  std::shared_ptr<const SteeringTable> table;
+  Health health;
+  std::vector<RegionLoad> loads;    // By RegionId.
+  std::vector<Drain> drains;        // In force or scheduled.
+  std::vector<Drain> ended_drains;  // Lately, each with the time at which it did.
+  Duration probe_lag{};
+};
+
+}  // namespace gslb

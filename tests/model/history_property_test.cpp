@@ -1,0 +1,212 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "base/random.h"
+#include "base/text.h"
+#include "tests/model/virtual_server.h"
+
+namespace gslb::test {
+namespace {
+
+constexpr std::array kRegionNames{"india", "europe", "east", "west", "south"};
+constexpr std::array kLocations{"19.1, 72.9", "50.1, 8.7", "38.9, -77.4", "37.4, -122", "-23, -46"};
+constexpr size_t kUsedRegions = 4;
+constexpr size_t kNames = 5;
+constexpr size_t kPools = 2;
+constexpr size_t kHosts = 3;  // Of each region, and few so that pools share them.
+
+std::string service_name(size_t id) { return fmt::format("s{}.example.com", id); }
+std::string host(size_t region, size_t number) {
+  return fmt::format("127.1.{}.{}", region, number);
+}
+
+// Lives through a random history, and compares itself with a fresh server at every step.
+class RandomHistory {
+ public:
+  explicit RandomHistory(uint64_t seed) : random_(seed) {
+    for (std::string& pool : pools_) pool = random_pool();
+    for (size_t id = 0; id < kNames; ++id) services_[id] = random_service();
+    shuffle_regions();
+    write_files();
+    server_.emplace(folder_);
+  }
+
+  void step() {
+    const std::array<void (RandomHistory::*)(), 10> steps{
+        &RandomHistory::change, &RandomHistory::change,  &RandomHistory::flip_hosts,
+        &RandomHistory::drain,  &RandomHistory::lift,    &RandomHistory::flip_hosts,
+        &RandomHistory::report, &RandomHistory::restart, &RandomHistory::wait,
+        &RandomHistory::wait};
+    (this->*pick(steps))();
+    server_->pass(from_seconds(random_.between(0, 3)));
+    ASSERT_EQ(answers_of(*server_), answers_of(server_->twin())) << folder_.read("gslbd.yaml");
+  }
+
+ private:
+  template <typename Items>
+  const typename Items::value_type& pick(const Items& items) {
+    return items[random_.below(items.size())];
+  }
+
+  std::string random_endpoint(size_t region, std::string_view name) {
+    std::string addresses = host(region, random_.below(kHosts - 1));
+    if (random_.chance(0.3)) addresses += ", " + host(region, kHosts - 1);
+    if (random_.chance(0.3)) addresses += fmt::format(", 'fd00::{}'", region);
+    return fmt::format("{{region: {}, name: {}, addresses: [{}], weight: {}}}",
+                       kRegionNames[region], name, addresses, pick(std::array{0, 1, 1, 1, 3}));
+  }
+
+  std::string random_pool() {
+    // Always in europe and in both families, to which a strict rule may confine its clients.
+    std::vector<std::string> endpoints{"{region: europe, addresses: [127.1.1.0, 'fd00::1']}"};
+    for (size_t region = 0; region < kUsedRegions; ++region) {
+      if (random_.chance(0.7)) endpoints.push_back(random_endpoint(region, "blue"));
+      if (random_.chance(0.2)) endpoints.push_back(random_endpoint(region, "green"));
+    }
+    return fmt::format(
+        "policy: {}, all_down: {}, {}{}endpoints: [{}]",
+        pick(std::array{"nearest", "nearest", "failover", "weighted"}),
+        pick(std::array{"open", "servfail", "{addresses: [127.9.9.9, 'fd09::9']}"}),
+        pick(std::array{"probe: {type: tcp}, ", "probe: {type: tcp}, ", "probe: {}, ", ""}),
+        random_.chance(0.3) ? "geo: {countries: {DE: {regions: europe, strict: true}}}, " : "",
+        join(endpoints, ", "));
+  }
+
+  // Empty for none.
+  std::string random_service() {
+    if (random_.chance(0.15)) return "";
+    const std::string ttl = pick(std::array{"", "ttl: 10s, ", "min_ttl: 5s, "});
+    return ttl +
+           (random_.chance(0.5) ? fmt::format("pool: p{}", random_.below(kPools)) : random_pool());
+  }
+
+  void shuffle_regions() {
+    std::vector<std::string> regions;
+    for (size_t id = 0; id < kUsedRegions + random_.below(2); ++id) {
+      const char* load = pick(
+          std::array{"", "load: {}", "load: {}", "load: {ejection: {errors: e, requests: r}}"});
+      regions.insert(
+          regions.begin() + random_.below(regions.size() + 1),
+          fmt::format("  {}: {{location: [{}], {}}}\n", kRegionNames[id], kLocations[id], load));
+    }
+    regions_ = "regions:\n" + join(regions, "");
+  }
+
+  void write_files() {
+    std::string pools = "pools:\n";
+    for (size_t id = 0; id < kPools; ++id) pools += fmt::format("  p{}: {{{}}}\n", id, pools_[id]);
+    folder_.write("pools.yaml", pools);
+    std::vector<std::string> services;
+    for (size_t id = 0; id < kNames; ++id) {
+      if (services_[id].empty()) continue;
+      services.insert(services.begin() + random_.below(services.size() + 1),
+                      fmt::format("\n  {}: {{{}}}", service_name(id), services_[id]));
+    }
+    folder_.configure(
+        fmt::format("{}include: pools.yaml\nservices: {{{}}}", regions_, join(services, ",")));
+  }
+
+  void change() {
+    if (random_.chance(0.15)) shuffle_regions();
+    if (random_.chance(0.3)) pools_[random_.below(kPools)] = random_pool();
+    for (std::string& service : services_) {
+      if (random_.chance(0.3)) service = random_service();
+    }
+    write_files();
+    ASSERT_EQ(server_->reload(), "");
+  }
+
+  void flip_hosts() {
+    const size_t region = random_.below(kUsedRegions);
+    const bool fail = random_.chance(0.5);
+    for (size_t number = 0; number <= kHosts; ++number) {
+      if (random_.chance(0.2)) continue;
+      const std::string one =
+          number < kHosts ? host(region, number) : fmt::format("fd00::{}", region);
+      server_->failing.erase(one);
+      if (fail) server_->failing.insert(one);
+    }
+    server_->pass(5s);
+  }
+
+  void drain() {
+    Drain drain{.region = kRegionNames[random_.below(kUsedRegions)],
+                .percent = pick(std::array{30.0, 100.0}),
+                .starts_at = server_->now() + pick(std::array{0s, 0s, 20s}),
+                .ramp = pick(std::array{0s, 30s})};
+    if (random_.chance(0.5)) drain.service = service_name(random_.below(kNames));
+    if (!drain.service.empty() && random_.chance(0.3)) drain.endpoint = "blue";
+    if (random_.chance(0.3)) drain.ends_at = drain.starts_at + 40s;
+    server_->drain(drain);
+  }
+
+  void lift() {
+    std::vector<Drain> drains = server_->engine().drains();
+    std::erase_if(drains, [&](const Drain&) { return random_.chance(0.6); });
+    server_->send(DrainsChanged{drains});
+  }
+
+  void report() {
+    const char* region = kRegionNames[random_.below(kUsedRegions)];
+    const RequestCounts counts{.errors = pick(std::array{0.0, 90.0}), .requests = 100};
+    for (int times = 0; times < 3; ++times) {
+      server_->pass(1s);
+      server_->send(
+          FeedRead{region, LoadReport{random_.between(0.3, 1.6), "cpu", server_->now(), counts}});
+    }
+  }
+
+  // The store does not hold a breaker's streak, which bears on nothing but the TTL.
+  void restart() {
+    const std::vector<std::string> before = endpoints_given();
+    server_->restart();
+    ASSERT_EQ(endpoints_given(), before);
+  }
+
+  void wait() { server_->pass(pick(std::array{10s, 60s, 200s})); }
+
+  [[nodiscard]] std::vector<std::string> endpoints_given() const {
+    std::vector<std::string> given;
+    for (size_t id = 0; id < kNames; ++id) {
+      for (int index = 0; index < 30 && !services_[id].empty(); ++index) {
+        const Decision decision = server_->decide(service_name(id), kBlocks[index % 3], index);
+        given.push_back(
+            fmt::format("s{} {} {} /{}", id, index, decision.fingerprint, decision.scope));
+      }
+    }
+    return given;
+  }
+
+  static std::vector<std::string> answers_of(const VirtualServer& server) {
+    std::vector<std::string> answers;
+    for (size_t id = 0; id < kNames; ++id) {
+      for (int index = 0; index < 24; ++index) {
+        answers.push_back(server.reply(service_name(id), index % 4 == 0 ? "AAAA" : "A",
+                                       kBlocks[index % 3], index));
+      }
+    }
+    return answers;
+  }
+
+  static constexpr std::array kBlocks{kMumbai, kBerlin, kBoston};
+
+  Random random_;
+  ConfigFolder folder_;
+  std::string regions_;
+  std::array<std::string, kPools> pools_;
+  std::array<std::string, kNames> services_;
+  std::optional<VirtualServer> server_;
+};
+
+class AnyHistory : public ::testing::TestWithParam<uint64_t> {};
+
+TEST_P(AnyHistory, EndsInTheAnswersOfAFreshServerWithTheSameState) {
+  RandomHistory history(GetParam());
+  for (int step = 0; step < 60; ++step) ASSERT_NO_FATAL_FAILURE(history.step()) << "step " << step;
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, AnyHistory, ::testing::Range<uint64_t>(0, 12));
+
+}  // namespace
+}  // namespace gslb::test

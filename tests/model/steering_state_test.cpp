@@ -1,0 +1,183 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "tests/model/virtual_server.h"
+
+namespace gslb::test {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::Gt;
+using ::testing::Lt;
+using ::testing::Pair;
+
+constexpr const char* kApp = "app.example.com";
+constexpr const char* kOthers =
+    "{region: europe, addresses: 127.1.1.1}, {region: east, addresses: 127.1.2.1},"
+    " {region: west, addresses: 127.1.3.1}";
+
+std::string app_with(std::string_view endpoints, std::string_view keys = "") {
+  return fmt::format("{}services:\n  {}: {{probe: {{}}, endpoints: [{}], {}}}\n", four_regions(),
+                     kApp, endpoints, keys);
+}
+
+std::string app_in_india(std::string_view addresses = "127.1.0.1") {
+  return app_with(fmt::format("{{region: india, addresses: [{}]}}, {}", addresses, kOthers));
+}
+
+auto all_go_to(const char* endpoint) { return ElementsAre(Pair(endpoint, 250)); }
+
+class SteeringStateTest : public ::testing::Test {
+ protected:
+  VirtualServer start(std::string_view text, std::set<std::string> failing = {}) {
+    folder_.configure(text);
+    return {folder_, std::move(failing)};
+  }
+  void change(VirtualServer& server, std::string_view text) {
+    folder_.configure(text);
+    ASSERT_EQ(server.reload(), "");
+  }
+
+  ConfigFolder folder_;
+};
+
+TEST_F(SteeringStateTest, ASpreadAndASlowStartOutlastARestart) {
+  VirtualServer server = start(app_in_india());
+  server.set_failing({"127.1.0.1"});
+  const auto spread = server.spread(kApp, kMumbai);
+  EXPECT_THAT(spread,
+              ElementsAre(Pair("east", Gt(60)), Pair("europe", Gt(60)), Pair("west", Gt(60))));
+  server.restart();
+  EXPECT_EQ(server.spread(kApp, kMumbai), spread);
+
+  server.set_failing({});
+  const auto warming = server.spread(kApp, kMumbai);
+  EXPECT_THAT(warming.at("india"), AllOf(Gt(10), Lt(50)));
+  server.restart();
+  EXPECT_EQ(server.spread(kApp, kMumbai), warming);
+  server.pass(2min);
+  EXPECT_THAT(server.spread(kApp, kMumbai), all_go_to("india"));
+}
+
+TEST_F(SteeringStateTest, TheSlowStartAfterADrainOutlastsARestart) {
+  VirtualServer server = start(app_in_india());
+  server.drain({.region = "india"});
+  server.pass(1min);
+  server.lift_drains();
+  const auto warming = server.spread(kApp, kMumbai);
+  EXPECT_THAT(warming, ElementsAre(Pair("europe", Gt(200)), Pair("india", Gt(10))));
+  server.restart();
+  EXPECT_EQ(server.spread(kApp, kMumbai), warming);
+}
+
+TEST_F(SteeringStateTest, ARegionThatDiesWhileDrainedSpreadsNobody) {
+  VirtualServer server = start(app_in_india());
+  server.drain({.region = "india"});
+  server.set_failing({"127.1.0.1"});
+  EXPECT_THAT(server.spread(kApp, kMumbai), all_go_to("europe"));
+  server.lift_drains();
+  EXPECT_THAT(server.spread(kApp, kMumbai), all_go_to("europe"));
+}
+
+TEST_F(SteeringStateTest, AStandbyTakesWhatAPartialDrainTurnsAwayUnderEveryPolicy) {
+  for (const char* policy : {"failover", "nearest", "weighted"}) {
+    SCOPED_TRACE(policy);
+    VirtualServer server = start(app_with(
+        "{region: india, addresses: 127.1.0.1}, {region: west, addresses: 127.1.3.1, weight: 0}",
+        fmt::format("policy: {}", policy)));
+    server.drain({.region = "india", .ramp = 100s});
+    int moved = 0;
+    for (int step = 1; step <= 10; ++step) {
+      server.pass(10s);
+      const int before = std::exchange(moved, server.spread(kApp, kMumbai)["west"]);
+      EXPECT_THAT(moved - before, AllOf(Gt(10), Lt(45))) << "step " << step;
+      EXPECT_EQ(server.decide(kApp, kMumbai).scope, step < 10 ? 24 : 0);
+    }
+    EXPECT_EQ(moved, 250);
+  }
+}
+
+TEST_F(SteeringStateTest, APartialDrainPrefersALocalStandbyAndNeverUsesADeadOne) {
+  VirtualServer server =
+      start(app_with(fmt::format("{{region: india, addresses: 127.1.0.1}}, {}, "
+                                 "{{region: india, name: spare, addresses: 127.1.0.2, weight: 0}}",
+                                 kOthers)));
+  server.drain({.region = "india", .service = kApp, .endpoint = "india", .percent = 50});
+  EXPECT_THAT(server.spread(kApp, kMumbai),
+              ElementsAre(Pair("india", Gt(100)), Pair("spare", Gt(100))));
+  server.set_failing({"127.1.0.2"});
+  EXPECT_THAT(server.spread(kApp, kMumbai),
+              ElementsAre(Pair("europe", Gt(100)), Pair("india", Gt(100))));
+}
+
+TEST_F(SteeringStateTest, ClientsUnderAStrictRuleAreAllDownAndTheirRegionIsRetriedAtOnce) {
+  VirtualServer server = start(
+      app_with(fmt::format("{{region: india, addresses: 127.1.0.1}}, {}", kOthers),
+               "all_down: servfail, geo: {countries: {DE: {regions: europe, strict: true}}}"));
+  const auto is_all_down = [&] { return server.engine().table()->routes[0]->is_all_down(); };
+  server.set_failing({"127.1.1.1"});
+  server.pass(5min);
+  EXPECT_THAT(server.spread(kApp, kBerlin), all_go_to("SERVFAIL"));
+  EXPECT_TRUE(is_all_down());
+  EXPECT_EQ(std::ranges::count(server.notices, Notice::Kind::kAllDown, &Notice::kind), 1);
+
+  server.failing = {};
+  server.pass(3s);
+  EXPECT_THAT(server.spread(kApp, kBerlin), all_go_to("europe"));
+  EXPECT_FALSE(is_all_down());
+}
+
+TEST_F(SteeringStateTest, AnUnreachableIpv6AddressLeavesTheSlowStartOfIpv4Alone) {
+  VirtualServer server = start(app_in_india("127.1.0.1, 'fd00::1'"), {"fd00::1"});
+  server.set_failing({"fd00::1", "127.1.0.1"});
+  server.set_failing({"fd00::1"});
+  EXPECT_THAT(server.spread(kApp, kMumbai).at("india"), Lt(50));
+}
+
+TEST_F(SteeringStateTest, AnAddedEndpointStartsSlowly) {
+  VirtualServer server = start(app_with(kOthers));
+  change(server, app_in_india());
+  EXPECT_THAT(server.spread(kApp, kMumbai),
+              ElementsAre(Pair("europe", Gt(200)), Pair("india", Gt(10))));
+  server.restart();
+  EXPECT_THAT(server.spread(kApp, kMumbai).at("india"), Lt(50));
+  server.pass(2min);
+  EXPECT_THAT(server.spread(kApp, kMumbai), all_go_to("india"));
+}
+
+TEST_F(SteeringStateTest, ANewAddressOrNameIsNeitherALossNorAnArrival) {
+  VirtualServer server = start(app_in_india());
+  change(server, app_in_india("127.1.0.2"));
+  EXPECT_THAT(server.spread(kApp, kMumbai), all_go_to("india"));
+  change(server, app_with(fmt::format("{{region: india, name: green, addresses: 127.1.0.3}}, {}",
+                                      kOthers)));
+  EXPECT_THAT(server.spread(kApp, kMumbai), all_go_to("green"));
+  EXPECT_EQ(server.engine().loads().moves().size(), 0);
+
+  server.drain({.region = "india"});
+  EXPECT_THAT(server.spread(kApp, kMumbai), all_go_to("europe")) << "no spread is under way";
+}
+
+TEST_F(SteeringStateTest, ADeadRegionThatIsGivenAnotherAddressComesBackSlowly) {
+  VirtualServer server = start(app_in_india());
+  server.set_failing({"127.1.0.1"});
+  change(server, app_in_india("127.1.0.2"));
+  EXPECT_THAT(server.spread(kApp, kMumbai).at("india"), Lt(50));
+}
+
+TEST_F(SteeringStateTest, OtherServicesRegionsAndRulesDoNotNarrowAScope) {
+  const std::string endpoints =
+      "{region: india, addresses: 127.1.0.1}, {region: east, addresses: 127.1.2.1}";
+  const std::string regions = four_regions("");
+  VirtualServer server = start(fmt::format(
+      "{}  berlin: {{location: [52.5, 13.4]}}\n  paris: {{location: [48.9, 2.4]}}\nservices:\n"
+      "  {}: {{endpoints: [{{region: west, addresses: 127.1.3.1}}, {{region: europe, addresses: "
+      "127.1.1.1}}]}}\n  other.example.com: {{endpoints: [{}], geo: {{countries: {{FR: east}}}}}}",
+      regions, kApp, endpoints));
+  EXPECT_EQ(server.decide(kApp, kBerlin).scope, 11) << "Berlin and Paris lie side by side";
+  EXPECT_EQ(server.decide("other.example.com", kBerlin).scope, 12);
+}
+
+}  // namespace
+}  // namespace gslb::test

@@ -1,0 +1,158 @@
+#include "tests/model/virtual_server.h"
+
+#include "server/query/responder.h"
+#include "server/state/memory_documents.h"
+#include "tests/geo_fixtures/geo_fixtures.h"
+#include "tests/query_fixtures/raw_query.h"
+#include "tests/support/must.h"
+
+namespace gslb::test {
+namespace {
+
+Prefix subnet_after(std::string_view block, int index) {
+  const uint64_t first = must(IpAddress::parse(block)).high();
+  return {IpAddress::from_bits(Family::kIpv4, first + (static_cast<uint64_t>(index) << 40)), 24};
+}
+
+Configuration load(const ConfigFolder& folder) {
+  Diagnostics diagnostics;
+  auto loaded = load_configuration(folder.path("gslbd.yaml"), diagnostics);
+  if (!loaded) throw std::runtime_error(diagnostics.to_string() + folder.read("gslbd.yaml"));
+  return *std::move(loaded);
+}
+
+}  // namespace
+
+ConfigFolder::ConfigFolder() {
+  write_geo_database(path("geo.mmdb"), {{"49.32.0.0/13", 19.1, 72.9, "IN"},
+                                        {"80.128.0.0/12", 52.5, 13.4, "DE"},
+                                        {"80.144.0.0/12", 48.9, 2.4, "FR"},
+                                        {"18.0.0.0/11", 42.4, -71.1, "US"}});
+}
+
+std::string ConfigFolder::configure(std::string_view text, std::string_view rules) const {
+  return write("gslbd.yaml", fmt::format("zones: {{example.com: {{nameservers: ns.example.net}}}}\n"
+                                         "geo: {{databases: geo.mmdb, {}}}\n{}",
+                                         rules, text));
+}
+
+std::string four_regions(std::string_view keys) {
+  return fmt::format(
+      "regions:\n"
+      "  india: {{location: [19.1, 72.9], {0}}}\n"
+      "  europe: {{location: [50.1, 8.7], {0}}}\n"
+      "  east: {{location: [38.9, -77.4], {0}}}\n"
+      "  west: {{location: [37.4, -122], {0}}}\n",
+      keys);
+}
+
+VirtualServer::VirtualServer(const ConfigFolder& folder, std::set<std::string> failing_hosts)
+    : failing(std::move(failing_hosts)), folder_(folder) {
+  start({});
+  send(Tick{});
+}
+
+VirtualServer::VirtualServer(const VirtualServer& other, EngineMemory memory)
+    : failing(other.failing), folder_(other.folder_), now_(other.now_) {
+  start(std::move(memory));
+}
+
+void VirtualServer::start(EngineMemory memory) {
+  configuration_ = load(folder_);
+  engine_.emplace(catalog().model, /*seed=*/1, now_, std::move(memory));
+}
+
+std::string VirtualServer::reload() {
+  Diagnostics diagnostics;
+  auto next = load_configuration(folder_.path("gslbd.yaml"), diagnostics, &configuration_);
+  if (!next) return diagnostics.to_string();
+  configuration_ = *std::move(next);
+  send(ModelChanged{catalog().model});
+  return "";
+}
+
+void VirtualServer::restart() {
+  const EngineMemory memory = engine_->state(now_).remember();
+  const Store store(folder_.path("state.db"));
+  must(store.write({.now = now_, .documents = MemoryDocuments().changes(memory, now_)}));
+  EngineMemory recalled = MemoryDocuments().recall(store, 1h, now_ + 1ms);
+  recalled.drains = memory.drains;
+  start(std::move(recalled));
+}
+
+VirtualServer VirtualServer::twin() const { return {*this, engine_->state(now_).remember()}; }
+
+void VirtualServer::send(Event event) {
+  const Actions actions = engine_->handle(std::move(event), now_);
+  notices.insert(notices.end(), actions.notices.begin(), actions.notices.end());
+  ProbesFinished finished;
+  for (const ProbeOrder& order : actions.probes) {
+    const std::string& host = order.check->destination.host;
+    ++probes[host];
+    const bool fails = failing.contains(host);
+    finished.results.push_back(
+        {order.id, fails ? Verdict::kFailed : Verdict::kPassed, fails ? "refused" : ""});
+  }
+  if (!finished.results.empty()) send(std::move(finished));
+}
+
+void VirtualServer::pass(Duration time) {
+  const Time end = now_ + time;
+  for (Time next; (next = engine_->next_deadline()) <= end; send(Tick{})) {
+    now_ = std::max(now_, next);
+  }
+  now_ = end;
+  // An empty change has the table read its ramps at this very moment.
+  send(ModelChanged{catalog().model});
+}
+
+void VirtualServer::set_failing(std::set<std::string> hosts) {
+  failing = std::move(hosts);
+  const auto has_followed = [&] {
+    for (const Pool& pool : catalog().model->pools) {
+      for (const Member& member : engine_->health().members(pool)) {
+        const bool is_down = engine_->health().target(member).status.breaker.down();
+        if (is_down != failing.contains(destination_of(pool, member).host)) return false;
+      }
+    }
+    return true;
+  };
+  for (const Time limit = now_ + 5min; !has_followed(); pass(100ms)) CHECK(now_ < limit);
+}
+
+void VirtualServer::drain(Drain drain) {
+  drain.id = std::to_string(++drains_made_);
+  if (drain.starts_at == Time()) drain.starts_at = now_;
+  std::vector<Drain> drains = engine_->drains();
+  drains.push_back(std::move(drain));
+  send(DrainsChanged{std::move(drains)});
+}
+
+std::string VirtualServer::reply(const std::string& name, const std::string& type,
+                                 std::string_view block, int index) const {
+  const RawOpt opt{{subnet_option(subnet_after(block, index).to_string())}};
+  const std::string query = RawQuery{name, type, opt}.wire();
+  std::array<uint8_t, kMaxUdpReplySize> buffer{};
+  const Outcome outcome = respond({configuration_.catalog, engine_->table()},
+                                  Request{.message = to_bytes(query)}, buffer);
+  return to_hex(to_chars(Bytes(buffer).first(outcome.size)));
+}
+
+Decision VirtualServer::decide(std::string_view name, std::string_view block, int index,
+                               Family family) const {
+  return engine_->table()->decide(*catalog().atlas, catalog().model->find_service(name)->id, family,
+                                  {.subnet = subnet_after(block, index)});
+}
+
+std::map<std::string, int> VirtualServer::spread(std::string_view name,
+                                                 std::string_view block) const {
+  const Pool& pool = *catalog().model->find_service(name)->pool;
+  std::map<std::string, int> counts;
+  for (int index = 0; index < 250; ++index) {
+    const SteeredAnswer* answer = decide(name, block, index).answer;
+    ++counts[answer != nullptr ? pool.endpoints.at(answer->endpoint).name : "SERVFAIL"];
+  }
+  return counts;
+}
+
+}  // namespace gslb::test

@@ -78,7 +78,7 @@ TrialOutcome run_scenario(const Scenario& scenario, Duration length) {
   const auto region = test::must(MockRegion::start({}, tls));
 
   TrialPlan plan{.first_healthy = scenario.broken,
-                 .warm_up = scenario.interval + 1s,
+                 .warm_up = scenario.interval + 2 * RecentPeak::kPeriod,
                  .length = length,
                  .concurrency = scenario.descriptors ? *scenario.descriptors / 2
                                                      : Prober::claim_descriptors()};

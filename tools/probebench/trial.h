@@ -11,7 +11,7 @@ namespace gslb {
 struct TrialPlan {
   std::vector<CheckDefinition> checks;
   CheckId first_healthy = 0;  // Checks with lower ids are broken on purpose, and not measured.
-  Duration warm_up;           // For the first round, in which every check is due at once.
+  Duration warm_up;           // Until the first round is over, and its lag forgotten.
   Duration length;
   size_t concurrency = 0;
   std::function<void()> after_warm_up;

@@ -75,11 +75,11 @@ std::shared_ptr<KeySchedule> KeyLoader::load(const ZoneSettings& zone) {
   return nullptr;
 }
 
-Duration longest_ttl_in(const Zone& zone, const Plan& plan) {
+Duration longest_ttl_in(const Zone& zone, const Model& model) {
   uint32_t longest = 0;
   zone.for_each_node([&](NameView, Node node) {
     for (const RRset rrset : node.rrsets()) {
-      longest = std::max(longest, rrset.is_steered() ? longest_ttl(plan, rrset) : rrset.ttl);
+      longest = std::max(longest, rrset.is_steered() ? longest_ttl(model, rrset) : rrset.ttl);
     }
   });
   return std::chrono::seconds(longest);

@@ -26,7 +26,7 @@ class KeyLoader {
 };
 
 // Of all its records, steered or not.
-Duration longest_ttl_in(const Zone& zone, const Plan& plan);
+Duration longest_ttl_in(const Zone& zone, const Model& model);
 
 // Adds the child's DS records: of every key that it will publish, so that they hold throughout.
 void add_ds_records(ZoneBuilder& parent, const KeySchedule& child);

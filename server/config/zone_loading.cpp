@@ -48,7 +48,7 @@ ZoneSet load_zones(const Settings& settings, Diagnostics& diagnostics) {
   for (size_t id = 0; id < settings.zones.size(); ++id) {
     const Zone* zone = zones.find(wire_name(settings.zones[id].name));
     if (keys[id] && zone != nullptr)
-      keys[id]->set_longest_ttl(longest_ttl_in(*zone, *settings.plan));
+      keys[id]->set_longest_ttl(longest_ttl_in(*zone, *settings.model));
   }
   for (const TargetChecks& checks : targets) checks.run(zones, diagnostics);
   check_signed_nesting(settings, zones, diagnostics);

@@ -128,7 +128,26 @@ class EarlierTables {
     return service ? earlier_->services[*service] : SignatureTable();
   }
 
+  // Whether signing the service again would give the very table that it has.
+  [[nodiscard]] bool is_current(const Service& service, NameView name, const Zone& zone,
+                                const KeyRoles& roles, const Route* route) const {
+    if (earlier_ == nullptr || earlier_->catalog->model->services.find(service.id) != &service) {
+      return false;
+    }
+    const auto followed = earlier_->followed.find(service.id);
+    if (followed != earlier_->followed.end() && followed->second.get() != route) return false;
+    const Zone* was = signed_zone_of(name);
+    return was != nullptr && sign_alike(earlier_->of(*was).keys.roles(), roles) &&
+           was->negative_soa().ttl == zone.negative_soa().ttl &&
+           std::ranges::equal(was->find(name)->packed(), zone.find(name)->packed());
+  }
+
  private:
+  static bool sign_alike(const KeyRoles& a, const KeyRoles& b) {
+    return a.data_signers.fingerprint() == b.data_signers.fingerprint() &&
+           a.key_signers.fingerprint() == b.key_signers.fingerprint();
+  }
+
   [[nodiscard]] const Zone* signed_zone_of(NameView name) const {
     const Zone* zone = earlier_ == nullptr ? nullptr : earlier_->catalog->zones.find(name);
     return zone != nullptr && zone->keys() != nullptr ? zone : nullptr;
@@ -162,11 +181,17 @@ void sign_service(Signatures& made, ServiceId id, const SteeringTable* table,
   const Zone& zone = *catalog.zones.find(name);
   if (zone.keys() == nullptr || name.view().is_wildcard()) return;
 
+  const Service& service = catalog.model->services[id];
   std::shared_ptr<const Route> route;
-  if (!has_few_answers(catalog.model->services[id])) {
+  if (!has_few_answers(service)) {
     route = made.followed[id] = table == nullptr ? nullptr : table->routes[id];
   }
-  NameSigner signer(zone, made.of(zone).keys, name, made.validity, earlier.of_service(name));
+  const ZoneKeys& keys = made.of(zone).keys;
+  if (earlier.is_current(service, name, zone, keys.roles(), route.get())) {
+    made.services[id] = earlier.of_service(name);
+    return;
+  }
+  NameSigner signer(zone, keys, name, made.validity, earlier.of_service(name));
   if (name.view() != zone.origin()) signer.add_static_sets();
   signer.add_steered_sets(catalog, route.get(), NameSigner::Reach::kAlsoNext);
   made.services[id] = signer.table();

@@ -1,7 +1,6 @@
 #include "server/config/configuration.h"
 
 #include <sodium.h>
-#include <sys/stat.h>
 
 #include <future>
 
@@ -110,35 +109,26 @@ std::optional<Configuration> load_within_memory(
 
 }  // namespace
 
-Result<FileStamp> stamp_file(const std::string& path) {
-  struct stat about {};
-  if (stat(path.c_str(), &about) != 0) return system_failure("cannot read " + path);
-  const auto nanoseconds = [](timespec time) {
-    return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
-  };
-  return FileStamp{about.st_dev, about.st_ino, about.st_size, nanoseconds(about.st_mtim),
-                   nanoseconds(about.st_ctim)};
-}
-
 std::optional<Configuration> compile_catalog(Settings settings, Diagnostics& diagnostics,
-                                             const Configuration* previous) {
+                                             const Configuration* previous, Time now) {
   const size_t errors_before = diagnostics.error_count();
   AtlasJob atlas_job(settings, diagnostics, previous);
-  ZoneSet zones = load_zones(settings, diagnostics);
+  auto [zones, readings] = load_zones(settings, diagnostics, previous, now);
   auto atlas = atlas_job.finish(diagnostics);
   if (diagnostics.error_count() != errors_before) return std::nullopt;
   if (previous != nullptr) {
-    warn_of_broken_trust(settings, zones, previous->catalog->zones, wall_now(), diagnostics);
+    warn_of_broken_trust(settings, zones, previous->catalog->zones, now, diagnostics);
   }
 
   auto catalog =
       std::make_shared<Catalog>(Catalog{std::move(zones), settings.model, std::move(atlas),
                                         settings.nsid, cookie_secrets(settings, previous)});
-  return Configuration{std::move(settings), std::move(catalog), atlas_job.stamps()};
+  return Configuration{std::move(settings), std::move(catalog), atlas_job.stamps(),
+                       std::move(readings)};
 }
 
 std::optional<Configuration> load_configuration(const std::string& path, Diagnostics& diagnostics,
-                                                const Configuration* previous) {
+                                                const Configuration* previous, Time now) {
   // A pipe can be read once. To wait for a second writer would hold up every later reload.
   if (const auto file = open_regular_file(path, SIZE_MAX); previous != nullptr && !file) {
     diagnostics.error({}, file.error().message);
@@ -146,7 +136,8 @@ std::optional<Configuration> load_configuration(const std::string& path, Diagnos
   }
   return load_within_memory(path, diagnostics, [&] {
     const auto model = previous != nullptr ? previous->catalog->model : Model::empty();
-    return compile_catalog(read_partial_settings(path, diagnostics, model), diagnostics, previous);
+    return compile_catalog(read_partial_settings(path, diagnostics, model), diagnostics, previous,
+                           now);
   });
 }
 
@@ -156,7 +147,7 @@ std::optional<Configuration> reload_geo_databases(const Configuration& previous,
     AtlasJob atlas_job(previous.settings, diagnostics, &previous);
     const auto catalog = std::make_shared<Catalog>(*previous.catalog);
     catalog->atlas = atlas_job.finish(diagnostics);
-    return Configuration{previous.settings, catalog, atlas_job.stamps()};
+    return Configuration{previous.settings, catalog, atlas_job.stamps(), previous.zone_readings};
   });
 }
 

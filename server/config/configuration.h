@@ -1,29 +1,20 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/diagnostics.h"
+#include "server/config/file_stamp.h"
 #include "server/config/settings.h"
 #include "server/query/catalog.h"
 
 namespace gslb {
 
-// Changes when a file is replaced or overwritten.
-struct FileStamp {
-  uint64_t device = 0;
-  uint64_t inode = 0;
-  int64_t size = 0;
-  uint64_t modified_ns = 0;
-  uint64_t changed_ns = 0;
-
-  bool operator==(const FileStamp&) const = default;
-};
-
-Result<FileStamp> stamp_file(const std::string& path);
+class ZoneReading;
+// By position in Settings::zones; null for a zone without a file.
+using ZoneReadings = std::vector<std::shared_ptr<const ZoneReading>>;
 
 // A configuration file and everything that it names, loaded and ready to serve.
 struct Configuration {
@@ -31,20 +22,23 @@ struct Configuration {
   std::shared_ptr<const Catalog> catalog;  // Never null. Its model is the settings' own.
   // Of `catalog->atlas->spec().databases`, from just before they were read.
   std::vector<FileStamp> database_stamps;
+  ZoneReadings zone_readings;
 };
 
 // Each of these blocks while it reads, and gives nothing if it reported an error. To run out
 // of memory is one, except in compile_catalog(). `previous` is what is being served, or null. It
-// lends its atlas, if the same one is wanted and the databases have not changed, and its random
-// cookie secret.
+// lends its atlas, if the same one is wanted and the databases have not changed, the unsigned
+// zones whose files have not, and its random cookie secret. `now` is by the wall clock.
 
 // Reads the zone files and geo databases.
 std::optional<Configuration> compile_catalog(Settings settings, Diagnostics& diagnostics,
-                                             const Configuration* previous = nullptr);
+                                             const Configuration* previous = nullptr,
+                                             Time now = wall_now());
 
 // Reads the settings and compiles them. Errors in the settings do not hide those in the zones.
 std::optional<Configuration> load_configuration(const std::string& path, Diagnostics& diagnostics,
-                                                const Configuration* previous = nullptr);
+                                                const Configuration* previous = nullptr,
+                                                Time now = wall_now());
 
 // Reads the geo databases again, and no other file.
 std::optional<Configuration> reload_geo_databases(const Configuration& previous,

@@ -1,58 +1,138 @@
 #include "server/config/zone_loading.h"
 
+#include <algorithm>
+
 #include "server/config/key_loading.h"
 #include "server/config/values.h"
-#include "zones/file/zone_file.h"
+#include "server/config/zone_reading.h"
 #include "zones/generated_zone.h"
 
 namespace gslb {
 namespace {
 
-void fill_zone(const ZoneSettings& zone, ZoneBuilder& builder, std::vector<TargetChecks>& targets,
-               Diagnostics& diagnostics) {
-  if (!zone.file.empty()) {
-    targets.push_back(read_zone_file(zone.file, wire_name(zone.name), builder, diagnostics));
-  } else if (!zone.nameservers.empty()) {
-    add_generated_records(builder, zone.nameservers);
-  } else {
-    builder.mark_incomplete();
+// By position in `zones`.
+std::vector<ZoneEdits> split_by_zone(ZoneEdits all, const ZoneSet& zones) {
+  std::vector<ZoneEdits> split(zones.all().size());
+  for (const Name& name : all.unsteered) {
+    split[zones.position_of(*zones.find(name))].unsteered.push_back(name);
   }
+  for (SteeredName& steered : all.steered) {
+    const Zone* zone = zones.find(steered.name);
+    if (zone != nullptr) split[zones.position_of(*zone)].steered.push_back(std::move(steered));
+  }
+  return split;
 }
+
+class ZoneLoader {
+ public:
+  ZoneLoader(const Settings& settings, Diagnostics& diagnostics, Time now)
+      : settings_(settings),
+        diagnostics_(diagnostics),
+        now_(now),
+        set_(diagnostics),
+        key_loader_(now, diagnostics),
+        jobs_(settings.zones.size()) {
+    loaded_.readings.resize(jobs_.size());
+  }
+
+  void reuse(const Configuration& previous) {
+    // With other zones, a service that has not changed may belong to another of them.
+    if (!std::ranges::equal(settings_.zones, previous.settings.zones, {}, &ZoneSettings::name,
+                            &ZoneSettings::name)) {
+      return;
+    }
+    const Catalog& before = *previous.catalog;
+    const std::vector<ZoneEdits> edits =
+        split_by_zone(steering_edits(*before.model, *settings_.model), before.zones);
+    for (size_t id = 0; id < jobs_.size(); ++id) {
+      const ZoneSettings& zone = settings_.zones[id];
+      const std::shared_ptr<const ZoneReading>& reading = previous.zone_readings[id];
+      const std::shared_ptr<const Zone>& was = before.zones.all()[id];
+      if (!reading || was->keys() != nullptr || !zone.key_folder.empty()) continue;
+      jobs_[id].reused = reading->reuse(zone.file, was, edits[id]);
+      if (jobs_[id].reused) loaded_.readings[id] = reading;
+    }
+  }
+
+  LoadedZones load() && {
+    for (size_t id = 0; id < jobs_.size(); ++id) start(id);
+    for (size_t id = 0; id < jobs_.size(); ++id) delegate(id);
+    for (const Service& service : settings_.model->services) {
+      set_.add_steered(steered_name(service, settings_.service_origins[service.id].where));
+    }
+    for (size_t id = 0; id < jobs_.size(); ++id) finish(id);
+    for (const auto& reading : loaded_.readings) {
+      if (reading) reading->targets().run(loaded_.zones, diagnostics_);
+    }
+    check_signed_nesting(settings_, loaded_.zones, diagnostics_);
+    return std::move(loaded_);
+  }
+
+ private:
+  struct Job {
+    std::shared_ptr<const Zone> reused;  // If there is one, the builder is never finished.
+    ZoneBuilder* builder = nullptr;
+    std::shared_ptr<KeySchedule> keys;
+    std::shared_ptr<ZoneReading> reading;  // If the zone is being read.
+  };
+
+  void start(size_t id) {
+    const ZoneSettings& zone = settings_.zones[id];
+    Job& job = jobs_[id];
+    job.builder = set_.add_zone(wire_name(zone.name), zone.origin.where);
+    CHECK(job.builder != nullptr);
+    if (job.reused) return;
+    job.keys = key_loader_.load(zone);
+    job.builder->sign_with(job.keys);
+    if (!zone.file.empty()) {
+      job.reading = std::make_shared<ZoneReading>(zone.file, *job.builder, now_);
+      loaded_.readings[id] = job.reading;
+    } else if (!zone.nameservers.empty()) {
+      add_generated_records(*job.builder, zone.nameservers);
+    } else {
+      job.builder->mark_incomplete();
+    }
+  }
+
+  // Without the delegation, a parent would deny the names between it and its child (RFC 8020).
+  void delegate(size_t id) {
+    const ZoneSettings& zone = settings_.zones[id];
+    if (!zone.parent || !settings_.zones[*zone.parent].file.empty()) return;
+    const Job& parent = jobs_[*zone.parent];
+    add_nameservers(*parent.builder, wire_name(zone.name), zone.nameservers);
+    if (jobs_[id].keys && parent.keys && !zone.nameservers.empty()) {
+      add_ds_records(*parent.builder, *jobs_[id].keys);
+    }
+  }
+
+  void finish(size_t id) {
+    const Job& job = jobs_[id];
+    std::shared_ptr<const Zone> zone = job.reused;
+    if (!zone) {
+      zone = job.reading ? job.reading->finish(*job.builder) : job.builder->finish(diagnostics_);
+    }
+    if (loaded_.readings[id]) loaded_.readings[id]->report(diagnostics_);
+    if (!zone) return;
+    if (job.keys) job.keys->set_longest_ttl(longest_ttl_in(*zone, *settings_.model));
+    loaded_.zones.add(std::move(zone));
+  }
+
+  const Settings& settings_;
+  Diagnostics& diagnostics_;
+  Time now_;
+  ZoneSetBuilder set_;
+  KeyLoader key_loader_;
+  std::vector<Job> jobs_;  // By position in Settings::zones.
+  LoadedZones loaded_;
+};
 
 }  // namespace
 
-ZoneSet load_zones(const Settings& settings, Diagnostics& diagnostics) {
-  ZoneSetBuilder set(diagnostics);
-  std::vector<ZoneBuilder*> builders;
-  std::vector<TargetChecks> targets;
-  KeyLoader key_loader(wall_now(), diagnostics);
-  std::vector<std::shared_ptr<KeySchedule>> keys;
-  for (const ZoneSettings& zone : settings.zones) {
-    builders.push_back(set.add_zone(wire_name(zone.name), zone.origin.where));
-    CHECK(builders.back() != nullptr);
-    builders.back()->sign_with(keys.emplace_back(key_loader.load(zone)));
-    fill_zone(zone, *builders.back(), targets, diagnostics);
-  }
-  for (size_t id = 0; id < settings.zones.size(); ++id) {
-    const ZoneSettings& zone = settings.zones[id];
-    if (!zone.parent || !settings.zones[*zone.parent].file.empty()) continue;
-    // Without the delegation, a parent would deny the names between it and its child (RFC 8020).
-    add_nameservers(*builders[*zone.parent], wire_name(zone.name), zone.nameservers);
-    if (keys[id] && keys[*zone.parent] && !zone.nameservers.empty())
-      add_ds_records(*builders[*zone.parent], *keys[id]);
-  }
-  for (const Service& service : settings.model->services) {
-    set.add_steered(steered_name(service, settings.service_origins[service.id].where));
-  }
-  ZoneSet zones = set.finish();
-  for (size_t id = 0; id < settings.zones.size(); ++id) {
-    const Zone* zone = zones.find(wire_name(settings.zones[id].name));
-    if (keys[id] && zone != nullptr)
-      keys[id]->set_longest_ttl(longest_ttl_in(*zone, *settings.model));
-  }
-  for (const TargetChecks& checks : targets) checks.run(zones, diagnostics);
-  check_signed_nesting(settings, zones, diagnostics);
-  return zones;
+LoadedZones load_zones(const Settings& settings, Diagnostics& diagnostics,
+                       const Configuration* previous, Time now) {
+  ZoneLoader loader(settings, diagnostics, now);
+  if (previous != nullptr) loader.reuse(*previous);
+  return std::move(loader).load();
 }
 
 }  // namespace gslb

@@ -1,13 +1,19 @@
 #pragma once
 
 #include "base/diagnostics.h"
-#include "server/config/settings.h"
+#include "server/config/configuration.h"
 #include "zones/zone_set.h"
 
 namespace gslb {
 
-// Reads or generates each zone, and puts each service in the deepest one that holds it. Zones with
-// errors are left out.
-ZoneSet load_zones(const Settings& settings, Diagnostics& diagnostics);
+struct LoadedZones {
+  ZoneSet zones;  // Those with errors are left out.
+  ZoneReadings readings;
+};
+
+// Reads or generates each zone, and puts each service in the deepest one that holds it. An unsigned
+// zone of `previous` is edited instead, wherever that gives the same zone and the same messages.
+LoadedZones load_zones(const Settings& settings, Diagnostics& diagnostics,
+                       const Configuration* previous = nullptr, Time now = wall_now());
 
 }  // namespace gslb

@@ -20,7 +20,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   for (ZoneSettings& zone : settings->zones) zone.file.clear();
 
   const auto& model = settings->model;
-  const Catalog catalog{load_zones(*settings, diagnostics), model,
+  const Catalog catalog{load_zones(*settings, diagnostics).zones, model,
                         *Atlas::compile(atlas_spec(*model))};
   const SteeringState state = SteeringState::at_rest(model, Time());
   for (const Service& service : model->services) {

@@ -5,6 +5,8 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "tests/model/virtual_server.h"
+#include "tests/support/must.h"
+#include "zones/key_files.h"
 
 namespace gslb::test {
 namespace {
@@ -16,7 +18,17 @@ constexpr size_t kNames = 5;
 constexpr size_t kPools = 2;
 constexpr size_t kHosts = 3;  // Of each region, and few so that pools share them.
 
-std::string service_name(size_t id) { return fmt::format("s{}.example.com", id); }
+constexpr size_t kUnsignedNames = 3;
+
+// Records whose answers, or whose warnings, depend on which services there are.
+constexpr std::array kZoneLines{"* A 127.8.8.8\n", "below.s1 TXT text\n",
+                                "s1 MX 10 s2\n",   "s0 HTTPS 1 . ipv4hint=127.8.8.8\n",
+                                "@ NS s2\n",       "www HTTPS 1 s1 ipv4hint=127.8.8.8\n",
+                                "s3 TXT text\n",   "s4 CAA 0 issue ca.example\n"};
+
+std::string service_name(size_t id) {
+  return fmt::format("s{}.example.{}", id, id < kUnsignedNames ? "com" : "org");
+}
 std::string host(size_t region, size_t number) {
   return fmt::format("127.1.{}.{}", region, number);
 }
@@ -28,6 +40,13 @@ class RandomHistory {
     for (std::string& pool : pools_) pool = random_pool();
     for (size_t id = 0; id < kNames; ++id) services_[id] = random_service();
     shuffle_regions();
+    folder_.zones = "example.com: {file: zone}, example.org: {file: zone, dnssec: {keys: keys}}";
+    // Unlike ECDSA, it signs the same data alike every time.
+    const auto key =
+        SigningKey::generate(*Name::parse("example.org"), KeyAlgorithm::kEd25519, 3600);
+    must(store_new_key(folder_.path("keys"), key, {.activate = wall_now()}));
+    write_zone();
+    write_included_records();
     write_files();
     server_.emplace(folder_);
   }
@@ -40,7 +59,9 @@ class RandomHistory {
         &RandomHistory::wait};
     (this->*pick(steps))();
     server_->pass(from_seconds(random_.between(0, 3)));
-    ASSERT_EQ(answers_of(*server_), answers_of(server_->twin())) << folder_.read("gslbd.yaml");
+    const VirtualServer twin = server_->twin();
+    ASSERT_EQ(zone_warnings_of(*server_), zone_warnings_of(twin));
+    ASSERT_EQ(answers_of(*server_), answers_of(twin)) << folder_.read("gslbd.yaml");
   }
 
  private:
@@ -93,6 +114,24 @@ class RandomHistory {
     regions_ = "regions:\n" + join(regions, "");
   }
 
+  // The server takes every stamp on trust here, so no two versions of a file have one size.
+  void write_version(std::string_view name, std::string text) {
+    text.resize(1000 + ++versions_, '\n');
+    folder_.write(name, text);
+  }
+
+  void write_zone() {
+    write_version("zone", fmt::format("$TTL 300\n@ SOA ns.example.net. admin 1 7200 900 86400 {}\n"
+                                      "@ NS ns.example.net.\n$INCLUDE records\n",
+                                      pick(std::array{30, 60})));
+  }
+
+  void write_included_records() {
+    std::string text;
+    for (const char* line : kZoneLines) text += random_.chance(0.4) ? line : "";
+    write_version("records", text);
+  }
+
   void write_files() {
     std::string pools = "pools:\n";
     for (size_t id = 0; id < kPools; ++id) pools += fmt::format("  p{}: {{{}}}\n", id, pools_[id]);
@@ -109,6 +148,8 @@ class RandomHistory {
 
   void change() {
     if (random_.chance(0.15)) shuffle_regions();
+    if (random_.chance(0.15)) write_zone();
+    if (random_.chance(0.2)) write_included_records();
     if (random_.chance(0.3)) pools_[random_.below(kPools)] = random_pool();
     for (std::string& service : services_) {
       if (random_.chance(0.3)) service = random_service();
@@ -178,12 +219,23 @@ class RandomHistory {
     return given;
   }
 
+  [[nodiscard]] std::vector<std::string> zone_warnings_of(const VirtualServer& server) const {
+    std::vector<std::string> lines;
+    for (const std::string_view line : split(server.warnings, '\n')) {
+      if (line.starts_with(folder_.path("records"))) lines.emplace_back(line);
+    }
+    return lines;
+  }
+
   static std::vector<std::string> answers_of(const VirtualServer& server) {
     std::vector<std::string> answers;
     for (size_t id = 0; id < kNames; ++id) {
       for (int index = 0; index < 24; ++index) {
         answers.push_back(server.reply(service_name(id), index % 4 == 0 ? "AAAA" : "A",
                                        kBlocks[index % 3], index));
+      }
+      for (const char* type : {"TXT", "MX", "CAA", "HTTPS", "NSEC"}) {
+        answers.push_back(server.reply(service_name(id), type, kBerlin, 0));
       }
     }
     return answers;
@@ -193,6 +245,7 @@ class RandomHistory {
 
   Random random_;
   ConfigFolder folder_;
+  size_t versions_ = 0;
   std::string regions_;
   std::array<std::string, kPools> pools_;
   std::array<std::string, kNames> services_;

@@ -1,6 +1,7 @@
 #include "tests/model/virtual_server.h"
 
 #include "server/query/responder.h"
+#include "server/query/signatures.h"
 #include "server/state/memory_documents.h"
 #include "tests/geo_fixtures/geo_fixtures.h"
 #include "tests/query_fixtures/raw_query.h"
@@ -14,11 +15,10 @@ Prefix subnet_after(std::string_view block, int index) {
   return {IpAddress::from_bits(Family::kIpv4, first + (static_cast<uint64_t>(index) << 40)), 24};
 }
 
-Configuration load(const ConfigFolder& folder) {
-  Diagnostics diagnostics;
-  auto loaded = load_configuration(folder.path("gslbd.yaml"), diagnostics);
-  if (!loaded) throw std::runtime_error(diagnostics.to_string() + folder.read("gslbd.yaml"));
-  return *std::move(loaded);
+// One for all servers, so that they sign alike, and by which every file has long been as it is.
+Time wall_time() {
+  static const Time later = wall_now() + 24h;
+  return later;
 }
 
 }  // namespace
@@ -31,9 +31,9 @@ ConfigFolder::ConfigFolder() {
 }
 
 std::string ConfigFolder::configure(std::string_view text, std::string_view rules) const {
-  return write("gslbd.yaml", fmt::format("zones: {{example.com: {{nameservers: ns.example.net}}}}\n"
+  return write("gslbd.yaml", fmt::format("zones: {{{}}}\n"
                                          "geo: {{databases: geo.mmdb, {}}}\n{}",
-                                         rules, text));
+                                         zones, rules, text));
 }
 
 std::string four_regions(std::string_view keys) {
@@ -58,17 +58,24 @@ VirtualServer::VirtualServer(const VirtualServer& other, EngineMemory memory)
 }
 
 void VirtualServer::start(EngineMemory memory) {
-  configuration_ = load(folder_);
+  const std::string errors = load(nullptr);
+  if (!errors.empty()) throw std::runtime_error(errors + folder_.read("gslbd.yaml"));
   engine_.emplace(catalog().model, /*seed=*/1, now_, std::move(memory));
 }
 
-std::string VirtualServer::reload() {
+std::string VirtualServer::load(const Configuration* previous) {
   Diagnostics diagnostics;
-  auto next = load_configuration(folder_.path("gslbd.yaml"), diagnostics, &configuration_);
+  auto next = load_configuration(folder_.path("gslbd.yaml"), diagnostics, previous, wall_time());
   if (!next) return diagnostics.to_string();
   configuration_ = *std::move(next);
-  send(ModelChanged{catalog().model});
+  warnings = diagnostics.to_string();
   return "";
+}
+
+std::string VirtualServer::reload() {
+  std::string errors = load(&configuration_);
+  if (errors.empty()) send(ModelChanged{catalog().model});
+  return errors;
 }
 
 void VirtualServer::restart() {
@@ -130,10 +137,17 @@ void VirtualServer::drain(Drain drain) {
 
 std::string VirtualServer::reply(const std::string& name, const std::string& type,
                                  std::string_view block, int index) const {
-  const RawOpt opt{{subnet_option(subnet_after(block, index).to_string())}};
+  const SteeringTable& table = *engine_->table();
+  if (!signatures_ || signatures_->catalog != configuration_.catalog ||
+      signatures_->is_behind(table, wall_time())) {
+    signatures_ = sign_ahead(configuration_.catalog, &table, signatures_.get(), wall_time());
+  }
+  constexpr uint16_t kDnssecOk = 0x8000;
+  const RawOpt opt{.options = {subnet_option(subnet_after(block, index).to_string())},
+                   .flags = kDnssecOk};
   const std::string query = RawQuery{name, type, opt}.wire();
   std::array<uint8_t, kMaxUdpReplySize> buffer{};
-  const Outcome outcome = respond({configuration_.catalog, engine_->table()},
+  const Outcome outcome = respond({configuration_.catalog, engine_->table(), signatures_},
                                   Request{.message = to_bytes(query)}, buffer);
   return to_hex(to_chars(Bytes(buffer).first(outcome.size)));
 }

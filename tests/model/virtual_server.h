@@ -24,6 +24,8 @@ class ConfigFolder : public TempFolder {
 
   // Adds the zone to `text`, and writes it as the main file. `rules` go under `geo`.
   std::string configure(std::string_view text, std::string_view rules = "") const;
+
+  std::string zones = "example.com: {nameservers: ns.example.net}";
 };
 
 // The regions india, europe, east and west, each with `keys`.
@@ -49,7 +51,7 @@ class VirtualServer {
   void drain(Drain drain);
   void lift_drains() { send(DrainsChanged{}); }
 
-  // The whole reply to a client in the /24 that comes `index` after `block`.
+  // The whole reply, with any signatures, to a client in the /24 that comes `index` after `block`.
   [[nodiscard]] std::string reply(const std::string& name, const std::string& type,
                                   std::string_view block, int index) const;
   [[nodiscard]] Decision decide(std::string_view name, std::string_view block, int index = 0,
@@ -65,16 +67,20 @@ class VirtualServer {
   std::set<std::string> failing;
   std::map<std::string, int> probes;  // By host.
   Notices notices;
+  std::string warnings;  // Of the latest load.
 
  private:
   VirtualServer(const VirtualServer& other, EngineMemory memory);
 
   void start(EngineMemory memory);
+  // Returns the messages if there were errors.
+  std::string load(const Configuration* previous);
 
   const ConfigFolder& folder_;
   Time now_ = Time(24h * 365 * 50);
   Configuration configuration_;
   std::optional<Engine> engine_;
+  mutable std::shared_ptr<const Signatures> signatures_;  // Brought up to date by reply().
   int drains_made_ = 0;
 };
 

@@ -15,7 +15,10 @@ namespace {
 const std::vector<std::pair<std::string, void (*)(const Bench&)>> kParts{
     {"sockets", measure_sockets}, {"xdp", measure_xdp},       {"scale", measure_scale},
     {"signed", measure_signed},   {"floods", measure_floods}, {"tcp", measure_tcp},
+    {"large", measure_large},     {"memory", measure_memory}, {"fleet", measure_fleet},
     {"soak", measure_soak}};
+
+bool runs_by_default(std::string_view part) { return part != "fleet" && part != "soak"; }
 
 constexpr Effort kQuickEffort{.services = 10,
                               .many_services = 20,
@@ -25,6 +28,9 @@ constexpr Effort kQuickEffort{.services = 10,
                               .round = 50ms,
                               .flood = 40ms,
                               .idle_connections = 20,
+                              .idle = 50ms,
+                              .reloads = 2,
+                              .unread_scrapes = 2,
                               .soak = 0s};
 
 void run_parts(const std::string& database, const Effort& effort,
@@ -39,7 +45,7 @@ void run_parts(const std::string& database, const Effort& effort,
   bench.clients = sample_clients(bench.scenario.database, effort.clients);
   bench.workload = steered_queries(bench.scenario, bench.clients);
   for (const auto& [name, measure] : kParts) {
-    if (only.empty() ? name != "soak" : std::ranges::count(only, name) > 0) measure(bench);
+    if (only.empty() ? runs_by_default(name) : std::ranges::count(only, name) > 0) measure(bench);
   }
 }
 
@@ -54,7 +60,7 @@ int run_program(int argc, char** argv) {
   int64_t soak_minutes = effort.soak / 1min;
   app.add_option("database", database, "A City database in MaxMind's schema")
       ->check(CLI::ExistingFile);
-  app.add_option("--only", only, "Run just these parts; soak runs only when named")
+  app.add_option("--only", only, "Run just these parts; fleet and soak run only when named")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(CLI::IsMember(kParts));

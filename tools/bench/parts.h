@@ -18,6 +18,9 @@ struct Effort {
   Duration round = 300ms;
   Duration flood = 2s;
   int idle_connections = 1000;
+  Duration idle = 12s;  // Longer than any of the control loop's periods.
+  int reloads = 20;
+  int unread_scrapes = 200;
   Duration soak = 30min;
 };
 
@@ -43,6 +46,11 @@ void measure_scale(const Bench& bench);
 void measure_signed(const Bench& bench);
 void measure_floods(const Bench& bench);
 void measure_tcp(const Bench& bench);
+// These have `many_services` with probes: the start and the control loop's stalls; memory under
+// reloads and scrapes; and two nodes that share an etcd.
+void measure_large(const Bench& bench);
+void measure_memory(const Bench& bench);
+void measure_fleet(const Bench& bench);
 // Also throws if memory or descriptors grow.
 void measure_soak(const Bench& bench);
 

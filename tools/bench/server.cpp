@@ -82,6 +82,11 @@ double Server::cpu_seconds() const {
   return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
 }
 
+double Server::main_thread_seconds() const {
+  const std::string path = fmt::format("/proc/{}/schedstat", process_->id());
+  return std::stod(test::must(read_file(path, 4096))) / 1e9;
+}
+
 double Server::resident_megabytes() const {
   const std::string status =
       test::must(read_file(fmt::format("/proc/{}/status", process_->id()), 1 << 20));

@@ -35,6 +35,8 @@ class Server {
   [[nodiscard]] Duration first_start() const { return first_start_; }
   // Of all its threads, in user and kernel mode.
   [[nodiscard]] double cpu_seconds() const;
+  // Of its first thread alone, which in gslbd runs the control loop.
+  [[nodiscard]] double main_thread_seconds() const;
   [[nodiscard]] double resident_megabytes() const;
   [[nodiscard]] size_t open_descriptors() const;
 

@@ -10,7 +10,7 @@ namespace {
 void print_usage() {
   fmt::print(
       "Usage: gslb-microbench [GEO_DATABASE] [FLAG...]\n"
-      "Times answering, zone loading and gslb-ttl. The default database is the bundled one.\n\n");
+      "Times answers, changes, zone loading and gslb-ttl, by default on the bundled database.\n\n");
   benchmark::PrintDefaultHelp();
 }
 
@@ -33,6 +33,7 @@ int main(int argc, char** argv) {
   gslb::register_respond(1'000, 6, /*is_signed=*/false, database);
   gslb::register_respond(1'000, 6, /*is_signed=*/true, database);
   gslb::register_respond(10'000, 60, /*is_signed=*/false, database);
+  gslb::register_changes(database);
   gslb::register_failover();
   benchmark::RunSpecifiedBenchmarks();
   return gslb::kExitOk;

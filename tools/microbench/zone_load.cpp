@@ -25,15 +25,6 @@ std::string record_line(int64_t number) {
   }
 }
 
-// A file in memory that does not count towards this process's size.
-FileDescriptor make_zone_file(int64_t records) {
-  FileDescriptor file(memfd_create("zone", MFD_CLOEXEC));
-  CHECK(write_all(
-      file, "$TTL 300\n@ SOA ns.example.net. admin 1 7200 900 86400 60\n@ NS ns.example.net.\n"));
-  for (int64_t number = 2; number < records; ++number) CHECK(write_all(file, record_line(number)));
-  return file;
-}
-
 double peak_resident_megabytes() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -54,6 +45,14 @@ void measure_zone_load(benchmark::State& state) {
 }
 
 }  // namespace
+
+FileDescriptor make_zone_file(int64_t records) {
+  FileDescriptor file(memfd_create("zone", MFD_CLOEXEC));
+  CHECK(write_all(
+      file, "$TTL 300\n@ SOA ns.example.net. admin 1 7200 900 86400 60\n@ NS ns.example.net.\n"));
+  for (int64_t number = 2; number < records; ++number) CHECK(write_all(file, record_line(number)));
+  return file;
+}
 
 void register_zone_load() {
   benchmark::RegisterBenchmark("zone_load", measure_zone_load)

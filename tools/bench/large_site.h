@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+
+#include "probes/client/http.h"
+#include "tools/bench/parts.h"
+#include "tools/mock_region/mock_region.h"
+
+namespace gslb::bench {
+
+// Many services, each with a probed endpoint in every region.
+struct Layout {
+  [[nodiscard]] std::string title() const;
+  // The checks that each node runs.
+  [[nodiscard]] int probes() const { return std::max(pools, 1) * regions; }
+
+  int services = 0;
+  int regions = 0;
+  // Shared ones, whose every address is probed. With none, each service lists addresses of its own,
+  // and one probe stands for a whole region.
+  int pools = 0;
+};
+
+Layout shared_layout(const Effort& effort);
+Layout written_layout(const Effort& effort, int regions);
+
+// Passes every probe of a Layout, for as long as it lasts.
+std::unique_ptr<MockRegion> open_probe_target();
+
+// A gslbd that serves a Layout, with its API on port 8053 of the same host.
+class LargeSite {
+ public:
+  // `settings` are further top-level keys.
+  LargeSite(const Bench& bench, Layout layout, const std::string& host = "127.0.0.1",
+            std::string settings = "");
+
+  [[nodiscard]] const Server& server() const { return server_; }
+
+  // Gives the first so many services a new TTL in the file.
+  void edit(int services);
+  void reload() const;
+
+  [[nodiscard]] HttpRequest request(const std::string& method, const std::string& path) const;
+
+ private:
+  [[nodiscard]] std::string configuration(const SocketAddress& listen, int edited) const;
+
+  Layout layout_;
+  std::string database_;
+  std::string settings_;
+  int ttl_ = 30;
+  Server server_;
+};
+
+// Sends that many copies at once, and waits for them all. Throws unless one gets `status`.
+HttpResponse perform(const HttpRequest& request, int status, int copies = 1);
+
+}  // namespace gslb::bench

@@ -6,6 +6,7 @@
 #include <memory>
 #include <set>
 
+#include "base/regular_file.h"
 #include "server/config/limits.h"
 
 namespace gslb {
@@ -64,7 +65,12 @@ std::vector<std::string> list_included_files(const YamlValue& include,
     if (!matches) continue;
     if (matches->empty()) item.warning("matches no file");
     for (const std::string& path : *matches) {
-      if (seen.insert(identity_of(path)).second) files.push_back(path);
+      if (!seen.insert(identity_of(path)).second) continue;
+      if (const auto file = open_regular_file(path, SIZE_MAX)) {
+        files.push_back(path);
+      } else {
+        item.error(file.error().message);
+      }
     }
     if (files.size() > limit::kIncludedFiles) {
       item.error(fmt::format("at most {} files can be included", limit::kIncludedFiles));

@@ -8,7 +8,8 @@ namespace gslb {
 
 Fleet::Fleet(Loop& loop, const FleetSettings& settings, std::shared_ptr<const Catalog> catalog,
              const Engine& engine, StateKeeper& keeper, Callbacks callbacks)
-    : node_(settings.node),
+    : loop_(loop),
+      node_(settings.node),
       keeper_(keeper),
       callbacks_(std::move(callbacks)),
       coordinator_(settings.node, engine, steady_now()),
@@ -25,10 +26,14 @@ Fleet::Fleet(Loop& loop, const FleetSettings& settings, std::shared_ptr<const Ca
           loop, etcd_, clocks_, keeper,
           [this](const std::vector<Drain>& drains) { callbacks_.on_event(DrainsChanged{drains}); }),
       deadline_(loop, [this] { advance(); }),
-      start_limit_(loop, [this] { become_ready(); }),
-      fingerprinter_(loop) {
+      start_limit_(loop, [this] { become_ready(); }) {
   start_limit_.start(Coordinator::kLongestSilence);
   reconfigure(std::move(catalog));
+}
+
+Fleet::~Fleet() {
+  ++generation_;
+  loop_.finish_pool_work();
 }
 
 void Fleet::note(const Actions& actions) {
@@ -39,11 +44,14 @@ void Fleet::note(const Actions& actions) {
 
 void Fleet::reconfigure(std::shared_ptr<const Catalog> catalog) {
   coordinator_.note_new_model();
-  fingerprinter_.ask([catalog = std::move(catalog)] { return fingerprint_of(*catalog); },
-                     [this](Fingerprint fingerprint) {
-                       coordinator_.describe(std::move(fingerprint));
-                       schedule();
-                     });
+  const auto fingerprint = std::make_shared<Fingerprint>();
+  loop_.run_in_pool(
+      [fingerprint, catalog = std::move(catalog)] { *fingerprint = fingerprint_of(*catalog); },
+      [this, fingerprint, generation = ++generation_] {
+        if (generation != generation_) return;
+        coordinator_.describe(std::move(*fingerprint));
+        schedule();
+      });
   schedule();
 }
 

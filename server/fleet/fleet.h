@@ -5,7 +5,6 @@
 #include <span>
 #include <string>
 
-#include "base/work_thread.h"
 #include "server/fleet/coordinator.h"
 #include "server/fleet/etcd_session.h"
 #include "server/fleet/fleet_ledger.h"
@@ -26,6 +25,7 @@ class Fleet : Pinned {
   // `engine` and `keeper` must outlive it, and `engine` must be running the catalog's model.
   Fleet(Loop& loop, const FleetSettings& settings, std::shared_ptr<const Catalog> catalog,
         const Engine& engine, StateKeeper& keeper, Callbacks callbacks);
+  ~Fleet();
 
   // With the result of every event that the Engine handles, whoever sent it.
   void note(const Actions& actions);
@@ -52,6 +52,7 @@ class Fleet : Pinned {
   [[nodiscard]] std::string describe_solitude() const;
   void become_ready();
 
+  Loop& loop_;
   const std::string node_;
   StateKeeper& keeper_;
   Callbacks callbacks_;
@@ -66,7 +67,7 @@ class Fleet : Pinned {
   bool writing_ = false;
   bool silent_ = false;
   std::optional<bool> announced_alone_;
-  WorkThread fingerprinter_;
+  uint64_t generation_ = 0;  // Of the catalog. The fingerprint of an earlier one is dropped.
 };
 
 }  // namespace gslb

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "server/query/online_signer.h"
 #include "server/query/signatures.h"
+#include "zones/client_subnet.h"
 
 namespace gslb {
 namespace {
@@ -30,24 +31,7 @@ TextRecord text_of(const ldns_rr& record, Section section) {
 
 int scope_of(const ldns_pkt& packet) {
   const ldns_rdf* options = ldns_pkt_edns_data(&packet);
-  if (options == nullptr) return 0;
-  for (WireReader reader({ldns_rdf_data(options), ldns_rdf_size(options)}); !reader.at_end();) {
-    const uint16_t code = reader.u16();
-    WireReader option(reader.sized());
-    option.take(3);  // The family and the source length.
-    if (code == LDNS_EDNS_CLIENT_SUBNET) return option.u8();
-  }
-  return 0;
-}
-
-// RFC 7871 §6.
-void write_subnet_option(WireWriter& writer, const Prefix& subnet) {
-  writer.u16(LDNS_EDNS_CLIENT_SUBNET);
-  writer.sized_by([&] {
-    writer.u16(subnet.address.is_v4() ? 1 : 2);
-    writer.numbers(subnet.length, uint8_t{0});
-    writer.put(subnet.address.bytes().first((subnet.length + 7) / 8));
-  });
+  return options != nullptr ? scope_among({ldns_rdf_data(options), ldns_rdf_size(options)}) : 0;
 }
 
 std::vector<uint8_t> encode_question(NameView name, RecordType type,
@@ -61,7 +45,7 @@ std::vector<uint8_t> encode_question(NameView name, RecordType type,
   writer.put(NameView().wire());
   writer.numbers(static_cast<uint16_t>(RecordType::kOpt), uint16_t{kMaxUdpReplySize}, uint32_t{0});
   writer.sized_by([&] {
-    if (subnet) write_subnet_option(writer, *subnet);
+    if (subnet) write_subnet(*subnet, /*scope=*/0, writer);
   });
   wire.resize(writer.size());
   return wire;

@@ -1,62 +1,26 @@
 #include "server/query/edns.h"
 
-#include <memory>
-
+#include "zones/client_subnet.h"
 #include "zones/packed.h"
 
 namespace gslb {
 namespace {
 
 constexpr uint16_t kNsidOption = 3;
-constexpr uint16_t kSubnetOption = 8;
 constexpr uint16_t kCookieOption = 10;
 constexpr uint16_t kExtendedErrorOption = 15;
 
 constexpr uint32_t kFlagDnssecOk = 0x8000;
 constexpr uint32_t kFlagCompactOk = 0x4000;
 
-// IANA's address family numbers.
-constexpr uint16_t kIanaIpv4 = 1;
-constexpr uint16_t kIanaIpv6 = 2;
-
 constexpr size_t kBareOptSize = 11;
 constexpr size_t kOptionHeaderSize = 4;
-constexpr size_t kSubnetFieldsSize = 4;
 constexpr uint16_t kExtendedErrorSize = 2;
 
 constexpr size_t kLargestOptSize = kBareOptSize + 4 * kOptionHeaderSize + Catalog::kMaxNsidSize +
-                                   kSubnetFieldsSize + 16 + sizeof(Cookie) + kExtendedErrorSize;
+                                   subnet_value_size(128) + sizeof(Cookie) + kExtendedErrorSize;
 static_assert(kHeaderSize + kMaxNameSize + 4 + kLargestOptSize <= kMinUdpReplySize,
               "no reply has to give up its question or an option");
-
-constexpr size_t octets_for(size_t bits) { return (bits + 7) / 8; }
-
-// RFC 7871 §6.
-bool read_subnet(Bytes value, std::optional<Prefix>& subnet) noexcept {
-  WireReader reader(value);
-  uint16_t family_number = 0;
-  uint8_t length = 0;
-  uint8_t scope = 0;
-  reader.numbers(family_number, length, scope);
-  if (!reader.ok() || scope != 0) return false;
-  if (family_number != kIanaIpv4 && family_number != kIanaIpv6) return false;
-
-  const Family family = family_number == kIanaIpv4 ? Family::kIpv4 : Family::kIpv6;
-  const Bytes address = reader.rest();
-  if (length > address_bits(family) || address.size() != octets_for(length)) return false;
-  const bool has_stray_bits = length % 8 != 0 && (address.back() & (0xff >> length % 8)) != 0;
-  if (has_stray_bits) return false;
-  subnet.emplace().length = length;
-  std::construct_at(&subnet->address, family, address);
-  return true;
-}
-
-void write_subnet(const Prefix& subnet, uint8_t scope, WireWriter& writer) noexcept {
-  const Bytes address = subnet.address.bytes().first(octets_for(subnet.length));
-  writer.numbers(kSubnetOption, static_cast<uint16_t>(kSubnetFieldsSize + address.size()),
-                 subnet.address.is_v4() ? kIanaIpv4 : kIanaIpv6, subnet.length, scope);
-  writer.put(address);
-}
 
 bool read_options(Bytes options, Edns& edns) noexcept {
   bool sound = true;
@@ -99,7 +63,7 @@ ReplyOpt::ReplyOpt(const Catalog& catalog, const Query& query, const Reply& repl
   if (edns.wants_nsid) nsid_ = to_bytes(catalog.nsid);
   size_ = kBareOptSize;
   if (!nsid_.empty()) size_ += kOptionHeaderSize + nsid_.size();
-  if (edns.subnet) size_ += kOptionHeaderSize + kSubnetFieldsSize + octets_for(edns.subnet->length);
+  if (edns.subnet) size_ += kOptionHeaderSize + subnet_value_size(edns.subnet->length);
   if (edns.cookie_status != CookieStatus::kAbsent) size_ += kOptionHeaderSize + sizeof(Cookie);
   if (reply.extended_error) size_ += kOptionHeaderSize + kExtendedErrorSize;
 }

@@ -36,8 +36,8 @@ TEST_F(FleetVotes, OutvoteANodeThatIsCutOffFromAHealthyRegion) {
     EXPECT_EQ(answer_of(kFarNode), kInA);
   }
   EXPECT_EQ(fleet_of(0)["votes"], nlohmann::json::parse(R"([{
-      "service": "app.gslb.example.com", "region": "a", "endpoint": "a", "address": null,
-      "verdict": "up", "up": ["ns0", "ns1"], "down": ["ns2"]}])"));
+      "service": "app.gslb.example.com", "pool": null, "region": "a", "endpoint": "a",
+      "address": null, "verdict": "up", "up": ["ns0", "ns1"], "down": ["ns2"]}])"));
 
   // The check of a drain goes by the vote too: a is all that this would leave.
   drain(0, "b");

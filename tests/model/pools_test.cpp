@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/stat.h>
 
 #include <filesystem>
 
@@ -136,6 +137,13 @@ TEST(Include, AMissingFolderIsAnErrorAndAnEmptyOneAWarning) {
   EXPECT_THAT(messages_about(folder), HasSubstr("include: there is no folder"));
   folder.write("teams/README", "");
   EXPECT_THAT(messages_about(folder), HasSubstr("warning: include: matches no file"));
+}
+
+TEST(Include, DoesNotWaitForAPipe) {
+  const ConfigFolder folder;
+  ASSERT_EQ(mkfifo(folder.path("team.yaml").c_str(), 0600), 0);
+  folder.configure("include: 't*.yaml'");
+  EXPECT_THAT(messages_about(folder), HasSubstr("team.yaml"));
 }
 
 TEST(Include, WorksInAFolderWhoseNameLooksLikeAPattern) {

@@ -2,10 +2,12 @@
 
 #include <ldns/ldns.h>
 
+#include <array>
 #include <cstdlib>
 
 #include "base/owner.h"
 #include "server/model/names.h"
+#include "zones/client_subnet.h"
 
 namespace gslb::ttl {
 namespace {
@@ -14,27 +16,9 @@ using Packet = Owner<ldns_pkt, ldns_pkt_free>;
 
 constexpr uint16_t kPayloadSize = 1232;
 
-// RFC 7871 §6, with the option's own code and length before it.
-std::vector<uint8_t> subnet_option(const Prefix& subnet) {
-  const auto address = subnet.address.bytes().first((subnet.length + 7) / 8);
-  const uint8_t family = subnet.address.is_v4() ? 1 : 2;
-  const auto length = static_cast<uint8_t>(4 + address.size());
-  std::vector<uint8_t> option{0, LDNS_EDNS_CLIENT_SUBNET, 0, length, 0, family, subnet.length, 0};
-  for (const uint8_t byte : address) option.push_back(byte);
-  return option;
-}
-
-uint8_t scope_of(ldns_pkt& packet) {
-  constexpr size_t kScopeOffset = 3;
-  const ldns_edns_option_list* options = ldns_pkt_edns_get_option_list(&packet);
-  for (size_t index = 0; index < ldns_edns_option_list_get_count(options); ++index) {
-    const ldns_edns_option* option = ldns_edns_option_list_get_option(options, index);
-    if (ldns_edns_get_code(option) == LDNS_EDNS_CLIENT_SUBNET &&
-        ldns_edns_get_size(option) > kScopeOffset) {
-      return ldns_edns_get_data(option)[kScopeOffset];
-    }
-  }
-  return 0;
+uint8_t scope_of(const ldns_pkt& packet) {
+  const ldns_rdf* options = ldns_pkt_edns_data(&packet);
+  return options != nullptr ? scope_among({ldns_rdf_data(options), ldns_rdf_size(options)}) : 0;
 }
 
 void add_record(PollReply& reply, const ldns_rr& record) {
@@ -54,9 +38,11 @@ std::vector<uint8_t> encode_poll(const std::string& name, Family family, const P
   const Packet packet(
       ldns_pkt_query_new(ldns_dname_new_frm_str(name.c_str()), type, LDNS_RR_CLASS_IN, LDNS_RD));
   ldns_pkt_set_edns_udp_size(packet.get(), kPayloadSize);
-  const std::vector<uint8_t> option = subnet_option(subnet);
+  std::array<uint8_t, 2 * sizeof(uint16_t) + subnet_value_size(128)> buffer{};
+  WireWriter option(buffer);
+  write_subnet(subnet, /*scope=*/0, option);
   ldns_pkt_set_edns_data(
-      packet.get(), ldns_rdf_new_frm_data(LDNS_RDF_TYPE_UNKNOWN, option.size(), option.data()));
+      packet.get(), ldns_rdf_new_frm_data(LDNS_RDF_TYPE_UNKNOWN, option.size(), buffer.data()));
   uint8_t* bytes = nullptr;
   size_t size = 0;
   CHECK(ldns_pkt2wire(&bytes, packet.get(), &size) == LDNS_STATUS_OK);

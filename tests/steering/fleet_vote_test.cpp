@@ -192,6 +192,24 @@ TEST(Votes, KeysThatAreDeletedAreWrittenAgain) {
   EXPECT_EQ(fleet.answers(), "india india india");
 }
 
+TEST(Votes, AreCastOnceForASharedPoolAndCountForAllItsServices) {
+  Plan plan = four_regions();
+  plan.pools = {*plan.services[0].pool};
+  plan.pools[0].name = "web";
+  plan.services = {{.name = "a.example.com", .pool_name = "web"},
+                   {.name = "b.example.com", .pool_name = "web"}};
+  FleetRig fleet(plan);
+  EXPECT_EQ(fleet.coordinator(0).view(fleet.now()).nodes.at(1).ballot.votes.size(), 8);
+
+  fleet[0].set(kIndia, Behaviour::kRefuses);
+  fleet.pass(10s);
+  EXPECT_EQ(fleet.answers(), "india india india");
+  fleet[1].set(kIndia, Behaviour::kRefuses);
+  fleet.pass(10s);
+  EXPECT_EQ(fleet.answers(), "europe europe europe");
+  EXPECT_EQ(fleet[2].name_of(fleet[2].ask(kMumbai, Family::kIpv4, 1), 1), "europe");
+}
+
 TEST(Votes, ARecordOfAnotherFormatIsShownAndNotCounted) {
   FleetRig fleet(four_regions());
   fleet.put("nodes/ns3", {R"({"version": 2})"});

@@ -22,9 +22,10 @@ LINT_PACKAGES=(clang clang-format clang-tidy git libclang-rt-14-dev shellcheck)
 PEER_PACKAGES=(etcd-server nsd prometheus prometheus-node-exporter unbound)
 PEER_LIBRARIES=(libevent-2.1-7 libfstrm0 libprotobuf-c1 libpython3.11 libsystemd0)
 
-# The nameservers that the benchmark runs, unpacked like those above, and what they link with.
+# The servers that the benchmark runs, unpacked like those above, and what they link with.
 BENCH_PEERS=(
-  gdnsd knot knot-module-geoip libdnssec9 libknot13 libzscanner4 pdns-backend-geoip pdns-server
+  etcd-server gdnsd knot knot-module-geoip libdnssec9 libknot13 libzscanner4 pdns-backend-geoip
+  pdns-server
 )
 BENCH_PACKAGES=(
   iproute2 libboost-program-options1.74.0 libcap-ng0 libev4 libgeoip1 libgnutls30 liblmdb0

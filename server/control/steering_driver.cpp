@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <random>
 
+#include "server/control/process.h"
+
 namespace gslb {
 namespace {
 
@@ -82,6 +84,8 @@ void SteeringDriver::end_first_round() {
   first_round_limit_.stop();
   // Not sooner: the controller sets aside the reports of a region that is not known to be up.
   poll_feeds();
+  // The first results have replaced every route, and the old ones are a quarter of the heap.
+  release_free_memory();
   callbacks_.on_first_round();
 }
 

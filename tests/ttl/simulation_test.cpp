@@ -136,6 +136,21 @@ TEST(Simulation, DependsOnlyOnTheScenarioAndItsSeed) {
   EXPECT_NE(simulate(scenario).goodput, first.goodput);
 }
 
+TEST(Simulation, ReadsResolversWithoutEcsAndWrongFeeds) {
+  const auto traffic_at_home = [](std::string_view ecs, std::string_view scale) {
+    const test::TempFolder folder;
+    folder.write("gslbd.yaml", kTwoRegions);
+    const std::string keys = fmt::format(
+        "config: gslbd.yaml\nregions: {{near: {{feed_scale: {}}}}}\n"
+        "populations: {{all: {{near: near, rate: 1850, caches: 500, ecs: {}}}}}\n",
+        scale, ecs);
+    return simulate(scenario_at(folder.write("scenario.yaml", keys))).regions[kNear].traffic.back();
+  };
+  EXPECT_NEAR(traffic_at_home("true", "1"), 1600, 80);
+  EXPECT_NEAR(traffic_at_home("false", "1"), 1850, 1e-6);
+  EXPECT_NEAR(traffic_at_home("true", "0.5"), 1850, 1e-6);
+}
+
 TEST(Retries, MultiplyByTierUnlessABudgetHoldsThem) {
   const std::pair<std::string_view, double> cases[] = {
       {"attempts: 3", 3},

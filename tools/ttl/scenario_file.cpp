@@ -21,6 +21,7 @@ void read_site(const YamlValue& value, SiteSettings& site) {
   const bool queues =
       fields["overload"].choice<bool>({{"shed", false}, {"queue", true}}).value_or(false);
   site.queue = fields["queue"].duration(0s, 1h).value_or(queues ? kUsualQueue : 0s);
+  site.feed_scale = fields["feed_scale"].number(0, 1e6).value_or(site.feed_scale);
   if (const YamlValue written = fields["collapse"]) {
     YamlFields keys = written.fields();
     Collapse& collapse = site.collapse.emplace();
@@ -56,6 +57,7 @@ Population read_population(const YamlEntry& entry, const Plan& plan) {
   population.network = fields["network"].parse(Prefix::parse);
   population.rate = fields.required("rate").number(kLeastRate, kGreatestRate).value_or(1);
   population.caches = fields["caches"].integer(1, kMostCaches).value_or(population.caches);
+  population.ecs = fields["ecs"].boolean().value_or(population.ecs);
   population.clients = read_client_mix(fields["clients"]);
   return population;
 }

@@ -56,8 +56,9 @@ void Caches::add_stream(uint32_t cache, const SteeringTable& table) {
 
 Duration Caches::ask(Stream& stream, const SteeringTable& table) const {
   const Group& group = groups_[stream.group];
-  const Decision decision = table.decide(atlas_, group.service, group.family,
-                                         client_of(group.population, stream.cache, scenario_.seed));
+  Client client = client_of(group.population, stream.cache, scenario_.seed);
+  if (!scenario_.populations[group.population].ecs) client.subnet.reset();
+  const Decision decision = table.decide(atlas_, group.service, group.family, client);
   if (decision.answer == nullptr || decision.answer->endpoint == SteeredAnswer::kFallback) {
     stream.resolved = static_cast<RegionId>(scenario_.plan.regions.size());
   } else {

@@ -22,6 +22,7 @@ struct Population {
 
   double rate = 0;           // Requests a second, before retries.
   uint32_t caches = 10'000;  // Their luck blurs a share by about one over the root of this.
+  bool ecs = true;           // Whether each cache is a client subnet, or a whole resolver.
   ClientMix clients{ClientClass{}};
 };
 
@@ -36,6 +37,7 @@ struct SiteSettings {
   double capacity = 1;  // Requests a second.
   Duration queue{};     // It holds this much work, and sheds the rest with 503.
   std::optional<Collapse> collapse;
+  double feed_scale = 1;  // Its feed reports this many times its utilization.
 };
 
 struct CircuitSettings {

@@ -148,7 +148,8 @@ class Simulation {
   void report(RegionId id) {
     const RequestCounts counts = world_.take_counts(id);
     if (feed_losses_[id] > 0 || world_.fault(id, std::nullopt) != Fault::kNone) return;
-    const double error = 1 + scenario_.feeds.noise * standard_normal(random_);
+    const double error =
+        scenario_.sites[id].feed_scale * (1 + scenario_.feeds.noise * standard_normal(random_));
     const LoadReport report{.utilization = world_.site(id).utilization() * std::max(error, 0.0),
                             .binding = "requests",
                             .observed_at = now_,

@@ -97,7 +97,7 @@ std::vector<EndpointSurvey> survey_endpoints(const ServerView& view, const Pool&
       const bool first = endpoint.health == Showing::kUnused;
       endpoint.health =
           some_up || first ? together(endpoint.health, here) : std::max(endpoint.health, here);
-      const AdmitByPriority& admit = view.table->regions[candidate.region].admit;
+      const AdmitByPriority& admit = view.table->regions[candidate.region].doors.subnets.admit;
       weigh_shares(endpoint, candidate, admit[static_cast<size_t>(route.priority)], view.now);
     }
   }

@@ -16,9 +16,7 @@ constexpr Duration kNamesakeRetry = 5s;
 Duration ballot_spacing(size_t nodes) { return std::clamp<Duration>(nodes * 4ms, 50ms, 400ms); }
 
 bool is_at_rest(const RegionLoad& load) {
-  constexpr double kAsGoodAsAll = 0.999;
-  return load.admission.admit >= 1 && load.admission.cached >= kAsGoodAsAll &&
-         !load.outlier.ejected && load.outlier.bad_reports == 0;
+  return load.takes_everyone() && !load.outlier.ejected && load.outlier.bad_reports == 0;
 }
 
 }  // namespace

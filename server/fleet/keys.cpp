@@ -139,8 +139,11 @@ Result<ControllerRecord> decode_controller(const std::string& region, std::strin
     const StoredForm form = StoredForm::converting_times();
     ControllerRecord controller{.load = read_as<RegionLoad>(form, record.at("loads").at(region))};
     form.read_field(record, "author", controller.author);
-    for (const double share : {controller.load.admission.admit, controller.load.admission.cached}) {
-      if (share <= 0 || share > 1) throw std::invalid_argument("its shares are out of range");
+    for (const ClientKind kind : kClientKinds) {
+      const auto [admit, cached] = controller.load.admission_of(kind);
+      if (std::min(admit, cached) <= 0 || std::max(admit, cached) > 1) {
+        throw std::invalid_argument("its shares are out of range");
+      }
     }
     return controller;
   });

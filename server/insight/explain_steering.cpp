@@ -52,7 +52,7 @@ class SteeringExplainer {
             {"region", chosen_ != nullptr ? json(region_of(*chosen_).name) : json()},
             {"endpoint", chosen_ != nullptr ? json(endpoint_of(*chosen_).name) : json()},
             {"method", kMethodNames.at(static_cast<size_t>(trace_.method))},
-            {"reason", reason_for_choice()},
+            {"reason", reason_for_choice() + restraints()},
             {"ttl_reason", text_or_null(reason_for_ttl())},
             {"all_down", trace_.all_down},
             {"hashed", trace_.hashed},
@@ -170,8 +170,9 @@ class SteeringExplainer {
   }
 
   [[nodiscard]] std::string describe(const Candidate& candidate, Obstacle obstacle) const {
-    const auto limited = [](std::string_view cause, double share) {
-      return fmt::format("{}: takes {:.0f}% of subnets, and not this one", cause, share * 100);
+    const auto limited = [&](std::string_view cause, double share) {
+      return fmt::format("{}: takes {:.0f}% of {}, and not this one", cause, share * 100,
+                         client_.subnet ? "subnets" : "resolvers");
     };
     switch (obstacle) {
       case Obstacle::kNone:
@@ -195,12 +196,29 @@ class SteeringExplainer {
                        candidate.undrained_share(table_.now));
       case Obstacle::kSlowStart:
         return limited("in slow start", candidate.slow_start().at(table_.now));
-      case Obstacle::kLoad:
-        return limited(
-            "shedding load",
-            table_.regions[candidate.region].admit[static_cast<size_t>(route_.priority)]);
+      case Obstacle::kLoad: {
+        const Door& door = table_.regions[candidate.region].doors[client_.kind()];
+        const double admit = door.admit[static_cast<size_t>(route_.priority)];
+        const bool is_home = trace_.home != nullptr && trace_.home->region == candidate.region;
+        if (is_home || admit <= door.guests) return limited("shedding load", admit);
+        return fmt::format(
+            "short of room: takes {:.0f}% of those that others shed, and not this one",
+            door.guests * 100);
+      }
     }
     return "";
+  }
+
+  // Of the region that it is given, and of the one that sheds it.
+  [[nodiscard]] std::string restraints() const {
+    const auto of = [&](const Candidate* one) -> std::string {
+      if (one == nullptr || table_.regions[one->region].restraint == Restraint::kNone) return "";
+      return fmt::format("; load steering is holding back in {}: {}", region_of(*one).name,
+                         advice_on(table_.regions[one->region].restraint));
+    };
+    const bool at_home =
+        chosen_ != nullptr && trace_.home != nullptr && trace_.home->region == chosen_->region;
+    return of(chosen_) + (at_home ? "" : of(trace_.home));
   }
 
   [[nodiscard]] std::string drain_reason(const Candidate& candidate) const {
@@ -244,6 +262,8 @@ class SteeringExplainer {
       case Method::kSpread:
         return "its first choice turned it away, and that overflow is being spread by capacity";
       case Method::kNoneAdmits:
+        if (chosen_ == trace_.home) return "it would be shed, but no other region has room for it";
+        if (trace_.home != nullptr) return "only a region that is in slow start has room for it";
         return "every region turns this subnet away, so they share such subnets by capacity";
       case Method::kInOrder:
       case Method::kAllDownRule:

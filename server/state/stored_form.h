@@ -40,9 +40,21 @@ GSLB_STORED_FIELDS(Admission, admit, cached);
 GSLB_STORED_FIELDS(Outlier, error_ratio, bad_reports, ejections, ejected, until);
 GSLB_STORED_FIELDS(Ramp, start, length, from, to);
 GSLB_STORED_FIELDS(LoadReport, utilization, binding, observed_at);
-// Without what the controller relearns from a few reports.
+// These are without what the controller relearns from a few reports.
+GSLB_STORED_FIELDS(Gauge, latest, smoothed, usual, peak, overloaded, overloaded_for,
+                   step_shows_for);
+GSLB_STORED_FIELDS(Welcome, offered, taken, gain, allowance);
+GSLB_STORED_FIELDS(Lump, from, to, size, away, left);
+GSLB_STORED_FIELDS(LumpWatch, lump);
+GSLB_STORED_FIELDS(Effort, cutting, ramping, cached, utilization, need, age);
+GSLB_STORED_FIELDS(Valve, effort, watch);
+GSLB_STORED_FIELDS(ByClientKind<Valve>, subnets, resolvers);
+GSLB_STORED_FIELDS(ByClientKind<Welcome>, subnets, resolvers);
+GSLB_STORED_FIELDS(ByClientKind<bool>, subnets, resolvers);
+GSLB_STORED_FIELDS(Balance, gauge, resolvers, valves, welcomes);
 GSLB_STORED_FIELDS(RegionLoad, admission, outlier, spread, ceiling, report, heard_at, target,
-                   shedding, live);
+                   shedding, live, stale, balance, restraint, spreads, hurried_until,
+                   contested_until);
 
 // A name that is not listed reads as the first.
 NLOHMANN_JSON_SERIALIZE_ENUM(BreakerState, {{BreakerState::kUnknown, "unknown"},
@@ -53,6 +65,13 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Condition, {{Condition::kUnprobed, "unprobed"},
                                          {Condition::kUp, "up"},
                                          {Condition::kEjected, "ejected"},
                                          {Condition::kDown, "down"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Restraint, {{Restraint::kNone, "none"},
+                                         {Restraint::kAllOverCapacity, "all_over_capacity"},
+                                         {Restraint::kNoRoom, "no_room"},
+                                         {Restraint::kWholeResolvers, "whole_resolvers"},
+                                         {Restraint::kLump, "lump"},
+                                         {Restraint::kDistrustedFeed, "distrusted_feed"},
+                                         {Restraint::kUnmovedFeed, "unmoved_feed"}})
 
 // Reads and writes those records, and optionals, vectors and maps by name of them.
 class StoredForm {

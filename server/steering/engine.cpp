@@ -75,11 +75,9 @@ void Engine::apply(FeedRead event) {
     loads_.fault(*region, event.report.error().message, actions_.notices);
     return;
   }
-  const double admit_before = loads_[*region].admission.admit;
   if (loads_.report(*region, std::move(*event.report), now_, actions_.notices)) {
     actions_.controlled = region;
   }
-  actions_.table_changed |= loads_[*region].admission.admit != admit_before;
 }
 
 void Engine::apply(const ControllerShared& event) {
@@ -132,6 +130,7 @@ std::optional<RegionId> Engine::region_with_feed(std::string_view name) const {
 
 void Engine::follow_clock() {
   loads_.advance(now_, actions_.notices);
+  actions_.table_changed |= loads_.gates_changed();
   actions_.table_changed |= table_->now < ramps_end_ && now_ >= table_->now + kRampStep;
   if (now_ < next_route_change_) return;
 

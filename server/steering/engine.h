@@ -36,6 +36,7 @@ class Engine {
     std::vector<ServiceId> services;  // Sorted. A pool without any is neither probed nor routed.
     PoolRoutes routes;
     bool all_down = false;  // For some clients of some of them.
+    bool probed = false;
     Time good_until = kNever;
   };
   // By the common routes of the pools.
@@ -75,7 +76,7 @@ class Engine {
   const Route& route(const Service& service);
   void drop_routes(PoolId id);
   void set_all_down(const Pool& pool, bool all_down);
-  void count_serving(const Route& route, int change);
+  void count_serving(const PoolUse& use, int change);
   void publish();
 
   std::shared_ptr<const Model> model_ = Model::empty();
@@ -86,8 +87,10 @@ class Engine {
   std::vector<Drain> ended_drains_;
   DrainIndex drain_index_;
 
-  std::vector<PoolUse> pools_;    // By PoolId.
-  std::vector<Serving> serving_;  // By RegionId.
+  std::vector<PoolUse> pools_;         // By PoolId.
+  std::vector<Serving> serving_;       // By RegionId.
+  std::optional<ReachCounter> reach_;  // While any region has a feed.
+  bool reach_outdated_ = false;
   std::vector<PoolId> outdated_;
   Time next_route_change_ = kNever;
   Time ramps_end_;

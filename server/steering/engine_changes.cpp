@@ -56,12 +56,16 @@ void Engine::adopt_globals(const Model& before, const EngineMemory& memory) {
   loads_.configure(*model_, table_ == nullptr ? memory.loads : loads_.remember(), now_);
   next_table_.neighbours = std::make_shared<Neighbours>(rank_neighbours(model_->regions));
   drain_index_ = DrainIndex(*model_, drains_, ended_drains_);
+  reach_outdated_ = true;
   if (route_alike(before.regions, model_->regions)) return;
   for (PoolId id = 0; id < pools_.size(); ++id) {
     drop_routes(id);
     outdated_.push_back(id);
   }
   serving_.assign(model_->regions.size(), {});
+  const auto has_feed = [](const Region& region) { return region.load.has_value(); };
+  reach_.reset();
+  if (std::ranges::any_of(model_->regions, has_feed)) reach_.emplace(model_->regions.size());
 }
 
 void Engine::withdraw(const Service& service) {
@@ -90,10 +94,7 @@ void Engine::enter(const Service& service, const Ancestry& ancestry) {
 }
 
 void Engine::lay_out_regions() {
-  const auto has_feed = [](const Region& region) { return region.load.has_value(); };
-  if (std::ranges::any_of(model_->regions, has_feed)) {
-    loads_.set_layouts(census_.lay_out(model_->regions.size()));
-  }
+  if (reach_) loads_.set_layouts(census_.lay_out(model_->regions.size()));
 }
 
 }  // namespace gslb

@@ -5,6 +5,20 @@
 #include "server/steering/engine.h"
 
 namespace gslb {
+namespace {
+
+ReachCounter::Usage usage_of(const FamilyPool& pool, bool probed) {
+  ReachCounter::Usage usage{.probed = probed};
+  for (const Candidate& candidate : pool.candidates) {
+    if (candidate.standing.condition == Condition::kDown) usage.down.push_back(candidate.region);
+    if (candidate.standing == pool.best && pool.best.healthy()) {
+      usage.serving.push_back(candidate.region);
+    }
+  }
+  return usage;
+}
+
+}  // namespace
 
 void Engine::outdate(std::span<const PoolId> pools) {
   outdated_.insert(outdated_.end(), pools.begin(), pools.end());
@@ -43,7 +57,8 @@ void Engine::rebuild(PoolId id) {
   const Pool& pool = model_->pools[id];
   const std::shared_ptr<const Route>& common = use.routes.common();
   next_table_.pool_routes.edit(id) = common;
-  count_serving(*common, +1);
+  use.probed = pool.probe.has_value();
+  count_serving(use, +1);
   for (const Family family : kFamilies) {
     tracker_.set_all_down(pool, family, common->pool(family).best.condition == Condition::kDown,
                           now_);
@@ -65,7 +80,7 @@ const Route& Engine::route(const Service& service) {
 void Engine::drop_routes(PoolId id) {
   PoolUse& use = pools_[id];
   if (use.routes.empty()) return;
-  count_serving(*use.routes.common(), -1);
+  count_serving(use, -1);
   use.routes = {};
   use.good_until = kNever;
   next_table_.pool_routes.edit(id) = nullptr;
@@ -82,8 +97,10 @@ void Engine::set_all_down(const Pool& pool, bool all_down) {
                               .service = pool.is_shared ? "" : pool.name});
 }
 
-void Engine::count_serving(const Route& route, int change) {
-  for (const FamilyPool& pool : route.pools) {
+void Engine::count_serving(const PoolUse& use, int change) {
+  reach_outdated_ = true;
+  for (const FamilyPool& pool : use.routes.common()->pools) {
+    if (reach_) reach_->count(usage_of(pool, use.probed), change);
     for (const Candidate& candidate : pool.candidates) {
       Serving& region = serving_[candidate.region];
       if (candidate.standing.healthy()) {
@@ -99,15 +116,15 @@ void Engine::count_serving(const Route& route, int change) {
 
 void Engine::publish() {
   next_table_.now = now_;
-  next_table_.regions.clear();
   for (RegionId id = 0; id < static_cast<RegionId>(serving_.size()); ++id) {
     // A region is not lost while its new addresses wait for their first probes.
     const bool live = serving_[id].healthy > 0 || (loads_[id].live && serving_[id].unprobed > 0);
     actions_.own_view_changed |= live != loads_[id].live;
     loads_.set_live(id, live, serving_[id].slow_start, now_);
-    next_table_.regions.push_back(loads_.gate(id));
     ramps_end_ = std::max(ramps_end_, loads_[id].spread.end());
   }
+  if (std::exchange(reach_outdated_, false) && reach_) loads_.set_reach(reach_->reach());
+  next_table_.regions = loads_.take_gates(now_);
   table_ = std::make_shared<const SteeringTable>(next_table_);
 }
 

@@ -8,7 +8,9 @@
 // The control law: a logarithmic PI controller without windup. docs/steering.md explains it.
 namespace gslb {
 
-inline constexpr double kLeastAdmit = 0.02;
+inline constexpr double kLeastAdmit = 0.001;
+// As near to capacity as a region can be held, through the noise of its feed and its clients.
+inline constexpr double kFull = 0.95;
 inline constexpr double kLeastUtilization = 0.01;
 
 struct Admission {
@@ -27,6 +29,13 @@ struct LoadReading {
   double share_of_gain = 1;  // From the Damper.
 };
 
+// How long a change takes to reach every cache and show in a report.
+Duration answer_time(const LoadReading& reading);
+// The share of caches that have asked again since the report before.
+double refreshed_share(const LoadReading& reading);
+// The part of an error that one correction takes on: less when the feed is slow for the TTL.
+double gain(const LoadReading& reading);
+
 // What Admission::cached has become by the time of the reading.
 double refresh_caches(Admission admission, const LoadReading& reading);
 
@@ -35,12 +44,13 @@ Admission adjust(Admission admission, const LoadReading& reading);
 // Whether the overflow is too much for the next nearest region alone.
 bool sheds_hard(const LoadReading& reading);
 
-// When everything is hot no region can reach its own target, and all aim just above the mean.
-double floating_target(double configured, double mean_utilization);
-
 // Both are indexed by Priority.
 using Priorities = std::bitset<3>;
 using AdmitByPriority = std::array<double, 3>;
+
+inline double band_count(Priorities present) {
+  return present.none() ? 1 : static_cast<double>(present.count());
+}
 
 // Each priority present in a region gets an equal band of `admit`, and the lowest empties first.
 AdmitByPriority admit_by_priority(double admit, Priorities present);

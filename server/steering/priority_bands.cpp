@@ -8,8 +8,8 @@ namespace {
 // A move of this much, relative to what caches hold, counts as much as the assumption it tests.
 constexpr double kTellingMove = 0.1;
 constexpr double kLeastLeverage = 0.1;
-// Bands are recovered from their mean, which rounds.
-constexpr double kRounding = 1e-9;
+// A band that is being cut is emptied from here.
+constexpr double kNearlyEmpty = 0.02;
 
 }  // namespace
 
@@ -37,7 +37,7 @@ Admission PriorityBands::adjust(Admission admission, Priorities present, LoadRea
   const bool is_highest = (present >> (moved + 1)).none();
   if (!is_highest) reading.leverage = leverage(cached_[moved], reading.utilization);
   admit[moved] = gslb::adjust(before, reading).admit;
-  if (shedding && !is_highest && admit[moved] <= kLeastAdmit) admit[moved] = 0;
+  if (!is_highest && admit[moved] <= kNearlyEmpty) admit[moved] = shedding ? 0 : kNearlyEmpty;
   return {mean(admit), mean(cached_)};
 }
 
@@ -47,7 +47,8 @@ size_t PriorityBands::next_to_move(const AdmitByPriority& admit, bool shedding) 
     const size_t priority = shedding ? rank : admit.size() - 1 - rank;
     if (!present_[priority]) continue;
     found = priority;
-    if (shedding ? admit[priority] > kRounding : admit[priority] < 1 - kRounding) break;
+    if (shedding ? admit[priority] > kRoundingOfBands : admit[priority] < 1 - kRoundingOfBands)
+      break;
   }
   return found;
 }
@@ -55,7 +56,7 @@ size_t PriorityBands::next_to_move(const AdmitByPriority& admit, bool shedding) 
 // The slope of utilization against the cached share since the push began, both relative to their
 // present values, by least squares with one more point that says it is 1.
 double PriorityBands::leverage(double cached, double utilization) const {
-  const double moved = (cached - push_->cached) / std::max(cached, kLeastAdmit);
+  const double moved = (cached - push_->cached) / std::max(cached, kNearlyEmpty);
   const double followed =
       (utilization - push_->utilization) / std::max(utilization, kLeastUtilization);
   constexpr double kAssumed = kTellingMove * kTellingMove;
@@ -68,7 +69,7 @@ double PriorityBands::mean(const AdmitByPriority& shares) const {
   for (size_t priority = 0; priority < shares.size(); ++priority) {
     if (present_[priority]) sum += shares[priority];
   }
-  return sum / static_cast<double>(present_.count());
+  return sum / band_count(present_);
 }
 
 }  // namespace gslb

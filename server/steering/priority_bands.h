@@ -6,6 +6,9 @@
 
 namespace gslb {
 
+// Bands are recovered from their mean, which rounds.
+inline constexpr double kRoundingOfBands = 1e-9;
+
 // Applies the control law to one priority at a time: the lowest that still has clients to lose, or
 // the highest that has some to regain.
 //

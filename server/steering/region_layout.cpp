@@ -6,7 +6,7 @@
 namespace gslb {
 namespace {
 
-constexpr double kAnswerMemory = 0.8;
+constexpr double kAnswerMemory = 0.95;
 
 void merge_groups(std::vector<RegionLayout>& regions, RegionId kept, RegionId absorbed) {
   if (kept == absorbed) return;
@@ -18,7 +18,7 @@ void merge_groups(std::vector<RegionLayout>& regions, RegionId kept, RegionId ab
 }  // namespace
 
 ServiceCensus::Kind ServiceCensus::kind_of(const Service& service) {
-  return {control_period(service.ttl), service.pool->priority, service.pool->regions};
+  return {std::max<Duration>(service.ttl, 1s), service.pool->priority, service.pool->regions};
 }
 
 void ServiceCensus::add(const Service& service) {

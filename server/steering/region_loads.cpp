@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/hash.h"
+#include "server/steering/regulator.h"
 
 namespace gslb {
 namespace {
@@ -17,6 +18,11 @@ constexpr Duration kOldestUsefulReport = 5min;
 constexpr Duration kLongestStart = 5s;
 // Below 1, so that a region hovering at its target is not announced at every report.
 constexpr double kAnnouncedAdmit = 0.95;
+// After a region has been over its target, and for as long as it then stays near it.
+constexpr int kContestedForTtls = 20;
+constexpr double kNearTarget = 0.9;
+// The same fault in a feed gives a lower report at a quieter hour.
+constexpr double kFallUntilTrusted = 5;
 // A region can take the overflow of a neighbour up to this many times its size.
 constexpr double kBearableSizeRatio = 2;
 
@@ -25,10 +31,18 @@ constexpr double kBearableSizeRatio = 2;
 void RegionLoads::configure(const Globals& globals, const RememberedLoads& remembered, Time now) {
   const bool starting = !plan_;
   plan_ = globals;
-  layouts_.assign(globals.regions.size(), {});
   neighbours_ = rank_neighbours(globals.regions);
   loads_.clear();
+  facts_.clear();
+  gates_.clear();
+  outdate_gates();
   for (const Region& region : plan_->regions) {
+    facts_.push_back({.capacity = region.capacity,
+                      .target = region.load ? std::optional(region.load->target) : std::nullopt,
+                      .ttl = RegionLayout().ttl});
+    gates_.push_back({.has_feed = region.load.has_value(),
+                      .salt = stable_hash(region.name),
+                      .capacity = region.capacity});
     const auto earlier = remembered.find(region.name);
     const bool known = region.load && earlier != remembered.end();
     RegionLoad& load = loads_.emplace_back(known ? earlier->second : RegionLoad());
@@ -72,6 +86,7 @@ bool RegionLoads::report(RegionId id, LoadReport report, Time now, Notices& noti
   load.heard_at = load.awaited_from = now;
   load.stale = false;
   load.fault.clear();
+  outdate_gates();
 
   const bool following = load.followed_at && elapsed < kIntervalsUntilTakeover * interval;
   if (following || !load.live) return false;
@@ -97,11 +112,22 @@ void RegionLoads::follow(RegionId id, const RegionLoad& theirs, ControllerSource
     load.followed_at.reset();
   }
   load.admission = theirs.admission;
-  load.bands = {};
   load.spread = theirs.spread;
   load.ceiling = theirs.ceiling;
+  load.hurried_until = theirs.hurried_until;
   load.target = theirs.target;
-  if (theirs.report) announce_shedding(id, *theirs.report, notices);
+  outdate_gates();
+  if (theirs.balance) {
+    load.balance = theirs.balance;
+  } else if (theirs.report) {
+    // A node that keeps no balance treats resolvers as it does subnets.
+    take_stock(facts_, loads_, id, reading_of(id, *theirs.report, feed(id).interval, now));
+    load.balance->resolvers = load.admission;
+  }
+  if (theirs.report) {
+    restrain(id, theirs.restraint, *theirs.report, notices);
+    announce_shedding(id, *theirs.report, notices);
+  }
 
   if (!feed(id).ejection || load.outlier.ejected) return;
   load.outlier = theirs.outlier;
@@ -118,23 +144,42 @@ MovesByRegion RegionLoads::moves() const {
   return all;
 }
 
+LoadReading RegionLoads::reading_of(RegionId id, const LoadReport& report, Duration elapsed,
+                                    Time now) const {
+  return {.utilization = report.utilization,
+          .target = *facts_[id].target,
+          .ttl = facts_[id].ttl,
+          .elapsed = elapsed,
+          .delay = std::max(now - report.observed_at, Duration{}),
+          .ceiling = loads_[id].ceiling.at(now)};
+}
+
 void RegionLoads::control(RegionId id, Duration elapsed, Time now, Notices& notices) {
   RegionLoad& load = loads_[id];
   const LoadReport& report = *load.report;
-  const Duration ttl = layouts_[id].ttl;
-  const Duration delay = now - report.observed_at;
-  load.target = target_for(id);
-  LoadReading reading{report.utilization, load.target, ttl, elapsed, delay, load.ceiling.at(now)};
-  load.damper.observe(reading, load.admission);
-  reading.share_of_gain = load.damper.share_of_gain;
-  load.admission = load.bands.adjust(load.admission, layouts_[id].priorities, reading);
+  const Duration ttl = facts_[id].ttl;
+  LoadReading reading = reading_of(id, report, elapsed, now);
+  const bool was_distrusted = load.restraint == Restraint::kDistrustedFeed;
+  const double suspected = report.utilization * (was_distrusted ? kFallUntilTrusted : 1);
+  if (RoomSurvey(facts_, loads_).is_incredible(id, suspected)) {
+    return restrain(id, Restraint::kDistrustedFeed, report, notices);
+  }
+  if (was_distrusted) restrain(id, Restraint::kNone, report, notices);
+
+  take_stock(facts_, loads_, id, reading);
+  const Restraint restraint = shed(facts_, loads_, id, reading);
+  reading.target = load.target;
   const double spread = sheds_hard(reading) ? 1 : standing_spread(id);
   if (spread > load.spread.at(now)) load.spread = spreading(now, ttl, spread);
+  if (report.utilization > load.target * (now < load.contested_until ? kNearTarget : 1)) {
+    load.contested_until = now + kContestedForTtls * control_period(ttl);
+  }
 
+  restrain(id, restraint, report, notices);
   announce_shedding(id, report, notices);
 
   // The configured interval, since a measured one would cross the limit by mere jitter.
-  const Duration dead_time = feed(id).interval + delay;
+  const Duration dead_time = feed(id).interval + reading.delay;
   if (!load.slow && dead_time > ttl / 3) {
     load.slow = true;
     announce(
@@ -150,16 +195,6 @@ void RegionLoads::control(RegionId id, Duration elapsed, Time now, Notices& noti
 void RegionLoads::announce_shedding(RegionId id, const LoadReport& report, Notices& notices) {
   RegionLoad& load = loads_[id];
   const double admit = load.admission.admit;
-  const Restraint restraint =
-      all_over_capacity(id) ? Restraint::kAllOverCapacity : Restraint::kNone;
-  if (std::exchange(load.restraint, restraint) != restraint) {
-    if (restraint == Restraint::kNone) {
-      announce(notices, Notice::Kind::kSheddingEnded, id, "there is room for its clients again");
-    } else {
-      announce(notices, Notice::Kind::kShedding, id,
-               fmt::format("utilization {:.2f}: {}", report.utilization, advice_on(restraint)));
-    }
-  }
   if (!load.shedding && admit < kAnnouncedAdmit) {
     load.shedding = true;
     announce(
@@ -168,52 +203,35 @@ void RegionLoads::announce_shedding(RegionId id, const LoadReport& report, Notic
                     report.utilization, report.binding, load.target, admit * 100));
   } else if (load.shedding && admit >= 1) {
     load.shedding = false;
-    if (restraint != Restraint::kNone) return;
+    if (load.restraint != Restraint::kNone) return;
     announce(notices, Notice::Kind::kSheddingEnded, id, "no longer shedding load");
   }
 }
 
-bool RegionLoads::all_over_capacity(RegionId id) const {
-  // Lower once it has been said, so that noise does not have it said again and again.
-  const double full = loads_[id].restraint == Restraint::kAllOverCapacity ? 0.9 : 1;
-  for (size_t other = 0; other < loads_.size(); ++other) {
-    const RegionLoad& load = loads_[other];
-    if (!load.live || layouts_[other].group != layouts_[id].group) continue;
-    if (!load.report || load.report->utilization <= full) return false;
+void RegionLoads::restrain(RegionId id, Restraint restraint, const LoadReport& report,
+                           Notices& notices) {
+  using enum Notice::Kind;
+  const Restraint before = std::exchange(loads_[id].restraint, restraint);
+  if (before == restraint) return;
+  const auto say = [&](Notice::Kind kind, std::string_view news) {
+    announce(notices, kind, id, fmt::format("utilization {:.2f}: {}", report.utilization, news));
+  };
+  if (restraint != Restraint::kNone) {
+    say(is_of_feed(restraint) ? kFeedFault : kShedding, advice_on(restraint));
+  } else if (is_of_feed(before)) {
+    say(kFeedRestored, "its feed is believed again");
+  } else {
+    say(kSheddingEnded, "no longer holding back");
   }
-  return true;
-}
-
-// The target floats only on evidence that there is no room elsewhere. A region without a feed is
-// taken to have room, and so are the others when none of them is reporting.
-double RegionLoads::target_for(RegionId id) const {
-  const double configured = feed(id).target;
-  double demand = 0;
-  double capacity = 0;
-  int live = 0;
-  int reporting = 0;
-  for (size_t other = 0; other < loads_.size(); ++other) {
-    const RegionLoad& load = loads_[other];
-    if (!load.live || layouts_[other].group != layouts_[id].group) continue;
-    if (!plan_->regions[other].load) return configured;
-    ++live;
-    if (!load.report || load.stale) continue;
-    ++reporting;
-    demand += load.report->utilization * plan_->regions[other].capacity;
-    capacity += plan_->regions[other].capacity;
-  }
-  return reporting == 1 && live > 1 ? configured : floating_target(configured, demand / capacity);
 }
 
 // Even a gentle cut in a large region can swamp a small neighbour, so part of its overflow is
 // always spread. This goes by size alone: spreading relieves the neighbour, so a rule that went by
 // the neighbour's load would turn itself on and off for ever.
 double RegionLoads::standing_spread(RegionId id) const {
-  const auto next = std::ranges::find_if(neighbours_[id], [&](RegionId other) {
-    return other != id && loads_[other].live && layouts_[other].group == layouts_[id].group;
-  });
-  if (loads_[id].admission.admit >= 1 || next == neighbours_[id].end()) return 0;
-  return 1 - kBearableSizeRatio * plan_->regions[*next].capacity / plan_->regions[id].capacity;
+  const std::vector<RegionId>& reach = facts_[id].reach;
+  if (loads_[id].admission.admit >= 1 || reach.empty()) return 0;
+  return 1 - kBearableSizeRatio * facts_[reach.front()].capacity / facts_[id].capacity;
 }
 
 void RegionLoads::judge_errors(RegionId id, Time now, Notices& notices) {
@@ -239,7 +257,7 @@ bool RegionLoads::may_eject(RegionId id) const {
   int regions = 0;
   int out = 0;
   for (size_t other = 0; other < loads_.size(); ++other) {
-    if (layouts_[other].group != layouts_[id].group) continue;
+    if (facts_[other].group != facts_[id].group) continue;
     ++regions;
     if (!loads_[other].live) ++out;
   }
@@ -267,6 +285,7 @@ void RegionLoads::advance(Time now, Notices& notices) {
     RegionLoad& load = loads_[id];
     if (now >= stale_at(id)) {
       load.stale = true;
+      outdate_gates();
       announce(notices, Notice::Kind::kFeedFault, id,
                fmt::format("load feed is stale: no report for {}; holding the admit fraction at "
                            "{:.2f}",
@@ -277,10 +296,11 @@ void RegionLoads::advance(Time now, Notices& notices) {
       announce(notices, Notice::Kind::kEjectionEnded, id, "ejection is over");
     }
   }
+  update_gates(now);
 }
 
 Time RegionLoads::next_deadline() const {
-  Time deadline = kNever;
+  Time deadline = gates_due_;
   for (RegionId id = 0; id < static_cast<RegionId>(loads_.size()); ++id) {
     deadline = std::min(deadline, stale_at(id));
     if (loads_[id].outlier.ejected) deadline = std::min(deadline, loads_[id].outlier.until);
@@ -291,25 +311,58 @@ Time RegionLoads::next_deadline() const {
 void RegionLoads::set_live(RegionId id, bool live, const Ramp& slow_start, Time now) {
   RegionLoad& load = loads_[id];
   if (live && !load.live && now < slow_start.end()) {
-    // Caches hold none of it any more, and what it could bear before says nothing now.
-    load.admission = {.admit = 1, .cached = kSlowStartShare};
-    load.damper = {};
-    load.bands = {};
+    // Caches have been dropping it, and what it could bear before says nothing now.
+    const double ttls_out = to_seconds(now - load.moves.lost_at) / to_seconds(facts_[id].ttl);
+    load.admission = {.admit = 1, .cached = std::max(1 - ttls_out, kSlowStartShare)};
+    load.hurried_until = {};
+    load.balance.reset();
     load.ceiling = slow_start;
     load.moves.back_at = slow_start.start;
   }
-  if (!live && load.live) load.moves.lost_at = now;
-  if (!live) load.restraint = Restraint::kNone;
-  load.live = live;
+  if (live && !load.live) load.spreads = {true, true};
+  if (!live && load.live) {
+    load.moves.lost_at = now;
+    load.restraint = Restraint::kNone;
+    // A resolver may be a lump, which is safest where it would have gone without feeds.
+    load.spreads.resolvers = RoomSurvey(facts_, loads_).would_swamp_its_neighbour(id);
+  }
+  if (std::exchange(load.live, live) != live) outdate_gates();
 }
 
-RegionGate RegionLoads::gate(RegionId id) const {
-  const Region& region = plan_->regions[id];
-  return {.admit = admit_by_priority(loads_[id].admission.admit, layouts_[id].priorities),
-          .capacity = region.capacity,
-          .salt = stable_hash(region.name),
-          .has_feed = region.load.has_value(),
-          .spread = loads_[id].spread};
+void RegionLoads::set_reach(const ReachByRegion& reach) {
+  for (size_t id = 0; id < reach.size(); ++id) {
+    facts_[id].reach = neighbours_[id];
+    std::erase_if(facts_[id].reach,
+                  [&](RegionId other) { return !std::ranges::binary_search(reach[id], other); });
+  }
+  outdate_gates();
+}
+
+void RegionLoads::set_layouts(const std::vector<RegionLayout>& layouts) {
+  for (size_t id = 0; id < layouts.size(); ++id) {
+    if (facts_[id].priorities != layouts[id].priorities) outdate_gates();
+    facts_[id].priorities = layouts[id].priorities;
+    facts_[id].group = layouts[id].group;
+    facts_[id].ttl = layouts[id].ttl;
+  }
+}
+
+void RegionLoads::update_gates(Time now) {
+  if (now < gates_due_) return;
+  gates_due_ = kNever;
+  if (std::ranges::none_of(gates_, &RegionGate::has_feed)) return;
+  gates_changed_ |= set_gates(facts_, loads_, gates_, now);
+  for (const RegionLoad& load : loads_) {
+    for (const Time end : {load.contested_until, load.hurried_until}) {
+      if (end > now) gates_due_ = std::min(gates_due_, end);
+    }
+  }
+}
+
+std::vector<RegionGate> RegionLoads::take_gates(Time now) {
+  update_gates(now);
+  gates_changed_ = false;
+  return gates_;
 }
 
 void RegionLoads::announce(Notices& notices, Notice::Kind kind, RegionId id,

@@ -7,26 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "probes/reports.h"
-#include "server/steering/damper.h"
-#include "server/steering/load_controller.h"
+#include "server/steering/headroom.h"
 #include "server/steering/notice.h"
-#include "server/steering/outlier.h"
-#include "server/steering/priority_bands.h"
 #include "server/steering/region_layout.h"
-#include "server/steering/restraint.h"
+#include "server/steering/region_load.h"
 
 namespace gslb {
-
-// When a region last lost all its endpoints, and when it last began a slow start.
-struct RegionMoves {
-  Time lost_at;
-  Time back_at;
-
-  bool operator==(const RegionMoves&) const = default;
-};
-
-using MovesByRegion = std::map<std::string, RegionMoves>;
 
 // Where the state of a fleet's controller comes from.
 enum class ControllerSource : uint8_t {
@@ -35,40 +21,11 @@ enum class ControllerSource : uint8_t {
   kRecord,     // Found on joining, and of any age.
 };
 
-// What is known of one region's load. Only `live` means anything in a region without a feed.
-struct RegionLoad {
-  Admission admission;
-  Damper damper;
-  PriorityBands bands;
-  Outlier outlier;
-  Ramp spread = Ramp::constant(0);
-  Ramp ceiling;  // Slow start, once the whole region has been out.
-
-  std::optional<LoadReport> report;  // The latest.
-  Time heard_at;                     // When it came or, before any has, when the wait began.
-  Time awaited_from;                 // Silence before this is not the feed's fault.
-  double target = 0;                 // As it floated at that report.
-  std::string fault;                 // Why the feed gives no report; empty while it does.
-  std::string warning;               // Why ejection has nothing to judge, as last announced.
-  Restraint restraint = Restraint::kNone;
-  bool stale = false;
-  bool slow = false;
-  bool shedding = false;  // As last announced.
-  bool live = false;      // Some endpoint here is healthy and undrained.
-
-  // In a fleet.
-  std::optional<Time> followed_at;  // Of another node's step, unless this one has stepped since.
-  RegionMoves moves;
-};
-
-// By region name.
-using RememberedLoads = std::map<std::string, RegionLoad>;
-
 // Runs each region's load controller and outlier detection on the reports of its feed.
 class RegionLoads {
  public:
   void configure(const Globals& globals, const RememberedLoads& remembered, Time now);
-  void set_layouts(std::vector<RegionLayout> layouts) { layouts_ = std::move(layouts); }
+  void set_layouts(const std::vector<RegionLayout>& layouts);
   [[nodiscard]] RememberedLoads remember() const;
 
   // Returns whether the controller acted on it. While another node's is acting, this one follows.
@@ -85,30 +42,43 @@ class RegionLoads {
 
   // `slow_start` is that of the endpoint which brought the region back, if it is back.
   void set_live(RegionId id, bool live, const Ramp& slow_start, Time now);
+  void set_reach(const ReachByRegion& reach);
 
   const RegionLoad& operator[](RegionId id) const { return loads_[id]; }
   [[nodiscard]] const std::vector<RegionLoad>& all() const { return loads_; }
-  [[nodiscard]] RegionGate gate(RegionId id) const;
+
+  // Whether answers would change with those that take_gates() would now give.
+  [[nodiscard]] bool gates_changed() const { return gates_changed_; }
+  // By RegionId.
+  std::vector<RegionGate> take_gates(Time now);
 
  private:
   [[nodiscard]] const FeedSettings& feed(RegionId id) const { return *plan_->regions[id].load; }
   [[nodiscard]] Time stale_at(RegionId id) const;
-  [[nodiscard]] double target_for(RegionId id) const;
-  [[nodiscard]] bool all_over_capacity(RegionId id) const;
   [[nodiscard]] double standing_spread(RegionId id) const;
   [[nodiscard]] bool may_eject(RegionId id) const;
 
+  [[nodiscard]] LoadReading reading_of(RegionId id, const LoadReport& report, Duration elapsed,
+                                       Time now) const;
+
+  void outdate_gates() { gates_due_ = Time::min(); }
+  void update_gates(Time now);
   void control(RegionId id, Duration elapsed, Time now, Notices& notices);
   void judge_errors(RegionId id, Time now, Notices& notices);
   void announce_shedding(RegionId id, const LoadReport& report, Notices& notices);
+  void restrain(RegionId id, Restraint restraint, const LoadReport& report, Notices& notices);
   void announce_ejection(RegionId id, Time now, Notices& notices) const;
   void announce(Notices& notices, Notice::Kind kind, RegionId id, const std::string& news) const;
 
   std::optional<Globals> plan_;
   // By RegionId.
-  std::vector<RegionLayout> layouts_;
   Neighbours neighbours_;
   std::vector<RegionLoad> loads_;
+  std::vector<RegionFacts> facts_;
+  std::vector<RegionGate> gates_;
+
+  Time gates_due_;  // When they next need setting.
+  bool gates_changed_ = false;
 };
 
 }  // namespace gslb

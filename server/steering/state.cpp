@@ -8,9 +8,9 @@ SteeringState SteeringState::at_rest(std::shared_ptr<const Model> model, Time no
 
   auto table = std::make_shared<SteeringTable>(SteeringTable{.now = now});
   table->neighbours = std::make_shared<Neighbours>(rank_neighbours(model->regions));
+  table->regions = loads.take_gates(now);
   SteeringState state{.now = now, .model = std::move(model), .table = table};
   for (RegionId id = 0; id < static_cast<RegionId>(state.model->regions.size()); ++id) {
-    table->regions.push_back(loads.gate(id));
     state.health.regions.push_back(kAlwaysUp);
     state.loads.push_back(loads[id]);
   }

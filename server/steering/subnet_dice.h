@@ -47,10 +47,13 @@ class SubnetDice {
     return winner;
   }
 
+  // Has the scope be as if the hash had taken part.
+  void narrow() noexcept { narrowed_ = true; }
+
   [[nodiscard]] bool used() const noexcept { return used_; }
 
   // A wider scope would let a resolver cache one subnet's luck for a whole block.
-  [[nodiscard]] uint8_t scope() const noexcept { return used_ ? subnet_length() : 0; }
+  [[nodiscard]] uint8_t scope() const noexcept { return used_ || narrowed_ ? subnet_length() : 0; }
 
  private:
   [[nodiscard]] uint8_t subnet_length() const noexcept { return address_.is_v4() ? 24 : 48; }
@@ -62,6 +65,7 @@ class SubnetDice {
 
   const IpAddress& address_;
   bool used_ = false;
+  bool narrowed_ = false;
 };
 
 }  // namespace gslb

@@ -11,6 +11,8 @@ namespace {
 
 constexpr size_t kSitesFetched = 8;
 constexpr uint64_t kDrainSalt = stable_hash("drain");
+constexpr uint64_t kLastResortSalt = stable_hash("last resort");
+constexpr double kNegligibleShare = 1e-9;
 constexpr uint64_t kSpreadSalt = stable_hash("spread");
 
 // The peers among which a client is placed by weight: a region's endpoints, or under the failover
@@ -56,6 +58,7 @@ class Choice {
   Trace explain() {
     Trace trace{.decision = decide(), .method = method_, .all_down = all_down()};
     trace.hashed = dice_.used();
+    trace.home = home_;
     if (route_.policy == Policy::kNearest) where_.locate(client_, route_.geo);
     trace.located_by = where_.located_by();
     trace.rules = where_.rules();
@@ -89,22 +92,31 @@ class Choice {
       method_ = Method::kOnlyChoice;
       return pool_.candidates[*pool_.sole];
     }
-    const Candidate* chosen = nullptr;
-    if (route_.policy == Policy::kWeighted) {
-      method_ = Method::kByWeight;
-      chosen = draw_willing(pool_.candidates);
-    } else {
-      chosen = first_willing();
-    }
-    return chosen != nullptr ? *chosen : least_bad();
+    const Candidate* chosen = route_.policy == Policy::kWeighted ? by_weight() : first_willing();
+    if (chosen == nullptr) chosen = &least_bad();
+    // A wide answer from here would stand in for the /24s of a nameserver that is shedding.
+    if (!table_.regions[chosen->region].at_ease && !all_down()) dice_.narrow();
+    return *chosen;
+  }
+
+  const Candidate* by_weight() {
+    method_ = Method::kByWeight;
+    const Candidate* drawn = dice_.draw(pool_.candidates, [&](const Candidate& candidate) {
+      return obstacle_before_load(candidate) == Obstacle::kNone ? candidate.weight : 0;
+    });
+    if (drawn == nullptr || admits(*drawn)) return drawn;
+    home_ = drawn;
+    return draw_with(Obstacle::kNone, pool_.candidates);
   }
 
   const Candidate* first_willing() {
     const Candidate* chosen = nullptr;
     bool had_first_choice = false;
     for_peers_in_order([&](Peers peers) {
-      chosen = draw_willing(peers);
-      if (chosen == nullptr && !had_first_choice && could_be_first_choice(peers)) {
+      chosen = draw_with(Obstacle::kNone, peers);
+      if (chosen != nullptr) return true;
+      if (home_ == nullptr) home_ = draw_with(Obstacle::kLoad, peers);
+      if (!had_first_choice && could_be_first_choice(peers)) {
         had_first_choice = true;
         chosen = spread_from(peers.front().region);
       }
@@ -134,9 +146,9 @@ class Choice {
     }
   }
 
-  const Candidate* draw_willing(Peers peers) {
+  const Candidate* draw_with(Obstacle wanted, Peers peers) {
     return dice_.draw(peers, [&](const Candidate& candidate) {
-      return obstacle(candidate) == Obstacle::kNone ? candidate.weight : 0;
+      return obstacle(candidate) == wanted ? candidate.weight : 0;
     });
   }
 
@@ -144,6 +156,7 @@ class Choice {
     if (route_.policy != Policy::kNearest || all_down() || !table_.regions[refuser].has_feed) {
       return nullptr;
     }
+    if (home_ == nullptr && !table_.regions[refuser].doors[client_.kind()].spreads) return nullptr;
     double share = pool_.spread.at(table_.now);
     for (const Candidate& candidate : pool_.candidates) {
       share = std::max(share, table_.regions[candidate.region].spread.at(table_.now));
@@ -152,7 +165,9 @@ class Choice {
 
     const Candidate* chosen = dice_.draw(pool_.candidates, [&](const Candidate& candidate) {
       if (candidate.region == refuser || !eligible(candidate)) return 0.0;
-      return size_of(candidate) * std::min(admit(candidate), warmth(candidate));
+      const double size = size_of(candidate) * std::min(admit(candidate), warmth(candidate));
+      if (home_ != nullptr) return welcomes(candidate) ? size : 0;
+      return size * table_.regions[candidate.region].roominess;
     });
     if (chosen != nullptr) method_ = Method::kSpread;
     return chosen;
@@ -161,6 +176,7 @@ class Choice {
   // Load only redistributes: a client whom every region refuses must still go somewhere.
   const Candidate& least_bad() {
     method_ = Method::kNoneAdmits;
+    if (home_ != nullptr) return last_resort();
     const Candidate* chosen = dice_.draw(pool_.candidates, [&](const Candidate& candidate) {
       // Drains are skipped when they would leave nothing, so no weight here may be zero.
       constexpr double kLeastWeight = 1e-9;
@@ -172,11 +188,43 @@ class Choice {
     return *chosen;
   }
 
+  // Each region's share of guests is a share of all of them, but a region is asked only by those
+  // that the ones before have refused. What room that leaves unused is given out here.
+  const Candidate& last_resort() {
+    const auto share_of = [&](const Candidate& candidate) {
+      if (candidate.region == home_->region || !eligible(candidate)) return 0.0;
+      return std::min({door(candidate).guests, admit(candidate), warmth(candidate)}) *
+             undrained(candidate) * candidate.portion;
+    };
+    double room = 0;
+    double refused = 1;
+    for (const Candidate& candidate : pool_.candidates) {
+      room += share_of(candidate);
+      refused *= 1 - share_of(candidate);
+    }
+    const double unused = std::min(room, 1.0) - (1 - refused);
+    if (unused > kNegligibleShare && dice_.falls_within(unused / refused, kLastResortSalt)) {
+      method_ = Method::kSpread;
+      return *dice_.draw(pool_.candidates, share_of);
+    }
+    // A region that is starting slowly is spared only while another has room.
+    const Candidate* warming = dice_.draw(pool_.candidates, [&](const Candidate& candidate) {
+      const bool has_room = obstacle(candidate) == Obstacle::kSlowStart && admits(candidate);
+      return has_room ? size_of(candidate) : 0;
+    });
+    return warming != nullptr ? *warming : *home_;
+  }
+
   [[nodiscard]] bool eligible(const Candidate& candidate) const {
     return candidate.standing == standing_ && where_.may_use(candidate.region);
   }
 
   Obstacle obstacle(const Candidate& candidate) {
+    const Obstacle first = obstacle_before_load(candidate);
+    return first != Obstacle::kNone || admits(candidate) ? first : Obstacle::kLoad;
+  }
+
+  Obstacle obstacle_before_load(const Candidate& candidate) {
     if (!where_.may_use(candidate.region)) return Obstacle::kStrictRule;
     if (candidate.standing != standing_ && !(pool_.standbys_cover && stands_in(candidate))) {
       return shortfall(candidate.standing);
@@ -185,8 +233,21 @@ class Choice {
 
     const uint64_t salt = table_.regions[candidate.region].salt;
     // One salt for both, so that the tighter of the two limits holds, and not their product.
-    if (!dice_.falls_within(warmth(candidate), salt)) return Obstacle::kSlowStart;
-    return dice_.falls_within(admit(candidate), salt) ? Obstacle::kNone : Obstacle::kLoad;
+    return dice_.falls_within(warmth(candidate), salt) ? Obstacle::kNone : Obstacle::kSlowStart;
+  }
+
+  bool admits(const Candidate& candidate) {
+    const uint64_t salt = table_.regions[candidate.region].salt;
+    const bool below_admit = dice_.falls_within(admit(candidate), salt);
+    if (home_ != nullptr) return below_admit && welcomes(candidate);
+    return below_admit || (dice_.falls_within(door(candidate).kept_to[priority()], salt) &&
+                           !dice_.falls_within(door(candidate).kept_from[priority()], salt));
+  }
+
+  // Whether it has room for this client, whom another has turned away.
+  bool welcomes(const Candidate& candidate) {
+    return candidate.region == home_->region ||
+           dice_.falls_within(door(candidate).guests, table_.regions[candidate.region].salt);
   }
 
   bool keeps_client(const Candidate& candidate) {
@@ -221,12 +282,18 @@ class Choice {
 
   // With everything down, what the feeds last said means little, and answers keep their geography.
   [[nodiscard]] double admit(const Candidate& candidate) const {
-    const AdmitByPriority& shares = table_.regions[candidate.region].admit;
-    return all_down() ? 1 : shares[static_cast<size_t>(route_.priority)];
+    return all_down() ? 1 : door(candidate).admit[priority()];
   }
 
+  [[nodiscard]] const Door& door(const Candidate& candidate) const {
+    return table_.regions[candidate.region].doors[client_.kind()];
+  }
+
+  [[nodiscard]] size_t priority() const { return static_cast<size_t>(route_.priority); }
+
   [[nodiscard]] double warmth(const Candidate& candidate) const {
-    return candidate.limits ? candidate.limits->slow_start.at(table_.now) : 1;
+    const bool eases_in = candidate.limits && !table_.regions[candidate.region].skips_slow_start;
+    return eases_in ? candidate.limits->slow_start.at(table_.now) : 1;
   }
 
   [[nodiscard]] double size_of(const Candidate& candidate) const {
@@ -244,6 +311,7 @@ class Choice {
   SubnetDice dice_;
   Standing standing_;
   Method method_ = Method::kInOrder;
+  const Candidate* home_ = nullptr;  // The first to have turned the client away for load alone.
 };
 
 // The common case, decided as Choice would: the client's favourite region takes all comers.
@@ -261,8 +329,7 @@ Decision decide_plainly(const SteeringTable& table, const Atlas& atlas, const Ro
 
   const RegionId region = rule == nullptr ? match.area->ranking.front() : rule->regions.front();
   const FamilyPool::Site& site = pool.sites[region];
-  const double admit = table.regions[region].admit[static_cast<size_t>(route.priority)];
-  if (!site.is_plain || admit < 1) return {};
+  if (!site.is_plain || !table.regions[region].at_ease) return {};
   return {.answer = &pool.candidates[site.first].answer,
           .ttl = route.ttl,
           .scope = client.subnet ? match.scope : uint8_t{0},

@@ -8,7 +8,8 @@
 #include "base/ip.h"
 #include "geo/atlas.h"
 #include "server/model/service.h"
-#include "server/steering/load_controller.h"
+#include "server/steering/door.h"
+#include "server/steering/restraint.h"
 #include "server/steering/route.h"
 
 namespace gslb {
@@ -17,6 +18,10 @@ struct Client {
   IpAddress resolver;
   // From EDNS Client Subnet, unless its source length is 0. Neither address is IPv4-mapped.
   std::optional<Prefix> subnet;
+
+  [[nodiscard]] ClientKind kind() const noexcept {
+    return subnet ? ClientKind::kSubnet : ClientKind::kResolver;
+  }
 };
 
 struct Decision {
@@ -31,11 +36,16 @@ struct Decision {
 
 // What every service in a region has in common.
 struct RegionGate {
-  AdmitByPriority admit{1, 1, 1};
-  double capacity = 1;
-  uint64_t salt = 0;  // From the region's name.
+  // It takes all its clients, and so would any other nameserver. Otherwise scopes are narrow.
+  bool at_ease = true;
   bool has_feed = false;
+  bool skips_slow_start = false;
+  uint64_t salt = 0;  // From the region's name.
+  double capacity = 1;
+  double roominess = 1;  // Scales its capacity for the clients of a region that is out.
   Ramp spread = Ramp::constant(0);
+  ByClientKind<Door> doors;
+  Restraint restraint = Restraint::kNone;
 };
 
 // By RegionId: every region, nearest first as seen from that one.

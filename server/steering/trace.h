@@ -27,7 +27,7 @@ enum class Method : uint8_t {
   kInOrder,  // The first in the client's order with no obstacle.
   kByWeight,
   kSpread,       // Its first choice refused it, and the overflow is being spread by capacity.
-  kNoneAdmits,   // Every region refused it, so they share such clients.
+  kNoneAdmits,   // Every region refused it: it stays at home, or else they share such clients.
   kAllDownRule,  // `all_down` gave the fallback addresses, or SERVFAIL.
 };
 
@@ -46,6 +46,7 @@ struct Trace {
   bool hashed = false;    // The subnet's hash took part.
   LocatedBy located_by = LocatedBy::kNothing;
   MatchedRules rules;
+  const Candidate* home = nullptr;  // The one that it would have had, if that is shedding it.
   std::vector<Step> steps;  // Each endpoint of the family, in the client's order of preference.
 };
 

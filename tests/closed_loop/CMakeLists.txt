@@ -1,1 +1,1 @@
-gslb_tests(closed_loop_tests gslb_ttl_simulation)
+gslb_tests(closed_loop_tests gslb_campaign)

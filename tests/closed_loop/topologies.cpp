@@ -83,6 +83,19 @@ Scenario ring(uint64_t seed) {
   return scenario;
 }
 
+Scenario in_a_row(uint64_t seed, const std::vector<double>& loads, std::chrono::seconds ttl) {
+  Scenario scenario = empty_world(seed, ttl);
+  scenario.duration = kOnset + 30 * ttl;
+  double longitude = 0;
+  for (const double load : loads) {
+    add_region(scenario, {0, longitude}, 1000, 5s);
+    add_population(scenario, {}, load, {ClientClass{}}, 400);
+    scenario.sites.back().collapse.reset();
+    longitude = 2 * longitude + 10;
+  }
+  return scenario;
+}
+
 void share_out(Scenario& scenario, const std::vector<Tenant>& tenants) {
   const Service original = std::exchange(scenario.plan.services, {}).front();
   const std::vector<Population> populations = std::exchange(scenario.populations, {});

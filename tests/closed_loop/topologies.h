@@ -26,6 +26,10 @@ Scenario giant_and_dwarfs(uint64_t seed);
 // and a fifth of the traffic is behind resolvers that raise it to 120 s.
 Scenario ring(uint64_t seed);
 
+// Equal regions on the equator, each nearest to the one before, with their own clients at these
+// loads. They refuse what they cannot serve.
+Scenario in_a_row(uint64_t seed, const std::vector<double>& loads, std::chrono::seconds ttl = 30s);
+
 struct Tenant {
   Priority priority = Priority::kNormal;
   double share = 1;  // Of every population's requests.

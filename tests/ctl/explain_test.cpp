@@ -55,6 +55,31 @@ TEST(Explain, SaysWhyEachRegionWasPassedOver) {
             "india:chosen europe:drained america:none");
 }
 
+TEST(Explain, SaysWhyLoadSteeringHoldsBackAndWhatToDo) {
+  Scene scene;
+  scene.report({{"india", 80}, {"europe", 0.2}, {"america", 0.2}});
+  EXPECT_THAT(explain(scene, "app.example.com", kMumbai)["steering"]["reason"],
+              ::testing::ContainsRegex("holding back in india: .*check the limits"));
+  EXPECT_EQ(explain(scene, "app.example.com", kBerlin)["steering"]["reason"],
+            "it is the nearest region");
+}
+
+TEST(Explain, TellsARegionThatShedsFromOneThatHasNoRoomForGuests) {
+  Scene scene;
+  scene.report({{"europe", 0.79}, {"america", 0.1}});
+  scene.report({{"india", 1.15}});
+  std::set<std::string> reasons;
+  for (int subnet = 0; subnet < 40; ++subnet) {
+    const json found = explain(scene, "app.example.com", fmt::format("49.36.{}.0/24", subnet));
+    if (ranking_of(found) != "india:load europe:load america:chosen") continue;
+    for (const int step : {0, 1}) {
+      const std::string reason = found["steering"]["ranking"][step]["reason"];
+      reasons.insert(reason.substr(0, reason.find(':')));
+    }
+  }
+  EXPECT_THAT(reasons, ::testing::ElementsAre("shedding load", "short of room"));
+}
+
 TEST(Explain, AgreesWithItsOwnAnswerForEverySubnetOfAShedRegion) {
   Scene scene;
   scene.report({{"india", 1.5}, {"europe", 0.2}, {"america", 0.2}});

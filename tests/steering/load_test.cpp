@@ -151,6 +151,7 @@ TEST(Spreading, SharesADeadRegionsClientsByCapacityAndEasesBack) {
   rig.pass(5min);
   EXPECT_NEAR(rig.shares(kMumbai)["west"], 0.25, 0.04);
   rig.pass(5min + 1s);
+  rig.report(kEurope, 0.5);
   EXPECT_THAT(rig.shares(kMumbai), ElementsAre(Key("europe")));
   EXPECT_EQ(rig.ask(kMumbai).scope, 13);
 }

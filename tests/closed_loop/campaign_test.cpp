@@ -1,0 +1,46 @@
+#include "tools/campaign/campaign.h"
+
+#include <gtest/gtest.h>
+
+#include "tools/campaign/draw.h"
+
+namespace gslb::ttl {
+namespace {
+
+TEST(Campaign, ScoresHarmAndSavings) {
+  const std::vector<Trial> trials{{.lost_with_feeds = 5, .lost_without = 60},
+                                  {.lost_with_feeds = 20.5, .lost_without = 20},
+                                  {.lost_with_feeds = 22, .lost_without = 20},
+                                  {.lost_with_feeds = 22.5, .lost_without = 0}};
+  const CampaignScore result = score(trials);
+  EXPECT_EQ(result.better, 1U);
+  EXPECT_EQ(result.worse, 2U);
+  EXPECT_EQ(result.far_worse, 1U);
+  EXPECT_DOUBLE_EQ(result.worst_harm, 22.5);
+  EXPECT_DOUBLE_EQ(result.saved, 0.3);
+}
+
+TEST(Campaign, ASeedAlwaysGivesTheSameTrial) {
+  const Trial first = run_trial(draw_topology(7));
+  const Trial again = run_trial(draw_topology(7));
+  EXPECT_EQ(first.title, again.title);
+  EXPECT_EQ(first.lost_with_feeds, again.lost_with_feeds);
+  EXPECT_NE(first.title, draw_topology(8).title);
+}
+
+// The first topologies of gslb-campaign's own draw. So few can show only a large change.
+TEST(Campaign, FeedbackIsSeldomWorseThanNoneAndSavesMuch) {
+  std::vector<Trial> trials;
+  std::string harmed;
+  for (uint64_t seed = kFirstReportedSeed; trials.size() < 60; ++seed) {
+    const Trial& trial = trials.emplace_back(run_trial(draw_topology(seed)));
+    if (trial.harm() > 1) harmed += fmt::format("{}: {}\n", seed, trial.title);
+  }
+  const CampaignScore result = score(trials);
+  EXPECT_LE(result.worse, 1U) << harmed;
+  EXPECT_EQ(result.far_worse, 0U) << harmed;
+  EXPECT_GE(result.saved, 0.25);
+}
+
+}  // namespace
+}  // namespace gslb::ttl

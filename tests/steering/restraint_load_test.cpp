@@ -1,0 +1,142 @@
+#include <gmock/gmock.h>
+
+#include "server/fleet/keys.h"
+#include "tests/steering/fleet_rig.h"
+
+namespace gslb::test {
+namespace {
+
+// Of the first resolvers in Mumbai that send no client subnet.
+double resolvers_at_home(const Rig& rig) {
+  constexpr uint64_t kResolvers = 500;
+  double at_home = 0;
+  for (uint64_t index = 0; index < kResolvers; ++index) {
+    const uint64_t bits = net(kMumbai).address.high() + (index << 40);
+    if (rig.name_of(rig.decide({IpAddress::from_bits(Family::kIpv4, bits)})) == "india") ++at_home;
+  }
+  return at_home / kResolvers;
+}
+
+Restraint restraint_in(const Rig& rig, RegionId region) {
+  return rig.engine().loads()[region].restraint;
+}
+
+TEST(WholeResolvers, MoveOnlyOverCapacityAndAfterSubnets) {
+  Rig rig(with_feeds(four_regions()));
+  rig.keep_reporting({0.94, 0.3, 0.3, 0.3}, 5min);
+  EXPECT_LT(rig.shares(kMumbai)["india"], 0.9);
+  EXPECT_GT(rig.shares(kMumbai)["india"], 0.7) << "cuts that bring no relief stop";
+  EXPECT_EQ(restraint_in(rig, kIndia), Restraint::kWholeResolvers);
+  EXPECT_EQ(resolvers_at_home(rig), 1);
+
+  rig.keep_reporting({1.5, 0.3, 0.3, 0.3}, 20s);
+  EXPECT_EQ(resolvers_at_home(rig), 1);
+  rig.keep_reporting({1.5, 0.3, 0.3, 0.3}, 3min);
+  EXPECT_LT(resolvers_at_home(rig), 0.8);
+
+  rig.keep_reporting({0.4, 0.3, 0.3, 0.3}, 10min);
+  EXPECT_EQ(resolvers_at_home(rig), 1);
+  EXPECT_EQ(rig.admit(kIndia), 1);
+  EXPECT_EQ(restraint_in(rig, kIndia), Restraint::kNone);
+}
+
+TEST(Guests, PassAFullRegionByUnderEveryPolicy) {
+  for (const Policy policy : {Policy::kNearest, Policy::kFailover, Policy::kWeighted}) {
+    Plan plan = with_feeds(four_regions());
+    plan.services[0].pool.edit().policy = policy;
+    Rig rig(plan);
+    rig.keep_reporting({0.5, 0.8, 0.2, 0.2}, 10s);
+    auto before = rig.shares(kMumbai);
+    rig.keep_reporting({1.1, 0.8, 0.2, 0.2}, 15s);
+    auto after = rig.shares(kMumbai);
+    EXPECT_LT(after["india"], 0.85 * before["india"]) << to_string(policy);
+    EXPECT_EQ(after["europe"], before["europe"]) << to_string(policy);
+  }
+}
+
+TEST(Guests, StayAtHomeWhenNoRegionHasRoom) {
+  Rig rig(with_feeds(four_regions()));
+  rig.keep_reporting({1.5, 0.3, 0.3, 0.3}, 10s);
+  rig.keep_reporting({1.5, 1.5, 1.5, 1.5}, 20s);
+  ASSERT_LT(rig.admit(kIndia), 0.98);
+  EXPECT_EQ(rig.shares(kMumbai)["india"], 1);
+  EXPECT_EQ(rig.shares(kBerlin)["europe"], 1);
+}
+
+TEST(NarrowScopes, LastWhileAnotherNameserverMayBeShedding) {
+  Rig rig(with_feeds(four_regions()));
+  rig.keep_reporting({0.78, 0.3, 0.3, 0.3}, 10s);
+  EXPECT_EQ(rig.ask(kMumbai).scope, 13);
+  rig.keep_reporting({0.85, 0.3, 0.3, 0.3}, 5s);
+  rig.keep_reporting({0.75, 0.3, 0.3, 0.3}, 20min);
+  EXPECT_EQ(rig.admit(kIndia), 1);
+  EXPECT_EQ(rig.ask(kMumbai).scope, 24);
+  rig.keep_reporting({0.5, 0.3, 0.3, 0.3}, 11min);
+  EXPECT_EQ(rig.ask(kMumbai).scope, 13);
+  rig.pass(15s);
+  EXPECT_EQ(rig.ask(kMumbai).scope, 24) << "its feed is stale";
+}
+
+TEST(DistrustedFeed, MovesNobodyAndIsBelievedOnceMended) {
+  Rig rig(with_feeds(four_regions()));
+  rig.keep_reporting({80, 0.3, 0.3, 0.3}, 1min);
+  rig.keep_reporting({9, 0.3, 0.3, 0.3}, 1min);
+  EXPECT_EQ(rig.admit(kIndia), 1);
+  EXPECT_EQ(restraint_in(rig, kIndia), Restraint::kDistrustedFeed);
+  EXPECT_THAT(rig.said(Notice::Kind::kFeedFault), testing::SizeIs(1));
+  rig.keep_reporting({1.2, 0.3, 0.3, 0.3}, 10s);
+  EXPECT_LT(rig.admit(kIndia), 1);
+  EXPECT_THAT(rig.said(Notice::Kind::kFeedRestored), testing::SizeIs(1));
+}
+
+TEST(SlowStart, IsSkippedWhileAnotherRegionIsOverCapacity) {
+  Rig rig(with_feeds(four_regions()));
+  rig.kill(kIndia);
+  rig.revive(kIndia);
+  rig.keep_reporting({0.1, 0.9, 0.7, 0.7}, 5s);
+  EXPECT_LT(rig.shares(kMumbai)["india"], 0.3);
+  rig.keep_reporting({0.1, 1.3, 0.7, 0.7}, 5s);
+  EXPECT_EQ(rig.shares(kMumbai)["india"], 1);
+}
+
+TEST(Spreading, SparesARegionThatIsNearlyFull) {
+  Rig rig(with_feeds(four_regions()));
+  rig.keep_reporting({0.5, 0.4, 0.4, 0.96}, 10s);
+  rig.kill(kIndia);
+  EXPECT_NEAR(rig.shares(kMumbai)["west"], 0.05, 0.02);
+}
+
+TEST(FleetBalance, EveryNodePlacesGuestsAndResolversAlike) {
+  FleetRig fleet(with_feeds(four_regions()));
+  const std::array utilizations{1.5, 0.7, 0.6, 0.6};
+  for (int round = 0; round < 24; ++round) {
+    for (const size_t node : {0, 1, 2}) {
+      for (const RegionId region : {kIndia, kEurope, kEast, kWest}) {
+        fleet[node].report(region, utilizations[region] + 0.01 * static_cast<double>(node));
+      }
+      fleet.pass(1660ms);
+    }
+  }
+  ASSERT_LT(resolvers_at_home(fleet[0]), 1);
+  for (const size_t node : {1, 2}) {
+    EXPECT_EQ(resolvers_at_home(fleet[node]), resolvers_at_home(fleet[0]));
+    EXPECT_TRUE(fleet[node].placements(kMumbai) == fleet[0].placements(kMumbai));
+  }
+}
+
+TEST(FleetBalance, ARecordWithoutOneAppliesToResolversToo) {
+  Rig rig(with_feeds(four_regions()));
+  const RegionLoad released{.admission = {0.5, 0.9},
+                            .report = LoadReport{1.5, "utilization", rig.now()}};
+  rig.send(ControllerShared{"india", released, ControllerSource::kOtherNode});
+  EXPECT_NEAR(resolvers_at_home(rig), 0.5, 0.06);
+  EXPECT_NEAR(rig.shares(kMumbai)["india"], 0.5, 0.03);
+}
+
+TEST(FleetBalance, OneWithSharesOutOfRangeIsRefused) {
+  const RegionLoad load{.balance = Balance{.resolvers = {0, 1}}};
+  EXPECT_FALSE(decode_controller("india", encode_controller("india", {"ns1", load})));
+}
+
+}  // namespace
+}  // namespace gslb::test

@@ -432,12 +432,12 @@ components:
         binding: {type: string, nullable: true, description: The signal nearest its limit}
         target: {type: number, nullable: true}
         restraint:
-          description: Why load steering leaves it over its target, if it does
+          description: Why load steering is holding back there, if it is
           type: object
           nullable: true
           required: [reason, advice]
           properties:
-            reason: {type: string, description: Such as all_over_capacity}
+            reason: {type: string, enum: [no_room, all_over_capacity, whole_resolvers, lump, distrusted_feed, unmoved_feed]}
             advice: {type: string, description: What is wrong and what can be done}
         overloaded: {type: boolean, description: "Its utilization is over 1, and its feed is not stale"}
         error_ratio:

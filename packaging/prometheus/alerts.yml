@@ -117,7 +117,7 @@ groups:
         annotations:
           summary: "{{ $labels.region }} stays over its limit: steering cannot relieve it."
 
-      # No region sheds then, since all aim at the mean. One without a fresh report may have room.
+      # No region sheds then. One without a fresh report may have room.
       - alert: GslbdAllRegionsOverloaded
         expr: |
           max by (job) (
@@ -129,6 +129,30 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Every region that serves is over capacity, so steering cannot relieve them."
+
+      - alert: GslbdLoadSteeringHoldsBack
+        expr: |
+          max by (job, region, reason) (label_replace(
+            gslbd_region_restraint{reason=~"no_room|whole_resolvers|lump"},
+            "region", "$1", "exported_region", "(.+)")) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Load steering is holding back in {{ $labels.region }}: {{ $labels.reason }}."
+          description: >-
+            Add capacity there. For no_room, a standby can be given a weight; otherwise a networks
+            rule can move a large resolver or subnet. gslbctl status says more.
+
+      - alert: GslbdFeedDistrusted
+        expr: |
+          max by (job, region, reason) (label_replace(
+            gslbd_region_restraint{reason=~"distrusted_feed|unmoved_feed"},
+            "region", "$1", "exported_region", "(.+)")) == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.region }} reports a load that its traffic cannot explain."
+          description: "Check the fields and limits of its feed's signals, and the regions' capacities."
 
       # It looks back, so that a region that is ejected again and again is one alert.
       - alert: GslbdRegionEjected

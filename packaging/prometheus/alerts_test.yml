@@ -163,6 +163,20 @@ tests:
         exp_samples:
           - {labels: '{alertname="GslbdAllRegionsOverloaded",job="full"}', value: 1}
 
+  - name: Load steering that holds back
+    interval: 1m
+    input_series:
+      - {series: 'gslbd_region_restraint{region="lumpy",reason="lump"}', values: 1x15}
+      - {series: 'gslbd_region_restraint{region="lumpy",reason="no_room"}', values: 0x15}
+      - {series: 'gslbd_region_restraint{region="brief",reason="no_room"}', values: 0x9 1x5}
+      - {series: 'gslbd_region_restraint{region="wrong",reason="distrusted_feed"}', values: 0x9 1x5}
+    promql_expr_test:
+      - expr: sum by (alertname, region, reason) (ALERTS{alertstate="firing"})
+        eval_time: 14m
+        exp_samples:
+          - {labels: '{alertname="GslbdLoadSteeringHoldsBack",region="lumpy",reason="lump"}', value: 1}
+          - {labels: '{alertname="GslbdFeedDistrusted",region="wrong",reason="distrusted_feed"}', value: 1}
+
   - name: Regions that fail requests
     interval: 1m
     input_series:

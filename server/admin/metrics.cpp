@@ -177,6 +177,8 @@ void write_loads(MetricsWriter& out, const ServerView& view) {
   auto& utilization = out.gauge("gslbd_region_utilization_ratio", "By its latest load report.");
   auto& target = out.gauge("gslbd_region_target_ratio", "The utilization that it is held to.");
   auto& ejected = out.gauge("gslbd_region_ejected", "Whether it is out for failing requests.");
+  auto& restraint =
+      out.gauge("gslbd_region_restraint", "Whether load steering holds back, and why.");
   auto& age = out.gauge("gslbd_feed_age_seconds", "Since the latest report, or the wait for one.");
   auto& stale = out.gauge("gslbd_feed_stale", "Whether three reports in a row are missing.");
   for (RegionId id = 0; id < static_cast<RegionId>(view.loads.size()); ++id) {
@@ -188,6 +190,10 @@ void write_loads(MetricsWriter& out, const ServerView& view) {
     if (load.report) utilization.add(labels, load.report->utilization);
     target.add(labels, view.target(id));
     ejected.add(labels, load.outlier.ejected);
+    for (const Restraint reason : kRestraints) {
+      restraint.add({{"region", region.name}, {"reason", to_string(reason)}},
+                    load.restraint == reason);
+    }
     age.add(labels, to_seconds(view.now - load.heard_at));
     stale.add(labels, load.stale);
   }

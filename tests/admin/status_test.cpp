@@ -85,6 +85,19 @@ TEST(StatusOfLoad, SaysWhenNoRegionThatServesHasRoom) {
   EXPECT_EQ(server.status()["all_overloaded"], false) << "the feeds are stale";
 }
 
+TEST(StatusOfLoad, NamesADistrustedFeedAsTheMetricsDo) {
+  Watched server;
+  server.report("eu", 80);
+  EXPECT_EQ(server.region(kEurope)["restraint"]["reason"], "distrusted_feed");
+  EXPECT_EQ(server.region(kUs)["restraint"], nullptr);
+  const std::string metrics = metrics_text(server.view());
+  for (const char* series : {R"(restraint{region="eu",reason="distrusted_feed"} 1)",
+                             R"(restraint{region="eu",reason="lump"} 0)",
+                             R"(restraint{region="us",reason="distrusted_feed"} 0)"}) {
+    EXPECT_NE(metrics.find(series), std::string::npos) << series;
+  }
+}
+
 TEST(StatusOfErrors, FollowsABrownOutIntoAnEjection) {
   Watched server;
   EXPECT_EQ(server.region(kUs)["error_ratio"], nullptr);

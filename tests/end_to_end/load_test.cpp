@@ -113,7 +113,8 @@ TEST_F(LoadThroughUnbound, ANameserverThatHearsNoFeedDoesNotUndoTheOthersSheddin
       "gslb.example.com. 300 NS ns2.gslb.example.com.\nns2.gslb.example.com. 300 A {}\n",
       kNameserver, kOtherNameserver);
   parent_.emplace(kParent, std::vector{root_zone(kParent, delegation)});
-  resolver_.emplace(kResolver, kParent);
+  // At its default, a nameserver that has not been tried is as likely to be asked as any.
+  resolver_.emplace(kResolver, kParent, "unknown-server-time-limit: 376");
 
   const std::string both =
       replaced(with_feeds(), "nameservers: [",

@@ -29,6 +29,13 @@ function(gslb_not_hot)
   endforeach()
 endfunction()
 
+# gslb_hot_files(FILE...): those of such a target whose work goes with the size of the model.
+function(gslb_hot_files)
+  if(CMAKE_BUILD_TYPE STREQUAL "Release")
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O2)
+  endif()
+endfunction()
+
 # Adds every subfolder that has a CMakeLists.txt.
 function(gslb_subfolders)
   file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -464,7 +464,8 @@ components:
 
     Service:
       type: object
-      required: [name, pool, policy, priority, ttl_s, all_down, answers, fallback_answers, endpoints]
+      required: [name, pool, policy, priority, ttl_s, all_down, answers, fallback_answers, endpoints,
+                 drained_endpoints]
       properties:
         name: {type: string}
         pool: {type: string, nullable: true, description: "A shared pool, which then lists the endpoints"}
@@ -475,6 +476,12 @@ components:
         answers: {type: integer}
         fallback_answers: {type: integer}
         endpoints: {type: array, items: {$ref: "#/components/schemas/Endpoint"}}
+        drained_endpoints:
+          description: >-
+            The endpoints of its shared pool that its own drains set apart, as they stand for this
+            service, until they have warmed up again. Their answers are the whole pool's.
+          type: array
+          items: {$ref: "#/components/schemas/Endpoint"}
 
     Pool:
       description: A shared pool, without the drains of single services.

@@ -139,8 +139,10 @@ void DrainDesk::begin() {
 }
 
 void DrainDesk::decide(const DrainOrder& order, const LedgerPage& page) {
-  if (const Status known = order.scope.check(backend_.engine().model()); !known) {
-    return finish(error_reply(http_status::kUnprocessable, known.error().message));
+  if (!order.scope.exists_in(backend_.engine().model())) {
+    return refuse([scope = order.scope](const Model& model) {
+      return error_reply(http_status::kUnprocessable, scope.check(model).error().message);
+    });
   }
   if (page.drains.size() >= kMaxDrains) {
     return finish(error_reply(http_status::kUnprocessable,
@@ -188,7 +190,7 @@ void DrainDesk::decide(const LiftOrder& order, const LedgerPage& page) {
     const bool lifted = order.lifts(drain) && (drain.local || order.reach != Reach::kLocal);
     if (!drain.expired(now)) (lifted ? change.removed : others).push_back(drain);
   }
-  if (change.removed.empty()) return finish(nothing_to_lift(order, others, model));
+  if (change.removed.empty()) return refuse(std::bind_front(nothing_to_lift, order, others));
 
   for (const Drain& drain : change.removed) {
     const std::string message = fmt::format("lifted drain {} of {}", drain.id, describe(drain));
@@ -229,6 +231,13 @@ void DrainDesk::commit(DrainChange change, ApiReply reply) {
                    for (const HistoryEntry& entry : history) log_entry(LogLevel::kInfo, entry);
                    finish(reply);
                  });
+}
+
+// Looking for what a mistyped name may have meant takes too long for the control loop.
+void DrainDesk::refuse(std::function<ApiReply(const Model&)> word) {
+  checker_.ask(
+      [word = std::move(word), model = backend_.situation().model] { return word(*model); },
+      [this](ApiReply reply) { finish(std::move(reply)); });
 }
 
 void DrainDesk::finish(ApiReply reply) {

@@ -45,6 +45,7 @@ class DrainDesk : Pinned {
   void decide(Expiry expiry, const LedgerPage& page);
   void conclude(const DrainOrder& order, const LedgerPage& page, DrainVerdict verdict);
   void commit(DrainChange change, ApiReply reply);
+  void refuse(std::function<ApiReply(const Model&)> word);
   void finish(ApiReply reply);
 
   ApiBackend& backend_;

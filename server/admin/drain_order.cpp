@@ -88,19 +88,25 @@ Result<DrainScope> DrainScope::of(std::string_view region, std::string_view serv
   return scope;
 }
 
+bool DrainScope::exists_in(const Model& model) const {
+  // A region may be drained before its first endpoints are added.
+  if (service.empty()) return model.find_region(region).has_value();
+  const Service* steered = model.find_service(service);
+  const Drain drain{.region = region, .service = service, .endpoint = endpoint};
+  return steered != nullptr &&
+         std::ranges::any_of(steered->pool->endpoints, [&](const Endpoint& target) {
+           return drain.covers(model, steered->name, target);
+         });
+}
+
 Status DrainScope::check(const Model& model) const {
+  if (exists_in(model)) return {};
   if (!model.find_region(region)) return unknown_region(model, region);
-  if (!service.empty() && !model.find_service(service)) {
+  if (!model.find_service(service)) {
     return failure("there is no service \"{}\"{}", service,
                    did_you_mean(service, names_of(model.services)));
   }
-  // A region may be drained before its first endpoints are added.
-  if (service.empty()) return {};
   const Service& steered = *model.find_service(service);
-  const Drain drain{.region = region, .service = service, .endpoint = endpoint};
-  for (const Endpoint& target : steered.pool->endpoints) {
-    if (drain.covers(model, steered.name, target)) return {};
-  }
   if (endpoint.empty()) return failure("{} has no endpoint in {}", service, region);
   return failure("{} has no endpoint \"{}\" in {}{}", service, endpoint, region,
                  did_you_mean(endpoint, names_of(steered.pool->endpoints)));

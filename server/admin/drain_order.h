@@ -20,6 +20,8 @@ struct DrainScope {
 
   // Fails unless it covers some endpoint of the model.
   [[nodiscard]] Status check(const Model& model) const;
+  // The same, without the cost of saying what is wrong.
+  [[nodiscard]] bool exists_in(const Model& model) const;
   // As in "endpoint blue of app.example.com in ap-south-1".
   [[nodiscard]] std::string to_string() const;
 

@@ -43,10 +43,9 @@ std::map<TargetId, Voters> doubts_in(const ServerView& view) {
   return doubts;
 }
 
-json doubts_json(const ServerView& view) {
-  json rows = json::array();
+void write_doubts(JsonWriter& out, const ServerView& view) {
   const std::map<TargetId, Voters> doubts = doubts_in(view);
-  if (doubts.empty()) return rows;
+  if (doubts.empty()) return;
   for (const Pool& pool : view.model->pools) {
     for (const Member& member : view.health.members(pool)) {
       const auto doubt = doubts.find(member.target);
@@ -54,17 +53,16 @@ json doubts_json(const ServerView& view) {
       const Endpoint& endpoint = pool.endpoints[member.endpoint];
       const std::optional<IpAddress> address = member.address(pool);
       const bool is_down = view.health.target(member).record.condition == Condition::kDown;
-      rows.push_back({{"service", null_unless(!pool.is_shared, pool.name)},
-                      {"pool", null_unless(pool.is_shared, pool.name)},
-                      {"region", view.model->regions[endpoint.region].name},
-                      {"endpoint", endpoint.name},
-                      {"address", null_if_empty(address ? address->to_string() : "")},
-                      {"verdict", is_down ? "down" : "up"},
-                      {"up", doubt->second.up},
-                      {"down", doubt->second.down}});
+      out.tree({{"service", null_unless(!pool.is_shared, pool.name)},
+                {"pool", null_unless(pool.is_shared, pool.name)},
+                {"region", view.model->regions[endpoint.region].name},
+                {"endpoint", endpoint.name},
+                {"address", null_if_empty(address ? address->to_string() : "")},
+                {"verdict", is_down ? "down" : "up"},
+                {"up", doubt->second.up},
+                {"down", doubt->second.down}});
     }
   }
-  return rows;
 }
 
 double skew_seconds(const NodeView& node) {
@@ -101,18 +99,20 @@ void write_nodes(MetricsWriter& out, const FleetView& fleet) {
 
 }  // namespace
 
-json fleet_json(const ServerView& view) {
-  if (!view.fleet) return nullptr;
+void write_fleet(JsonWriter& out, const ServerView& view) {
+  if (!view.fleet) return out.null();
   const FleetView& fleet = *view.fleet;
   json nodes = json::array();
   for (const NodeView& node : fleet.nodes) nodes.push_back(node_json(node));
-  return {{"node", fleet.node},
-          {"alone", fleet.alone},
-          {"etcd", null_if_empty(fleet.etcd)},
-          {"heard_at", time_json(fleet.heard_at)},
-          {"warnings", fleet.warnings()},
-          {"nodes", std::move(nodes)},
-          {"votes", doubts_json(view)}};
+  out.object([&] {
+    out.key("node").text(fleet.node);
+    out.key("alone").boolean(fleet.alone);
+    out.key("etcd").text_or_null(fleet.etcd);
+    out.key("heard_at").time(fleet.heard_at);
+    out.key("warnings").tree(fleet.warnings());
+    out.key("nodes").tree(nodes);
+    out.key("votes").array([&] { write_doubts(out, view); });
+  });
 }
 
 void write_fleet(MetricsWriter& out, const ServerView& view) {

@@ -3,12 +3,16 @@
 #include <fcntl.h>
 #include <microhttpd.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
+#include "base/clock.h"
 #include "base/owner.h"
 #include "base/text.h"
 #include "server/net/sockets.h"
@@ -22,6 +26,15 @@ constexpr unsigned kConnectionsClosing = 64;
 // A refused body is read and dropped, up to this size: many clients will not look at the reply
 // until they have sent it all.
 constexpr size_t kMostDiscardedBytes = size_t{16} << 20;
+// A reply of which nothing was taken for this long is not being read.
+constexpr Duration kStall = 2s;
+constexpr size_t kSendBlock = size_t{32} << 10;
+// Left alone, the kernel takes megabytes for each client that does not read.
+constexpr int kMostUnsentBytes = 128 << 10;
+
+int socket_of(MHD_Connection* connection) {
+  return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
 
 ApiRequest::Values values_of(MHD_Connection* connection, MHD_ValueKind kind) {
   const auto add = [](void* into, MHD_ValueKind of_kind, const char* name, size_t name_size,
@@ -50,9 +63,9 @@ ApiRequest read_head(MHD_Connection* connection, const char* method, const char*
           .peer = SocketAddress::from_sockaddr(peer).ip.unmapped()};
 }
 
-MHD_Result send_reply(MHD_Connection* connection, ApiReply reply) {
-  const Owner<MHD_Response, MHD_destroy_response> response(
-      MHD_create_response_from_buffer(reply.body.size(), reply.body.data(), MHD_RESPMEM_MUST_COPY));
+using Response = Owner<MHD_Response, MHD_destroy_response>;
+
+MHD_Result queue_reply(MHD_Connection* connection, ApiReply& reply, const Response& response) {
   if (!response) return MHD_NO;
   reply.headers.insert(reply.headers.end(), {{"Content-Type", reply.content_type},
                                              {"Cache-Control", "no-store"},
@@ -62,6 +75,25 @@ MHD_Result send_reply(MHD_Connection* connection, ApiReply reply) {
   }
   return MHD_queue_response(connection, reply.status, response.get());
 }
+
+MHD_Result send_reply(MHD_Connection* connection, ApiReply reply) {
+  return queue_reply(connection, reply,
+                     Response(MHD_create_response_from_buffer(reply.body.size(), reply.body.data(),
+                                                              MHD_RESPMEM_MUST_COPY)));
+}
+
+// A long reply on its way out.
+struct Download {
+  std::optional<PackedText::Reader> reader;  // Nothing once it has been displaced.
+  Time read_at;
+
+  static ssize_t read(void* self, uint64_t /*position*/, char* into, size_t room) {
+    auto& download = *static_cast<Download*>(self);
+    if (!download.reader) return MHD_CONTENT_READER_END_WITH_ERROR;
+    download.read_at = steady_now();
+    return static_cast<ssize_t>(download.reader->read({into, room}));
+  }
+};
 
 // One request, from its head to its reply.
 struct Exchange {
@@ -148,8 +180,9 @@ class HttpServer::State : public std::enable_shared_from_this<State> {
     return exchange.received <= kMostDiscardedBytes ? MHD_YES : MHD_NO;
   }
 
-  static void on_completed(void* /*self*/, MHD_Connection* /*connection*/, void** context,
+  static void on_completed(void* self, MHD_Connection* connection, void** context,
                            MHD_RequestTerminationCode /*why*/) {
+    static_cast<State*>(self)->downloads_.erase(connection);
     delete static_cast<Exchange*>(std::exchange(*context, nullptr));
   }
 
@@ -158,18 +191,65 @@ class HttpServer::State : public std::enable_shared_from_this<State> {
     auto& state = *static_cast<State*>(self);
     std::erase(state.by_last_request_, connection);
     if (what != MHD_CONNECTION_NOTIFY_STARTED) return;
+    setsockopt(socket_of(connection), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &kMostUnsentBytes,
+               sizeof kMostUnsentBytes);
     if (state.by_last_request_.size() >= kMaxConnections) state.displace_one();
     state.by_last_request_.push_back(connection);
   }
 
   void displace_one() {
     const std::lock_guard lock(mutex_);
-    const auto idlest = std::ranges::find_if(
-        by_last_request_, [this](MHD_Connection* each) { return !suspended_.contains(each); });
-    if (idlest == by_last_request_.end()) return;
-    shutdown(MHD_get_connection_info(*idlest, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-             SHUT_RDWR);
-    by_last_request_.erase(idlest);
+    const auto is_free = [this](MHD_Connection* each) { return !suspended_.contains(each); };
+    const auto is_idle = [&, now = steady_now()](MHD_Connection* each) {
+      const auto download = downloads_.find(each);
+      return is_free(each) &&
+             (download == downloads_.end() || now - download->second.read_at >= kStall);
+    };
+    // Among the newer half are those whose requests have yet to arrive.
+    const auto older = std::span(by_last_request_).first(by_last_request_.size() / 2);
+    if (const auto idle = std::ranges::find_if(older, is_idle); idle != older.end())
+      return displace(*idle);
+    const auto oldest = std::ranges::find_if(by_last_request_, is_free);
+    if (oldest != by_last_request_.end()) displace(*oldest);
+  }
+
+  void displace(MHD_Connection* connection) {
+    shutdown(socket_of(connection), SHUT_RDWR);
+    std::erase(by_last_request_, connection);
+    if (downloads_.contains(connection)) downloads_.at(connection).reader.reset();
+  }
+
+  // The latest read come first, so a text that several share is kept for the best of its readers.
+  void make_room_for(const PackedText& text) {
+    std::multimap<Time, MHD_Connection*, std::greater<>> by_reading;
+    for (const auto& [connection, download] : downloads_) {
+      if (download.reader) by_reading.emplace(download.read_at, connection);
+    }
+    const Time now = steady_now();
+    std::set<const PackedText*> kept{&text};
+    size_t held = text.bytes_held();
+    for (const auto& [read_at, connection] : by_reading) {
+      const PackedText& other = downloads_.at(connection).reader->text();
+      if (kept.contains(&other)) continue;
+      if (held + other.bytes_held() >
+          (now - read_at < kStall ? kMostBytesHeld : kBytesHeldFreely)) {
+        displace(connection);
+      } else {
+        kept.insert(&other);
+        held += other.bytes_held();
+      }
+    }
+  }
+
+  MHD_Result send(MHD_Connection* connection, ApiReply reply) {
+    if (!reply.long_body) return send_reply(connection, std::move(reply));
+    make_room_for(*reply.long_body);
+    Download& download =
+        downloads_[connection] = {PackedText::Reader(reply.long_body), steady_now()};
+    return queue_reply(
+        connection, reply,
+        Response(MHD_create_response_from_callback(reply.long_body->size(), kSendBlock,
+                                                   &Download::read, &download, nullptr)));
   }
 
   MHD_Result screen(MHD_Connection* connection, Exchange& exchange) {
@@ -190,7 +270,7 @@ class HttpServer::State : public std::enable_shared_from_this<State> {
     {
       const std::lock_guard lock(mutex_);
       if (stopping_ && !exchange.reply) exchange.reply = stopping_reply();
-      if (exchange.reply) return send_reply(connection, std::move(*exchange.reply));
+      if (exchange.reply) return send(connection, std::move(*exchange.reply));
       suspended_[connection] = &exchange;
       MHD_suspend_connection(connection);
     }
@@ -212,7 +292,9 @@ class HttpServer::State : public std::enable_shared_from_this<State> {
   const Callbacks callbacks_;
   ServerCertificate tls_;
   std::string priorities_ = "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2";
-  std::vector<MHD_Connection*> by_last_request_;  // The server's thread's own.
+  // These two are the server's thread's own.
+  std::vector<MHD_Connection*> by_last_request_;
+  std::unordered_map<MHD_Connection*, Download> downloads_;
 
   std::mutex mutex_;
   std::unordered_map<MHD_Connection*, Exchange*> suspended_;

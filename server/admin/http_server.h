@@ -21,8 +21,12 @@ struct Screening {
 // libmicrohttpd, on a thread of its own.
 class HttpServer {
  public:
-  // Beyond this many, a new connection displaces the one that has gone longest without a request.
+  // Beyond this many, a new connection displaces the one that has been idle longest.
   static constexpr size_t kMaxConnections = 256;
+  // With more than the first of these held for long replies, a new one displaces those that are not
+  // being read. Beyond the second it displaces those that are read slowly too.
+  static constexpr size_t kBytesHeldFreely = size_t{8} << 20;
+  static constexpr size_t kMostBytesHeld = size_t{128} << 20;
 
   // Both run on the server's thread, and must not block.
   struct Callbacks {

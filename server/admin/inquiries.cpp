@@ -4,6 +4,7 @@
 #include "server/admin/drain_order.h"
 #include "server/admin/json_forms.h"
 #include "server/admin/metrics.h"
+#include "server/admin/status.h"
 #include "server/insight/explain.h"
 #include "server/insight/what_if.h"
 #include "server/model/names.h"
@@ -32,40 +33,70 @@ Result<HistoryQuery> parse_history_query(const ApiRequest& request, Time now) {
   return query;
 }
 
+ApiReply packed(ApiReply reply) {
+  reply.long_body = std::make_shared<PackedText>(std::exchange(reply.body, {}));
+  return reply;
+}
+
+ApiReply status_reply(const ServerView& view) {
+  return {.long_body = std::make_shared<PackedText>(write_status(view))};
+}
+
+ApiReply metrics_reply(const ServerView& view) {
+  return {.content_type = "text/plain; version=0.0.4; charset=utf-8",
+          .long_body = std::make_shared<PackedText>(write_metrics(view))};
+}
+
+ApiReply drains_reply(const ServerView& view) {
+  return packed(
+      json_reply(http_status::kOk, {{"drains", drains_json(view.drains, *view.model, view.now)}}));
+}
+
 }  // namespace
 
 Inquiries::Inquiries(Loop& loop, ApiBackend& backend)
     : backend_(backend),
+      status_{status_reply},
+      metrics_{metrics_reply},
+      drains_{drains_reply},
       places_timer_(loop, [this] { study_thread_.post([this] { places_.reset(); }); }),
       report_thread_(loop),
       study_thread_(loop) {}
 
 void Inquiries::answer_on(WorkThread& thread, Respond respond, std::function<ApiReply()> write) {
   thread.post([this, respond = std::move(respond), write = std::move(write)] {
-    if (!closing_) respond(write());
+    if (!closing_) respond(packed(write()));
   });
 }
 
-void Inquiries::status(Respond respond) {
-  answer_on(report_thread_, std::move(respond),
-            [view = backend_.view()] { return json_reply(http_status::kOk, status_json(view)); });
+void Inquiries::ask_for(Report& report, Respond respond) {
+  report.waiting.push_back(std::move(respond));
+  if (!report.in_progress) write_next(report);
 }
+
+void Inquiries::write_next(Report& report) {
+  report.in_progress = !report.waiting.empty();
+  if (!report.in_progress) return;
+  ServerView view = backend_.view();
+  view.refusals = refusals_;
+  report_thread_.ask(
+      [this, write = report.write, view = std::move(view)] {
+        return closing_ ? ApiReply() : write(view);
+      },
+      [this, &report, askers = std::exchange(report.waiting, {})](const ApiReply& reply) {
+        for (const Respond& respond : askers) respond(reply);
+        write_next(report);
+      });
+}
+
+void Inquiries::status(Respond respond) { ask_for(status_, std::move(respond)); }
 
 void Inquiries::metrics(RefusalCounts refusals, Respond respond) {
-  ServerView view = backend_.view();
-  view.refusals = refusals;
-  answer_on(report_thread_, std::move(respond), [view = std::move(view)] {
-    return ApiReply{http_status::kOk, metrics_text(view),
-                    "text/plain; version=0.0.4; charset=utf-8"};
-  });
+  refusals_ = refusals;
+  ask_for(metrics_, std::move(respond));
 }
 
-void Inquiries::drains(Respond respond) {
-  answer_on(report_thread_, std::move(respond), [view = backend_.view()] {
-    return json_reply(http_status::kOk,
-                      {{"drains", drains_json(view.drains, *view.model, view.now)}});
-  });
-}
+void Inquiries::drains(Respond respond) { ask_for(drains_, std::move(respond)); }
 
 void Inquiries::history(const ApiRequest& request, Respond respond) {
   Result<HistoryQuery> query = parse_history_query(request, steady_now());

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "base/work_thread.h"
 #include "geo/databases.h"
@@ -27,11 +28,25 @@ class Inquiries : Pinned {
   void what_if(const ApiRequest& request, Respond respond);
 
  private:
+  // Requests that arrive while one is being written share the next, so none gets a state from
+  // before it asked.
+  struct Report {
+    ApiReply (*write)(const ServerView&);
+    std::vector<Respond> waiting;
+    bool in_progress = false;
+  };
+
+  void ask_for(Report& report, Respond respond);
+  void write_next(Report& report);
   void answer_on(WorkThread& thread, Respond respond, std::function<ApiReply()> write);
   const GeoDatabases* places_of(const std::shared_ptr<const Atlas>& atlas);
 
   ApiBackend& backend_;
   std::atomic<bool> closing_ = false;
+  RefusalCounts refusals_;
+  Report status_;
+  Report metrics_;
+  Report drains_;
   // The study thread's own. Answering needs no databases, so they are let go after a while.
   std::optional<GeoDatabases> places_;
   std::weak_ptr<const Atlas> places_atlas_;

@@ -7,14 +7,13 @@ namespace gslb {
 namespace {
 
 std::string_view drain_state(const Drain& drain, const Model& model, Time now) {
-  if (!DrainScope::of(drain).check(model)) return "dormant";
+  if (!DrainScope::of(drain).exists_in(model)) return "dormant";
   if (now < drain.starts_at) return "scheduled";
   return now < drain.starts_at + drain.ramp ? "ramping" : "active";
 }
 
-}  // namespace
-
-nlohmann::json drain_json(const Drain& drain, const Model& model, Time now) {
+nlohmann::json drain_json(const Drain& drain, const Model& model, Time now,
+                          Departures& departures) {
   return {{"id", drain.id},
           {"region", drain.region},
           {"service", null_if_empty(drain.service)},
@@ -24,16 +23,23 @@ nlohmann::json drain_json(const Drain& drain, const Model& model, Time now) {
           {"starts_at", time_json(drain.starts_at)},
           {"ramp_s", to_seconds(drain.ramp)},
           {"ends_at", time_json(drain.ends_at)},
-          {"clients_gone_at", time_json(clients_gone_at(model, drain))},
+          {"clients_gone_at", time_json(departures.clients_gone_at(drain))},
           {"reason", drain.reason},
           {"actor", drain.actor},
           {"created_at", time_json(drain.created_at)},
           {"local", drain.local}};
 }
 
+}  // namespace
+
+nlohmann::json drain_json(const Drain& drain, const Model& model, Time now) {
+  return drains_json({&drain, 1}, model, now).front();
+}
+
 nlohmann::json drains_json(std::span<const Drain> drains, const Model& model, Time now) {
+  Departures departures(model);
   auto list = nlohmann::json::array();
-  for (const Drain& drain : drains) list.push_back(drain_json(drain, model, now));
+  for (const Drain& drain : drains) list.push_back(drain_json(drain, model, now, departures));
   return list;
 }
 

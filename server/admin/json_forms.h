@@ -14,7 +14,6 @@ nlohmann::json drain_json(const Drain& drain, const Model& model, Time now);
 nlohmann::json drains_json(std::span<const Drain> drains, const Model& model, Time now);
 nlohmann::json history_json(std::span<const HistoryEntry> history);
 nlohmann::json reload_json(const ReloadReport& report);
-nlohmann::json status_json(const ServerView& view);
 
 inline nlohmann::json null_if_empty(const std::string& text) {
   return text.empty() ? nlohmann::json() : nlohmann::json(text);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "base/ip.h"
+#include "server/admin/packed_text.h"
 
 namespace gslb {
 
@@ -46,6 +48,8 @@ struct ApiReply {
   std::string body;
   std::string content_type = "application/json";
   std::vector<std::pair<std::string, std::string>> headers;
+  // In place of `body`, where that may be long. Many replies may share one.
+  std::shared_ptr<const PackedText> long_body;
 };
 
 // To be called once, from any thread.

@@ -99,6 +99,28 @@ void write_services(MetricsWriter& out, const ServerView& view) {
   }
 }
 
+void write_shared_pools(MetricsWriter& out, const ServerView& view) {
+  auto& all_down =
+      out.gauge("gslbd_pool_all_down", "Whether some clients have no healthy endpoint.");
+  for (const Pool& pool : view.model->pools) {
+    if (!pool.is_shared || !view.health.of(pool).members) continue;
+    all_down.add({{"pool", pool.name}}, view.table->pool_routes[pool.id]->is_all_down());
+  }
+  auto& drained = out.gauge("gslbd_service_endpoint_drained_ratio",
+                            "The share that drains take, where a service's own add to its pool's.");
+  for (const auto& [id, endpoints] : survey_own_drains(view)) {
+    const Service& service = view.model->services[id];
+    for (const auto& [position, state] : endpoints) {
+      const Endpoint& endpoint = service.pool->endpoints[position];
+      drained.add({{"service", service.name},
+                   {"pool", service.pool_name},
+                   {"region", view.model->regions[endpoint.region].name},
+                   {"endpoint", endpoint.name}},
+                  state.drained_share);
+    }
+  }
+}
+
 std::pair<std::string_view, std::string_view> owner_label(const Pool& pool) {
   return {pool.is_shared ? "pool" : "service", pool.name};
 }
@@ -213,7 +235,7 @@ void write_errors(MetricsWriter& out, const ServerView& view, const Survey& surv
 
 }  // namespace
 
-std::string metrics_text(const ServerView& view) {
+PackedText write_metrics(const ServerView& view) {
   const Survey survey(view);
   MetricsWriter out;
   write_process(out, view);
@@ -221,13 +243,14 @@ std::string metrics_text(const ServerView& view) {
   write_traffic(out, view.traffic);
   write_signing(out, view);
   write_services(out, view);
+  write_shared_pools(out, view);
   write_endpoints(out, view);
   write_probes(out, view);
   write_regions(out, view, survey);
   write_loads(out, view);
   write_errors(out, view, survey);
   write_fleet(out, view);
-  return out.text();
+  return std::move(out).finish();
 }
 
 }  // namespace gslb

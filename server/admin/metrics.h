@@ -1,12 +1,11 @@
 #pragma once
 
-#include <string>
-
+#include "server/admin/packed_text.h"
 #include "server/admin/server_view.h"
 
 namespace gslb {
 
 // Every label's value comes from a fixed list or the configuration, and none from a query.
-std::string metrics_text(const ServerView& view);
+PackedText write_metrics(const ServerView& view);
 
 }  // namespace gslb

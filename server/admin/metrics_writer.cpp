@@ -7,17 +7,22 @@
 namespace gslb {
 
 void MetricsWriter::Family::add(Labels labels, double value) {
-  text_ += name_;
+  fmt::memory_buffer line;
+  line.append(name_);
   char separator = '{';
   for (const auto& [name, label] : labels) {
-    fmt::format_to(std::back_inserter(text_), "{}{}=\"", std::exchange(separator, ','), name);
+    line.push_back(std::exchange(separator, ','));
+    line.append(name);
+    line.append(std::string_view("=\""));
     for (const char c : label) {
-      if (c == '\\' || c == '"' || c == '\n') text_ += '\\';
-      text_ += c == '\n' ? 'n' : c;
+      if (c == '\\' || c == '"' || c == '\n') line.push_back('\\');
+      line.push_back(c == '\n' ? 'n' : c);
     }
-    text_ += '"';
+    line.push_back('"');
   }
-  fmt::format_to(std::back_inserter(text_), "{} {}\n", labels.size() > 0 ? "}" : "", value);
+  if (labels.size() > 0) line.push_back('}');
+  fmt::format_to(std::back_inserter(line), " {}\n", value);
+  text_.append(std::string_view(line.data(), line.size()));
 }
 
 MetricsWriter::Family& MetricsWriter::counter(std::string_view name, std::string_view help) {
@@ -32,13 +37,13 @@ MetricsWriter::Family& MetricsWriter::declare(std::string_view name, std::string
                                               std::string_view help) {
   Family& family = families_[name];
   family.name_ = name;
-  family.text_ = fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, help, type);
+  family.text_ = PackedText(fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, help, type));
   return family;
 }
 
-std::string MetricsWriter::text() const {
-  std::string whole;
-  for (const auto& [name, family] : families_) whole += family.text_;
+PackedText MetricsWriter::finish() && {
+  PackedText whole;
+  while (!families_.empty()) whole.append(families_.extract(families_.begin()).mapped().text_);
   return whole;
 }
 

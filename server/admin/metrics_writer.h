@@ -6,6 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include "server/admin/packed_text.h"
+
 namespace gslb {
 
 // Writes Prometheus's text format, version 0.0.4. Samples may be added to families in any order.
@@ -22,14 +24,14 @@ class MetricsWriter {
     friend MetricsWriter;
 
     std::string_view name_;
-    std::string text_;
+    PackedText text_;
   };
 
   // The family lives as long as the writer, and `name` must too.
   Family& counter(std::string_view name, std::string_view help);
   Family& gauge(std::string_view name, std::string_view help);
 
-  [[nodiscard]] std::string text() const;
+  [[nodiscard]] PackedText finish() &&;
 
  private:
   Family& declare(std::string_view name, std::string_view type, std::string_view help);

@@ -29,7 +29,7 @@ enum class Operation : uint8_t {
 
 // Each lane has its own room for requests in progress, so that none can crowd out another.
 enum class Lane : uint8_t { kAtOnce, kRead, kStudy, kWrite, kDrain };
-inline constexpr std::array<int, 5> kLaneRoom{0, 32, 16, 64, 128};
+inline constexpr std::array<int, 5> kLaneRoom{0, 208, 16, 64, 128};
 
 struct ApiRoute {
   std::string_view method;

@@ -1,3 +1,5 @@
+#include "server/admin/status.h"
+
 #include <algorithm>
 #include <numeric>
 
@@ -6,6 +8,7 @@
 #include "server/admin/drain_order.h"
 #include "server/admin/fleet_forms.h"
 #include "server/admin/json_forms.h"
+#include "server/admin/json_writer.h"
 #include "server/admin/survey.h"
 
 namespace gslb {
@@ -18,18 +21,23 @@ std::string_view breaker_name(BreakerState state) {
   return kNames[static_cast<size_t>(state)];
 }
 
-json check_json(const Target& target, const std::optional<IpAddress>& address, Time now) {
+void write_check(JsonWriter& out, const Target& target, const std::optional<IpAddress>& address,
+                 Time now) {
   const CheckStatus& status = target.status;
   const Breaker& breaker = status.breaker;
+  const auto only_if = [](bool known, auto value) {
+    return known ? std::optional(value) : std::nullopt;
+  };
   const bool probed = status.last_result.has_value();
-  return {
-      {"address", null_if_empty(address ? address->to_string() : "")},
-      {"breaker", breaker_name(breaker.state)},
-      {"since", null_unless(breaker.state != BreakerState::kUnknown, time_json(breaker.since))},
-      {"reason", null_if_empty(target.trouble())},
-      {"latency_s", null_unless(probed, to_seconds(status.latency))},
-      {"age_s", null_unless(probed, to_seconds(now - status.last_result.value_or(now)))},
-      {"retry_at", null_unless(breaker.state == BreakerState::kOpen, time_json(breaker.retry_at))}};
+  out.object([&] {
+    out.key("address").text_or_null(address ? address->to_string() : "");
+    out.key("breaker").text(breaker_name(breaker.state));
+    out.key("since").time(only_if(breaker.state != BreakerState::kUnknown, breaker.since));
+    out.key("reason").text_or_null(target.trouble());
+    out.key("latency_s").number(only_if(probed, to_seconds(status.latency)));
+    out.key("age_s").number(only_if(probed, to_seconds(now - status.last_result.value_or(now))));
+    out.key("retry_at").time(only_if(breaker.state == BreakerState::kOpen, breaker.retry_at));
+  });
 }
 
 struct Explanation {
@@ -81,14 +89,15 @@ Explanation explain_health(const ServerView& view, const Pool& pool, const Endpo
   return explanation;
 }
 
-Explanation explain_state(const ServerView& view, const Pool& pool, const Endpoint& endpoint,
-                          const EndpointSurvey& survey) {
+// `service` is empty for a shared pool as such.
+Explanation explain_state(const ServerView& view, std::string_view service, const Pool& pool,
+                          const Endpoint& endpoint, const EndpointSurvey& survey) {
   Explanation health = explain_health(view, pool, endpoint, survey);
   if (!survey.drained) return health;
   for (const Drain& drain : view.drains) {
     const Time complete = drain.starts_at + drain.ramp;
     if (drain.percent < 100 || complete > view.now) continue;
-    if (!drain.covers(*view.model, pool.is_shared ? "" : pool.name, endpoint)) continue;
+    if (!drain.covers(*view.model, service, endpoint)) continue;
     std::string reason = "drained by " + drain.actor;
     if (!drain.reason.empty()) reason += ": " + drain.reason;
     if (!health.reason.empty()) reason += "; also " + health.reason;
@@ -97,69 +106,81 @@ Explanation explain_state(const ServerView& view, const Pool& pool, const Endpoi
   return health;
 }
 
-json endpoint_json(const ServerView& view, const Pool& pool, EndpointId position,
-                   const EndpointSurvey& survey) {
+void write_endpoint(JsonWriter& out, const ServerView& view, std::string_view service,
+                    const Pool& pool, EndpointId position, const EndpointSurvey& survey) {
   const Endpoint& endpoint = pool.endpoints[position];
-  json addresses = json::array();
-  for (const IpAddress& address : endpoint.addresses) addresses.push_back(address.to_string());
-  json checks = json::array();
-  for (const Member& member : survey.members) {
-    checks.push_back(check_json(view.health.target(member), member.address(pool), view.now));
-  }
-  const Explanation why = explain_state(view, pool, endpoint, survey);
-  return {{"region", view.model->regions[endpoint.region].name},
-          {"name", endpoint.name},
-          {"addresses", std::move(addresses)},
-          {"cname", null_if_empty(endpoint.cname)},
-          {"weight", endpoint.weight},
-          {"state", to_string(survey.state())},
-          {"health", to_string(survey.health)},
-          {"since", time_json(why.since)},
-          {"reason", null_if_empty(why.reason)},
-          {"drained_percent", survey.drained_share * 100},
-          {"slow_start", number_json(survey.warmth)},
-          {"answers", view.answers->of(pool, position)},
-          {"checks", std::move(checks)}};
+  const Explanation why = explain_state(view, service, pool, endpoint, survey);
+  out.object([&] {
+    out.key("region").text(view.model->regions[endpoint.region].name);
+    out.key("name").text(endpoint.name);
+    out.key("addresses").array([&] {
+      for (const IpAddress& address : endpoint.addresses) out.text(address.to_string());
+    });
+    out.key("cname").text_or_null(endpoint.cname);
+    out.key("weight").integer(endpoint.weight);
+    out.key("state").text(to_string(survey.state()));
+    out.key("health").text(to_string(survey.health));
+    out.key("since").time(why.since);
+    out.key("reason").text_or_null(why.reason);
+    out.key("drained_percent").number(survey.drained_share * 100);
+    out.key("slow_start").number(survey.warmth);
+    out.key("answers").integer(view.answers->of(pool, position));
+    out.key("checks").array([&] {
+      for (const Member& member : survey.members) {
+        write_check(out, view.health.target(member), member.address(pool), view.now);
+      }
+    });
+  });
 }
 
-json endpoints_json(const ServerView& view, const Pool& pool) {
-  json endpoints = json::array();
+void write_each_endpoint(JsonWriter& out, const ServerView& view, std::string_view service,
+                         const Pool& pool) {
   EndpointId position = 0;
   for (const EndpointSurvey& endpoint : survey_endpoints(view, pool)) {
-    endpoints.push_back(endpoint_json(view, pool, position++, endpoint));
+    write_endpoint(out, view, service, pool, position++, endpoint);
   }
-  return endpoints;
 }
 
-json service_json(const ServerView& view, const Service& service) {
+void write_service(JsonWriter& out, const ServerView& view, const Service& service,
+                   const OwnDrains& own_drains) {
   const Pool& pool = *service.pool;
   const uint64_t fallback_answers = view.answers->of_fallback(service);
-  return {{"name", service.name},
-          {"pool", null_if_empty(service.pool_name)},
-          {"policy", to_string(pool.policy)},
-          {"priority", to_string(pool.priority)},
-          {"ttl_s", service.ttl.count()},
-          {"all_down", view.table->routes[service.id]->is_all_down()},
-          {"answers", view.answers->of(service) + fallback_answers},
-          {"fallback_answers", fallback_answers},
-          {"endpoints", pool.is_shared ? json::array() : endpoints_json(view, pool)}};
+  out.object([&] {
+    out.key("name").text(service.name);
+    out.key("pool").text_or_null(service.pool_name);
+    out.key("policy").text(to_string(pool.policy));
+    out.key("priority").text(to_string(pool.priority));
+    out.key("ttl_s").integer(service.ttl.count());
+    out.key("all_down").boolean(view.table->routes[service.id]->is_all_down());
+    out.key("answers").integer(view.answers->of(service) + fallback_answers);
+    out.key("fallback_answers").integer(fallback_answers);
+    out.key("endpoints").array([&] {
+      if (!pool.is_shared) write_each_endpoint(out, view, service.name, pool);
+    });
+    out.key("drained_endpoints").array([&] {
+      if (!own_drains.contains(service.id)) return;
+      for (const auto& [position, survey] : own_drains.at(service.id)) {
+        write_endpoint(out, view, service.name, pool, position, survey);
+      }
+    });
+  });
 }
 
-json shared_pools_json(const ServerView& view) {
+void write_each_shared_pool(JsonWriter& out, const ServerView& view) {
   std::vector<size_t> users(view.model->pools.id_limit());
   for (const Service& service : view.model->services) ++users[service.pool->id];
-  json pools = json::array();
   for (const Pool& pool : view.model->pools) {
     if (!pool.is_shared) continue;
-    pools.push_back(
-        {{"name", pool.name},
-         {"policy", to_string(pool.policy)},
-         {"priority", to_string(pool.priority)},
-         {"services", users[pool.id]},
-         {"all_down", users[pool.id] > 0 && view.table->pool_routes[pool.id]->is_all_down()},
-         {"endpoints", endpoints_json(view, pool)}});
+    out.object([&] {
+      out.key("name").text(pool.name);
+      out.key("policy").text(to_string(pool.policy));
+      out.key("priority").text(to_string(pool.priority));
+      out.key("services").integer(users[pool.id]);
+      out.key("all_down")
+          .boolean(users[pool.id] > 0 && view.table->pool_routes[pool.id]->is_all_down());
+      out.key("endpoints").array([&] { write_each_endpoint(out, view, "", pool); });
+    });
   }
-  return pools;
 }
 
 json feed_json(const FeedSettings& feed, const RegionLoad& load, Time now) {
@@ -226,21 +247,22 @@ json region_trend_json(const Trends& trends, const std::string& name) {
           {"share", std::move(share)}};
 }
 
-json recent_json(const ServerView& view) {
+void write_recent(JsonWriter& out, const ServerView& view) {
   json times = json::array();
   json windows = json::array();
   for (const auto& step : view.trends.steps()) {
     times.push_back(time_json(step->at));
     windows.push_back(to_seconds(step->share_window));
   }
-  json regions = json::array();
-  for (const Region& region : view.model->regions) {
-    regions.push_back(region_trend_json(view.trends, region.name));
-  }
-  return {{"step_s", to_seconds(Trends::kStep)},
-          {"at", std::move(times)},
-          {"share_window_s", std::move(windows)},
-          {"regions", std::move(regions)}};
+  out.object([&] {
+    out.key("step_s").number(to_seconds(Trends::kStep));
+    out.key("at").tree(times);
+    out.key("share_window_s").tree(windows);
+    out.key("regions").array([&] {
+      for (const Region& region : view.model->regions)
+        out.tree(region_trend_json(view.trends, region.name));
+    });
+  });
 }
 
 uint64_t queries_answered(const TrafficCounts& traffic) {
@@ -253,36 +275,39 @@ uint64_t queries_answered(const TrafficCounts& traffic) {
 
 }  // namespace
 
-json status_json(const ServerView& view) {
+PackedText write_status(const ServerView& view) {
   const Survey survey(view);
+  const OwnDrains own_drains = survey_own_drains(view);
   const std::vector<uint64_t> answers = view.answers->by_region();
-  json regions = json::array();
-  for (RegionId id = 0; id < static_cast<RegionId>(answers.size()); ++id) {
-    regions.push_back(region_json(view, id, survey.regions[id], answers[id]));
-  }
-  json services = json::array();
-  for (const Service& service : view.model->services) {
-    services.push_back(service_json(view, service));
-  }
-  return {{"version", version()},
-          {"now", time_json(view.now)},
-          {"started_at", time_json(view.started_at)},
-          {"ready", view.ready},
-          {"generation", view.reloads.generation},
-          {"last_reload", view.reloads.last ? reload_json(*view.reloads.last) : json()},
-          {"restart_required", view.restart_required},
-          {"store",
-           {{"ok", view.store.ok()},
-            {"error", view.store ? json() : json(view.store.error().message)}}},
-          {"queries", queries_answered(view.traffic)},
-          {"probe_lag_s", to_seconds(view.probe_lag)},
-          {"all_overloaded", survey.all_overloaded()},
-          {"regions", std::move(regions)},
-          {"pools", shared_pools_json(view)},
-          {"services", std::move(services)},
-          {"drains", drains_json(view.drains, *view.model, view.now)},
-          {"fleet", fleet_json(view)},
-          {"recent", recent_json(view)}};
+  JsonWriter out;
+  out.object([&] {
+    out.key("version").text(version());
+    out.key("now").time(view.now);
+    out.key("started_at").time(view.started_at);
+    out.key("ready").boolean(view.ready);
+    out.key("generation").integer(view.reloads.generation);
+    out.key("last_reload").tree(view.reloads.last ? reload_json(*view.reloads.last) : json());
+    out.key("restart_required").tree(view.restart_required);
+    out.key("store").tree({{"ok", view.store.ok()},
+                           {"error", view.store ? json() : json(view.store.error().message)}});
+    out.key("queries").integer(queries_answered(view.traffic));
+    out.key("probe_lag_s").number(to_seconds(view.probe_lag));
+    out.key("all_overloaded").boolean(survey.all_overloaded());
+    out.key("regions").array([&] {
+      for (RegionId id = 0; id < static_cast<RegionId>(answers.size()); ++id) {
+        out.tree(region_json(view, id, survey.regions[id], answers[id]));
+      }
+    });
+    out.key("pools").array([&] { write_each_shared_pool(out, view); });
+    out.key("services").array([&] {
+      for (const Service& service : view.model->services)
+        write_service(out, view, service, own_drains);
+    });
+    out.key("drains").tree(drains_json(view.drains, *view.model, view.now));
+    write_fleet(out.key("fleet"), view);
+    write_recent(out.key("recent"), view);
+  });
+  return std::move(out).finish();
 }
 
 }  // namespace gslb

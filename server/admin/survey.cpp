@@ -77,18 +77,9 @@ void weigh_load(RegionSurvey& region, const FeedSettings& feed, const RegionLoad
       judged && load.outlier.error_ratio >= std::min(kBrownOutRatio, feed.ejection->threshold);
 }
 
-}  // namespace
-
-std::string_view to_string(Showing showing) {
-  constexpr std::array<std::string_view, 8> kNames{"up",      "failing",  "degraded", "down",
-                                                   "ejected", "unprobed", "drained",  "unused"};
-  return kNames[static_cast<size_t>(showing)];
-}
-
-std::vector<EndpointSurvey> survey_endpoints(const ServerView& view, const Pool& pool) {
-  if (!view.health.of(pool).members) return {};
+std::vector<EndpointSurvey> survey_route(const ServerView& view, const Pool& pool,
+                                         const Route& route) {
   std::vector<EndpointSurvey> endpoints(pool.endpoints.size());
-  const Route& route = *view.table->pool_routes[pool.id];
   for (const FamilyPool& family : route.pools) {
     for (const Candidate& candidate : family.candidates) {
       EndpointSurvey& endpoint = endpoints[candidate.answer.endpoint];
@@ -106,6 +97,41 @@ std::vector<EndpointSurvey> survey_endpoints(const ServerView& view, const Pool&
     weigh_members(endpoints[id], view.health);
   }
   return endpoints;
+}
+
+}  // namespace
+
+std::string_view to_string(Showing showing) {
+  constexpr std::array<std::string_view, 8> kNames{"up",      "failing",  "degraded", "down",
+                                                   "ejected", "unprobed", "drained",  "unused"};
+  return kNames[static_cast<size_t>(showing)];
+}
+
+std::vector<EndpointSurvey> survey_endpoints(const ServerView& view, const Pool& pool) {
+  if (!view.health.of(pool).members) return {};
+  return survey_route(view, pool, *view.table->pool_routes[pool.id]);
+}
+
+OwnDrains survey_own_drains(const ServerView& view) {
+  OwnDrains found;
+  for (const std::vector<Drain>* drains : {&view.drains, &view.ended_drains}) {
+    for (const Drain& drain : *drains) {
+      const Service* service = view.model->find_service(drain.service);
+      if (service == nullptr || !service->pool->is_shared) continue;
+      const Pool& pool = *service->pool;
+      const std::vector<EndpointSurvey> common = survey_endpoints(view, pool);
+      const std::vector<EndpointSurvey> own =
+          survey_route(view, pool, *view.table->routes[service->id]);
+      for (size_t id = 0; id < own.size(); ++id) {
+        const bool differs = own[id].drained_share != common[id].drained_share ||
+                             own[id].warmth != common[id].warmth;
+        if (differs && drain.covers(*view.model, service->name, pool.endpoints[id])) {
+          found[service->id][static_cast<EndpointId>(id)] = own[id];
+        }
+      }
+    }
+  }
+  return found;
 }
 
 Survey::Survey(const ServerView& view) : regions(view.model->regions.size()) {

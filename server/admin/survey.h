@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -53,6 +54,10 @@ struct RegionSurvey {
 
 // By EndpointId; nothing if no service uses the pool. It points into the view.
 std::vector<EndpointSurvey> survey_endpoints(const ServerView& view, const Pool& pool);
+
+// For the users of shared pools: the endpoints that their own drains set apart from the pool's.
+using OwnDrains = std::map<ServiceId, std::map<EndpointId, EndpointSurvey>>;
+OwnDrains survey_own_drains(const ServerView& view);
 
 // A shared pool counts once.
 struct Survey {

@@ -108,7 +108,10 @@ class Daemon final : public ApiBackend, Pinned {
 
   [[nodiscard]] Situation situation() const override {
     Situation situation(reloader_.current().catalog, engine().state(steady_now()));
-    situation.answers_given = std::bind_front(&AnswerCounts::estimate, answers());
+    situation.answers_naming = [counts = answers()](const Pool& pool, EndpointId endpoint) {
+      return counts->of(pool, endpoint);
+    };
+    situation.answers_for = [counts = answers()](const Service& one) { return counts->of(one); };
     if (fleet_) situation.fleet_warnings = fleet_->view().warnings();
     return situation;
   }

@@ -20,11 +20,12 @@ std::optional<double> reported_utilization(const RegionLoad& load) {
 // The feeds do not yet show what the other drains will move.
 std::vector<Drain> drains_already_felt(const Situation& situation) {
   std::vector<Drain> felt;
+  Departures departures(*situation.model);
   for (const Drain& drain : situation.drains) {
     const auto region = situation.model->find_region(drain.region);
     if (!region || drain.expired(situation.now)) continue;
     const auto& feed = situation.model->regions[*region].load;
-    const Time felt_at = clients_gone_at(*situation.model, drain) + (feed ? feed->interval : 0s);
+    const Time felt_at = departures.clients_gone_at(drain) + (feed ? feed->interval : 0s);
     if (situation.now >= felt_at) felt.push_back(drain);
   }
   return felt;
@@ -40,8 +41,10 @@ class LoadLedger {
       // Without a report the amount is unknown, but its direction is still of interest.
       const double load = regions_[id].capacity * std::max(reported_[id].value_or(1), kNegligible);
       kept_[id] = load;
+      double leaves = 0;
+      for (const auto& [options, share] : leaving[id]) leaves += share;
       for (const auto& [options, share] : leaving[id]) {
-        if (share < kNegligible) continue;
+        if ((options.empty() ? share : leaves) < kNegligible) continue;
         moving_[options] += load * share;
         kept_[id] -= load * share;
         if (!reported_[id]) unmeasured_sources_.insert(id);
@@ -78,10 +81,12 @@ class LoadLedger {
  private:
   // Traffic with the fewest regions to choose from is placed first.
   [[nodiscard]] std::vector<double> settle() const {
-    std::map<std::pair<size_t, std::set<RegionId>>, Flows> groups;
+    std::map<std::pair<size_t, std::vector<RegionId>>, Flows> groups;
     for (const auto& [options, load] : moving_) {
       if (options.empty()) continue;
-      groups[{options.size(), {options.begin(), options.end()}}][options] = load;
+      std::vector<RegionId> choices = options;
+      std::ranges::stable_sort(choices);
+      groups[{options.size(), std::move(choices)}][options] = load;
     }
     std::vector<double> loads = kept_;
     for (const auto& [choices, flows] : groups) pour(flows, lowest_level(flows, loads), loads);
@@ -94,19 +99,19 @@ class LoadLedger {
       std::vector<double> trial = loads;
       return pour(flows, level, trial);
     };
+    if (fits(0)) return 0;
     double low = 0;
     double high = 1;
     for (int doublings = 0; doublings < 64 && !fits(high); ++doublings) high *= 2;
-    for (int halvings = 0; halvings < 40; ++halvings) {
+    for (int halvings = 0; halvings < 24; ++halvings) {
       const double middle = (low + high) / 2;
       (fits(middle) ? high : low) = middle;
     }
     return high;
   }
 
-  // Fills each flow's regions in turn, to their targets or to `level`. Returns whether all fits.
+  // Fills each flow's regions in turn, to their targets or to `level`, while all fits.
   bool pour(const Flows& flows, double level, std::vector<double>& loads) const {
-    bool fits = true;
     for (const auto& [options, load] : flows) {
       double rest = load;
       for (const RegionId id : options) {
@@ -117,10 +122,11 @@ class LoadLedger {
         const double taken = std::clamp(room, 0.0, rest);
         loads[id] += taken;
         rest -= taken;
+        if (rest <= 0) break;
       }
-      fits &= rest <= 0;
+      if (rest > 0) return false;
     }
-    return fits;
+    return true;
   }
 
   [[nodiscard]] Headroom judge(const Displacement& result) const {
@@ -148,21 +154,26 @@ class LoadLedger {
 
 // As in "eu-west-1 at 112%, us-east-1 at 112%".
 std::string list_gainers(const Model& model, const Displacement& displacement) {
-  std::vector<std::string> gainers;
+  constexpr size_t kMostNamed = 8;
+  std::vector<size_t> gainers;
   for (size_t id = 0; id < model.regions.size(); ++id) {
-    const RegionOutlook& outlook = displacement.regions[id];
-    if (!outlook.gains || !outlook.settled) continue;
-    gainers.push_back(fmt::format("{} at {:.0f}%", model.regions[id].name, *outlook.settled * 100));
+    if (displacement.regions[id].gains && displacement.regions[id].settled) gainers.push_back(id);
   }
-  return join(gainers, ", ");
+  const auto settled = [&](size_t id) { return *displacement.regions[id].settled; };
+  const size_t rest = gainers.size() - std::min(gainers.size(), kMostNamed);
+  if (rest > 0) std::ranges::stable_sort(gainers, std::greater(), settled);
+  std::vector<std::string> named;
+  for (const size_t id : std::span(gainers).first(gainers.size() - rest)) {
+    named.push_back(fmt::format("{} at {:.0f}%", model.regions[id].name, settled(id) * 100));
+  }
+  return join(named, ", ") + (rest > 0 ? fmt::format(" and {} more, none fuller", rest) : "");
 }
 
 }  // namespace
 
 Displacement displace(const Situation& situation, const std::vector<Drain>& drains) {
-  const auto before = situation.table_with(drains_already_felt(situation));
-  const auto after = situation.table_with(drains);
-  return LoadLedger(situation, trace_flows(situation, *before, *after)).balance();
+  return LoadLedger(situation, trace_flows(situation, drains_already_felt(situation), drains))
+      .balance();
 }
 
 std::string describe_headroom(const Model& model, const Displacement& displacement) {

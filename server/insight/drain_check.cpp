@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "server/insight/cohorts.h"
 #include "server/insight/displacement.h"
 #include "server/insight/stranding.h"
 
@@ -53,7 +54,9 @@ struct Reach {
 Reach reach_of(const Situation& situation, const Drain& drain) {
   const Model& model = *situation.model;
   Reach reach;
-  for (const Service& service : model.services) {
+  for (const Cohort& cohort : find_cohorts(model, {&drain, 1})) {
+    const Service& service = *cohort.front();
+    if (reach.any_healthy) break;
     for (const FamilyPool& pool : situation.table->routes[service.id]->pools) {
       for (const Candidate& candidate : pool.candidates) {
         if (!drain.covers(model, service.name, service.pool->endpoints[candidate.answer.endpoint]))
@@ -137,23 +140,37 @@ DrainVerdict check_drain(const Situation& situation, const Drain& drain) {
   return verdict;
 }
 
-Time clients_gone_at(const Model& model, const Drain& drain) {
-  Time gone = drain.starts_at + drain.ramp;
-  const std::optional<RegionId> region = model.find_region(drain.region);
-  for (const Service& service : model.services) {
-    if (!drain.service.empty() && drain.service != service.name) continue;
-    if (!region || !std::ranges::binary_search(service.pool->regions, *region)) continue;
+std::optional<Departures::Ttls> Departures::longest_ttls(const Drain& drain) {
+  if (!drain.service.empty()) {
+    const Service* service = model_.find_service(drain.service);
     const auto covered = [&](const Endpoint& one) {
-      return drain.covers(model, service.name, one);
+      return drain.covers(model_, service->name, one);
     };
-    if (!drain.endpoint.empty() && std::ranges::none_of(service.pool->endpoints, covered)) continue;
-    // min_ttl is served from the order until the start. During a ramp the TTL is back to normal.
-    gone =
-        drain.ramp > 0s
-            ? std::max(gone, drain.starts_at + drain.ramp + service.ttl)
-            : std::max({gone, drain.starts_at + service.min_ttl, drain.created_at + service.ttl});
+    if (service == nullptr || std::ranges::none_of(service->pool->endpoints, covered))
+      return std::nullopt;
+    return Ttls{service->ttl, service->min_ttl};
   }
-  return gone;
+  const std::optional<RegionId> region = model_.find_region(drain.region);
+  if (!region) return std::nullopt;
+  const auto [entry, is_new] = by_region_.try_emplace(*region);
+  std::optional<Ttls>& longest = entry->second;
+  if (!is_new) return longest;
+  for (const Service& service : model_.services) {
+    if (longest && service.ttl <= longest->ttl && service.min_ttl <= longest->min_ttl) continue;
+    if (!std::ranges::binary_search(service.pool->regions, *region)) continue;
+    const Ttls so_far = longest.value_or(Ttls{0s, 0s});
+    longest = Ttls{std::max(so_far.ttl, service.ttl), std::max(so_far.min_ttl, service.min_ttl)};
+  }
+  return longest;
+}
+
+Time Departures::clients_gone_at(const Drain& drain) {
+  const Time complete = drain.starts_at + drain.ramp;
+  const std::optional<Ttls> longest = longest_ttls(drain);
+  if (!longest) return complete;
+  // min_ttl is served from the order until the start. During a ramp the TTL is back to normal.
+  if (drain.ramp > 0s) return complete + longest->ttl;
+  return std::max<Time>(complete + longest->min_ttl, drain.created_at + longest->ttl);
 }
 
 }  // namespace gslb

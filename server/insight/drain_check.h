@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +19,25 @@ struct DrainVerdict {
 // time. Its names must be the model's own. With load feeds it takes as long as what_if_lost().
 DrainVerdict check_drain(const Situation& situation, const Drain& drain);
 
-// When the last answer that the drain would have changed expires from caches that honour TTLs.
-Time clients_gone_at(const Model& model, const Drain& drain);
+// Passes over the services once for each region that is drained whole, however many drains it has.
+class Departures {
+ public:
+  explicit Departures(const Model& model) : model_(model) {}
+
+  // When the last answer that the drain would have changed expires from caches that honour TTLs.
+  Time clients_gone_at(const Drain& drain);
+
+ private:
+  struct Ttls {
+    std::chrono::seconds ttl{};
+    std::chrono::seconds min_ttl{};
+  };
+
+  // Of the services that it covers, if there are any.
+  std::optional<Ttls> longest_ttls(const Drain& drain);
+
+  const Model& model_;
+  std::map<RegionId, std::optional<Ttls>> by_region_;
+};
 
 }  // namespace gslb

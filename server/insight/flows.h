@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <vector>
 
 #include "server/insight/situation.h"
@@ -11,8 +12,8 @@ namespace gslb {
 // empty list is for traffic that has nowhere healthy to go. What stays is not listed.
 using Flows = std::map<std::vector<RegionId>, double>;
 
-// By RegionId: what leaves each region when `before` gives way to `after`.
-std::vector<Flows> trace_flows(const Situation& situation, const SteeringTable& before,
-                               const SteeringTable& after);
+// By RegionId: what leaves each region when the drains `before` give way to those `after`.
+std::vector<Flows> trace_flows(const Situation& situation, std::span<const Drain> before,
+                               std::span<const Drain> after);
 
 }  // namespace gslb

@@ -30,9 +30,10 @@ struct Situation : SteeringState {
   std::shared_ptr<const Catalog> catalog;
   std::vector<std::string> fleet_warnings;
   bool presumed_healthy = false;  // It comes from a configuration, and not from a server.
-  // The answers that have named an endpoint, by which a region's load is divided among its
-  // services. Without it they count alike.
-  std::function<double(const Service&, EndpointId)> answers_given;
+  // The answers so far, by which a region's load is divided among its services. Without these two
+  // they count alike.
+  std::function<uint64_t(const Pool&, EndpointId)> answers_naming;
+  std::function<uint64_t(const Service&)> answers_for;
 };
 
 }  // namespace gslb

@@ -9,19 +9,33 @@
 namespace gslb {
 namespace {
 
+// By RegionId: the drains that take all clients.
+using WholeDrains = std::vector<std::vector<const Drain*>>;
+
+WholeDrains whole_drains(const Model& model, std::span<const Drain> drains) {
+  WholeDrains by_region(model.regions.size());
+  for (const Drain& drain : drains) {
+    const std::optional<RegionId> region = model.find_region(drain.region);
+    if (region && drain.percent >= 100) by_region[*region].push_back(&drain);
+  }
+  return by_region;
+}
+
 class ServiceAudit {
  public:
-  ServiceAudit(const Situation& situation, ServiceId id, std::span<const Drain> causes,
-               std::span<const Drain> others)
-      : model_(*situation.model),
-        service_(model_.services[id]),
-        route_(*situation.table->routes[id]),
+  ServiceAudit(const Situation& situation, const Cohort& cohort, const WholeDrains& causes,
+               const WholeDrains& others)
+      : service_(*cohort.front()),
+        name_(cohort.size() == 1
+                  ? service_.name
+                  : fmt::format("{} services of pool {}", cohort.size(), service_.pool_name)),
+        route_(*situation.table->routes[service_.id]),
         causes_(causes),
         others_(others) {}
 
   [[nodiscard]] std::vector<std::string> strandings() const {
     const auto everyone = stranded_families([](RegionId) { return true; });
-    if (everyone) return {service_.name + *everyone};
+    if (everyone) return {name_ + *everyone};
     if (!route_.has_strict_rules) return {};
 
     const auto stranded_under = [&](const GeoRule& rule) {
@@ -33,7 +47,7 @@ class ServiceAudit {
     };
     std::vector<std::string> found;
     for (const auto& [kind, match, rule] : name_rules(route_.geo, is_stranded)) {
-      found.push_back(fmt::format("{}{} for clients under the strict rule for {} {}", service_.name,
+      found.push_back(fmt::format("{}{} for clients under the strict rule for {} {}", name_,
                                   *stranded_under(*rule), kind, match));
     }
     return found;
@@ -71,30 +85,31 @@ class ServiceAudit {
     return involved;
   }
 
-  [[nodiscard]] bool emptied_by(std::span<const Drain> drains, const Candidate& candidate) const {
-    return std::ranges::any_of(drains, [&](const Drain& drain) {
-      return drain.percent >= 100 &&
-             drain.covers(model_, service_.name,
-                          service_.pool->endpoints[candidate.answer.endpoint]);
+  [[nodiscard]] bool emptied_by(const WholeDrains& drains, const Candidate& candidate) const {
+    return std::ranges::any_of(drains[candidate.region], [&](const Drain* drain) {
+      return drain->covers_in_region(service_.name,
+                                     service_.pool->endpoints[candidate.answer.endpoint].name);
     });
   }
 
-  const Model& model_;
   const Service& service_;
+  std::string name_;
   const Route& route_;
-  std::span<const Drain> causes_;
-  std::span<const Drain> others_;
+  const WholeDrains& causes_;
+  const WholeDrains& others_;
 };
 
 }  // namespace
 
 std::vector<Stranding> find_strandings(const Situation& situation, std::span<const Drain> causes,
                                        std::span<const Drain> others) {
+  const WholeDrains whole_causes = whole_drains(*situation.model, causes);
+  const WholeDrains whole_others = whole_drains(*situation.model, others);
   std::vector<Stranding> found;
-  for (const Service& service : situation.model->services) {
-    const ServiceId id = service.id;
-    for (std::string& description : ServiceAudit(situation, id, causes, others).strandings()) {
-      found.push_back({id, std::move(description)});
+  for (const Cohort& cohort : find_cohorts(*situation.model, causes, others)) {
+    for (std::string& description :
+         ServiceAudit(situation, cohort, whole_causes, whole_others).strandings()) {
+      found.push_back({cohort, std::move(description)});
     }
   }
   return found;

@@ -4,14 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "server/insight/cohorts.h"
 #include "server/insight/situation.h"
 
 namespace gslb {
 
-// Clients of a service for whom no endpoint is both healthy and undrained.
+// Clients of some services for whom no endpoint is both healthy and undrained.
 struct Stranding {
-  ServiceId service;
-  // As in "app.example.com", "app.example.com over IPv6" or "app.example.com for clients in DE".
+  Cohort services;
+  // As in "app.example.com", "app.example.com over IPv6" or "12 services of pool edge".
   std::string description;
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/text.h"
 #include "server/insight/displacement.h"
@@ -83,11 +84,11 @@ Result<nlohmann::json> what_if_lost(const Situation& situation,
                                                            list_strandings(stranded)},
                         {"stranded", nlohmann::json::array()},
                         {"regions", nlohmann::json::array()}};
+  std::set<ServiceId> services;
   for (const Stranding& stranding : stranded) {
-    const nlohmann::json service = model.services[stranding.service].name;
-    nlohmann::json& services = report["stranded"];
-    if (services.empty() || services.back() != service) services.push_back(service);
+    for (const Service* service : stranding.services) services.insert(service->id);
   }
+  for (const ServiceId id : services) report["stranded"].push_back(model.services[id].name);
   const std::vector<bool> serving = regions_serving(*situation.table);
   for (size_t id = 0; id < model.regions.size(); ++id) {
     const Region& region = model.regions[id];

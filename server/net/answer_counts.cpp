@@ -146,13 +146,6 @@ uint64_t AnswerCounts::of_endpoints(const Pool& pool) const {
   return total;
 }
 
-double AnswerCounts::estimate(const Service& service, EndpointId endpoint) const {
-  const auto count = static_cast<double>(of(*service.pool, endpoint));
-  if (!service.pool->is_shared || count == 0) return count;
-  return count * static_cast<double>(of(service)) /
-         static_cast<double>(of_endpoints(*service.pool));
-}
-
 uint64_t AnswerCounts::of_fallback(const Service& service) const {
   return (service.pool->is_shared ? service_blocks_[service.id] : pool_blocks_[service.pool->id])
       ->sum(0);

@@ -33,8 +33,6 @@ class AnswerCounts {
   // Those that named an endpoint, and those that did not.
   [[nodiscard]] uint64_t of(const Service& service) const;
   [[nodiscard]] uint64_t of_fallback(const Service& service) const;
-  // For a shared pool, by the service's share of all its answers.
-  [[nodiscard]] double estimate(const Service& service, EndpointId endpoint) const;
   // By RegionId.
   [[nodiscard]] std::vector<uint64_t> by_region() const;
 

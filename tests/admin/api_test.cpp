@@ -5,7 +5,7 @@
 #include <future>
 #include <set>
 
-#include "server/admin/json_forms.h"
+#include "tests/admin/watched.h"
 #include "tests/query_fixtures/sample_snapshot.h"
 #include "tests/support/wait.h"
 
@@ -96,7 +96,7 @@ TEST_F(ApiTest, WhenSaturatedTurnsReadsAwayAndStillTakesDrains) {
   // Nothing is finished until the loop runs.
   std::vector<std::future<ApiReply>> admitted;
   std::set<std::string> waits;
-  for (int i = 0; i < 100; ++i) {
+  for (int i = 0; i < 300; ++i) {
     std::future<ApiReply> reply = send({"GET", "/v1/status"});
     if (reply.wait_for(0s) != std::future_status::ready) {
       admitted.push_back(std::move(reply));
@@ -106,12 +106,15 @@ TEST_F(ApiTest, WhenSaturatedTurnsReadsAwayAndStillTakesDrains) {
     EXPECT_EQ(refusal.status, 503);
     waits.insert(refusal.headers.at(0).first + ": " + refusal.headers.at(0).second);
   }
-  EXPECT_THAT(admitted, SizeIs(32));
+  EXPECT_THAT(admitted, SizeIs(208));
   EXPECT_THAT(waits, ::testing::ElementsAre("Retry-After: 1", "Retry-After: 2", "Retry-After: 3"));
   EXPECT_EQ(send({"GET", "/healthz"}).get().status, 200);
 
   EXPECT_EQ(await(send(drain_india_)).status, 201);
-  for (auto& reply : admitted) EXPECT_EQ(await(std::move(reply)).status, 200);
+  std::set<std::shared_ptr<const PackedText>> renderings;
+  for (auto& reply : admitted) renderings.insert(await(std::move(reply)).long_body);
+  EXPECT_THAT(renderings, SizeIs(2)) << "one for the first, and one for all that came meanwhile";
+  EXPECT_FALSE(renderings.contains(nullptr));
   EXPECT_EQ(await(send({"GET", "/v1/status"})).status, 200);
 }
 

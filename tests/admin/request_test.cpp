@@ -146,7 +146,7 @@ TEST(MetricsText, EscapesLabelsAndKeepsFamiliesTogether) {
   auto& first = out.counter("a_total", "One.");
   out.gauge("b", "Two.").add(0.5);
   first.add({{"x", "q\"\\\n"}, {"y", ""}}, 12'345'678'901);
-  EXPECT_EQ(out.text(),
+  EXPECT_EQ(std::move(out).finish().unpacked(),
             "# HELP a_total One.\n# TYPE a_total counter\n"
             "a_total{x=\"q\\\"\\\\\\n\",y=\"\"} 12345678901\n"
             "# HELP b Two.\n# TYPE b gauge\nb 0.5\n");

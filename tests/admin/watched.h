@@ -5,17 +5,26 @@
 #include <string>
 
 #include "server/admin/json_forms.h"
+#include "server/admin/metrics.h"
+#include "server/admin/status.h"
 #include "server/model/difference.h"
 #include "server/steering/engine.h"
 #include "tests/query_fixtures/sample_snapshot.h"
 
 namespace gslb::test {
 
+inline nlohmann::json status_json(const ServerView& view) {
+  return nlohmann::json::parse(write_status(view).unpacked());
+}
+
+inline std::string metrics_text(const ServerView& view) { return write_metrics(view).unpacked(); }
+
 // The real Engine on a virtual clock, as the API sees it. The regions us, in and eu each have a
 // feed with ejection, and an endpoint of each service. Probes pass but for the `failing` addresses.
 class Watched {
  public:
-  Watched() { pass(1s); }
+  // If `shared`, the two services use one pool, named edge.
+  explicit Watched(bool shared = false) : catalog_(make_catalog(shared)) { pass(1s); }
 
   void send(Event event) {
     ProbesFinished finished;
@@ -66,7 +75,7 @@ class Watched {
   std::set<std::string> failing;
 
  private:
-  static std::shared_ptr<const Catalog> make_catalog() {
+  static std::shared_ptr<const Catalog> make_catalog(bool shared) {
     Site site{
         .zones = {{"example.com", ""}},
         .services = {service_everywhere("app.example.com"), service_everywhere("api.example.com")}};
@@ -74,11 +83,15 @@ class Watched {
     const std::shared_ptr<const Catalog> plain = snapshot_of(site).catalog;
     Plan plan = Plan::of(*plain->model);
     for (Region& region : plan.regions) region.load = FeedSettings{.ejection = EjectionSettings()};
+    if (shared) {
+      plan.pools.emplace_back(*plan.services.front().pool).name = "edge";
+      for (Service& service : plan.services) service.pool_name = "edge";
+    }
     return std::make_shared<Catalog>(Catalog{ZoneSet(), *plan.to_model(), plain->atlas});
   }
 
   Time now_ = Time(1000h);
-  std::shared_ptr<const Catalog> catalog_ = make_catalog();
+  std::shared_ptr<const Catalog> catalog_;
   std::shared_ptr<AnswerCounts> answers_ = std::make_shared<AnswerCounts>(catalog_->model, 1);
   Engine engine_{catalog_->model, 1, now_};
 };

@@ -78,15 +78,43 @@ TEST(DrainCheck, DividesARegionsLoadAmongItsServicesByTheirAnswers) {
   Scene scene({.more_services = "big.example.com: {endpoints: [" + Layout().endpoints + "]}"});
   report_everywhere(scene, 0.75);
   Situation situation = scene.situation();
-  situation.answers_given = [](const Service& service, EndpointId) {
-    return service.id == 0 ? 10 : 990;
+  situation.answers_naming = [](const Pool& pool, EndpointId) {
+    return pool.name == "app.example.com" ? 10 : 990;
   };
+  situation.answers_for = [](const Service& service) { return service.id == 0 ? 30 : 2970; };
   const auto refuses = [&](const char* service) {
     return !check_drain(situation, scene.order({.region = "india", .service = service}))
                 .objections.empty();
   };
   EXPECT_FALSE(refuses("app.example.com"));
   EXPECT_TRUE(refuses("big.example.com"));
+}
+
+TEST(DrainCheck, DividesASharedPoolsLoadAmongItsUsers) {
+  Scene scene(with_shared_pool(50, "endpoints: [" + Layout().endpoints + "]"));
+  report_everywhere(scene, 0.75);
+  Situation situation = scene.situation();
+  situation.answers_naming = [](const Pool& pool, EndpointId) { return pool.is_shared ? 1000 : 0; };
+  situation.answers_for = [](const Service& one) {
+    return one.name == "s7.example.com" ? 2951 : 1;
+  };
+  const auto refuses = [&](const char* service) {
+    return !check_drain(situation, scene.order({.region = "india", .service = service}))
+                .objections.empty();
+  };
+  EXPECT_FALSE(refuses("s0.example.com"));
+  EXPECT_TRUE(refuses("s7.example.com"));
+  EXPECT_TRUE(refuses(""));
+}
+
+TEST(DrainCheck, NamesAStrandedPoolOnce) {
+  const Scene scene(with_shared_pool(50, "endpoints: [{region: india, addresses: 127.0.0.9}]"));
+  EXPECT_EQ(verdict_on(scene, {.region = "india"}),
+            "refused: it would leave no healthy endpoint for 50 services of pool edge");
+  EXPECT_EQ(verdict_on(scene, {.region = "india", .service = "s7.example.com"}),
+            "refused: it would leave no healthy endpoint for s7.example.com");
+  const std::vector<std::string> lost{"india"};
+  EXPECT_EQ(must(what_if_lost(scene.situation(), lost))["stranded"].size(), 50U);
 }
 
 TEST(DrainCheck, RefusesToLeaveNothingHealthy) {
@@ -134,7 +162,7 @@ TEST(DrainCheck, ClientsAreGoneWhenTheLastAnswerThatNamedTheRegionExpires) {
         last_expiry = std::max(last_expiry, scene.now() + std::chrono::seconds(decision.ttl));
       }
     }
-    const Time promised = clients_gone_at(*scene.situation().model, drain);
+    const Time promised = Departures(*scene.situation().model).clients_gone_at(drain);
     EXPECT_LE(last_expiry, promised) << format_duration(notice);
     EXPECT_GE(last_expiry, promised - 1s) << format_duration(notice);
   }
@@ -177,6 +205,30 @@ TEST(WhatIf, FollowsEachPolicy) {
   const Scene failover({.service = "policy: failover"});
   EXPECT_EQ(without(failover, {"america"})["regions"][0]["share"], 1);
   EXPECT_EQ(without(failover, {"india"})["summary"], "no traffic would move between regions");
+}
+
+TEST(WhatIf, HoldsWhereOnlyAFewClientsOfEachServiceCanBeAsked) {
+  std::string endpoints;
+  for (int id = 0; id < 900; ++id) {
+    endpoints += fmt::format("{{region: {}, name: e{}, addresses: 127.1.{}.{}, weight: {}}},",
+                             std::array{"america", "europe", "india"}.at(id % 3), id, id / 256,
+                             id % 256, id % 3 == 0 ? 3 : 1);
+  }
+  for (const auto& [policy, to_america] : {std::pair{"weighted", 0.75}, {"nearest", 0.0}}) {
+    Scene scene(
+        with_shared_pool(12, fmt::format("policy: {}, endpoints: [{}]", policy, endpoints)));
+    report_everywhere(scene, 0.3);
+    Situation situation = scene.situation();
+    // A drain of its own, however slight, has a service traced apart from its pool.
+    for (int user = 0; user < 12; ++user) {
+      situation.drains.push_back(
+          {.region = "india", .service = fmt::format("s{}.example.com", user), .percent = 0.01});
+    }
+    const std::vector<std::string> lost{"india"};
+    const json america = must(what_if_lost(situation, lost))["regions"][0];
+    EXPECT_NEAR(america["share"], to_america, 0.01) << policy;
+    EXPECT_NEAR(america["utilization_at_first"], 0.3 + 0.3 * to_america, 0.01) << policy;
+  }
 }
 
 TEST(WhatIf, ARegionThatNoLocatedClientIsNearestToPassesItsLoadToItsNeighbour) {

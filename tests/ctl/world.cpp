@@ -30,12 +30,21 @@ regions:
   america: {{location: [38.9, -77.4], {0}}}
   europe: {{location: [53.3, -6.3], {0}}}
   india: {{location: [19.1, 72.9], {0}}}
+pools: {{{5}}}
 services:
   app.example.com: {{{1}, probe: {{type: tcp, port: 443}}, endpoints: [{2}]}}
   {3}
 )",
                                         layout.region, layout.service, layout.endpoints,
-                                        layout.more_services, layout.geo));
+                                        layout.more_services, layout.geo, layout.pools));
+}
+
+Layout with_shared_pool(int users, const std::string& keys) {
+  Layout layout{.pools = "edge: {" + keys + "}"};
+  for (int user = 0; user < users; ++user) {
+    layout.more_services += fmt::format("s{}.example.com: {{pool: edge}}\n  ", user);
+  }
+  return layout;
 }
 
 Finished gslbctl(const Command& arguments) {

@@ -26,12 +26,16 @@ struct Layout {
       "{region: india, addresses: [203.0.113.10, '2001:db8:3::10']}";
   std::string more_services;
   std::string geo;  // More keys.
+  std::string pools;
 };
 
 // Writes a configuration, its zone, and a geo database in which India, Germany and the United
 // States have 1/4, 1/4 and 1/2 of the located IPv4 space. Returns the configuration's path.
 std::string write_world(const TempFolder& folder, const Layout& layout = {},
                         const std::string& name = "gslbd.yaml");
+
+// Beside app.example.com, s0.example.com and so on use the pool edge, which has these keys.
+Layout with_shared_pool(int users, const std::string& keys);
 
 Finished gslbctl(const Command& arguments);
 

@@ -21,6 +21,9 @@ FileDescriptor make_zone_file(int64_t records);
 // From a zone file's text to a zone that can be served.
 void register_zone_load();
 
+// The safety check of a drain, under each policy, in the largest models.
+void register_drain_checks(const std::string& geo_database);
+
 // gslb-ttl's model and simulation, each from its input file to its finished reports.
 void register_failover();
 

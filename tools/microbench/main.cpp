@@ -34,6 +34,7 @@ int main(int argc, char** argv) {
   gslb::register_respond(1'000, 6, /*is_signed=*/true, database);
   gslb::register_respond(10'000, 60, /*is_signed=*/false, database);
   gslb::register_changes(database);
+  gslb::register_drain_checks(database);
   gslb::register_failover();
   benchmark::RunSpecifiedBenchmarks();
   return gslb::kExitOk;

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "server/admin/packed_text.h"
+#include "server/admin/server_view.h"
+
+namespace gslb {
+
+// The JSON of /v1/status.
+PackedText write_status(const ServerView& view);
+
+}  // namespace gslb

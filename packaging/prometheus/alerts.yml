@@ -30,7 +30,7 @@ groups:
 
       - alert: GslbdProbesStalled
         expr: |
-          count without (service, endpoint, address,
+          count without (service, pool, endpoint, address, exported_pool,
                          exported_region, exported_service, exported_endpoint, exported_address) (
             label_replace(gslbd_probe_age_seconds > 600, "region", "$1", "exported_region", "(.+)")) > 0
         labels: {severity: warning}
@@ -61,10 +61,22 @@ groups:
   # These take the nameservers together, so that one incident is one alert.
   - name: gslbd-steering
     rules:
+      - alert: GslbdPoolAllDown
+        expr: |
+          max by (job, pool) (label_replace(
+            gslbd_pool_all_down,
+            "pool", "$1", "exported_pool", "(.+)")) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Pool {{ $labels.pool }} has no healthy endpoint for any of its services."
+
       - alert: GslbdServiceAllDown
         expr: |
           max by (job, service) (label_replace(
-            gslbd_service_all_down,
+            gslbd_service_all_down unless on (job, instance, service, exported_service) (
+              gslbd_service_pool_answers_total
+                and on (job, instance, pool, exported_pool) gslbd_pool_all_down == 1),
             "service", "$1", "exported_service", "(.+)")) == 1
         for: 1m
         labels: {severity: critical}
@@ -86,7 +98,8 @@ groups:
       - alert: GslbdEndpointDown
         expr: |
           min by (job, service, region, endpoint) (label_replace(label_replace(label_replace(
-            gslbd_endpoint_up == 0 unless gslbd_endpoint_drained_ratio == 1,
+            gslbd_endpoint_up == 0 unless gslbd_endpoint_drained_ratio == 1
+              unless on (job, instance, pool, exported_pool) gslbd_pool_all_down,
             "service", "$1", "exported_service", "(.+)"),
             "region", "$1", "exported_region", "(.+)"),
             "endpoint", "$1", "exported_endpoint", "(.+)"))
@@ -96,6 +109,21 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Endpoint {{ $labels.endpoint }} of {{ $labels.service }} in {{ $labels.region }} is down."
+
+      - alert: GslbdPoolEndpointDown
+        expr: |
+          min by (job, pool, region, endpoint) (label_replace(label_replace(label_replace(
+            (gslbd_endpoint_up == 0 unless gslbd_endpoint_drained_ratio == 1)
+              and on (job, instance, pool, exported_pool) gslbd_pool_all_down,
+            "pool", "$1", "exported_pool", "(.+)"),
+            "region", "$1", "exported_region", "(.+)"),
+            "endpoint", "$1", "exported_endpoint", "(.+)"))
+          unless on (job, region)
+            label_replace(gslbd_region_endpoints_up == 0, "region", "$1", "exported_region", "(.+)")
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Endpoint {{ $labels.endpoint }} of pool {{ $labels.pool }} in {{ $labels.region }} is down."
 
       - alert: GslbdRegionShedding
         expr: |

@@ -112,6 +112,29 @@ tests:
           - {labels: '{alertname="GslbdFeedStale",region="south"}', value: 1}
           - {labels: '{alertname="GslbdDrainForgotten",region="north"}', value: 1}
 
+  - name: A shared pool is one alert, whatever the number of its services
+    interval: 1m
+    input_series:
+      - {series: 'gslbd_pool_all_down{instance="ns1",pool="edge"}', values: 1x30}
+      - {series: 'gslbd_pool_all_down{instance="ns1",pool="core"}', values: 0x30}
+      - {series: 'gslbd_service_pool_answers_total{instance="ns1",service="a",pool="edge"}', values: 0x30}
+      - {series: 'gslbd_service_pool_answers_total{instance="ns1",service="b",pool="core"}', values: 0x30}
+      - {series: 'gslbd_service_all_down{instance="ns1",service="a"}', values: 1x30}
+      - {series: 'gslbd_service_all_down{instance="ns1",service="b"}', values: 1x30}
+      - {series: 'gslbd_endpoint_up{instance="ns1",pool="core",region="east",endpoint="blue"}', values: 0x30}
+      - {series: 'gslbd_pool_all_down{instance="ns2",service="gslbd",pool="nodes",exported_pool="edge"}', values: 1x30}
+      - {series: 'gslbd_service_pool_answers_total{instance="ns2",service="gslbd",pool="nodes",exported_service="a",exported_pool="edge"}', values: 0x30}
+      - {series: 'gslbd_service_all_down{instance="ns2",service="gslbd",pool="nodes",exported_service="a"}', values: 1x30}
+      - {series: 'gslbd_endpoint_up{instance="ns2",service="gslbd",pool="nodes",exported_pool="edge",region="east",endpoint="blue"}', values: 0x30}
+    promql_expr_test:
+      - expr: sum by (alertname, service, pool) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="GslbdPoolAllDown",pool="edge"}', value: 1}
+          - {labels: '{alertname="GslbdServiceAllDown",service="b"}', value: 1}
+          - {labels: '{alertname="GslbdPoolEndpointDown",pool="core"}', value: 1}
+          - {labels: '{alertname="GslbdPoolEndpointDown",pool="edge"}', value: 1}
+
   - name: Signing in trouble
     interval: 1m
     input_series:

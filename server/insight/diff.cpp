@@ -45,16 +45,22 @@ struct VisibleSetting {
   uint32_t weight;  // Of an endpoint.
 };
 
-// The settings that clients can notice.
-std::map<std::string, VisibleSetting> visible_settings(ServiceIn side) {
+using VisibleSettings = std::map<std::string, VisibleSetting>;
+
+// These two give the settings that clients can notice.
+VisibleSettings own_settings(ServiceIn side) {
+  const Service& service = side.service();
+  return {{"ttl", format_duration(service.ttl)},
+          {"min_ttl", format_duration(service.min_ttl)},
+          {"address_hints", std::string(service.address_hints ? "true" : "false")}};
+}
+
+VisibleSettings pool_settings(ServiceIn side) {
   const Service& service = side.service();
   constexpr std::array kAllDownNames{"open", "servfail", ""};
-  std::map<std::string, VisibleSetting> settings{
-      {"ttl", format_duration(service.ttl)},
-      {"min_ttl", format_duration(service.min_ttl)},
+  VisibleSettings settings{
       {"policy", std::string(to_string(service.pool->policy))},
       {"priority", std::string(to_string(service.pool->priority))},
-      {"address_hints", std::string(service.address_hints ? "true" : "false")},
       {"all_down", kAllDownNames.at(static_cast<size_t>(service.pool->all_down)) +
                        address_list(service.pool->fallback)}};
   if (service.pool->is_shared) settings.try_emplace("pool", service.pool_name);
@@ -71,10 +77,16 @@ CheckId probe_identity(const Service& service) {
   return service.pool->probe ? identify({.probe = *service.pool->probe}) : 0;
 }
 
-json changed_settings(ServiceIn before, ServiceIn after) {
+enum class Whose : uint8_t { kService, kPool, kBoth };
+
+json changed_settings(ServiceIn before, ServiceIn after, Whose whose) {
   Pairs<VisibleSetting> settings;
-  for (const auto& [name, value] : visible_settings(before)) settings[name][0] = value;
-  for (const auto& [name, value] : visible_settings(after)) settings[name][1] = value;
+  for (const size_t index : {0, 1}) {
+    const ServiceIn side = index == 0 ? before : after;
+    VisibleSettings visible = whose == Whose::kPool ? VisibleSettings() : own_settings(side);
+    if (whose != Whose::kService) visible.merge(pool_settings(side));
+    for (const auto& [name, value] : visible) settings[name][index] = value;
+  }
   json changes = json::array();
   for (const auto& [name, sides] : settings) {
     if (sides[0] == sides[1]) continue;
@@ -85,7 +97,8 @@ json changed_settings(ServiceIn before, ServiceIn after) {
       changes.back()["weight"] = {{"from", sides[0]->weight}, {"to", sides[1]->weight}};
     }
   }
-  if (probe_identity(before.service()) != probe_identity(after.service())) {
+  if (whose != Whose::kService &&
+      probe_identity(before.service()) != probe_identity(after.service())) {
     changes.push_back({{"setting", "probe"}, {"from", nullptr}, {"to", nullptr}});
   }
   return changes;
@@ -138,6 +151,17 @@ class MoveFinder {
   std::map<std::pair<std::string, std::string>, json> known_;
 };
 
+// Null if clients would notice nothing.
+json change_between(ServiceIn was, ServiceIn is, Whose whose, MoveFinder& finder) {
+  json change = whose == Whose::kService ? json::object() : finder.find(was, is);
+  const bool moves_clients =
+      whose != Whose::kService && (!change["countries"].empty() || !change["networks"].empty() ||
+                                   change.contains("within_regions"));
+  change["settings"] = changed_settings(was, is, whose);
+  return change["settings"].empty() && !moves_clients ? json() : change;
+}
+
+// What befalls the users of a shared pool is given once, under `pools`.
 json diff_services(const Situation& before, const Situation& after, const World& world) {
   Pairs<ServiceId> services;
   for (const size_t side : {0, 1}) {
@@ -146,22 +170,31 @@ json diff_services(const Situation& before, const Situation& after, const World&
     }
   }
   json changed = json::array();
+  std::map<std::pair<std::string, std::string>, json> by_pools;  // After, and before.
   MoveFinder finder(world, before.atlas().spec() == after.atlas().spec());
   for (const auto& [name, ids] : services) {
     json entry{{"service", name}, {"change", kind_of_change(ids)}};
     if (ids[0] && ids[1]) {
       const ServiceIn was{before, *ids[0]};
       const ServiceIn is{after, *ids[1]};
-      const json& moves = finder.find(was, is);
-      entry["settings"] = changed_settings(was, is);
-      const bool moves_clients = !moves["countries"].empty() || !moves["networks"].empty() ||
-                                 moves.contains("within_regions");
-      if (entry["settings"].empty() && !moves_clients) continue;
-      entry.update(moves);
+      const bool shared = was.service().pool->is_shared && is.service().pool->is_shared;
+      if (shared) {
+        const auto [pool, is_new] =
+            by_pools.try_emplace({is.service().pool_name, was.service().pool_name});
+        if (is_new) pool->second = change_between(was, is, Whose::kPool, finder);
+        if (!pool->second.is_null()) pool->second["services"].push_back(name);
+      }
+      const json change = change_between(was, is, shared ? Whose::kService : Whose::kBoth, finder);
+      if (change.is_null()) continue;
+      entry.update(change);
     }
     changed.push_back(std::move(entry));
   }
-  return changed;
+  json pools = json::array();
+  for (auto& [names, change] : by_pools) {
+    if (!change.is_null()) pools.emplace_back(std::move(change))["pool"] = names.first;
+  }
+  return {{"services", std::move(changed)}, {"pools", std::move(pools)}};
 }
 
 std::set<std::string> records_of(std::optional<const Zone*> zone) {
@@ -204,8 +237,9 @@ Result<json> diff_situations(const Situation& before, const Situation& after,
                              const GeoDatabases& places) {
   const auto world = World::survey(places, before, after);
   if (!world) return world.error();
-  return json{{"zones", diff_zones(*before.catalog, *after.catalog)},
-              {"services", diff_services(before, after, *world)}};
+  json diff = diff_services(before, after, *world);
+  diff["zones"] = diff_zones(*before.catalog, *after.catalog);
+  return diff;
 }
 
 }  // namespace gslb

@@ -23,11 +23,12 @@ nlohmann::json scraped_twice(const std::string& metrics) {
   nlohmann::json all;
   for (const std::string& series : matches_in(metrics, R"(\n(\w+\{[^}]*)\} )")) {
     const std::string exported =
-        rewritten(series, R"(\b(region|service|endpoint)=)", "exported_$1=");
+        rewritten(series, R"(\b(region|service|pool|endpoint)=)", "exported_$1=");
     const std::string values = fmt::format("{0}+{0}x10", all.size() + 2);
     all.push_back({{"series", series + R"(,instance="plain"})"}, {"values", values}});
     all.push_back(
-        {{"series", exported + R"(,instance="labelled",region="r",service="s",endpoint="e"})"},
+        {{"series",
+          exported + R"(,instance="labelled",region="r",service="s",pool="p",endpoint="e"})"},
          {"values", values}});
   }
   return all;
@@ -44,10 +45,14 @@ nlohmann::json agreement_on(const std::string& query, const std::string& service
           {"exp_samples", nlohmann::json::array({{{"labels", "{}"}, {"value", 1}}})}};
 }
 
-TEST(Dashboard, ShowsTheSameWhetherOrNotTheTargetHasLabelsOfItsOwn) {
+// The parameter says whether the services share a pool.
+using Dashboard = ::testing::TestWithParam<bool>;
+INSTANTIATE_TEST_SUITE_P(Pools, Dashboard, ::testing::Bool());
+
+TEST_P(Dashboard, ShowsTheSameWhetherOrNotTheTargetHasLabelsOfItsOwn) {
   const std::string promtool = peer_path("usr/bin/promtool");
   CANNOT_RUN_UNLESS(have_program(promtool), "promtool is missing");
-  Watched server;
+  Watched server(GetParam());
   for (const char* region : {"us", "in", "eu"}) server.report(region, 0.5);
 
   const auto dashboard = nlohmann::json::parse(read_source("packaging/grafana/gslbd.json"));

@@ -123,6 +123,18 @@ TEST_F(DiffOf, OneWeightInServicesWithTheirOwnAddressesIsOneLine) {
     "weight": {"from": 9, "to": 1}}])"));
 }
 
+TEST_F(DiffOf, ASharedPoolIsGivenOnceForAllItsServices) {
+  const std::string endpoints = "endpoints: [" + Layout().endpoints + "]";
+  Layout after = with_shared_pool(40, "policy: failover, " + endpoints);
+  after.more_services.insert(after.more_services.find('}'), ", ttl: 1m");
+  EXPECT_THAT(text(with_shared_pool(40, endpoints), after),
+              ::testing::AllOf(
+                  HasSubstr("pool edge: changed for 40 services\n  policy: nearest -> failover\n"),
+                  ContainsRegex("IN IPv4 +100% +india +america"),
+                  HasSubstr("service s0.example.com: changed\n"), HasSubstr("  ttl: 30s -> 1m\n"),
+                  Not(HasSubstr("s1.example.com")), Not(HasSubstr("no client moves"))));
+}
+
 TEST_F(DiffOf, WeightsInARegionThatOnlyANetworkUsesNamesTheNetwork) {
   Layout before = blue_and_green(1, 0);
   Layout after = blue_and_green(0, 1);

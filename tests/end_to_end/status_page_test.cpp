@@ -232,6 +232,32 @@ class StatusPageOf500Services : public StatusPage {
     EXPECT_THAT(listed(), ::testing::ElementsAre("s49"));
   }
 
+  void give_way_to_a_shared_pool() {
+    std::string yaml;
+    for (int number = 1; number < 500; ++number)
+      yaml += fmt::format("  s{}.gslb.example.com: {{pool: edge}}\n", number);
+    yaml += fmt::format(R"(pools: {{edge: {{
+  probe: {{type: http, port: 8080, path: /few, interval: 200ms, timeout: 5s}},
+  endpoints: [{{region: us-east-1, addresses: [{}]}}, {{region: eu-west-1, addresses: [{}]}},
+              {{region: ap-south-1, addresses: [{}]}}]}}}}
+)",
+                        kUsEast, kEuWest, kApSouth);
+    folder_.write("gslbd.yaml", config({.rest = yaml + kLoopbackAdmin}));
+    order({"reload"});
+    browser_->open("http://127.0.0.1:8053/");
+    expect_shown("#alarms", "us-east-1 is degraded (1 of 2 endpoints down)");
+    order({"drain", "eu-west-1", "--service", "s7.gslb.example.com", "--force"});
+    expect_shown("#services", "eu-west-1 drained");
+    EXPECT_THAT(listed(), ::testing::ElementsAre("pool edge", "s7", "app"));
+    EXPECT_EQ(text_of("#states"), "500 in all\n499 down\n1 drained\n1 up");
+    EXPECT_THAT(
+        ctl_text({"status"}),
+        ContainsRegex("pool edge .499 services. +us-east-1 +down.*\ns7[^ ]* +eu-west-1 +drained"));
+    browser_->submit("#filter", "s49.gslb");
+    EXPECT_THAT(listed(), ::testing::ElementsAre("pool edge"));
+    expect_shown("#services", "s49.gslb.example.com");
+  }
+
   void page_through_the_events() {
     browser_->click("#events button", "Last");
     expect_shown("#events", "serving 1 zone");
@@ -256,6 +282,7 @@ TEST_F(StatusPageOf500Services, PutsTroubleFirstAndReachesAllOfIt) {
   expect_to_fit_a_phone();
   reach_all_of_48_failing();
   page_through_the_events();
+  give_way_to_a_shared_pool();
 }
 
 }  // namespace

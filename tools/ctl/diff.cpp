@@ -135,11 +135,24 @@ void print_changed(const Services& changed, bool list_all, Screen& screen) {
     screen.gap();
     const std::vector<Services> set_alike = alike_in(moved_alike, describe_settings);
     for (const Services& services : set_alike) print_settings(services, list_all, screen);
+    if (!moved_alike.front()->contains("moved")) continue;
     if (set_alike.size() > 1) {
       screen.line(fmt::format("in each of these {} services:", moved_alike.size()), Tone::kStrong);
     }
     print_moves(*moved_alike.front(), list_all, screen);
   }
+}
+
+void print_pool(const Json& pool, bool list_all, Screen& screen) {
+  screen.gap();
+  screen.line(fmt::format("pool {}: changed for {}", text_at(pool, "pool"),
+                          counted(pool.at("services").size(), "service")),
+              Tone::kStrong);
+  if (list_all) {
+    for (const std::string& service : texts_at(pool, "services")) screen.line("  " + service);
+  }
+  for (const std::string& setting : describe_settings(pool)) screen.line("  " + setting);
+  print_moves(pool, list_all, screen);
 }
 
 void print_diff(const Json& diff, bool list_all, Screen& screen) {
@@ -160,6 +173,7 @@ void print_diff(const Json& diff, bool list_all, Screen& screen) {
                   change == "removed" ? Tone::kBad : Tone::kStrong);
     }
   }
+  for (const Json& pool : diff.at("pools")) print_pool(pool, list_all, screen);
   print_changed(changed, list_all, screen);
   if (screen.text().empty()) screen.line("No zone or service changes, and no client would move.");
 }

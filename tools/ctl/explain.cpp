@@ -46,6 +46,7 @@ Table explanation_facts(const Json& explanation) {
   add("Wildcard", text_at(explanation, "wildcard"));
   if (!steering.is_null()) {
     add("Service", text_at(steering, "service") + ", policy " + text_at(steering, "policy"));
+    if (steering.contains("pool")) add("Pool", text_at(steering, "pool"));
     add("Located", describe_location(explanation));
     for (const Json& rule : steering.at("rules")) {
       add("Rule", fmt::format("{} {} {} {}", text_at(rule, "kind"), text_at(rule, "match"),

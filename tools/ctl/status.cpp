@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "tools/ctl/command.h"
@@ -12,6 +13,39 @@ namespace {
 // With more than this, those that are up would hide those that are not.
 constexpr size_t kMostEndpointsListed = 60;
 constexpr size_t kMostVotersNamed = 5;
+
+// Of a service or a vote. A server of an earlier release has no pools.
+std::string pool_of(const Json& subject) {
+  return subject.contains("pool") ? text_at(subject, "pool") : "";
+}
+
+// Whatever the status lists endpoints for.
+struct EndpointOwner {
+  std::string label;
+  const Json* endpoints;
+  bool all_down;
+};
+
+// A shared pool stands for its services, but for what their own drains change.
+std::vector<EndpointOwner> owners_in(const Json& status) {
+  std::vector<EndpointOwner> owners;
+  std::set<std::string> dead_pools;
+  if (const auto pools = status.find("pools"); pools != status.end()) {
+    for (const Json& pool : *pools) {
+      const std::string name = text_at(pool, "name");
+      owners.push_back({fmt::format("pool {} ({})", name, counted(pool.at("services"), "service")),
+                        &pool.at("endpoints"), pool.at("all_down") == true});
+      if (owners.back().all_down) dead_pools.insert(name);
+    }
+  }
+  for (const Json& service : status.at("services")) {
+    const std::string pool = pool_of(service);
+    owners.push_back({text_at(service, "name"),
+                      &service.at(pool.empty() ? "endpoints" : "drained_endpoints"),
+                      service.at("all_down") == true && !dead_pools.contains(pool)});
+  }
+  return owners;
+}
 
 // A server of an earlier release lacks some of these fields.
 void print_load_alarms(const Json& status, Screen& screen) {
@@ -59,11 +93,10 @@ void print_alarms(const Json& status, Screen& screen) {
   if (const Duration lag = from_seconds(status.at("probe_lag_s")); lag > 1s) {
     screen.line(fmt::format("Probes are {} behind schedule.", say_span(lag)), Tone::kWarning);
   }
-  for (const Json& service : status.at("services")) {
-    if (service.at("all_down") != true) continue;
-    screen.line(
-        text_at(service, "name") + " has no healthy endpoint for some or all of its queries.",
-        Tone::kBad);
+  for (const EndpointOwner& owner : owners_in(status)) {
+    if (!owner.all_down) continue;
+    screen.line(owner.label + " has no healthy endpoint for some or all of its queries.",
+                Tone::kBad);
   }
   print_load_alarms(status, screen);
 }
@@ -135,7 +168,7 @@ Table region_table(const Json& regions, Time now) {
   return table;
 }
 
-Row endpoint_row(const Json& service, const Json& endpoint, Time now) {
+Row endpoint_row(const std::string& owner, const Json& endpoint, Time now) {
   std::vector<std::string> why;
   if (const auto reason = text_at(endpoint, "reason"); !reason.empty()) why.push_back(reason);
   if (const auto drained = partial_drain(endpoint); !drained.empty()) why.push_back(drained);
@@ -145,7 +178,7 @@ Row endpoint_row(const Json& service, const Json& endpoint, Time now) {
   if (endpoint.at("weight") == 0) why.emplace_back("standby");
 
   const bool named = endpoint.at("name") != endpoint.at("region");
-  return {text_at(service, "name"),
+  return {owner,
           text_at(endpoint, "region"),
           named ? text_at(endpoint, "name") : "",
           state_and_health(endpoint),
@@ -161,16 +194,17 @@ Trouble trouble_of(const Json& endpoint) {
   return warming || endpoint.at("drained_percent") != 0 ? Trouble::kMoving : Trouble::kNone;
 }
 
-void print_endpoints(const Json& services, Time now, bool list_all, Screen& screen) {
+void print_endpoints(const std::vector<EndpointOwner>& owners, Time now, bool list_all,
+                     Screen& screen) {
   size_t count = 0;
-  for (const Json& service : services) count += service.at("endpoints").size();
+  for (const EndpointOwner& owner : owners) count += owner.endpoints->size();
   const bool worst_first = count > kMostEndpointsListed && !list_all;
   std::multimap<Trouble, Row> ranked;
-  for (const Json& service : services) {
-    for (const Json& endpoint : service.at("endpoints")) {
+  for (const EndpointOwner& owner : owners) {
+    for (const Json& endpoint : *owner.endpoints) {
       const Trouble trouble = worst_first ? trouble_of(endpoint) : Trouble::kNone;
       if (worst_first && trouble == Trouble::kNone) continue;
-      ranked.emplace(trouble, endpoint_row(service, endpoint, now));
+      ranked.emplace(trouble, endpoint_row(owner.label, endpoint, now));
     }
   }
   Table table{{"SERVICE", "REGION", "ENDPOINT", "STATE", "SINCE", "WHY"}};
@@ -229,10 +263,11 @@ Table dispute_table(const Json& votes, bool list_all) {
   for (const Json& vote : votes) {
     if (vote.at("up").empty() && !list_all) continue;
     const bool named = vote.at("endpoint") != vote.at("region");
-    table.rows.push_back({text_at(vote, "service"), text_at(vote, "region"),
-                          named ? text_at(vote, "endpoint") : "", text_at(vote, "address"),
-                          state_cell(text_at(vote, "verdict")), some_nodes(vote, "down", list_all),
-                          some_nodes(vote, "up", list_all)});
+    const std::string pool = pool_of(vote);
+    table.rows.push_back({pool.empty() ? text_at(vote, "service") : "pool " + pool,
+                          text_at(vote, "region"), named ? text_at(vote, "endpoint") : "",
+                          text_at(vote, "address"), state_cell(text_at(vote, "verdict")),
+                          some_nodes(vote, "down", list_all), some_nodes(vote, "up", list_all)});
   }
   return table;
 }
@@ -267,7 +302,7 @@ void print_status(const Json& status, bool list_all, Screen& screen) {
   screen.gap();
   screen.table(region_table(status.at("regions"), now));
   screen.gap();
-  print_endpoints(status.at("services"), now, list_all, screen);
+  print_endpoints(owners_in(status), now, list_all, screen);
   screen.gap();
   screen.table(drain_table(status.at("drains"), now));
   print_fleet(fleet, list_all, screen);

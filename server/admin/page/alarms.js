@@ -6,25 +6,25 @@ import { count, drainedPart, percent, someOf, span, toneOf } from './markup.js';
 
 /**
  * @param {Json} region
- * @param {Json[]} services
+ * @param {Json[]} owners The shared pools and the services.
  * @returns {string} As in "degraded (3 of 500 endpoints down)".
  */
-function healthOf({ name, health, endpoints }, services) {
+function healthOf({ name, health, endpoints }, owners) {
   if (health !== 'degraded') return health;
-  const out = services.flatMap((service) => service.endpoints)
+  const out = owners.flatMap((owner) => owner.endpoints)
     .filter((endpoint) => endpoint.region === name && endpoint.health === 'down').length;
   return out > 0 ? `${health} (${count(out)} of ${count(endpoints)} endpoints down)` : health;
 }
 
 /**
  * @param {Json} region
- * @param {Json[]} services
+ * @param {Json[]} owners
  * @returns {string | false}
  */
-function troubleOf(region, services) {
+function troubleOf(region, owners) {
   const troubles = [
     region.state === 'drained' ? 'drained' : region.drained_percent > 0 && drainedPart(region.drained_percent),
-    !['up', 'unused'].includes(region.health) && healthOf(region, services),
+    !['up', 'unused'].includes(region.health) && healthOf(region, owners),
     region.shedding && region.endpoints_serving > 0 && 'shedding load',
   ].filter(Boolean);
   return troubles.length > 0 && `${region.name} is ${troubles.join(' and ')}`;
@@ -62,17 +62,20 @@ function restraintsOf({ regions, all_overloaded }) {
  * @returns {Alarm[]} What needs attention, the worst first.
  */
 export function alarmsOf(status) {
-  /** @type {{regions: Json[], services: Json[]}} */
-  const { regions, services } = /** @type {any} */ (status);
-  const dead = services.filter(({ all_down }) => all_down).map(({ name }) => name);
+  /** @type {{regions: Json[], pools: Json[], services: Json[]}} */
+  const { regions, pools, services } = /** @type {any} */ (status);
+  const deadPools = new Set(pools.filter(({ all_down }) => all_down).map(({ name }) => name));
+  const dead = [...[...deadPools].map((name) => `pool ${name}`),
+    ...services.filter(({ all_down, pool }) => all_down && !deadPools.has(pool)).map(({ name }) => name)];
   const failing = regions.filter(({ brown_out }) => brown_out)
     .map(({ name, error_ratio }) => `${name} fails ${percent(error_ratio)}`);
   const stale = regions.filter(({ feed }) => feed?.stale).map(({ name }) => name);
   // Only so many are named, and drains must not crowd out failures.
   /** @type {(region: Json) => number} */
   const gravity = ({ health }) => ['warn', 'bad'].indexOf(toneOf(health));
+  const owners = [...pools, ...services];
   const troubles = [...regions].sort((a, b) => gravity(b) - gravity(a))
-    .map((region) => troubleOf(region, services)).filter((trouble) => trouble !== false);
+    .map((region) => troubleOf(region, owners)).filter((trouble) => trouble !== false);
   const anyDown = regions.some(({ health }) => toneOf(health) === 'bad');
   const reload = status.last_reload;
   return [

@@ -85,7 +85,7 @@ function showShareWindow({ share_window_s, step_s, regions }) {
 function showServices() {
   if (!latest) return;
   const { services, now } = latest;
-  const entries = rankServices(services, filter.value, serviceRegion.value);
+  const entries = rankServices(latest, filter.value, serviceRegion.value);
   show('states', stateButtons(entries, chosenState));
   showOr('services', servicePager.rows(inState(entries, chosenState), (service) => serviceRow(service, now)),
     services.length > 0 ? 'None matches.' : 'None.');

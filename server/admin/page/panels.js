@@ -116,9 +116,10 @@ export function nodeRow({ name, state, version, differs_in, votes_up, votes_down
  * @param {Json} vote
  * @returns {HTMLElement}
  */
-export function disputeRow({ service, region, endpoint, address, verdict, up, down }) {
-  return keyed([service, region, endpoint, address].join(' '), element('div.row',
-    element('div', element('b', service), ' ', element(`span.badge.${toneOf(verdict)}`, verdict),
+export function disputeRow({ service, pool, region, endpoint, address, verdict, up, down }) {
+  const owner = service ?? `pool ${pool}`;
+  return keyed([owner, region, endpoint, address].join(' '), element('div.row',
+    element('div', element('b', owner), ' ', element(`span.badge.${toneOf(verdict)}`, verdict),
       element('p.note', endpointLabel(region, endpoint), address && `, ${address}`)),
     element('div', `Down for ${someOf(down)}; up for ${someOf(up)}`)));
 }

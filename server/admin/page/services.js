@@ -1,10 +1,13 @@
 // The services, the most troubled first, with their counts and filters.
 import { button } from './controls.js';
-import { count, drainedPart, element, endpointLabel, percent, secondsBetween, span, toneOf } from './markup.js';
+import { count, drainedPart, element, endpointLabel, percent, secondsBetween, someOf, span, toneOf } from './markup.js';
 import { keyed } from './patch.js';
 
 /** @typedef {Record<string, any>} Json */
-/** @typedef {{service: Json, counts: number[]}} Entry How often it is in each of STATES. */
+/**
+ * @typedef {{service: Json, counts: number[]}} Entry How often it is in each of STATES. A shared
+ *   pool is listed as one service, with the names of those that it stands for in `users`.
+ */
 
 // The worst first. What an operator has done on purpose comes after what has gone wrong.
 const STATES = ['no healthy endpoint', 'down', 'ejected', 'degraded', 'failing', 'unprobed',
@@ -31,7 +34,8 @@ function entryOf(service, endpoints) {
   const troubles = endpoints.flatMap(troublesOf);
   if (service.all_down) troubles.push('no healthy endpoint');
   if (troubles.length === 0) troubles.push('up');
-  return { service, counts: STATES.map((state) => troubles.filter((one) => one === state).length) };
+  const services = service.users?.length ?? 1;
+  return { service, counts: STATES.map((state) => services * troubles.filter((one) => one === state).length) };
 }
 
 /**
@@ -39,20 +43,56 @@ function entryOf(service, endpoints) {
  * @param {string} text In lower case.
  * @returns {boolean}
  */
-function mentions({ name, endpoints }, text) {
-  return `${name}.`.includes(text) || endpoints.some((/** @type {Json} */ { cname, addresses }) =>
+function mentions({ name, pool, endpoints }, text) {
+  if (`${name}.`.includes(text) || (pool && `pool ${pool}`.includes(text))) return true;
+  return endpoints.some((/** @type {Json} */ { cname, addresses }) =>
     (cname && `${cname}.`.includes(text)) || addresses.includes(text));
 }
 
 /**
- * @param {Json[]} services
+ * @param {Json} status
+ * @returns {Json[]} A user of a pool is listed apart only while its own drains set it apart.
+ */
+function listedIn({ pools, services }) {
+  /** @type {Map<string, Json>} */
+  const shared = new Map(pools.map((/** @type {Json} */ pool) =>
+    [pool.name, { ...pool, name: `pool ${pool.name}`, users: [] }]));
+  const apart = services.flatMap((/** @type {Json} */ service) => {
+    const pool = shared.get(service.pool);
+    if (!pool) return [service];
+    if (service.drained_endpoints.length === 0) {
+      pool.users.push(service.name);
+      return [];
+    }
+    const own = new Map(service.drained_endpoints.map((/** @type {Json} */ one) =>
+      [endpointLabel(one.region, one.name), one]));
+    const endpoints = pool.endpoints.map((/** @type {Json} */ one) =>
+      own.get(endpointLabel(one.region, one.name)) ?? one);
+    return [{ ...service, endpoints }];
+  });
+  return [...[...shared.values()].filter(({ users }) => users.length > 0), ...apart];
+}
+
+/**
+ * @param {Json} service
+ * @param {string} text In lower case.
+ * @returns {Json[]} It, if it matches; for a pool, perhaps with only some of its users.
+ */
+function matching(service, text) {
+  if (mentions(service, text)) return [service];
+  const users = service.users?.filter((/** @type {string} */ name) => `${name}.`.includes(text)) ?? [];
+  return users.length > 0 ? [{ ...service, users }] : [];
+}
+
+/**
+ * @param {Json} status
  * @param {string} text Part of a name or of an alias, or an address.
  * @param {string} region Unless it is empty, only the endpoints there are ranked and counted.
  * @returns {Entry[]}
  */
-export function rankServices(services, text, region) {
+export function rankServices(status, text, region) {
   const wanted = text.trim().toLowerCase();
-  const entries = services.filter((service) => mentions(service, wanted)).flatMap((service) => {
+  const entries = listedIn(status).flatMap((service) => matching(service, wanted)).flatMap((service) => {
     const endpoints = service.endpoints.filter((/** @type {Json} */ one) => !region || one.region === region);
     return endpoints.length > 0 ? [entryOf(service, endpoints)] : [];
   });
@@ -76,7 +116,7 @@ export function inState(entries, state) {
  */
 export function stateButtons(entries, chosen) {
   return ['', ...STATES].flatMap((state) => {
-    const services = inState(entries, state).length;
+    const services = inState(entries, state).reduce((sum, { users }) => sum + (users?.length ?? 1), 0);
     if (state && state !== chosen && services === 0) return [];
     const node = button('state', state, `${count(services)} ${state || 'in all'}`);
     node.classList.add(state ? toneOf(state) : 'plain');
@@ -111,8 +151,11 @@ export function serviceRow(service, now) {
   const reasons = endpoints.filter(({ reason }) => reason).map(({ region, name, since, reason }) =>
     keyed(endpointLabel(region, name), element('p.note', endpointLabel(region, name),
       since && `, for ${span(secondsBetween(since, now))}`, `: ${reason}`)));
+  const about = service.users
+    ? `for ${someOf(service.users)}`
+    : `TTL ${service.ttl_s}s${service.pool ? `, pool ${service.pool}` : ''}`;
   return keyed(service.name, element('div.row',
-    element('div', element('b', service.name), element('p.note', `${service.policy}, TTL ${service.ttl_s}s`),
+    element('div', element('b', service.name), element('p.note', `${service.policy}, ${about}`),
       service.all_down && element('p.note.bad', 'No healthy endpoint')),
     element('div', ...endpoints.map(endpointBadge), ...reasons)));
 }

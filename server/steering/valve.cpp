@@ -6,8 +6,11 @@
 namespace gslb {
 namespace {
 
-// A move of utilization against the effort by this much is a change in demand.
+// A move of utilization against the effort by this much is a change in demand. Far from the target
+// it takes a part of the need, since noise would otherwise allow one blind cut after another.
 constexpr double kNewDemand = 0.025;
+constexpr double kNewDemandPerNeed = 0.45;
+constexpr double kMostNewDemand = 0.07;
 // A change of this much counts as much as the assumption that all the load follows.
 constexpr double kTellingChange = 0.03;
 // Leverage is doubled before use, since slow caches make it look less than it is.
@@ -16,10 +19,11 @@ constexpr double kLeastUsedLeverage = 0.2;
 // From a cached share below this, a return at the usual pace would take too long.
 constexpr double kFarToReturn = 0.5;
 // A cautious cut is so many times the need, within limits, and so many times the relief so far.
-constexpr double kCutPerNeed = 1.5;
+constexpr double kCutPerNeed = 1.2;
 constexpr double kNarrowestBlindCut = 0.1;
 constexpr double kWidestBlindCut = 0.25;
 constexpr double kCutPerRelief = 3;
+constexpr double kNoiseInRelief = 0.02;
 
 }  // namespace
 
@@ -62,7 +66,8 @@ void Valve::follow_effort(double cached, const LoadReading& reading, double smoo
   effort.age += reading.elapsed;
   const bool has_shown = effort.age > answer_time(reading);
 
-  if (!goes_on || followed < -kNewDemand) {
+  const double new_demand = std::clamp(kNewDemandPerNeed * effort.need, kNewDemand, kMostNewDemand);
+  if (!goes_on || followed < -new_demand) {
     effort = {.cutting = cutting,
               .ramping = goes_on && (has_shown || effort.ramping),
               .cached = cached,
@@ -78,10 +83,11 @@ void Valve::follow_effort(double cached, const LoadReading& reading, double smoo
 
 // When cuts bring no relief the load lies in a few lumps, and any further cut may dislodge one.
 double Valve::cautious_floor(double smoothed) const {
-  const double relief = std::max(1 - smoothed / effort.utilization, 0.0);
-  const double blind = std::clamp(kCutPerNeed * effort.need, kNarrowestBlindCut, kWidestBlindCut);
+  const double relief = std::max(1 - smoothed / effort.utilization - kNoiseInRelief, 0.0);
   // Rising demand hides the relief.
-  return effort.cached * (1 - (effort.ramping ? 2 : 1) * blind - kCutPerRelief * relief);
+  const double narrowest = (effort.ramping ? 2 : 1) * kNarrowestBlindCut;
+  const double blind = std::clamp(kCutPerNeed * effort.need, narrowest, kWidestBlindCut);
+  return effort.cached * (1 - blind - kCutPerRelief * relief);
 }
 
 }  // namespace gslb

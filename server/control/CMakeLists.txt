@@ -1,4 +1,4 @@
-gslb_library(gslb_control PUBLIC gslb_admin gslb_config gslb_net gslb_prober gslb_steering
+gslb_library(gslb_control PUBLIC gslb_admin gslb_config gslb_net gslb_prober gslb_signing
   PRIVATE PkgConfig::systemd)
 
 gslb_program(gslbd gslb_control CLI11::CLI11)

@@ -1,7 +1,7 @@
 #include "server/control/signing_driver.h"
 
 #include "base/log.h"
-#include "server/query/signatures.h"
+#include "server/signing/sign_ahead.h"
 
 namespace gslb {
 namespace {

@@ -47,6 +47,9 @@ struct Signatures {
 
   // When sign_ahead() must next be called, even if nothing changes.
   [[nodiscard]] Time deadline() const { return std::min(validity.renewal(), next_key_change); }
+  [[nodiscard]] bool is_due(Time now) const {
+    return !validity.is_fresh(now) || now >= next_key_change;
+  }
   // Whether sign_ahead() has anything to do.
   [[nodiscard]] bool is_behind(const SteeringTable& table, Time now) const;
 
@@ -61,19 +64,7 @@ struct Signatures {
   std::map<ServiceId, std::shared_ptr<const Route>> followed;
 };
 
-// Signs each signed zone's apex, and all at its steered names that is or may soon be served. It can
-// take long, but reuses what is still good in `previous`, which may be of another catalog or null.
-// Without a `table`, every address is taken to be up. Null if no zone is signed.
-std::shared_ptr<const Signatures> sign_ahead(std::shared_ptr<const Catalog> catalog,
-                                             const SteeringTable* table, const Signatures* previous,
-                                             Time now);
-
 // The keys alone, with nothing signed: an OnlineSigner must make any signature.
 std::shared_ptr<const Signatures> keys_alone(std::shared_ptr<const Catalog> catalog, Time now);
-
-// Adds those of the table's answers that were not foreseen. Usually there are none, and it returns
-// what it was given. It stops after about `allowance`, and leaves the rest to the workers.
-std::shared_ptr<const Signatures> sign_unforeseen(std::shared_ptr<const Signatures> signatures,
-                                                  const SteeringTable& table, Duration allowance);
 
 }  // namespace gslb

@@ -1,7 +1,7 @@
 #include "tests/model/virtual_server.h"
 
 #include "server/query/responder.h"
-#include "server/query/signatures.h"
+#include "server/signing/sign_ahead.h"
 #include "server/state/memory_documents.h"
 #include "tests/geo_fixtures/geo_fixtures.h"
 #include "tests/query_fixtures/raw_query.h"

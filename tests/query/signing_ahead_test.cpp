@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "server/query/signatures.h"
+#include "server/signing/sign_ahead.h"
 #include "server/steering/engine.h"
 #include "tests/query/validator.h"
 #include "tests/support/must.h"

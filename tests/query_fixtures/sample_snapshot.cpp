@@ -4,7 +4,7 @@
 
 #include "server/model/difference.h"
 #include "server/model/geography.h"
-#include "server/query/signatures.h"
+#include "server/signing/sign_ahead.h"
 #include "server/steering/engine.h"
 #include "tests/geo_fixtures/geo_fixtures.h"
 #include "tests/query_fixtures/record_lines.h"

@@ -4,7 +4,7 @@
 
 #include "server/config/configuration.h"
 #include "server/net/answer_counts.h"
-#include "server/query/signatures.h"
+#include "server/signing/sign_ahead.h"
 #include "server/steering/engine.h"
 #include "tests/support/must.h"
 #include "tests/support/temp_folder.h"

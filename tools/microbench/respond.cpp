@@ -7,7 +7,7 @@
 #include "server/model/difference.h"
 #include "server/model/geography.h"
 #include "server/query/responder.h"
-#include "server/query/signatures.h"
+#include "server/signing/sign_ahead.h"
 #include "server/steering/engine.h"
 #include "tools/microbench/benchmarks.h"
 #include "zones/generated_zone.h"

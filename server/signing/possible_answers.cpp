@@ -1,4 +1,4 @@
-#include "server/query/possible_answers.h"
+#include "server/signing/possible_answers.h"
 
 #include <algorithm>
 

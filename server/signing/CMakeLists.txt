@@ -1,0 +1,1 @@
+gslb_library(gslb_signing PUBLIC gslb_query)

@@ -10,7 +10,10 @@ include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-# Each folder may use only those above it: see docs/architecture.md.
+add_custom_target(gslb_layers ALL
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${PROJECT_SOURCE_DIR}/cmake/check_layers.cmake
+  COMMENT "Checking the order of folders")
+
 add_subdirectory(base)
 add_subdirectory(zones)
 add_subdirectory(geo)

@@ -1,16 +1,19 @@
 # One target for each folder, made of the sources in it.
 
+# gslb_folder_sources(OUT [subfolder...])
 function(gslb_folder_sources out)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${patterns})
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   set(${out} ${sources} PARENT_SCOPE)
 endfunction()
 
-# gslb_library(NAME [PUBLIC|PRIVATE dependency...]): everything in the folder but main.cpp.
+# gslb_library(NAME [PUBLIC|PRIVATE dependency...] [WITH subfolder...]): all but main.cpp.
 function(gslb_library name)
-  gslb_folder_sources(sources)
+  cmake_parse_arguments(given "" "" WITH ${ARGN})
+  gslb_folder_sources(sources ${given_WITH})
   add_library(${name} STATIC ${sources})
-  target_link_libraries(${name} ${ARGN})
+  target_link_libraries(${name} ${given_UNPARSED_ARGUMENTS})
 endfunction()
 
 # gslb_program(NAME dependency...): the folder's main.cpp.

@@ -5,7 +5,7 @@
 
 #include "base/ip.h"
 
-namespace gslb {
+namespace gslb::geo {
 
 // An address of either family as a left-aligned number, for arithmetic on ranges.
 using AddressBits = __uint128_t;
@@ -50,4 +50,4 @@ inline constexpr std::array kIpv4Carriers{
     Ipv4Carrier{AddressBits{0x2002} << 112, 16},  // 6to4, RFC 3056 §2
 };
 
-}  // namespace gslb
+}  // namespace gslb::geo

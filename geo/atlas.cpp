@@ -9,7 +9,7 @@
 #include "geo/atlas_compiler.h"
 #include "geo/databases.h"
 
-namespace gslb {
+namespace gslb::geo {
 namespace {
 
 AreaMatch find_area(const AtlasLayer& layer, Family family, AddressBits address) noexcept {
@@ -114,4 +114,4 @@ AreaMatch Atlas::ranked(const IpAddress& address) const noexcept {
   return find_area(layers_.ranked, address.family(), to_bits(address));
 }
 
-}  // namespace gslb
+}  // namespace gslb::geo

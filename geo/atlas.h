@@ -13,7 +13,7 @@
 #include "geo/range_table.h"
 #include "geo/shared_array.h"
 
-namespace gslb {
+namespace gslb::geo {
 
 // A position in the configuration's list of regions.
 using RegionId = uint16_t;
@@ -143,4 +143,4 @@ class Atlas {
   size_t views_left_out_ = 0;
 };
 
-}  // namespace gslb
+}  // namespace gslb::geo

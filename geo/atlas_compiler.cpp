@@ -7,7 +7,7 @@
 
 #include "base/check.h"
 
-namespace gslb {
+namespace gslb::geo {
 namespace {
 
 template <typename T>
@@ -213,4 +213,4 @@ std::span<const RegionId> AtlasCompiler::rank_regions(Coordinates client) {
   return whole_ranking_;
 }
 
-}  // namespace gslb
+}  // namespace gslb::geo

@@ -11,7 +11,7 @@
 #include "geo/overlay.h"
 #include "geo/range_table.h"
 
-namespace gslb {
+namespace gslb::geo {
 
 // The table value of addresses that lie wherever the IPv4 address inside them does.
 inline constexpr uint32_t kAreaOfInnerIpv4 = RangeTable::kMaxValue;
@@ -85,4 +85,4 @@ class AtlasCompiler {
   AddressBits next_ = 0;  // The first address not yet covered.
 };
 
-}  // namespace gslb
+}  // namespace gslb::geo

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "geo/place.h"
 
-namespace gslb {
+namespace gslb::geo {
 namespace {
 
 using enum Continent;
@@ -310,4 +310,4 @@ Coordinates centre_of(Continent continent) {
   return kContinentCentres[static_cast<size_t>(continent) - 1];
 }
 
-}  // namespace gslb
+}  // namespace gslb::geo

@@ -5,7 +5,7 @@
 #include "base/program.h"
 #include "geo/tree_walk.h"
 
-namespace gslb {
+namespace gslb::geo {
 namespace {
 
 struct Leaf {
@@ -78,4 +78,4 @@ Status GeoDatabases::walk(const Visitor& visit, PlaceDetail detail) const {
   return walk_trees(files_, visit, detail);
 }
 
-}  // namespace gslb
+}  // namespace gslb::geo

@@ -13,7 +13,7 @@
 #include "geo/mmdb_file.h"
 #include "geo/place.h"
 
-namespace gslb {
+namespace gslb::geo {
 
 // The country database that comes with the programs.
 std::string bundled_database_path();
@@ -61,4 +61,4 @@ class GeoDatabases {
   std::vector<MmdbFile> files_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::geo

@@ -16,7 +16,7 @@
 #include "base/regular_file.h"
 #include "base/text.h"
 
-namespace gslb {
+namespace gslb::geo {
 namespace {
 
 using Link = MmdbFile::Link;
@@ -301,4 +301,4 @@ Error MmdbFile::corrupt(std::string_view symptom) const {
   return failure("{} is corrupt: {}", path_, symptom);
 }
 
-}  // namespace gslb
+}  // namespace gslb::geo

@@ -12,7 +12,7 @@
 
 struct MMDB_s;
 
-namespace gslb {
+namespace gslb::geo {
 
 // A place's country and continent take longer to read than its coordinates, and may be left out.
 enum class PlaceDetail { kCoordinates, kAll };
@@ -75,4 +75,4 @@ class MmdbFile {
   Link ipv4_root_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::geo

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-namespace gslb {
+namespace gslb::geo {
 namespace {
 
 // Private, shared, loopback and link-local addresses (RFC 6890).
@@ -62,4 +62,4 @@ std::vector<Stretch> overlay(Family family, std::span<const Prefix> networks) {
   return stretches;
 }
 
-}  // namespace gslb
+}  // namespace gslb::geo

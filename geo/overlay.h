@@ -8,7 +8,7 @@
 #include "geo/address_bits.h"
 #include "geo/atlas.h"
 
-namespace gslb {
+namespace gslb::geo {
 
 // What is known of a stretch of addresses without a database.
 struct Stretch {
@@ -22,4 +22,4 @@ struct Stretch {
 // Cuts the whole of a family's addresses at the edges of `networks` and of the special blocks.
 std::vector<Stretch> overlay(Family family, std::span<const Prefix> networks);
 
-}  // namespace gslb
+}  // namespace gslb::geo

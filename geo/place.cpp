@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace gslb {
+namespace gslb::geo {
 namespace {
 
 constexpr double kEarthRadiusKm = 6371.0088;
@@ -42,4 +42,4 @@ std::string_view to_string(Continent continent) {
   return kContinentCodes[static_cast<size_t>(continent)];
 }
 
-}  // namespace gslb
+}  // namespace gslb::geo

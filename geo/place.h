@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace gslb {
+namespace gslb::geo {
 
 // In degrees.
 struct Coordinates {
@@ -82,4 +82,4 @@ struct Place {
   bool operator==(const Place&) const = default;
 };
 
-}  // namespace gslb
+}  // namespace gslb::geo

@@ -5,7 +5,7 @@
 
 #include "base/check.h"
 
-namespace gslb {
+namespace gslb::geo {
 namespace {
 
 constexpr size_t kMaxIndexSlots = 1 << 16;
@@ -139,4 +139,4 @@ RangeTable::Match RangeTable::search(AddressBits address) const noexcept {
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::geo

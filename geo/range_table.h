@@ -7,7 +7,7 @@
 #include "geo/address_bits.h"
 #include "geo/shared_array.h"
 
-namespace gslb {
+namespace gslb::geo {
 
 // Gives each address of one family a value, and the widest prefix around it that shares the value.
 //
@@ -87,4 +87,4 @@ class RangeTable {
   int slot_shift_ = 0;  // The bits of the first word that the index leaves out.
 };
 
-}  // namespace gslb
+}  // namespace gslb::geo

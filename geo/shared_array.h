@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-namespace gslb {
+namespace gslb::geo {
 
 // An immutable array whose copies share the items. Reading it takes no more loads than a vector.
 template <typename T>
@@ -26,4 +26,4 @@ class SharedArray {
   std::span<const T> items_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::geo

@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 
-namespace gslb {
+namespace gslb::geo {
 namespace {
 
 using Evidence = MmdbRecord::Evidence;
@@ -180,4 +180,4 @@ Status walk_trees(std::span<const MmdbFile> files, const GeoDatabases::Visitor& 
   return TreeWalk(files, visit, detail).run();
 }
 
-}  // namespace gslb
+}  // namespace gslb::geo

@@ -6,11 +6,11 @@
 #include "geo/databases.h"
 #include "geo/mmdb_file.h"
 
-namespace gslb {
+namespace gslb::geo {
 
 // Descends the search trees of all the files in step, only as far as is needed to settle which of
 // them speaks for each block. See GeoDatabases::walk.
 Status walk_trees(std::span<const MmdbFile> files, const GeoDatabases::Visitor& visit,
                   PlaceDetail detail);
 
-}  // namespace gslb
+}  // namespace gslb::geo

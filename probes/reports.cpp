@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-namespace gslb {
+namespace gslb::probes {
 namespace {
 
 class Fingerprint {
@@ -86,4 +86,4 @@ CheckId identify(const Check& check) {
   return print.value();
 }
 
-}  // namespace gslb
+}  // namespace gslb::probes

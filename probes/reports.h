@@ -9,7 +9,7 @@
 #include "probes/settings.h"
 
 // What passes between the pure core and the prober.
-namespace gslb {
+namespace gslb::probes {
 
 // One probe of one destination. Endpoints whose checks are identical share one.
 struct Check {
@@ -60,4 +60,4 @@ struct LoadReport {
   std::string warning;  // Why ejection cannot be judged, when the feed lacks its counters.
 };
 
-}  // namespace gslb
+}  // namespace gslb::probes

@@ -7,7 +7,7 @@
 
 #include "base/time.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 struct HttpHeader {
   std::string name;
@@ -117,4 +117,4 @@ struct FeedSettings {
   bool operator==(const FeedSettings&) const = default;
 };
 
-}  // namespace gslb
+}  // namespace gslb::probes

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "zones/rdata.h"
+#include "zones/wire/rdata.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 // A TCP message, less its header, the longest question and the largest OPT record.
@@ -173,4 +173,4 @@ void check_node(const ZoneDraft& draft, const DraftNode& node, Diagnostics& diag
   NodeChecker(draft, node, diagnostics).check();
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -8,7 +8,7 @@
 #include "zones/zone_draft.h"
 
 // The inside of ZoneBuilder: one name's records, on their way from the draft into the zone.
-namespace gslb {
+namespace gslb::zones {
 
 struct DraftRRset {
   RecordType type;
@@ -33,4 +33,4 @@ struct DraftNode {
 // Reports what cannot stand together at one name.
 void check_node(const ZoneDraft& draft, const DraftNode& node, Diagnostics& diagnostics);
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "zones/rdata.h"
+#include "zones/wire/rdata.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 constexpr uint32_t kGeneratedTtl = 3600;
@@ -47,4 +47,4 @@ void add_nameservers(ZoneBuilder& zone, NameView owner, std::span<const Nameserv
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "base/ip.h"
-#include "zones/name.h"
+#include "zones/wire/name.h"
 #include "zones/zone_builder.h"
 
-namespace gslb {
+namespace gslb::zones {
 
 struct Nameserver {
   Name name;
@@ -21,4 +21,4 @@ void add_generated_records(ZoneBuilder& zone, std::span<const Nameserver> namese
 // Adds NS records at `owner`, the apex or a cut, and the nameservers' addresses.
 void add_nameservers(ZoneBuilder& zone, NameView owner, std::span<const Nameserver> nameservers);
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace gslb {
+namespace gslb::zones {
 NameIndex::Insertion NameIndex::insert(Bytes key, uint32_t value) {
   if (8 * (count_ + 1) > 5 * slots_.size()) grow();
   const uint32_t hash = hash_key(key);
@@ -32,4 +32,4 @@ void NameIndex::grow() {
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

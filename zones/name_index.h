@@ -6,9 +6,9 @@
 
 #include "base/hash.h"
 #include "zones/packed.h"
-#include "zones/wire.h"
+#include "zones/wire/wire.h"
 
-namespace gslb {
+namespace gslb::zones {
 
 // A hash map from names, or their leading labels, to 32-bit values. Keys are compared exactly, so
 // callers fold them. It takes two allocations however many keys it holds.
@@ -95,4 +95,4 @@ class NameIndex {
   size_t count_ = 0;
 };
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "zones/packed.h"
-#include "zones/record.h"
-#include "zones/wire.h"
+#include "zones/wire/record.h"
+#include "zones/wire/wire.h"
 
 // Views of the packed form in which a zone keeps what each of its names holds.
-namespace gslb {
+namespace gslb::zones {
 
 struct RdataPacking {
   using Header = uint16_t;  // The size of the data that follows.
@@ -130,4 +130,4 @@ class Node {
   const uint8_t* packed_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -4,10 +4,10 @@
 #include <cstring>
 #include <vector>
 
-#include "zones/wire.h"
+#include "zones/wire/wire.h"
 
 // Structures laid end to end in a block of bytes that we wrote ourselves, and so trust.
-namespace gslb {
+namespace gslb::zones {
 
 // Steps through items that lie end to end. `Packing` gives the `first` of them and its `size`.
 template <typename Packing>
@@ -56,4 +56,4 @@ void pack(const Plain& value, std::vector<uint8_t>& out) {
   out.insert(out.end(), bytes, bytes + sizeof value);
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

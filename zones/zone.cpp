@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "zones/rdata.h"
+#include "zones/wire/rdata.h"
 #include "zones/zone_overlay.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 RRset negative_soa_of(Node apex) {
@@ -100,4 +100,4 @@ void Zone::for_each_record(const std::function<void(const Record&)>& visit) cons
   });
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "base/diagnostics.h"
-#include "zones/name.h"
 #include "zones/name_index.h"
 #include "zones/node.h"
-#include "zones/record.h"
+#include "zones/wire/name.h"
+#include "zones/wire/record.h"
 
-namespace gslb {
+namespace gslb::zones {
 
 class KeySchedule;
 class ZoneOverlay;
@@ -95,4 +95,4 @@ class Zone {
   size_t draft_size_;  // At least what would count towards ZoneBuilder::kMaxBytes.
 };
 
-}  // namespace gslb
+}  // namespace gslb::zones

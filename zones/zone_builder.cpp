@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "zones/rdata.h"
+#include "zones/wire/rdata.h"
 #include "zones/zone_draft.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 // The entry of a folded name, made with its empty non-terminals if need be.
@@ -162,4 +162,4 @@ std::shared_ptr<const Zone> ZoneBuilder::finish(Diagnostics& diagnostics) {
   return draft->faults.error_count() == 0 ? zone : nullptr;
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -4,11 +4,11 @@
 #include <memory>
 
 #include "base/diagnostics.h"
-#include "zones/name.h"
-#include "zones/record.h"
+#include "zones/wire/name.h"
+#include "zones/wire/record.h"
 #include "zones/zone.h"
 
-namespace gslb {
+namespace gslb::zones {
 
 // Where a record was written, small enough to keep for each of millions.
 struct RecordSource {
@@ -66,4 +66,4 @@ class ZoneBuilder {
   std::unique_ptr<ZoneDraft> draft_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::zones

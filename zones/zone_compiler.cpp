@@ -3,10 +3,10 @@
 
 #include "zones/draft_node.h"
 #include "zones/packed.h"
-#include "zones/rdata.h"
+#include "zones/wire/rdata.h"
 #include "zones/zone_draft.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 // Returns those that remain; of duplicates, the first does.
@@ -190,4 +190,4 @@ void check_nameserver(const Zone& zone, NameView host, const SourceLocation& whe
                                   host.to_string()));
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -2,7 +2,7 @@
 
 #include "zones/packed.h"
 
-namespace gslb {
+namespace gslb::zones {
 
 uint32_t DraftRecords::add(const DraftRecord& record, Bytes rdata) {
   if (blocks_.back().size() + sizeof record + rdata.size() > kBlockSize) {
@@ -26,4 +26,4 @@ SourceLocation ZoneDraft::locate(RecordSource source) const {
   return where;
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

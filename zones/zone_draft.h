@@ -10,7 +10,7 @@
 #include "zones/zone_builder.h"
 
 // The inside of ZoneBuilder.
-namespace gslb {
+namespace gslb::zones {
 
 struct DraftRecord {
   static constexpr uint32_t kNone = UINT32_MAX;
@@ -74,4 +74,4 @@ std::shared_ptr<const Zone> compile_zone(ZoneDraft& draft, Diagnostics& diagnost
 void check_nameserver(const Zone& zone, NameView host, const SourceLocation& where,
                       Diagnostics& diagnostics);
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -8,7 +8,7 @@
 #include "zones/zone_draft.h"
 #include "zones/zone_overlay.h"
 
-namespace gslb {
+namespace gslb::zones {
 
 // Edits one zone. The edited names and their ancestors go through a ZoneBuilder as an excerpt of
 // the zone, which is enough to check them, since no check of a name looks at any but those.
@@ -230,4 +230,4 @@ std::optional<ZoneSet> edit_zones(const ZoneSet& zones, const ZoneEdits& edits,
   return edited;
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

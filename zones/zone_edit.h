@@ -8,7 +8,7 @@
 #include "zones/zone_builder.h"
 #include "zones/zone_set.h"
 
-namespace gslb {
+namespace gslb::zones {
 
 // Replaces all the records of one type at one name.
 struct RRsetEdit {
@@ -38,4 +38,4 @@ inline constexpr size_t kMaxOverlayNames = 8192;
 std::optional<ZoneSet> edit_zones(const ZoneSet& zones, const ZoneEdits& edits,
                                   Diagnostics& diagnostics);
 
-}  // namespace gslb
+}  // namespace gslb::zones

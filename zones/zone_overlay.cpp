@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace gslb {
+namespace gslb::zones {
 
 ZoneOverlay::ZoneOverlay(std::shared_ptr<const Zone> base) : base_(std::move(base)) {
   constexpr size_t kFirstSlots = 128;
@@ -57,4 +57,4 @@ void ZoneOverlay::resize(size_t slot_count) {
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

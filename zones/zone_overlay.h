@@ -9,7 +9,7 @@
 #include "base/copy_on_write.h"
 #include "zones/zone.h"
 
-namespace gslb {
+namespace gslb::zones {
 
 // A packed zone, seen through the nodes that have changed since. Copies share all but what set()
 // touches. Names are folded.
@@ -46,4 +46,4 @@ class ZoneOverlay {
   size_t size_ = 0;
 };
 
-}  // namespace gslb
+}  // namespace gslb::zones

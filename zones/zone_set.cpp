@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace gslb {
+namespace gslb::zones {
 
 void ZoneSet::add(std::shared_ptr<const Zone> zone) {
   const size_t position = zones_.size();
@@ -66,4 +66,4 @@ ZoneSet ZoneSetBuilder::finish() {
   return set;
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -6,12 +6,12 @@
 
 #include "base/copy_on_write.h"
 #include "base/diagnostics.h"
-#include "zones/name.h"
 #include "zones/name_index.h"
+#include "zones/wire/name.h"
 #include "zones/zone.h"
 #include "zones/zone_builder.h"
 
-namespace gslb {
+namespace gslb::zones {
 
 // A sequence of zones that is cheap to copy.
 class ZoneList {
@@ -93,4 +93,4 @@ class ZoneSetBuilder {
   NameIndex by_origin_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -1,6 +1,6 @@
 #include "probes/client/curl_multi.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 CurlMulti::CurlMulti(Loop& loop, Callback on_done)
     : loop_(loop),
@@ -70,4 +70,4 @@ void CurlMulti::act(curl_socket_t socket, int events) {
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::probes

@@ -8,7 +8,7 @@
 #include "base/loop.h"
 #include "base/owner.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 // Drives a libcurl multi handle from a loop. Private to the HTTP client.
 class CurlMulti : Pinned {
@@ -43,4 +43,4 @@ class CurlMulti : Pinned {
   Owner<CURLM, curl_multi_cleanup> multi_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::probes

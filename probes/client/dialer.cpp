@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 FileDescriptor open_client_socket(int family, HttpProtocol protocol) {
   FileDescriptor opened(socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
@@ -53,4 +53,4 @@ Dialer::Dialer(Loop& loop, const SocketAddress& to, HttpProtocol protocol, Task 
   poll_->watch(UV_WRITABLE);
 }
 
-}  // namespace gslb
+}  // namespace gslb::probes

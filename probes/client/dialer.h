@@ -8,7 +8,7 @@
 #include "probes/client/http.h"
 
 // The making of TCP connections. Private to the HTTP client.
-namespace gslb {
+namespace gslb::probes {
 
 // Invalid, with errno set, if it cannot be had.
 FileDescriptor open_client_socket(int family, HttpProtocol protocol);
@@ -33,4 +33,4 @@ class Dialer : Pinned {
   std::optional<Poll> poll_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::probes

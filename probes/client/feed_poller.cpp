@@ -1,8 +1,8 @@
 #include "probes/client/feed_poller.h"
 
-#include "probes/feed_reader.h"
+#include "probes/feeds/feed_reader.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 class FeedPoller::Feed : Pinned {
  public:
@@ -67,4 +67,4 @@ void FeedPoller::set_feeds(const std::vector<RegionFeed>& feeds) {
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::probes

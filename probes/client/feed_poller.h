@@ -10,7 +10,7 @@
 #include "probes/client/http_client.h"
 #include "probes/client/prober.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 // Polls each region's feed at its interval, one request at a time.
 class FeedPoller : Pinned {
@@ -31,4 +31,4 @@ class FeedPoller : Pinned {
   std::map<std::string, std::unique_ptr<Feed>> feeds_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::probes

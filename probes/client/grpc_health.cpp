@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace gslb {
+namespace gslb::probes {
 namespace {
 
 // A message is framed by a byte that says whether it is compressed, and a four-byte length.
@@ -61,4 +61,4 @@ Status judge_grpc_health(const HttpResponse& response) {
   return judge_health_message(response.body);
 }
 
-}  // namespace gslb
+}  // namespace gslb::probes

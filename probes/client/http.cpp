@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 std::optional<std::string_view> find_header(std::span<const HttpHeader> headers,
                                             std::string_view name) {
@@ -20,4 +20,4 @@ std::string to_authority(const Destination& destination) {
   return fmt::format("{}:{}", host, port);
 }
 
-}  // namespace gslb
+}  // namespace gslb::probes

@@ -12,7 +12,7 @@
 #include "base/time.h"
 #include "probes/settings.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 enum class HttpProtocol : uint8_t {
   kHttp1,
@@ -66,4 +66,4 @@ std::optional<std::string_view> find_header(std::span<const HttpHeader> headers,
 // "host:port", with brackets around an IPv6 address.
 std::string to_authority(const Destination& destination);
 
-}  // namespace gslb
+}  // namespace gslb::probes

@@ -4,7 +4,7 @@
 #include "probes/client/dialer.h"
 #include "probes/client/transfer.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 struct HttpClient::Exchange {
   Exchange(HttpClient& client, HttpRequest request, Callback on_done)
@@ -171,4 +171,4 @@ CurlMulti& HttpClient::multi_for(const TlsSettings& tls, bool by_name) {
   return *multi;
 }
 
-}  // namespace gslb
+}  // namespace gslb::probes

@@ -14,7 +14,7 @@
 #include "probes/client/name_resolver.h"
 #include "probes/client/stall_meter.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 class CurlMulti;
 
@@ -59,4 +59,4 @@ class HttpClient : Pinned {
   RequestId last_id_ = 0;
 };
 
-}  // namespace gslb
+}  // namespace gslb::probes

@@ -9,7 +9,7 @@
 
 #include "base/owner.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 Resolution system_lookup(const std::string& name) {
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
@@ -89,4 +89,4 @@ void NameResolver::finish(const std::string& name, const Resolution& resolution)
   for (const Callback& done : waiters.mapped()) done(resolution);
 }
 
-}  // namespace gslb
+}  // namespace gslb::probes

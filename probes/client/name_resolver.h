@@ -10,7 +10,7 @@
 #include "base/ip.h"
 #include "base/loop.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 struct Resolution {
   std::vector<IpAddress> addresses;
@@ -55,4 +55,4 @@ class NameResolver : Pinned {
   Time cache_expires_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::probes

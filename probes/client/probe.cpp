@@ -4,7 +4,7 @@
 
 #include "probes/client/grpc_health.h"
 
-namespace gslb {
+namespace gslb::probes {
 namespace {
 
 std::string origin_of(const Check& check) {
@@ -96,4 +96,4 @@ Status Probe::judge_http(const HttpResponse& response) const {
   return {};
 }
 
-}  // namespace gslb
+}  // namespace gslb::probes

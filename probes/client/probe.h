@@ -7,7 +7,7 @@
 #include "probes/client/http.h"
 #include "probes/reports.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 // One run of a check: what to send, and what the reply means. It does no I/O.
 class Probe {
@@ -35,4 +35,4 @@ class Probe {
 
 bool uses_tls(const ProbeRequest& request);
 
-}  // namespace gslb
+}  // namespace gslb::probes

@@ -2,7 +2,7 @@
 
 #include "probes/client/probe.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 ProbeLane::ProbeLane(Loop& loop, Limits limits, Callback on_results)
     : limits_(limits),
@@ -50,4 +50,4 @@ void ProbeLane::hand_over() {
   on_results_(std::exchange(results_, {}));
 }
 
-}  // namespace gslb
+}  // namespace gslb::probes

@@ -5,10 +5,10 @@
 
 #include "base/loop.h"
 #include "probes/client/http_client.h"
-#include "probes/probe_queue.h"
+#include "probes/health/probe_queue.h"
 #include "probes/reports.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 // Runs probes on one loop, a bounded number at a time, and hands over their results in batches.
 class ProbeLane : Pinned {
@@ -47,4 +47,4 @@ class ProbeLane : Pinned {
   Time handed_over_at_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::probes

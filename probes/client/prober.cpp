@@ -10,7 +10,7 @@
 #include "probes/client/probe.h"
 #include "probes/client/probe_lane.h"
 
-namespace gslb {
+namespace gslb::probes {
 namespace {
 
 constexpr size_t kMaxConcurrency = 32768;
@@ -96,4 +96,4 @@ void Prober::set_feeds(std::vector<RegionFeed> feeds) {
   threads_->feeds.post([all = std::move(feeds)](FeedPoller& poller) { poller.set_feeds(all); });
 }
 
-}  // namespace gslb
+}  // namespace gslb::probes

@@ -10,7 +10,7 @@
 #include "probes/reports.h"
 #include "probes/settings.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 struct RegionFeed {
   std::string region;
@@ -49,4 +49,4 @@ class Prober {
   std::unique_ptr<Threads> threads_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::probes

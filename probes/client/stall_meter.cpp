@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gslb {
+namespace gslb::probes {
 namespace {
 
 constexpr Duration kBeat = 10ms;
@@ -28,4 +28,4 @@ void StallMeter::beat() {
   if (next_beat_ != kNever) timer_.start(kBeat);
 }
 
-}  // namespace gslb
+}  // namespace gslb::probes

@@ -3,7 +3,7 @@
 #include "base/loop.h"
 #include "base/time.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 // Adds up the time for which a loop was not listening: busy, starved of CPU or suspended.
 class StallMeter : Pinned {
@@ -24,4 +24,4 @@ class StallMeter : Pinned {
   Duration total_{};
 };
 
-}  // namespace gslb
+}  // namespace gslb::probes

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "probes/client/dialer.h"
 
-namespace gslb {
+namespace gslb::probes {
 namespace {
 
 constexpr size_t kMaxHeaders = 256;
@@ -257,4 +257,4 @@ void Transfer::explain(CURLcode result) {
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::probes

@@ -13,7 +13,7 @@
 #include "base/result.h"
 #include "probes/client/http.h"
 
-namespace gslb {
+namespace gslb::probes {
 
 // One request as a libcurl easy handle, and what libcurl made of it. Private to the HTTP client.
 class Transfer : Pinned {
@@ -64,4 +64,4 @@ class Transfer : Pinned {
   Owner<CURL, curl_easy_cleanup> easy_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::probes

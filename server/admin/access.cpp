@@ -9,9 +9,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/token_file.h"
-#include "server/state/records.h"
+#include "server/store/records.h"
 
-namespace gslb {
+namespace gslb::admin {
 namespace {
 
 constexpr size_t kNewTokenBytes = 32;
@@ -28,7 +28,7 @@ bool is_token(std::string_view offered, const Result<std::string>& token) {
                                 crypto_generichash_BYTES) == 0;
 }
 
-std::string bearer_token(const ApiRequest& request) {
+std::string bearer_token(const Request& request) {
   constexpr std::string_view kScheme = "bearer ";
   const std::string credentials = request.header("authorization");
   if (!equal_ignoring_case(credentials.substr(0, kScheme.size()), kScheme)) return "";
@@ -48,7 +48,7 @@ bool names_this_machine(const std::string& host) {
 Result<std::string> provide_token(const std::string& path) {
   struct stat about {};
   if (stat(path.c_str(), &about) != 0 && errno == ENOENT) {
-    std::string token = random_hex(kNewTokenBytes);
+    std::string token = store::random_hex(kNewTokenBytes);
     const Status written = replace_file(path, token + '\n', 0600);
     if (!written) return written.error();
     return token;
@@ -61,8 +61,8 @@ Result<std::string> provide_token(const std::string& path) {
   return token;
 }
 
-std::optional<ApiReply> refuse_access(const ApiRequest& request, Access needed,
-                                      const Tokens& tokens, bool on_loopback) {
+std::optional<Reply> refuse_access(const Request& request, Access needed, const Tokens& tokens,
+                                   bool on_loopback) {
   if (needed == Access::kOpen) return std::nullopt;
   const bool local_read = needed == Access::kRead && on_loopback;
   if (local_read && names_this_machine(request.header("host"))) return std::nullopt;
@@ -88,4 +88,4 @@ std::optional<ApiReply> refuse_access(const ApiRequest& request, Access needed,
                          : "the token is wrong");
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

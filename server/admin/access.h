@@ -7,7 +7,7 @@
 #include "base/result.h"
 #include "server/admin/message.h"
 
-namespace gslb {
+namespace gslb::admin {
 
 enum class Access : uint8_t {
   kOpen,
@@ -26,7 +26,7 @@ struct Tokens {
 Result<std::string> provide_token(const std::string& path);
 
 // Nothing if the request may go ahead.
-std::optional<ApiReply> refuse_access(const ApiRequest& request, Access needed,
-                                      const Tokens& tokens, bool on_loopback);
+std::optional<Reply> refuse_access(const Request& request, Access needed, const Tokens& tokens,
+                                   bool on_loopback);
 
-}  // namespace gslb
+}  // namespace gslb::admin

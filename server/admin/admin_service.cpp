@@ -3,12 +3,12 @@
 #include "base/log.h"
 #include "server/net/sockets.h"
 
-namespace gslb {
+namespace gslb::admin {
 namespace {
 
 constexpr Duration kRetirementDelay = 30s;
 
-Result<std::string> token_in(const StateFolder& folder, std::string_view name) {
+Result<std::string> token_in(const store::StateFolder& folder, std::string_view name) {
   Result<std::string> token = provide_token(folder.file(name));
   if (!token) {
     log_error("{}; requests that need {} are refused until a reload", token.error().message, name);
@@ -18,11 +18,11 @@ Result<std::string> token_in(const StateFolder& folder, std::string_view name) {
 
 }  // namespace
 
-AdminService::AdminService(Loop& loop, ApiBackend& backend, DrainDesk& desk,
-                           const StateFolder& folder, const FileDescriptor& listener)
+AdminService::AdminService(Loop& loop, Backend& backend, DrainHandler& drain_handler,
+                           const store::StateFolder& folder, const FileDescriptor& listener)
     : folder_(folder),
       listener_(listener),
-      api_(loop, backend, desk, local_address(listener.get()).ip.is_loopback()),
+      api_(loop, backend, drain_handler, net::local_address(listener.get()).ip.is_loopback()),
       retirement_(loop, [this] { retiring_.reset(); }) {
   read_tokens();
 }
@@ -39,7 +39,7 @@ Status AdminService::serve(const std::optional<ServerCertificate>& tls) {
   server_ = *std::move(started);
   tls_ = tls;
 
-  const SocketAddress address = local_address(listener_.get());
+  const SocketAddress address = net::local_address(listener_.get());
   log_info("admin API on {}://{}/", tls ? "https" : "http", address.to_string());
   if (!tls && !address.ip.is_loopback()) {
     log_warning("the admin tokens cross the network in the clear: set admin.tls");
@@ -51,4 +51,4 @@ void AdminService::read_tokens() {
   api_.set_tokens({token_in(folder_, kAdminTokenFile), token_in(folder_, kLoadTokenFile)});
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

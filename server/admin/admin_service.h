@@ -4,16 +4,16 @@
 #include <optional>
 
 #include "server/admin/api.h"
-#include "server/state/state_folder.h"
+#include "server/store/state_folder.h"
 
-namespace gslb {
+namespace gslb::admin {
 
 // The API on its listener, with the tokens and the certificate that guard it.
 class AdminService : Pinned {
  public:
   // Blocks while it reads or makes the tokens. All that is passed by reference must outlive it.
-  AdminService(Loop& loop, ApiBackend& backend, DrainDesk& desk, const StateFolder& folder,
-               const FileDescriptor& listener);
+  AdminService(Loop& loop, Backend& backend, DrainHandler& drain_handler,
+               const store::StateFolder& folder, const FileDescriptor& listener);
 
   // Begins to serve, or goes over to another certificate. A failure changes nothing.
   Status serve(const std::optional<ServerCertificate>& tls);
@@ -24,9 +24,9 @@ class AdminService : Pinned {
   void set_ready(bool ready) { api_.set_ready(ready); }
 
  private:
-  const StateFolder& folder_;
+  const store::StateFolder& folder_;
   const FileDescriptor& listener_;
-  AdminApi api_;
+  Api api_;
   std::optional<ServerCertificate> tls_;
   // The server of the certificate before, which is left a while to finish its requests.
   std::unique_ptr<HttpServer> retiring_;
@@ -34,4 +34,4 @@ class AdminService : Pinned {
   std::unique_ptr<HttpServer> server_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -1,16 +1,16 @@
 #include "server/admin/api.h"
 
 #include "base/text.h"
-#include "probes/feed_reader.h"
+#include "probes/feeds/feed_reader.h"
 #include "server/admin/json_forms.h"
 #include "server/admin/page/page.h"
 
-namespace gslb {
+namespace gslb::admin {
 namespace {
 
 constexpr size_t kMaxOrderBytes = 16384;
 
-ApiReply reload_reply(const ReloadReport& report) {
+Reply reload_reply(const ReloadReport& report) {
   if (report.applied) return json_reply(http_status::kOk, reload_json(report));
   return json_reply(
       http_status::kUnprocessable,
@@ -22,26 +22,26 @@ ApiReply reload_reply(const ReloadReport& report) {
 
 }  // namespace
 
-AdminApi::AdminApi(Loop& loop, ApiBackend& backend, DrainDesk& desk, bool on_loopback)
+Api::Api(Loop& loop, Backend& backend, DrainHandler& drain_handler, bool on_loopback)
     : backend_(backend),
-      desk_(desk),
+      drain_handler_(drain_handler),
       on_loopback_(on_loopback),
       inbox_(loop),
-      inquiries_(loop, backend) {}
+      read_handler_(loop, backend) {}
 
-HttpServer::Callbacks AdminApi::callbacks() {
-  return {std::bind_front(&AdminApi::screen, this), std::bind_front(&AdminApi::admit, this)};
+HttpServer::Callbacks Api::callbacks() {
+  return {std::bind_front(&Api::screen, this), std::bind_front(&Api::admit, this)};
 }
 
-void AdminApi::set_tokens(Tokens tokens) {
+void Api::set_tokens(Tokens tokens) {
   const std::lock_guard lock(tokens_mutex_);
   tokens_ = std::move(tokens);
 }
 
-Screening AdminApi::screen(const ApiRequest& request) {
+Screening Api::screen(const Request& request) {
   RouteMatch match = match_route(request);
   if (match.route == nullptr) return {std::move(match.refusal)};
-  const ApiRoute& route = *match.route;
+  const Route& route = *match.route;
   const std::lock_guard lock(tokens_mutex_);
   if (auto refusal = refuse_access(request, route.access, tokens_, on_loopback_)) {
     ++refused_unauthorized_;
@@ -51,12 +51,13 @@ Screening AdminApi::screen(const ApiRequest& request) {
     return {error_reply(http_status::kBadRequest, known.error().message)};
   }
   const bool is_report = route.operation == Operation::kPushLoad;
-  return {.max_body = is_report ? max_feed_bytes(FeedFormat::kJson) : kMaxOrderBytes};
+  return {.max_body =
+              is_report ? probes::max_feed_bytes(probes::FeedFormat::kJson) : kMaxOrderBytes};
 }
 
-void AdminApi::admit(ApiRequest request, Respond respond) {
+void Api::admit(Request request, Respond respond) {
   RouteMatch match = match_route(request);
-  const ApiRoute& route = *match.route;
+  const Route& route = *match.route;
   if (route.lane == Lane::kAtOnce) return respond(answer_at_once(route.operation, request));
 
   std::atomic<int>& in_progress = in_progress_[static_cast<size_t>(route.lane)];
@@ -66,7 +67,7 @@ void AdminApi::admit(ApiRequest request, Respond respond) {
     return respond(error_reply(http_status::kUnavailable,
                                "too many requests of this kind are in progress; try again"));
   }
-  const Respond release_and_respond = [&in_progress, respond = std::move(respond)](ApiReply reply) {
+  const Respond release_and_respond = [&in_progress, respond = std::move(respond)](Reply reply) {
     --in_progress;
     respond(std::move(reply));
   };
@@ -75,7 +76,7 @@ void AdminApi::admit(ApiRequest request, Respond respond) {
   });
 }
 
-ApiReply AdminApi::answer_at_once(Operation operation, const ApiRequest& request) const {
+Reply Api::answer_at_once(Operation operation, const Request& request) const {
   if (operation == Operation::kPage) {
     const auto asset = find_page_asset(request.path);
     return {http_status::kOk,
@@ -87,20 +88,20 @@ ApiReply AdminApi::answer_at_once(Operation operation, const ApiRequest& request
   return text_reply(http_status::kUnavailable, "not answering queries yet\n");
 }
 
-void AdminApi::dispatch(const RouteMatch& match, const ApiRequest& request, Respond respond) {
+void Api::dispatch(const RouteMatch& match, const Request& request, Respond respond) {
   switch (match.route->operation) {
     case Operation::kMetrics:
-      return inquiries_.metrics({refused_unauthorized_, refused_busy_}, std::move(respond));
+      return read_handler_.metrics({refused_unauthorized_, refused_busy_}, std::move(respond));
     case Operation::kStatus:
-      return inquiries_.status(std::move(respond));
+      return read_handler_.status(std::move(respond));
     case Operation::kExplain:
-      return inquiries_.explain(request, std::move(respond));
+      return read_handler_.explain(request, std::move(respond));
     case Operation::kWhatIf:
-      return inquiries_.what_if(request, std::move(respond));
+      return read_handler_.what_if(request, std::move(respond));
     case Operation::kHistory:
-      return inquiries_.history(request, std::move(respond));
+      return read_handler_.history(request, std::move(respond));
     case Operation::kListDrains:
-      return inquiries_.drains(std::move(respond));
+      return read_handler_.drains(std::move(respond));
     case Operation::kAddDrain: {
       const Result<DrainOrder> order = DrainOrder::parse(request.body);
       // Until the first probes are over nothing counts as healthy, so any drain would be refused.
@@ -119,7 +120,7 @@ void AdminApi::dispatch(const RouteMatch& match, const ApiRequest& request, Resp
         done(push_load(match.variable, request));
       });
     case Operation::kReload:
-      return write_once(request, respond, std::bind_front(&AdminApi::reload, this));
+      return write_once(request, respond, std::bind_front(&Api::reload, this));
     case Operation::kPage:
     case Operation::kLiveness:
     case Operation::kReadiness:
@@ -128,32 +129,32 @@ void AdminApi::dispatch(const RouteMatch& match, const ApiRequest& request, Resp
 }
 
 template <typename Order>
-void AdminApi::change_drains(Result<Order> order, std::string_view content,
-                             const ApiRequest& request, Respond respond) {
+void Api::change_drains(Result<Order> order, std::string_view content, const Request& request,
+                        Respond respond) {
   Result<Writer> writer = order ? Writer::of(request, content) : order.error();
   if (!writer) return respond(error_reply(http_status::kBadRequest, writer.error().message));
-  desk_.submit(*std::move(order), *std::move(writer), std::move(respond));
+  drain_handler_.submit(*std::move(order), *std::move(writer), std::move(respond));
 }
 
-void AdminApi::write_once(const ApiRequest& request, const Respond& respond,
-                          const std::function<void(const Writer&, const Respond&)>& write) {
+void Api::write_once(const Request& request, const Respond& respond,
+                     const std::function<void(const Writer&, const Respond&)>& write) {
   const Result<Writer> writer = Writer::of(request, request.body);
   if (!writer) return respond(error_reply(http_status::kBadRequest, writer.error().message));
-  if (const Receipt* receipt = receipts_.find(writer->key, steady_now())) {
+  if (const store::Receipt* receipt = receipts_.find(writer->key, steady_now())) {
     return respond(writer->replay(*receipt));
   }
-  write(*writer, [this, writer, respond](ApiReply reply) {
-    const std::optional<Receipt> receipt = writer->receipt(reply, steady_now());
+  write(*writer, [this, writer, respond](Reply reply) {
+    const std::optional<store::Receipt> receipt = writer->receipt(reply, steady_now());
     if (receipt && reply.status == http_status::kOk) receipts_.add(*receipt);
     respond(std::move(reply));
   });
 }
 
-ApiReply AdminApi::push_load(const std::string& region, const ApiRequest& request) {
-  const Model& model = backend_.engine().model();
-  const std::optional<RegionId> id = model.find_region(region);
+Reply Api::push_load(const std::string& region, const Request& request) {
+  const model::Model& model = backend_.engine().model();
+  const std::optional<geo::RegionId> id = model.find_region(region);
   if (!id) return error_reply(http_status::kNotFound, unknown_region(model, region).message);
-  const Region& reporter = model.regions[*id];
+  const model::Region& reporter = model.regions[*id];
   if (!reporter.load || !reporter.load->url.empty()) {
     return error_reply(http_status::kConflict,
                        reporter.name + " takes no pushed reports: it needs `load` without a `url`");
@@ -161,9 +162,9 @@ ApiReply AdminApi::push_load(const std::string& region, const ApiRequest& reques
   if (const Status taken = backend_.push_load(reporter, request.body); !taken) {
     return error_reply(http_status::kBadRequest, taken.error().message);
   }
-  const RegionLoad& load = backend_.engine().loads()[*id];
+  const steering::RegionLoad& load = backend_.engine().loads()[*id];
   if (!load.fault.empty()) return error_reply(http_status::kBadRequest, load.fault);
-  const LoadReport report = load.report.value_or(LoadReport());
+  const probes::LoadReport report = load.report.value_or(probes::LoadReport());
   return json_reply(http_status::kOk,
                     {{"region", reporter.name},
                      {"utilization", null_unless(load.report.has_value(), report.utilization)},
@@ -171,9 +172,9 @@ ApiReply AdminApi::push_load(const std::string& region, const ApiRequest& reques
                      {"admit", load.admission.admit}});
 }
 
-void AdminApi::reload(const Writer& writer, const Respond& respond) {
+void Api::reload(const Writer& writer, const Respond& respond) {
   backend_.reload(writer.actor,
                   [respond](const ReloadReport& report) { respond(reload_reply(report)); });
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

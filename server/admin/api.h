@@ -6,17 +6,17 @@
 
 #include "server/admin/access.h"
 #include "server/admin/backend.h"
-#include "server/admin/drain_desk.h"
+#include "server/admin/drain_handler.h"
 #include "server/admin/http_server.h"
-#include "server/admin/inquiries.h"
+#include "server/admin/read_handler.h"
 #include "server/admin/routes.h"
 
-namespace gslb {
+namespace gslb::admin {
 
 // Decides who may ask what and how much at once, and takes each request to the control loop.
-class AdminApi : Pinned {
+class Api : Pinned {
  public:
-  AdminApi(Loop& loop, ApiBackend& backend, DrainDesk& desk, bool on_loopback);
+  Api(Loop& loop, Backend& backend, DrainHandler& drain_handler, bool on_loopback);
 
   // For an HttpServer, which must not outlive this.
   HttpServer::Callbacks callbacks();
@@ -26,22 +26,22 @@ class AdminApi : Pinned {
 
  private:
   // On a server's thread.
-  Screening screen(const ApiRequest& request);
-  void admit(ApiRequest request, Respond respond);
-  [[nodiscard]] ApiReply answer_at_once(Operation operation, const ApiRequest& request) const;
+  Screening screen(const Request& request);
+  void admit(Request request, Respond respond);
+  [[nodiscard]] Reply answer_at_once(Operation operation, const Request& request) const;
 
   // On the control loop.
-  void dispatch(const RouteMatch& match, const ApiRequest& request, Respond respond);
+  void dispatch(const RouteMatch& match, const Request& request, Respond respond);
   template <typename Order>
-  void change_drains(Result<Order> order, std::string_view content, const ApiRequest& request,
+  void change_drains(Result<Order> order, std::string_view content, const Request& request,
                      Respond respond);
-  void write_once(const ApiRequest& request, const Respond& respond,
+  void write_once(const Request& request, const Respond& respond,
                   const std::function<void(const Writer&, const Respond&)>& write);
-  ApiReply push_load(const std::string& region, const ApiRequest& request);
+  Reply push_load(const std::string& region, const Request& request);
   void reload(const Writer& writer, const Respond& respond);
 
-  ApiBackend& backend_;
-  DrainDesk& desk_;
+  Backend& backend_;
+  DrainHandler& drain_handler_;
   const bool on_loopback_;
   RecentReceipts receipts_;
 
@@ -52,7 +52,7 @@ class AdminApi : Pinned {
   std::atomic<uint64_t> refused_unauthorized_ = 0;
   std::atomic<uint64_t> refused_busy_ = 0;
   Inbox inbox_;
-  Inquiries inquiries_;  // Last, since its threads finish requests.
+  ReadHandler read_handler_;  // Last, since its threads finish requests.
 };
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -7,28 +7,28 @@
 #include <vector>
 
 #include "server/admin/server_view.h"
-#include "server/insight/situation.h"
-#include "server/state/records.h"
+#include "server/insight/server_state.h"
 #include "server/steering/engine.h"
+#include "server/store/records.h"
 
-namespace gslb {
+namespace gslb::admin {
 
 // What the API asks of the daemon, always on the control loop.
-class ApiBackend {
+class Backend {
  public:
-  using OnHistory = std::function<void(Result<std::vector<HistoryEntry>>)>;
+  using OnHistory = std::function<void(Result<std::vector<store::HistoryEntry>>)>;
   using OnReload = std::function<void(const ReloadReport&)>;
 
-  virtual ~ApiBackend() = default;
+  virtual ~Backend() = default;
 
-  [[nodiscard]] virtual const Engine& engine() const = 0;
+  [[nodiscard]] virtual const steering::Engine& engine() const = 0;
   [[nodiscard]] virtual ServerView view() const = 0;
-  [[nodiscard]] virtual Situation situation() const = 0;
+  [[nodiscard]] virtual insight::ServerState state() const = 0;
 
-  virtual void history(HistoryQuery query, OnHistory done) = 0;
+  virtual void history(store::HistoryQuery query, OnHistory done) = 0;
   // For a region whose reports are pushed. An error says what is wrong with the body.
-  virtual Status push_load(const Region& region, std::string_view body) = 0;
+  virtual Status push_load(const model::Region& region, std::string_view body) = 0;
   virtual void reload(const std::string& actor, OnReload done) = 0;
 };
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "server/model/names.h"
 
-namespace gslb {
+namespace gslb::admin {
 namespace {
 
 constexpr size_t kMaxReasonBytes = 1000;
@@ -35,11 +35,14 @@ Result<std::string> parse_text(std::string_view text) {
 
 // An empty name is likelier a script's unset variable than a wish to drain everything.
 Result<std::string> parse_name(std::string_view text) {
-  if (fold_name(trim(text)).empty()) return failure("is empty; give a name, or leave the key out");
+  if (model::fold_name(trim(text)).empty())
+    return failure("is empty; give a name, or leave the key out");
   return parse_text(text);
 }
 
-Reach reach_of(bool local) { return local ? Reach::kLocal : Reach::kEverywhere; }
+store::Reach reach_of(bool local) {
+  return local ? store::Reach::kLocal : store::Reach::kEverywhere;
+}
 
 // Reads a flat JSON object, in which quotes make no difference and null counts as absent.
 class BodyFields {
@@ -76,40 +79,42 @@ class BodyFields {
 
 }  // namespace
 
-Error unknown_region(const Model& model, std::string_view name) {
-  return failure("there is no region \"{}\"{}", name, did_you_mean(name, names_of(model.regions)));
+Error unknown_region(const model::Model& model, std::string_view name) {
+  return failure("there is no region \"{}\"{}", name,
+                 did_you_mean(name, model::names_of(model.regions)));
 }
 
 Result<DrainScope> DrainScope::of(std::string_view region, std::string_view service,
                                   std::string_view endpoint) {
-  DrainScope scope{fold_name(trim(region)), fold_name(trim(service)), fold_name(trim(endpoint))};
+  DrainScope scope{model::fold_name(trim(region)), model::fold_name(trim(service)),
+                   model::fold_name(trim(endpoint))};
   if (scope.region.empty()) return failure("region is required");
   if (scope.service.empty() && !scope.endpoint.empty()) return failure("endpoint needs service");
   return scope;
 }
 
-bool DrainScope::exists_in(const Model& model) const {
+bool DrainScope::exists_in(const model::Model& model) const {
   // A region may be drained before its first endpoints are added.
   if (service.empty()) return model.find_region(region).has_value();
-  const Service* steered = model.find_service(service);
-  const Drain drain{.region = region, .service = service, .endpoint = endpoint};
+  const model::Service* steered = model.find_service(service);
+  const steering::Drain drain{.region = region, .service = service, .endpoint = endpoint};
   return steered != nullptr &&
-         std::ranges::any_of(steered->pool->endpoints, [&](const Endpoint& target) {
+         std::ranges::any_of(steered->pool->endpoints, [&](const model::Endpoint& target) {
            return drain.covers(model, steered->name, target);
          });
 }
 
-Status DrainScope::check(const Model& model) const {
+Status DrainScope::check(const model::Model& model) const {
   if (exists_in(model)) return {};
   if (!model.find_region(region)) return unknown_region(model, region);
   if (!model.find_service(service)) {
     return failure("there is no service \"{}\"{}", service,
-                   did_you_mean(service, names_of(model.services)));
+                   did_you_mean(service, model::names_of(model.services)));
   }
-  const Service& steered = *model.find_service(service);
+  const model::Service& steered = *model.find_service(service);
   if (endpoint.empty()) return failure("{} has no endpoint in {}", service, region);
   return failure("{} has no endpoint \"{}\" in {}{}", service, endpoint, region,
-                 did_you_mean(endpoint, names_of(steered.pool->endpoints)));
+                 did_you_mean(endpoint, model::names_of(steered.pool->endpoints)));
 }
 
 std::string DrainScope::to_string() const {
@@ -146,8 +151,8 @@ Result<DrainOrder> DrainOrder::parse(std::string_view body) {
   return order;
 }
 
-Drain DrainOrder::make_drain(const std::string& actor, Time now) const {
-  return {.id = random_hex(kDrainIdBytes),
+steering::Drain DrainOrder::make_drain(const std::string& actor, Time now) const {
+  return {.id = store::random_hex(kDrainIdBytes),
           .region = scope.region,
           .service = scope.service,
           .endpoint = scope.endpoint,
@@ -158,10 +163,10 @@ Drain DrainOrder::make_drain(const std::string& actor, Time now) const {
           .reason = reason,
           .actor = actor,
           .created_at = now,
-          .local = reach == Reach::kLocal};
+          .local = reach == store::Reach::kLocal};
 }
 
-Result<LiftOrder> LiftOrder::parse(const ApiRequest& request, const std::string& id) {
+Result<LiftOrder> LiftOrder::parse(const Request& request, const std::string& id) {
   const Result<bool> local =
       request.query.contains("local") ? parse_switch(request.parameter("local")) : false;
   if (!local) return failure("local: {}", local.error().message);
@@ -172,7 +177,7 @@ Result<LiftOrder> LiftOrder::parse(const ApiRequest& request, const std::string&
   return LiftOrder{.scope = *std::move(scope), .reach = reach_of(*local)};
 }
 
-std::string describe(const Drain& drain) {
+std::string describe(const steering::Drain& drain) {
   std::string text = DrainScope::of(drain).to_string();
   if (drain.percent < 100) text = fmt::format("{:g}% of {}", drain.percent, text);
   if (drain.ramp > 0s) text += " over " + format_duration(drain.ramp);
@@ -183,4 +188,4 @@ std::string describe(const Drain& drain) {
   return text;
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

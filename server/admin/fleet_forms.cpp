@@ -5,14 +5,14 @@
 
 #include "server/admin/json_forms.h"
 
-namespace gslb {
+namespace gslb::admin {
 namespace {
 
 using nlohmann::json;
 
-Tally sum_of_votes(const NodeView& node) {
-  Tally tally;
-  for (const Vote vote : node.ballot.votes) tally.add(vote);
+steering::Tally sum_of_votes(const fleet::NodeView& node) {
+  steering::Tally tally;
+  for (const steering::Vote vote : node.ballot.votes) tally.add(vote);
   return tally;
 }
 
@@ -23,36 +23,38 @@ struct Voters {
 };
 
 // For the targets that some node sees down.
-std::map<TargetId, Voters> doubts_in(const ServerView& view) {
-  std::map<TargetId, Voters> doubts;
-  for (TargetId id = 0; id < view.health.targets.size(); ++id) {
+std::map<steering::TargetId, Voters> doubts_in(const ServerView& view) {
+  std::map<steering::TargetId, Voters> doubts;
+  for (steering::TargetId id = 0; id < view.health.targets.size(); ++id) {
     if (view.health.targets[id].votes().down > 0) doubts[id];
   }
   if (doubts.empty()) return doubts;
-  for (const NodeView& node : view.fleet->nodes) {
+  for (const fleet::NodeView& node : view.fleet->nodes) {
     const auto& [roster, votes] = node.ballot;
-    std::set<TargetId> counted;
+    std::set<steering::TargetId> counted;
     for (size_t i = 0; i < votes.size(); ++i) {
-      const std::optional<TargetId> target = view.fleet->subjects->target_of((*roster)[i]);
-      if (!target || votes[i] == Vote::kAbstain || !doubts.contains(*target)) continue;
+      const std::optional<steering::TargetId> target =
+          view.fleet->subjects->target_of((*roster)[i]);
+      if (!target || votes[i] == steering::Vote::kAbstain || !doubts.contains(*target)) continue;
       if (!counted.insert(*target).second) continue;
       Voters& voters = doubts[*target];
-      (votes[i] == Vote::kDown ? voters.down : voters.up).push_back(node.name);
+      (votes[i] == steering::Vote::kDown ? voters.down : voters.up).push_back(node.name);
     }
   }
   return doubts;
 }
 
 void write_doubts(JsonWriter& out, const ServerView& view) {
-  const std::map<TargetId, Voters> doubts = doubts_in(view);
+  const std::map<steering::TargetId, Voters> doubts = doubts_in(view);
   if (doubts.empty()) return;
-  for (const Pool& pool : view.model->pools) {
-    for (const Member& member : view.health.members(pool)) {
+  for (const model::Pool& pool : view.model->pools) {
+    for (const steering::Member& member : view.health.members(pool)) {
       const auto doubt = doubts.find(member.target);
       if (doubt == doubts.end()) continue;
-      const Endpoint& endpoint = pool.endpoints[member.endpoint];
+      const model::Endpoint& endpoint = pool.endpoints[member.endpoint];
       const std::optional<IpAddress> address = member.address(pool);
-      const bool is_down = view.health.target(member).record.condition == Condition::kDown;
+      const bool is_down =
+          view.health.target(member).record.condition == steering::Condition::kDown;
       out.tree({{"service", null_unless(!pool.is_shared, pool.name)},
                 {"pool", null_unless(pool.is_shared, pool.name)},
                 {"region", view.model->regions[endpoint.region].name},
@@ -65,12 +67,12 @@ void write_doubts(JsonWriter& out, const ServerView& view) {
   }
 }
 
-double skew_seconds(const NodeView& node) {
+double skew_seconds(const fleet::NodeView& node) {
   return to_seconds(std::chrono::round<std::chrono::milliseconds>(node.clock_skew.value_or(0s)));
 }
 
-json node_json(const NodeView& node) {
-  const Tally votes = sum_of_votes(node);
+json node_json(const fleet::NodeView& node) {
+  const steering::Tally votes = sum_of_votes(node);
   return {{"name", node.name},
           {"state", to_string(node.state)},
           {"version", null_if_empty(node.release)},
@@ -80,16 +82,16 @@ json node_json(const NodeView& node) {
           {"votes_down", votes.down}};
 }
 
-void write_nodes(MetricsWriter& out, const FleetView& fleet) {
+void write_nodes(MetricsWriter& out, const fleet::View& fleet) {
   auto& voting = out.gauge("gslbd_fleet_node_voting", "Whether the node's votes are counted here.");
   auto& votes = out.gauge("gslbd_fleet_node_votes", "Probed addresses, by the node's vote.");
   auto& differs = out.gauge("gslbd_fleet_node_config_differs",
                             "Whether the node's configuration differs from this one's.");
   auto& skew = out.gauge("gslbd_fleet_node_clock_skew_seconds",
                          "How far the node's clock is ahead of this one's.");
-  for (const NodeView& node : fleet.nodes) {
-    const Tally tally = sum_of_votes(node);
-    voting.add({{"node", node.name}}, node.state == NodeState::kVoting);
+  for (const fleet::NodeView& node : fleet.nodes) {
+    const steering::Tally tally = sum_of_votes(node);
+    voting.add({{"node", node.name}}, node.state == fleet::NodeState::kVoting);
     votes.add({{"node", node.name}, {"vote", "up"}}, tally.up);
     votes.add({{"node", node.name}, {"vote", "down"}}, tally.down);
     differs.add({{"node", node.name}}, !node.differs_in.empty());
@@ -101,9 +103,9 @@ void write_nodes(MetricsWriter& out, const FleetView& fleet) {
 
 void write_fleet(JsonWriter& out, const ServerView& view) {
   if (!view.fleet) return out.null();
-  const FleetView& fleet = *view.fleet;
+  const fleet::View& fleet = *view.fleet;
   json nodes = json::array();
-  for (const NodeView& node : fleet.nodes) nodes.push_back(node_json(node));
+  for (const fleet::NodeView& node : fleet.nodes) nodes.push_back(node_json(node));
   out.object([&] {
     out.key("node").text(fleet.node);
     out.key("alone").boolean(fleet.alone);
@@ -117,15 +119,15 @@ void write_fleet(JsonWriter& out, const ServerView& view) {
 
 void write_fleet(MetricsWriter& out, const ServerView& view) {
   if (!view.fleet) return;
-  const FleetView& fleet = *view.fleet;
+  const fleet::View& fleet = *view.fleet;
   out.gauge("gslbd_fleet_alone", "Whether this node is out of touch with etcd.").add(fleet.alone);
   out.counter("gslbd_fleet_sessions_total", "Times that it has joined, or changed member.")
       .add(fleet.sessions);
   out.counter("gslbd_fleet_writes_total", "Transactions that it has sent to etcd.")
       .add(fleet.writes);
   size_t outvoted = 0;
-  for (const Pool& pool : view.model->pools) {
-    for (const Member& member : view.health.members(pool)) {
+  for (const model::Pool& pool : view.model->pools) {
+    for (const steering::Member& member : view.health.members(pool)) {
       outvoted += view.health.target(member).outvoted();
     }
   }
@@ -134,4 +136,4 @@ void write_fleet(MetricsWriter& out, const ServerView& view) {
   write_nodes(out, fleet);
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -17,7 +17,7 @@
 #include "base/text.h"
 #include "server/net/sockets.h"
 
-namespace gslb {
+namespace gslb::admin {
 namespace {
 
 constexpr unsigned kIdleSeconds = 15;
@@ -36,11 +36,11 @@ int socket_of(MHD_Connection* connection) {
   return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
-ApiRequest::Values values_of(MHD_Connection* connection, MHD_ValueKind kind) {
+Request::Values values_of(MHD_Connection* connection, MHD_ValueKind kind) {
   const auto add = [](void* into, MHD_ValueKind of_kind, const char* name, size_t name_size,
                       const char* value, size_t value_size) {
     const std::string key(name, name_size);
-    auto& values = *static_cast<ApiRequest::Values*>(into);
+    auto& values = *static_cast<Request::Values*>(into);
     const auto [place, is_first] =
         values.try_emplace(of_kind == MHD_HEADER_KIND ? to_lower(key) : key);
     // As in RFC 9110 §5.3, so that a repeat cannot pass unseen.
@@ -48,12 +48,12 @@ ApiRequest::Values values_of(MHD_Connection* connection, MHD_ValueKind kind) {
     if (value != nullptr) place->second.append(value, value_size);
     return MHD_YES;
   };
-  ApiRequest::Values values;
+  Request::Values values;
   MHD_get_connection_values_n(connection, kind, add, &values);
   return values;
 }
 
-ApiRequest read_head(MHD_Connection* connection, const char* method, const char* path) {
+Request read_head(MHD_Connection* connection, const char* method, const char* path) {
   const sockaddr* peer =
       MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
   return {.method = method,
@@ -65,7 +65,7 @@ ApiRequest read_head(MHD_Connection* connection, const char* method, const char*
 
 using Response = Owner<MHD_Response, MHD_destroy_response>;
 
-MHD_Result queue_reply(MHD_Connection* connection, ApiReply& reply, const Response& response) {
+MHD_Result queue_reply(MHD_Connection* connection, Reply& reply, const Response& response) {
   if (!response) return MHD_NO;
   reply.headers.insert(reply.headers.end(), {{"Content-Type", reply.content_type},
                                              {"Cache-Control", "no-store"},
@@ -76,7 +76,7 @@ MHD_Result queue_reply(MHD_Connection* connection, ApiReply& reply, const Respon
   return MHD_queue_response(connection, reply.status, response.get());
 }
 
-MHD_Result send_reply(MHD_Connection* connection, ApiReply reply) {
+MHD_Result send_reply(MHD_Connection* connection, Reply reply) {
   return queue_reply(connection, reply,
                      Response(MHD_create_response_from_buffer(reply.body.size(), reply.body.data(),
                                                               MHD_RESPMEM_MUST_COPY)));
@@ -97,10 +97,10 @@ struct Download {
 
 // One request, from its head to its reply.
 struct Exchange {
-  ApiRequest request;
+  Request request;
   size_t max_body = 0;
   size_t received = 0;
-  std::optional<ApiReply> reply;
+  std::optional<Reply> reply;
 
   void expect(size_t bytes) {
     if (reply || bytes <= max_body) return;
@@ -158,7 +158,7 @@ class HttpServer::State : public std::enable_shared_from_this<State> {
   }
 
  private:
-  static ApiReply stopping_reply() {
+  static Reply stopping_reply() {
     return error_reply(http_status::kUnavailable, "gslbd is stopping");
   }
 
@@ -241,7 +241,7 @@ class HttpServer::State : public std::enable_shared_from_this<State> {
     }
   }
 
-  MHD_Result send(MHD_Connection* connection, ApiReply reply) {
+  MHD_Result send(MHD_Connection* connection, Reply reply) {
     if (!reply.long_body) return send_reply(connection, std::move(reply));
     make_room_for(*reply.long_body);
     Download& download =
@@ -254,7 +254,7 @@ class HttpServer::State : public std::enable_shared_from_this<State> {
 
   MHD_Result screen(MHD_Connection* connection, Exchange& exchange) {
     if (std::erase(by_last_request_, connection) > 0) by_last_request_.push_back(connection);
-    const ApiRequest& request = exchange.request;
+    const Request& request = exchange.request;
     Screening screening = callbacks_.screen(request);
     exchange.reply = std::move(screening.refusal);
     exchange.max_body = screening.max_body;
@@ -275,13 +275,13 @@ class HttpServer::State : public std::enable_shared_from_this<State> {
       MHD_suspend_connection(connection);
     }
     callbacks_.handle(std::move(exchange.request),
-                      [state = shared_from_this(), connection](ApiReply reply) {
+                      [state = shared_from_this(), connection](Reply reply) {
                         state->resume(connection, std::move(reply));
                       });
     return MHD_YES;
   }
 
-  void resume(MHD_Connection* connection, ApiReply reply) {
+  void resume(MHD_Connection* connection, Reply reply) {
     const std::lock_guard lock(mutex_);
     const auto waiting = suspended_.extract(connection);
     if (!waiting) return;
@@ -320,7 +320,7 @@ Result<FileDescriptor> open_admin_listener(const SocketAddress& address) {
   sockaddr_storage storage{};
   const socklen_t size = address.to_sockaddr(storage);
   FileDescriptor listener(socket(storage.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (listener && set_socket_option(listener.get(), SOL_SOCKET, SO_REUSEADDR, 1) &&
+  if (listener && net::set_socket_option(listener.get(), SOL_SOCKET, SO_REUSEADDR, 1) &&
       bind(listener.get(), reinterpret_cast<sockaddr*>(&storage), size) == 0 &&
       listen(listener.get(), SOMAXCONN) == 0) {
     return listener;
@@ -328,4 +328,4 @@ Result<FileDescriptor> open_admin_listener(const SocketAddress& address) {
   return system_failure(fmt::format("cannot listen on {} for the admin API", address.to_string()));
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -10,11 +10,11 @@
 #include "server/admin/message.h"
 #include "server/admin/settings.h"
 
-namespace gslb {
+namespace gslb::admin {
 
 // What is decided from a request's head, before any of its body is kept.
 struct Screening {
-  std::optional<ApiReply> refusal;
+  std::optional<Reply> refusal;
   size_t max_body = 0;
 };
 
@@ -30,8 +30,8 @@ class HttpServer {
 
   // Both run on the server's thread, and must not block.
   struct Callbacks {
-    std::function<Screening(const ApiRequest&)> screen;
-    std::function<void(ApiRequest, Respond)> handle;
+    std::function<Screening(const Request&)> screen;
+    std::function<void(Request, Respond)> handle;
   };
 
   // It accepts from a copy of `listener`.
@@ -53,4 +53,4 @@ class HttpServer {
 
 Result<FileDescriptor> open_admin_listener(const SocketAddress& address);
 
-}  // namespace gslb
+}  // namespace gslb::admin

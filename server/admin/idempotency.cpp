@@ -5,13 +5,13 @@
 
 #include <array>
 
-namespace gslb {
+namespace gslb::admin {
 namespace {
 
 constexpr size_t kMaxWriterHeaderBytes = 255;
 constexpr size_t kRecentReceiptsKept = 1000;
 
-std::string fingerprint_of(const ApiRequest& request, std::string_view content) {
+std::string fingerprint_of(const Request& request, std::string_view content) {
   std::string whole = fmt::format("{} {}", request.method, request.path);
   for (const auto& [name, value] : request.query) {
     whole += fmt::format("\n{} {}={}", value.size(), name, value);
@@ -25,7 +25,7 @@ std::string fingerprint_of(const ApiRequest& request, std::string_view content) 
 
 }  // namespace
 
-Result<Writer> Writer::of(const ApiRequest& request, std::string_view content) {
+Result<Writer> Writer::of(const Request& request, std::string_view content) {
   const std::string name = request.header("gslb-actor");
   const std::string key = request.header("idempotency-key");
   if (name.size() > kMaxWriterHeaderBytes || key.size() > kMaxWriterHeaderBytes) {
@@ -37,12 +37,12 @@ Result<Writer> Writer::of(const ApiRequest& request, std::string_view content) {
                 fingerprint_of(request, content)};
 }
 
-std::optional<Receipt> Writer::receipt(const ApiReply& reply, Time now) const {
+std::optional<store::Receipt> Writer::receipt(const Reply& reply, Time now) const {
   if (key.empty()) return std::nullopt;
-  return Receipt{key, fingerprint, reply.status, reply.body, now};
+  return store::Receipt{key, fingerprint, reply.status, reply.body, now};
 }
 
-ApiReply Writer::replay(const Receipt& receipt) const {
+Reply Writer::replay(const store::Receipt& receipt) const {
   if (receipt.fingerprint != fingerprint) {
     return error_reply(
         http_status::kUnprocessable,
@@ -52,16 +52,16 @@ ApiReply Writer::replay(const Receipt& receipt) const {
       .status = receipt.status, .body = receipt.body, .headers = {{"Idempotent-Replayed", "true"}}};
 }
 
-const Receipt* RecentReceipts::find(const std::string& key, Time now) const {
-  for (const Receipt& receipt : receipts_) {
-    if (receipt.key == key && now - receipt.at <= Receipt::kLifetime) return &receipt;
+const store::Receipt* RecentReceipts::find(const std::string& key, Time now) const {
+  for (const store::Receipt& receipt : receipts_) {
+    if (receipt.key == key && now - receipt.at <= store::Receipt::kLifetime) return &receipt;
   }
   return nullptr;
 }
 
-void RecentReceipts::add(Receipt receipt) {
+void RecentReceipts::add(store::Receipt receipt) {
   receipts_.push_back(std::move(receipt));
   if (receipts_.size() > kRecentReceiptsKept) receipts_.pop_front();
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -7,19 +7,19 @@
 
 #include "base/result.h"
 #include "server/admin/message.h"
-#include "server/state/records.h"
+#include "server/store/records.h"
 
-namespace gslb {
+namespace gslb::admin {
 
 // Who is writing, and how a retry of the write is to be known.
 struct Writer {
   // `content` stands for the body, and should be the same for bodies that mean the same.
-  static Result<Writer> of(const ApiRequest& request, std::string_view content);
+  static Result<Writer> of(const Request& request, std::string_view content);
 
   // Nothing without a key.
-  [[nodiscard]] std::optional<Receipt> receipt(const ApiReply& reply, Time now) const;
+  [[nodiscard]] std::optional<store::Receipt> receipt(const Reply& reply, Time now) const;
   // The stored reply, or a refusal if it was to some other request.
-  [[nodiscard]] ApiReply replay(const Receipt& receipt) const;
+  [[nodiscard]] Reply replay(const store::Receipt& receipt) const;
 
   std::string actor;  // Never empty.
   std::string key;
@@ -29,11 +29,11 @@ struct Writer {
 // For writes that leave nothing on the disk, and so need no receipt there either.
 class RecentReceipts {
  public:
-  [[nodiscard]] const Receipt* find(const std::string& key, Time now) const;
-  void add(Receipt receipt);
+  [[nodiscard]] const store::Receipt* find(const std::string& key, Time now) const;
+  void add(store::Receipt receipt);
 
  private:
-  std::deque<Receipt> receipts_;
+  std::deque<store::Receipt> receipts_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -3,17 +3,17 @@
 #include "server/admin/drain_order.h"
 #include "server/insight/drain_check.h"
 
-namespace gslb {
+namespace gslb::admin {
 namespace {
 
-std::string_view drain_state(const Drain& drain, const Model& model, Time now) {
+std::string_view drain_state(const steering::Drain& drain, const model::Model& model, Time now) {
   if (!DrainScope::of(drain).exists_in(model)) return "dormant";
   if (now < drain.starts_at) return "scheduled";
   return now < drain.starts_at + drain.ramp ? "ramping" : "active";
 }
 
-nlohmann::json drain_json(const Drain& drain, const Model& model, Time now,
-                          Departures& departures) {
+nlohmann::json drain_json(const steering::Drain& drain, const model::Model& model, Time now,
+                          insight::Departures& departures) {
   return {{"id", drain.id},
           {"region", drain.region},
           {"service", null_if_empty(drain.service)},
@@ -32,20 +32,22 @@ nlohmann::json drain_json(const Drain& drain, const Model& model, Time now,
 
 }  // namespace
 
-nlohmann::json drain_json(const Drain& drain, const Model& model, Time now) {
+nlohmann::json drain_json(const steering::Drain& drain, const model::Model& model, Time now) {
   return drains_json({&drain, 1}, model, now).front();
 }
 
-nlohmann::json drains_json(std::span<const Drain> drains, const Model& model, Time now) {
-  Departures departures(model);
+nlohmann::json drains_json(std::span<const steering::Drain> drains, const model::Model& model,
+                           Time now) {
+  insight::Departures departures(model);
   auto list = nlohmann::json::array();
-  for (const Drain& drain : drains) list.push_back(drain_json(drain, model, now, departures));
+  for (const steering::Drain& drain : drains)
+    list.push_back(drain_json(drain, model, now, departures));
   return list;
 }
 
-nlohmann::json history_json(std::span<const HistoryEntry> history) {
+nlohmann::json history_json(std::span<const store::HistoryEntry> history) {
   auto list = nlohmann::json::array();
-  for (const HistoryEntry& entry : history) {
+  for (const store::HistoryEntry& entry : history) {
     list.push_back({{"id", entry.id},
                     {"at", time_json(entry.at)},
                     {"kind", entry.kind},
@@ -66,4 +68,4 @@ nlohmann::json reload_json(const ReloadReport& report) {
           {"warnings", report.warnings}};
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

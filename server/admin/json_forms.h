@@ -5,14 +5,15 @@
 
 #include "base/clock.h"
 #include "server/admin/server_view.h"
-#include "server/state/records.h"
+#include "server/store/records.h"
 
 // The API's JSON, as docs/openapi.yaml describes it. Only source files include this.
-namespace gslb {
+namespace gslb::admin {
 
-nlohmann::json drain_json(const Drain& drain, const Model& model, Time now);
-nlohmann::json drains_json(std::span<const Drain> drains, const Model& model, Time now);
-nlohmann::json history_json(std::span<const HistoryEntry> history);
+nlohmann::json drain_json(const steering::Drain& drain, const model::Model& model, Time now);
+nlohmann::json drains_json(std::span<const steering::Drain> drains, const model::Model& model,
+                           Time now);
+nlohmann::json history_json(std::span<const store::HistoryEntry> history);
 nlohmann::json reload_json(const ReloadReport& report);
 
 inline nlohmann::json null_if_empty(const std::string& text) {
@@ -32,4 +33,4 @@ inline nlohmann::json time_json(std::optional<Time> time) {
   return time ? nlohmann::json(format_rfc3339(to_wall(*time))) : nlohmann::json();
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 
-namespace gslb {
+namespace gslb::admin {
 
 JsonWriter& JsonWriter::key(std::string_view name) {
   separate();
@@ -71,4 +71,4 @@ void JsonWriter::literal(std::string_view json) {
   after_value_ = true;
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -9,7 +9,7 @@
 #include "base/time.h"
 #include "server/admin/packed_text.h"
 
-namespace gslb {
+namespace gslb::admin {
 
 // Writes JSON as it comes, for a document too large to hold as a tree.
 class JsonWriter {
@@ -52,4 +52,4 @@ class JsonWriter {
   bool after_value_ = false;
 };
 
-}  // namespace gslb
+}  // namespace gslb::admin

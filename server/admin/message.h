@@ -12,7 +12,7 @@
 #include "base/ip.h"
 #include "server/admin/packed_text.h"
 
-namespace gslb {
+namespace gslb::admin {
 
 namespace http_status {
 inline constexpr int kOk = 200;
@@ -28,7 +28,7 @@ inline constexpr int kUnprocessable = 422;
 inline constexpr int kUnavailable = 503;
 }  // namespace http_status
 
-struct ApiRequest {
+struct Request {
   using Values = std::map<std::string, std::string, std::less<>>;
 
   std::string method;
@@ -43,7 +43,7 @@ struct ApiRequest {
   [[nodiscard]] std::string header(std::string_view name) const;
 };
 
-struct ApiReply {
+struct Reply {
   int status = http_status::kOk;
   std::string body;
   std::string content_type = "application/json";
@@ -53,11 +53,11 @@ struct ApiReply {
 };
 
 // To be called once, from any thread.
-using Respond = std::function<void(ApiReply)>;
+using Respond = std::function<void(Reply)>;
 
-ApiReply json_reply(int status, const nlohmann::json& body);
-ApiReply text_reply(int status, std::string text);
+Reply json_reply(int status, const nlohmann::json& body);
+Reply text_reply(int status, std::string text);
 // A 503 gets a Retry-After with jitter, so that clients turned away together come back apart.
-ApiReply error_reply(int status, std::string_view message);
+Reply error_reply(int status, std::string_view message);
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -11,7 +11,7 @@
 #include "server/admin/metrics_writer.h"
 #include "server/admin/survey.h"
 
-namespace gslb {
+namespace gslb::admin {
 namespace {
 
 void write_process(MetricsWriter& out, const ServerView& view) {
@@ -42,17 +42,17 @@ void write_operations(MetricsWriter& out, const ServerView& view) {
   refused.add({{"reason", "busy"}}, view.refusals.busy);
 }
 
-void write_traffic(MetricsWriter& out, const TrafficCounts& traffic) {
+void write_traffic(MetricsWriter& out, const net::TrafficCounts& traffic) {
   auto& queries = out.counter("gslbd_queries_total", "Queries answered.");
-  for (size_t carrier = 0; carrier < kCarrierNames.size(); ++carrier) {
-    for (const RcodeName& rcode : kRcodeNames) {
-      queries.add({{"transport", kCarrierNames[carrier]}, {"rcode", rcode.name}},
-                  traffic.replies(static_cast<Carrier>(carrier), rcode.rcode));
+  for (size_t carrier = 0; carrier < net::kCarrierNames.size(); ++carrier) {
+    for (const net::RcodeName& rcode : net::kRcodeNames) {
+      queries.add({{"transport", net::kCarrierNames[carrier]}, {"rcode", rcode.name}},
+                  traffic.replies(static_cast<net::Carrier>(carrier), rcode.rcode));
     }
   }
   auto& dropped = out.counter("gslbd_queries_dropped_total", "Queries that got no reply.");
-  for (size_t reason = 0; reason < kDropNames.size(); ++reason) {
-    dropped.add({{"reason", kDropNames[reason]}}, traffic.dropped[reason]);
+  for (size_t reason = 0; reason < net::kDropNames.size(); ++reason) {
+    dropped.add({{"reason", net::kDropNames[reason]}}, traffic.dropped[reason]);
   }
   auto& truncated = out.counter("gslbd_replies_truncated_total", "UDP replies with TC set.");
   truncated.add({{"reason", "too_large"}}, traffic.truncated);
@@ -74,9 +74,9 @@ void write_signing(MetricsWriter& out, const ServerView& view) {
                               "Queries turned away for want of time to sign.");
   if (view.signatures_expire == kNever) return;
   expiry.add(to_seconds(view.signatures_expire.time_since_epoch()));
-  for (size_t need = 0; need < kSigningNeedNames.size(); ++need) {
-    made.add({{"kind", kSigningNeedNames[need]}}, view.traffic.signed_on_demand[need]);
-    refused.add({{"kind", kSigningNeedNames[need]}}, view.traffic.signing_refused[need]);
+  for (size_t need = 0; need < query::kSigningNeedNames.size(); ++need) {
+    made.add({{"kind", query::kSigningNeedNames[need]}}, view.traffic.signed_on_demand[need]);
+    refused.add({{"kind", query::kSigningNeedNames[need]}}, view.traffic.signing_refused[need]);
   }
 }
 
@@ -87,9 +87,9 @@ void write_services(MetricsWriter& out, const ServerView& view) {
       out.counter("gslbd_fallback_answers_total", "Answers from all_down's addresses.");
   auto& pooled =
       out.counter("gslbd_service_pool_answers_total", "Answers from a shared pool's endpoints.");
-  for (const Service& service : view.model->services) {
+  for (const model::Service& service : view.model->services) {
     all_down.add({{"service", service.name}}, view.table->routes[service.id]->is_all_down());
-    if (service.pool->all_down == AllDown::kFallback) {
+    if (service.pool->all_down == model::AllDown::kFallback) {
       fallback.add({{"service", service.name}}, view.answers->of_fallback(service));
     }
     if (service.pool->is_shared) {
@@ -102,16 +102,16 @@ void write_services(MetricsWriter& out, const ServerView& view) {
 void write_shared_pools(MetricsWriter& out, const ServerView& view) {
   auto& all_down =
       out.gauge("gslbd_pool_all_down", "Whether some clients have no healthy endpoint.");
-  for (const Pool& pool : view.model->pools) {
+  for (const model::Pool& pool : view.model->pools) {
     if (!pool.is_shared || !view.health.of(pool).members) continue;
     all_down.add({{"pool", pool.name}}, view.table->pool_routes[pool.id]->is_all_down());
   }
   auto& drained = out.gauge("gslbd_service_endpoint_drained_ratio",
                             "The share that drains take, where a service's own add to its pool's.");
   for (const auto& [id, endpoints] : survey_own_drains(view)) {
-    const Service& service = view.model->services[id];
+    const model::Service& service = view.model->services[id];
     for (const auto& [position, state] : endpoints) {
-      const Endpoint& endpoint = service.pool->endpoints[position];
+      const model::Endpoint& endpoint = service.pool->endpoints[position];
       drained.add({{"service", service.name},
                    {"pool", service.pool_name},
                    {"region", view.model->regions[endpoint.region].name},
@@ -121,7 +121,7 @@ void write_shared_pools(MetricsWriter& out, const ServerView& view) {
   }
 }
 
-std::pair<std::string_view, std::string_view> owner_label(const Pool& pool) {
+std::pair<std::string_view, std::string_view> owner_label(const model::Pool& pool) {
   return {pool.is_shared ? "pool" : "service", pool.name};
 }
 
@@ -129,10 +129,10 @@ void write_endpoints(MetricsWriter& out, const ServerView& view) {
   auto& answers = out.counter("gslbd_answers_total", "Steered answers.");
   auto& up = out.gauge("gslbd_endpoint_up", "Whether it is healthy, drained or not.");
   auto& drained = out.gauge("gslbd_endpoint_drained_ratio", "The share that drains take from it.");
-  for (const Pool& pool : view.model->pools) {
-    EndpointId position = 0;
+  for (const model::Pool& pool : view.model->pools) {
+    model::EndpointId position = 0;
     for (const EndpointSurvey& state : survey_endpoints(view, pool)) {
-      const Endpoint& endpoint = pool.endpoints[position];
+      const model::Endpoint& endpoint = pool.endpoints[position];
       const MetricsWriter::Labels labels{owner_label(pool),
                                          {"region", view.model->regions[endpoint.region].name},
                                          {"endpoint", endpoint.name}};
@@ -143,7 +143,7 @@ void write_endpoints(MetricsWriter& out, const ServerView& view) {
   }
 }
 
-int breaker_code(BreakerState state) {
+int breaker_code(probes::BreakerState state) {
   constexpr std::array kByState{-1, 0, 2, 1};
   return kByState[static_cast<size_t>(state)];
 }
@@ -154,10 +154,10 @@ void write_probes(MetricsWriter& out, const ServerView& view) {
   auto& breaker = out.gauge("gslbd_breaker_state", "0 closed, 1 half-open, 2 open, -1 unprobed.");
   auto& latency = out.gauge("gslbd_probe_latency_seconds", "How long the latest probe took.");
   auto& age = out.gauge("gslbd_probe_age_seconds", "Since a probe last passed or failed.");
-  for (const Pool& pool : view.model->pools) {
-    for (const Member& member : view.health.members(pool)) {
-      const Endpoint& endpoint = pool.endpoints[member.endpoint];
-      const Target& check = view.health.target(member);
+  for (const model::Pool& pool : view.model->pools) {
+    for (const steering::Member& member : view.health.members(pool)) {
+      const model::Endpoint& endpoint = pool.endpoints[member.endpoint];
+      const steering::Target& check = view.health.target(member);
       const std::optional<IpAddress> probed = member.address(pool);
       const std::string address = probed ? probed->to_string() : "";
       const MetricsWriter::Labels labels{owner_label(pool),
@@ -185,9 +185,9 @@ void write_regions(MetricsWriter& out, const ServerView& view, const Survey& sur
     endpoints.add(labels, survey.regions[id].endpoints);
     healthy.add(labels, survey.regions[id].healthy);
     serving.add(labels, survey.regions[id].serving);
-    drains.add(labels, std::ranges::count(view.drains, name, &Drain::region));
+    drains.add(labels, std::ranges::count(view.drains, name, &steering::Drain::region));
     Time oldest = view.now;
-    for (const Drain& drain : view.drains) {
+    for (const steering::Drain& drain : view.drains) {
       if (drain.region == name && !drain.ends_at) oldest = std::min(oldest, drain.starts_at);
     }
     drain_age.add(labels, to_seconds(view.now - oldest));
@@ -203,16 +203,16 @@ void write_loads(MetricsWriter& out, const ServerView& view) {
       out.gauge("gslbd_region_restraint", "Whether load steering holds back, and why.");
   auto& age = out.gauge("gslbd_feed_age_seconds", "Since the latest report, or the wait for one.");
   auto& stale = out.gauge("gslbd_feed_stale", "Whether three reports in a row are missing.");
-  for (RegionId id = 0; id < static_cast<RegionId>(view.loads.size()); ++id) {
-    const Region& region = view.model->regions[id];
-    const RegionLoad& load = view.loads[id];
+  for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(view.loads.size()); ++id) {
+    const model::Region& region = view.model->regions[id];
+    const steering::RegionLoad& load = view.loads[id];
     const MetricsWriter::Labels labels{{"region", region.name}};
     admit.add(labels, load.admission.admit);
     if (!region.load) continue;
     if (load.report) utilization.add(labels, load.report->utilization);
     target.add(labels, view.target(id));
     ejected.add(labels, load.outlier.ejected);
-    for (const Restraint reason : kRestraints) {
+    for (const steering::Restraint reason : steering::kRestraints) {
       restraint.add({{"region", region.name}, {"reason", to_string(reason)}},
                     load.restraint == reason);
     }
@@ -225,7 +225,7 @@ void write_errors(MetricsWriter& out, const ServerView& view, const Survey& surv
   auto& ratio = out.gauge("gslbd_region_error_ratio", "The share of its requests that fail.");
   auto& threshold = out.gauge("gslbd_region_error_threshold_ratio", "The share that ejects it.");
   for (size_t id = 0; id < survey.regions.size(); ++id) {
-    const Region& region = view.model->regions[id];
+    const model::Region& region = view.model->regions[id];
     if (!region.load || !region.load->ejection) continue;
     const MetricsWriter::Labels labels{{"region", region.name}};
     threshold.add(labels, region.load->ejection->threshold);
@@ -253,4 +253,4 @@ PackedText write_metrics(const ServerView& view) {
   return std::move(out).finish();
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

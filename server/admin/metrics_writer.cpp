@@ -4,7 +4,7 @@
 
 #include <iterator>
 
-namespace gslb {
+namespace gslb::admin {
 
 void MetricsWriter::Family::add(Labels labels, double value) {
   fmt::memory_buffer line;
@@ -47,4 +47,4 @@ PackedText MetricsWriter::finish() && {
   return whole;
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -8,7 +8,7 @@
 
 #include "server/admin/packed_text.h"
 
-namespace gslb {
+namespace gslb::admin {
 
 // Writes Prometheus's text format, version 0.0.4. Samples may be added to families in any order.
 class MetricsWriter {
@@ -39,4 +39,4 @@ class MetricsWriter {
   std::map<std::string_view, Family> families_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -6,7 +6,7 @@
 
 #include "base/check.h"
 
-namespace gslb {
+namespace gslb::admin {
 namespace {
 
 void expect_zlib_ok(int result) {
@@ -74,4 +74,4 @@ size_t PackedText::Reader::read(std::span<char> into) {
   return count;
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace gslb {
+namespace gslb::admin {
 
 // A long text that is compressed as it is written, and unpacked a piece at a time as it is read.
 // The status and the metrics repeat themselves so much that this holds them in about a twentieth.
@@ -51,4 +51,4 @@ class PackedText {
   size_t size_ = 0;
 };
 
-}  // namespace gslb
+}  // namespace gslb::admin

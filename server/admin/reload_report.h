@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "base/diagnostics.h"
-#include "server/state/records.h"
+#include "server/store/records.h"
 
-namespace gslb {
+namespace gslb::admin {
 
 struct ReloadReport {
   Time at;
@@ -27,9 +27,9 @@ struct ReloadRecord {
 };
 
 // Without an actor, it was for a geo database.
-HistoryEntry history_entry(const ReloadReport& report, const std::string& actor);
+store::HistoryEntry history_entry(const ReloadReport& report, const std::string& actor);
 
 // For where the severity is told apart.
 std::string without_severity(const Diagnostic& diagnostic);
 
-}  // namespace gslb
+}  // namespace gslb::admin

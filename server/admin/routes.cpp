@@ -5,13 +5,13 @@
 #include "base/text.h"
 #include "server/admin/page/page.h"
 
-namespace gslb {
+namespace gslb::admin {
 namespace {
 
 // clang-format off
 constexpr auto kApiRoutes = [] {
   using enum Operation;
-  return std::to_array<ApiRoute>({
+  return std::to_array<Route>({
     {"GET", "/", kPage, Access::kOpen, Lane::kAtOnce},
     {"GET", "/healthz", kLiveness, Access::kOpen, Lane::kAtOnce},
     {"GET", "/readyz", kReadiness, Access::kOpen, Lane::kAtOnce},
@@ -48,14 +48,14 @@ std::optional<std::string> fit_path(std::string_view pattern, std::string_view p
 
 }  // namespace
 
-std::span<const ApiRoute> api_routes() { return kApiRoutes; }
+std::span<const Route> api_routes() { return kApiRoutes; }
 
-RouteMatch match_route(const ApiRequest& request) {
+RouteMatch match_route(const Request& request) {
   const std::string method = request.method == "HEAD" ? "GET" : request.method;
   const std::string path = find_page_asset(request.path) ? "/" : request.path;
   std::vector<std::string> allowed;
   std::vector<std::string_view> paths;
-  for (const ApiRoute& route : kApiRoutes) {
+  for (const Route& route : kApiRoutes) {
     paths.push_back(route.path);
     std::optional<std::string> variable = fit_path(route.path, path);
     if (variable && route.method == method) return {&route, std::move(*variable)};
@@ -65,13 +65,13 @@ RouteMatch match_route(const ApiRequest& request) {
     return {.refusal =
                 error_reply(http_status::kNotFound, "no such route" + did_you_mean(path, paths))};
   }
-  ApiReply refusal =
+  Reply refusal =
       error_reply(http_status::kMethodNotAllowed, "this route takes " + join(allowed, " or "));
   refusal.headers.emplace_back("Allow", join(allowed, ", "));
   return {.refusal = std::move(refusal)};
 }
 
-Status check_parameters(const ApiRoute& route, const ApiRequest& request) {
+Status check_parameters(const Route& route, const Request& request) {
   // Scrapers and caches add parameters of their own.
   if (route.method == "GET" && route.parameters.front().empty()) return {};
   for (const auto& [name, value] : request.query) {
@@ -81,4 +81,4 @@ Status check_parameters(const ApiRoute& route, const ApiRequest& request) {
   return {};
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -8,7 +8,7 @@
 
 #include "server/admin/access.h"
 
-namespace gslb {
+namespace gslb::admin {
 
 enum class Operation : uint8_t {
   kPage,
@@ -31,7 +31,7 @@ enum class Operation : uint8_t {
 enum class Lane : uint8_t { kAtOnce, kRead, kStudy, kWrite, kDrain };
 inline constexpr std::array<int, 5> kLaneRoom{0, 208, 16, 64, 128};
 
-struct ApiRoute {
+struct Route {
   std::string_view method;
   std::string_view path;  // As in OpenAPI, with at most one {variable}.
   Operation operation;
@@ -41,18 +41,18 @@ struct ApiRoute {
 };
 
 // docs/openapi.yaml describes the same ones.
-std::span<const ApiRoute> api_routes();
+std::span<const Route> api_routes();
 
 struct RouteMatch {
-  const ApiRoute* route = nullptr;
+  const Route* route = nullptr;
   std::string variable;
-  ApiReply refusal;  // When there is no route.
+  Reply refusal;  // When there is no route.
 };
 
 // HEAD counts as GET, and the files of the status page as the page.
-RouteMatch match_route(const ApiRequest& request);
+RouteMatch match_route(const Request& request);
 
 // A misspelt parameter must not be ignored: without it a request often means something wider.
-Status check_parameters(const ApiRoute& route, const ApiRequest& request);
+Status check_parameters(const Route& route, const Request& request);
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -1,14 +1,14 @@
 #include "server/admin/server_view.h"
 
-namespace gslb {
+namespace gslb::admin {
 
-double ServerView::target(RegionId id) const {
+double ServerView::target(geo::RegionId id) const {
   return loads[id].target > 0 ? loads[id].target : model->regions[id].load->target;
 }
 
-std::vector<Drain> unexpired(std::vector<Drain> drains, Time now) {
-  std::erase_if(drains, [now](const Drain& drain) { return drain.expired(now); });
+std::vector<steering::Drain> unexpired(std::vector<steering::Drain> drains, Time now) {
+  std::erase_if(drains, [now](const steering::Drain& drain) { return drain.expired(now); });
   return drains;
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

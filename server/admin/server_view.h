@@ -12,7 +12,7 @@
 #include "server/net/traffic.h"
 #include "server/steering/state.h"
 
-namespace gslb {
+namespace gslb::admin {
 
 struct RefusalCounts {
   uint64_t unauthorized = 0;
@@ -20,25 +20,25 @@ struct RefusalCounts {
 };
 
 // All that the status and the metrics show. It is a copy, so they are written off the control loop.
-struct ServerView : SteeringState {
-  explicit ServerView(SteeringState state) : SteeringState(std::move(state)) {}
+struct ServerView : steering::State {
+  explicit ServerView(steering::State state) : steering::State(std::move(state)) {}
 
   // Of a region with a feed: as it has floated, or else as configured.
-  [[nodiscard]] double target(RegionId id) const;
+  [[nodiscard]] double target(geo::RegionId id) const;
 
   Time started_at;
   bool ready = false;
-  TrafficCounts traffic;
-  std::shared_ptr<const AnswerCounts> answers;  // Of the same model. They go on counting.
+  net::TrafficCounts traffic;
+  std::shared_ptr<const net::AnswerCounts> answers;  // Of the same model. They go on counting.
   Time signatures_expire = kNever;
   Trends trends;
   ReloadRecord reloads;
   std::vector<std::string> restart_required;
   Status store;
   RefusalCounts refusals;
-  std::optional<FleetView> fleet;
+  std::optional<fleet::View> fleet;
 };
 
-std::vector<Drain> unexpired(std::vector<Drain> drains, Time now);
+std::vector<steering::Drain> unexpired(std::vector<steering::Drain> drains, Time now);
 
-}  // namespace gslb
+}  // namespace gslb::admin

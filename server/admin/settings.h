@@ -6,7 +6,7 @@
 #include "base/ip.h"
 
 // Plain values, so that the configuration reader can fill them in without linking the API.
-namespace gslb {
+namespace gslb::admin {
 
 // In `state_dir`.
 inline constexpr const char* kAdminTokenFile = "admin.token";
@@ -21,11 +21,11 @@ struct ServerCertificate {
   bool operator==(const ServerCertificate&) const = default;
 };
 
-struct AdminSettings {
+struct Settings {
   static constexpr uint16_t kDefaultPort = 8053;
 
   SocketAddress listen;
   std::optional<ServerCertificate> tls;
 };
 
-}  // namespace gslb
+}  // namespace gslb::admin

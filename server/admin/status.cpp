@@ -11,20 +11,20 @@
 #include "server/admin/json_writer.h"
 #include "server/admin/survey.h"
 
-namespace gslb {
+namespace gslb::admin {
 namespace {
 
 using nlohmann::json;
 
-std::string_view breaker_name(BreakerState state) {
+std::string_view breaker_name(probes::BreakerState state) {
   constexpr std::array<std::string_view, 4> kNames{"unknown", "closed", "open", "half_open"};
   return kNames[static_cast<size_t>(state)];
 }
 
-void write_check(JsonWriter& out, const Target& target, const std::optional<IpAddress>& address,
-                 Time now) {
-  const CheckStatus& status = target.status;
-  const Breaker& breaker = status.breaker;
+void write_check(JsonWriter& out, const steering::Target& target,
+                 const std::optional<IpAddress>& address, Time now) {
+  const probes::CheckStatus& status = target.status;
+  const probes::Breaker& breaker = status.breaker;
   const auto only_if = [](bool known, auto value) {
     return known ? std::optional(value) : std::nullopt;
   };
@@ -32,11 +32,12 @@ void write_check(JsonWriter& out, const Target& target, const std::optional<IpAd
   out.object([&] {
     out.key("address").text_or_null(address ? address->to_string() : "");
     out.key("breaker").text(breaker_name(breaker.state));
-    out.key("since").time(only_if(breaker.state != BreakerState::kUnknown, breaker.since));
+    out.key("since").time(only_if(breaker.state != probes::BreakerState::kUnknown, breaker.since));
     out.key("reason").text_or_null(target.trouble());
     out.key("latency_s").number(only_if(probed, to_seconds(status.latency)));
     out.key("age_s").number(only_if(probed, to_seconds(now - status.last_result.value_or(now))));
-    out.key("retry_at").time(only_if(breaker.state == BreakerState::kOpen, breaker.retry_at));
+    out.key("retry_at")
+        .time(only_if(breaker.state == probes::BreakerState::kOpen, breaker.retry_at));
   });
 }
 
@@ -45,14 +46,14 @@ struct Explanation {
   std::string reason;
 };
 
-Explanation explain_checks(const Health& health, const Pool& pool,
-                           std::span<const Member> members) {
+Explanation explain_checks(const steering::Health& health, const model::Pool& pool,
+                           std::span<const steering::Member> members) {
   Explanation explanation;
   std::vector<std::string> reasons;
-  for (const Member& member : members) {
-    const Target& check = health.target(member);
-    const Breaker& breaker = check.status.breaker;
-    if (breaker.state != BreakerState::kUnknown && !check.outvoted()) {
+  for (const steering::Member& member : members) {
+    const steering::Target& check = health.target(member);
+    const probes::Breaker& breaker = check.status.breaker;
+    if (breaker.state != probes::BreakerState::kUnknown && !check.outvoted()) {
       explanation.since = std::max(explanation.since.value_or(Time()), breaker.since);
     }
     const std::string reason = check.trouble();
@@ -65,36 +66,37 @@ Explanation explain_checks(const Health& health, const Pool& pool,
   return explanation;
 }
 
-std::optional<Time> first_failure(const Health& health, std::span<const Member> members) {
+std::optional<Time> first_failure(const steering::Health& health,
+                                  std::span<const steering::Member> members) {
   std::optional<Time> first;
-  for (const Member& member : members) {
+  for (const steering::Member& member : members) {
     const std::optional<Time> since = health.target(member).status.failing_since;
     if (since) first = std::min(*since, first.value_or(kNever));
   }
   return first;
 }
 
-Explanation explain_health(const ServerView& view, const Pool& pool, const Endpoint& endpoint,
-                           const EndpointSurvey& survey) {
-  if (survey.health == Showing::kEjected) {
-    const Outlier& outlier = view.loads[endpoint.region].outlier;
+Explanation explain_health(const ServerView& view, const model::Pool& pool,
+                           const model::Endpoint& endpoint, const EndpointSurvey& survey) {
+  if (survey.health == DisplayState::kEjected) {
+    const steering::Outlier& outlier = view.loads[endpoint.region].outlier;
     return {.reason =
                 fmt::format("ejected until {}: {:.0f}% of the region's requests failed",
                             format_rfc3339(to_wall(outlier.until)), outlier.error_ratio * 100)};
   }
   Explanation explanation = explain_checks(view.health, pool, survey.members);
-  if (survey.health == Showing::kFailing) {
+  if (survey.health == DisplayState::kFailing) {
     explanation.since = first_failure(view.health, survey.members);
   }
   return explanation;
 }
 
 // `service` is empty for a shared pool as such.
-Explanation explain_state(const ServerView& view, std::string_view service, const Pool& pool,
-                          const Endpoint& endpoint, const EndpointSurvey& survey) {
+Explanation explain_state(const ServerView& view, std::string_view service, const model::Pool& pool,
+                          const model::Endpoint& endpoint, const EndpointSurvey& survey) {
   Explanation health = explain_health(view, pool, endpoint, survey);
   if (!survey.drained) return health;
-  for (const Drain& drain : view.drains) {
+  for (const steering::Drain& drain : view.drains) {
     const Time complete = drain.starts_at + drain.ramp;
     if (drain.percent < 100 || complete > view.now) continue;
     if (!drain.covers(*view.model, service, endpoint)) continue;
@@ -107,8 +109,9 @@ Explanation explain_state(const ServerView& view, std::string_view service, cons
 }
 
 void write_endpoint(JsonWriter& out, const ServerView& view, std::string_view service,
-                    const Pool& pool, EndpointId position, const EndpointSurvey& survey) {
-  const Endpoint& endpoint = pool.endpoints[position];
+                    const model::Pool& pool, model::EndpointId position,
+                    const EndpointSurvey& survey) {
+  const model::Endpoint& endpoint = pool.endpoints[position];
   const Explanation why = explain_state(view, service, pool, endpoint, survey);
   out.object([&] {
     out.key("region").text(view.model->regions[endpoint.region].name);
@@ -126,7 +129,7 @@ void write_endpoint(JsonWriter& out, const ServerView& view, std::string_view se
     out.key("slow_start").number(survey.warmth);
     out.key("answers").integer(view.answers->of(pool, position));
     out.key("checks").array([&] {
-      for (const Member& member : survey.members) {
+      for (const steering::Member& member : survey.members) {
         write_check(out, view.health.target(member), member.address(pool), view.now);
       }
     });
@@ -134,16 +137,16 @@ void write_endpoint(JsonWriter& out, const ServerView& view, std::string_view se
 }
 
 void write_each_endpoint(JsonWriter& out, const ServerView& view, std::string_view service,
-                         const Pool& pool) {
-  EndpointId position = 0;
+                         const model::Pool& pool) {
+  model::EndpointId position = 0;
   for (const EndpointSurvey& endpoint : survey_endpoints(view, pool)) {
     write_endpoint(out, view, service, pool, position++, endpoint);
   }
 }
 
-void write_service(JsonWriter& out, const ServerView& view, const Service& service,
+void write_service(JsonWriter& out, const ServerView& view, const model::Service& service,
                    const OwnDrains& own_drains) {
-  const Pool& pool = *service.pool;
+  const model::Pool& pool = *service.pool;
   const uint64_t fallback_answers = view.answers->of_fallback(service);
   out.object([&] {
     out.key("name").text(service.name);
@@ -168,8 +171,8 @@ void write_service(JsonWriter& out, const ServerView& view, const Service& servi
 
 void write_each_shared_pool(JsonWriter& out, const ServerView& view) {
   std::vector<size_t> users(view.model->pools.id_limit());
-  for (const Service& service : view.model->services) ++users[service.pool->id];
-  for (const Pool& pool : view.model->pools) {
+  for (const model::Service& service : view.model->services) ++users[service.pool->id];
+  for (const model::Pool& pool : view.model->pools) {
     if (!pool.is_shared) continue;
     out.object([&] {
       out.key("name").text(pool.name);
@@ -183,22 +186,22 @@ void write_each_shared_pool(JsonWriter& out, const ServerView& view) {
   }
 }
 
-json feed_json(const FeedSettings& feed, const RegionLoad& load, Time now) {
+json feed_json(const probes::FeedSettings& feed, const steering::RegionLoad& load, Time now) {
   return {{"source", feed.url.empty() ? "pushed" : "polled"},
           {"age_s", null_unless(load.report.has_value(), to_seconds(now - load.heard_at))},
           {"stale", load.stale},
           {"fault", null_if_empty(load.fault)}};
 }
 
-json restraint_json(Restraint restraint) {
-  if (restraint == Restraint::kNone) return nullptr;
-  return {{"reason", to_string(restraint)}, {"advice", advice_on(restraint)}};
+json restraint_json(steering::Restraint restraint) {
+  if (restraint == steering::Restraint::kNone) return nullptr;
+  return {{"reason", to_string(restraint)}, {"advice", steering::advice_on(restraint)}};
 }
 
-json region_json(const ServerView& view, RegionId id, const RegionSurvey& survey,
+json region_json(const ServerView& view, geo::RegionId id, const RegionSurvey& survey,
                  uint64_t answers) {
-  const Region& region = view.model->regions[id];
-  const RegionLoad& load = view.loads[id];
+  const model::Region& region = view.model->regions[id];
+  const steering::RegionLoad& load = view.loads[id];
   const double ceiling = load.ceiling.at(view.now);
   const bool ejects = region.load && region.load->ejection;
   return {{"name", region.name},
@@ -259,13 +262,13 @@ void write_recent(JsonWriter& out, const ServerView& view) {
     out.key("at").tree(times);
     out.key("share_window_s").tree(windows);
     out.key("regions").array([&] {
-      for (const Region& region : view.model->regions)
+      for (const model::Region& region : view.model->regions)
         out.tree(region_trend_json(view.trends, region.name));
     });
   });
 }
 
-uint64_t queries_answered(const TrafficCounts& traffic) {
+uint64_t queries_answered(const net::TrafficCounts& traffic) {
   uint64_t total = 0;
   for (const auto& by_rcode : traffic.queries) {
     total = std::accumulate(by_rcode.begin(), by_rcode.end(), total);
@@ -294,13 +297,13 @@ PackedText write_status(const ServerView& view) {
     out.key("probe_lag_s").number(to_seconds(view.probe_lag));
     out.key("all_overloaded").boolean(survey.all_overloaded());
     out.key("regions").array([&] {
-      for (RegionId id = 0; id < static_cast<RegionId>(answers.size()); ++id) {
+      for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(answers.size()); ++id) {
         out.tree(region_json(view, id, survey.regions[id], answers[id]));
       }
     });
     out.key("pools").array([&] { write_each_shared_pool(out, view); });
     out.key("services").array([&] {
-      for (const Service& service : view.model->services)
+      for (const model::Service& service : view.model->services)
         write_service(out, view, service, own_drains);
     });
     out.key("drains").tree(drains_json(view.drains, *view.model, view.now));
@@ -310,4 +313,4 @@ PackedText write_status(const ServerView& view) {
   return std::move(out).finish();
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -4,45 +4,48 @@
 #include <array>
 #include <map>
 
-namespace gslb {
+namespace gslb::admin {
 namespace {
 
 // As in the packaged alert. A lower threshold of ejection takes its place.
 constexpr double kBrownOutRatio = 0.05;
 
-Showing showing_of(Condition condition) {
+DisplayState display_state_of(steering::Condition condition) {
   switch (condition) {
-    case Condition::kUp:
-      return Showing::kUp;
-    case Condition::kUnprobed:
-      return Showing::kUnprobed;
-    case Condition::kEjected:
-      return Showing::kEjected;
-    case Condition::kDown:
+    case steering::Condition::kUp:
+      return DisplayState::kUp;
+    case steering::Condition::kUnprobed:
+      return DisplayState::kUnprobed;
+    case steering::Condition::kEjected:
+      return DisplayState::kEjected;
+    case steering::Condition::kDown:
       break;
   }
-  return Showing::kDown;
+  return DisplayState::kDown;
 }
 
-Showing together(Showing so_far, Showing next) {
-  if (so_far == Showing::kUnused || so_far == next) return next;
-  return std::max(so_far, next) == Showing::kFailing ? Showing::kFailing : Showing::kDegraded;
+DisplayState together(DisplayState so_far, DisplayState next) {
+  if (so_far == DisplayState::kUnused || so_far == next) return next;
+  return std::max(so_far, next) == DisplayState::kFailing ? DisplayState::kFailing
+                                                          : DisplayState::kDegraded;
 }
 
 // A candidate is as well as its best address, which says nothing of the others.
-void weigh_members(EndpointSurvey& endpoint, const Health& health) {
-  for (const Member& member : endpoint.members) {
+void weigh_members(EndpointSurvey& endpoint, const steering::Health& health) {
+  for (const steering::Member& member : endpoint.members) {
     if (!endpoint.healthy()) return;
-    const Target& target = health.target(member);
-    if (target.record.condition == Condition::kDown) endpoint.health = Showing::kDegraded;
+    const steering::Target& target = health.target(member);
+    if (target.record.condition == steering::Condition::kDown)
+      endpoint.health = DisplayState::kDegraded;
     if (target.status.breaker.wavering()) {
-      endpoint.health = together(endpoint.health, Showing::kFailing);
+      endpoint.health = together(endpoint.health, DisplayState::kFailing);
     }
   }
 }
 
 // Of an endpoint's two families, the one that takes more clients speaks for it.
-void weigh_shares(EndpointSurvey& endpoint, const Candidate& candidate, double admit, Time now) {
+void weigh_shares(EndpointSurvey& endpoint, const steering::Candidate& candidate, double admit,
+                  Time now) {
   const double kept = candidate.standing.drained ? 0 : candidate.kept_share(now);
   endpoint.drained = candidate.standing.drained;
   endpoint.drained_share = 1 - kept;
@@ -66,7 +69,8 @@ void count_endpoint(RegionSurvey& region, const EndpointSurvey& endpoint) {
   if (endpoint.healthy() && !endpoint.drained) ++region.serving;
 }
 
-void weigh_load(RegionSurvey& region, const FeedSettings& feed, const RegionLoad& load) {
+void weigh_load(RegionSurvey& region, const probes::FeedSettings& feed,
+                const steering::RegionLoad& load) {
   const bool fresh = load.report && !load.stale;
   region.overloaded = fresh && load.report->utilization > 1;
   if (!feed.ejection) return;
@@ -77,23 +81,24 @@ void weigh_load(RegionSurvey& region, const FeedSettings& feed, const RegionLoad
       judged && load.outlier.error_ratio >= std::min(kBrownOutRatio, feed.ejection->threshold);
 }
 
-std::vector<EndpointSurvey> survey_route(const ServerView& view, const Pool& pool,
-                                         const Route& route) {
+std::vector<EndpointSurvey> survey_route(const ServerView& view, const model::Pool& pool,
+                                         const steering::Route& route) {
   std::vector<EndpointSurvey> endpoints(pool.endpoints.size());
-  for (const FamilyPool& family : route.pools) {
-    for (const Candidate& candidate : family.candidates) {
+  for (const steering::FamilyPool& family : route.pools) {
+    for (const steering::Candidate& candidate : family.candidates) {
       EndpointSurvey& endpoint = endpoints[candidate.answer.endpoint];
-      const Showing here = showing_of(candidate.standing.condition);
-      const bool some_up = endpoint.health == Showing::kUp || here == Showing::kUp;
-      const bool first = endpoint.health == Showing::kUnused;
+      const DisplayState here = display_state_of(candidate.standing.condition);
+      const bool some_up = endpoint.health == DisplayState::kUp || here == DisplayState::kUp;
+      const bool first = endpoint.health == DisplayState::kUnused;
       endpoint.health =
           some_up || first ? together(endpoint.health, here) : std::max(endpoint.health, here);
-      const AdmitByPriority& admit = view.table->regions[candidate.region].doors.subnets.admit;
+      const steering::AdmitByPriority& admit =
+          view.table->regions[candidate.region].doors.subnets.admit;
       weigh_shares(endpoint, candidate, admit[static_cast<size_t>(route.priority)], view.now);
     }
   }
   for (size_t id = 0; id < endpoints.size(); ++id) {
-    endpoints[id].members = view.health.members(pool, static_cast<EndpointId>(id));
+    endpoints[id].members = view.health.members(pool, static_cast<model::EndpointId>(id));
     weigh_members(endpoints[id], view.health);
   }
   return endpoints;
@@ -101,24 +106,24 @@ std::vector<EndpointSurvey> survey_route(const ServerView& view, const Pool& poo
 
 }  // namespace
 
-std::string_view to_string(Showing showing) {
+std::string_view to_string(DisplayState showing) {
   constexpr std::array<std::string_view, 8> kNames{"up",      "failing",  "degraded", "down",
                                                    "ejected", "unprobed", "drained",  "unused"};
   return kNames[static_cast<size_t>(showing)];
 }
 
-std::vector<EndpointSurvey> survey_endpoints(const ServerView& view, const Pool& pool) {
+std::vector<EndpointSurvey> survey_endpoints(const ServerView& view, const model::Pool& pool) {
   if (!view.health.of(pool).members) return {};
   return survey_route(view, pool, *view.table->pool_routes[pool.id]);
 }
 
 OwnDrains survey_own_drains(const ServerView& view) {
   OwnDrains found;
-  for (const std::vector<Drain>* drains : {&view.drains, &view.ended_drains}) {
-    for (const Drain& drain : *drains) {
-      const Service* service = view.model->find_service(drain.service);
+  for (const std::vector<steering::Drain>* drains : {&view.drains, &view.ended_drains}) {
+    for (const steering::Drain& drain : *drains) {
+      const model::Service* service = view.model->find_service(drain.service);
       if (service == nullptr || !service->pool->is_shared) continue;
-      const Pool& pool = *service->pool;
+      const model::Pool& pool = *service->pool;
       const std::vector<EndpointSurvey> common = survey_endpoints(view, pool);
       const std::vector<EndpointSurvey> own =
           survey_route(view, pool, *view.table->routes[service->id]);
@@ -126,7 +131,7 @@ OwnDrains survey_own_drains(const ServerView& view) {
         const bool differs = own[id].drained_share != common[id].drained_share ||
                              own[id].warmth != common[id].warmth;
         if (differs && drain.covers(*view.model, service->name, pool.endpoints[id])) {
-          found[service->id][static_cast<EndpointId>(id)] = own[id];
+          found[service->id][static_cast<model::EndpointId>(id)] = own[id];
         }
       }
     }
@@ -135,13 +140,13 @@ OwnDrains survey_own_drains(const ServerView& view) {
 }
 
 Survey::Survey(const ServerView& view) : regions(view.model->regions.size()) {
-  const Model& model = *view.model;
+  const model::Model& model = *view.model;
   std::vector<int> pools_in(regions.size());
-  for (const Pool& pool : model.pools) {
+  for (const model::Pool& pool : model.pools) {
     const std::vector<EndpointSurvey> endpoints = survey_endpoints(view, pool);
-    std::map<RegionId, double> intakes;
+    std::map<geo::RegionId, double> intakes;
     for (size_t position = 0; position < endpoints.size(); ++position) {
-      const RegionId region = pool.endpoints[position].region;
+      const geo::RegionId region = pool.endpoints[position].region;
       count_endpoint(regions[region], endpoints[position]);
       intakes[region] = std::max(intakes[region], endpoints[position].intake);
     }
@@ -166,4 +171,4 @@ bool Survey::all_overloaded() const {
   return std::ranges::any_of(regions, serves) && std::ranges::none_of(regions, has_room);
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

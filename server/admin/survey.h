@@ -9,10 +9,10 @@
 
 #include "server/admin/server_view.h"
 
-namespace gslb {
+namespace gslb::admin {
 
 // An endpoint over both address families, or a region over its endpoints.
-enum class Showing : uint8_t {
+enum class DisplayState : uint8_t {
   kUp,
   kFailing,  // Not yet down.
   kDegraded,
@@ -23,23 +23,23 @@ enum class Showing : uint8_t {
   kUnused,
 };
 
-std::string_view to_string(Showing showing);
+std::string_view to_string(DisplayState showing);
 
 struct EndpointSurvey {
-  Showing health = Showing::kUnused;
+  DisplayState health = DisplayState::kUnused;
   bool drained = false;  // Wholly.
   double drained_share = 0;
   std::optional<double> warmth;  // The share that it has won back, after an outage or a drain.
   double intake = 0;             // The share of its clients that it takes, all things considered.
-  std::span<const Member> members;
+  std::span<const steering::Member> members;
 
-  [[nodiscard]] Showing state() const { return drained ? Showing::kDrained : health; }
-  [[nodiscard]] bool healthy() const { return health <= Showing::kDegraded; }
+  [[nodiscard]] DisplayState state() const { return drained ? DisplayState::kDrained : health; }
+  [[nodiscard]] bool healthy() const { return health <= DisplayState::kDegraded; }
 };
 
 struct RegionSurvey {
-  Showing state = Showing::kUnused;
-  Showing health = Showing::kUnused;  // Drains aside.
+  DisplayState state = DisplayState::kUnused;
+  DisplayState health = DisplayState::kUnused;  // Drains aside.
   int endpoints = 0;
   int healthy = 0;
   int serving = 0;                    // Healthy, and not wholly drained.
@@ -53,10 +53,10 @@ struct RegionSurvey {
 // These read the steering table, so that they show the state which answers use.
 
 // By EndpointId; nothing if no service uses the pool. It points into the view.
-std::vector<EndpointSurvey> survey_endpoints(const ServerView& view, const Pool& pool);
+std::vector<EndpointSurvey> survey_endpoints(const ServerView& view, const model::Pool& pool);
 
 // For the users of shared pools: the endpoints that their own drains set apart from the pool's.
-using OwnDrains = std::map<ServiceId, std::map<EndpointId, EndpointSurvey>>;
+using OwnDrains = std::map<model::ServiceId, std::map<model::EndpointId, EndpointSurvey>>;
 OwnDrains survey_own_drains(const ServerView& view);
 
 // A shared pool counts once.
@@ -69,4 +69,4 @@ struct Survey {
   std::vector<RegionSurvey> regions;  // By RegionId.
 };
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-namespace gslb {
+namespace gslb::admin {
 
-void Trends::sample(const Engine& engine, const AnswerCounts& answers, Time now) {
+void Trends::sample(const steering::Engine& engine, const net::AnswerCounts& answers, Time now) {
   const std::vector<uint64_t> totals = answers.by_region();
   auto step = std::make_shared<Step>(Step{.at = now});
-  for (RegionId id = 0; id < static_cast<RegionId>(totals.size()); ++id) {
+  for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(totals.size()); ++id) {
     const std::string& name = engine.model().regions[id].name;
-    const RegionLoad& load = engine.loads()[id];
+    const steering::RegionLoad& load = engine.loads()[id];
     const bool known = !steps_.empty() && steps_.back()->regions.contains(name);
     const uint64_t before = known ? steps_.back()->regions.at(name).answers_so_far : 0;
 
@@ -46,4 +46,4 @@ void Trends::apportion(Step& latest) const {
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::admin

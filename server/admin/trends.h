@@ -10,7 +10,7 @@
 #include "server/net/answer_counts.h"
 #include "server/steering/engine.h"
 
-namespace gslb {
+namespace gslb::admin {
 
 // The last ten minutes of each region, for the status page's charts. A copy is cheap.
 class Trends {
@@ -36,7 +36,7 @@ class Trends {
   };
 
   // Call every kStep. `answers` must be of the engine's model.
-  void sample(const Engine& engine, const AnswerCounts& answers, Time now);
+  void sample(const steering::Engine& engine, const net::AnswerCounts& answers, Time now);
 
   // Oldest first.
   [[nodiscard]] const std::deque<std::shared_ptr<const Step>>& steps() const { return steps_; }
@@ -47,4 +47,4 @@ class Trends {
   std::deque<std::shared_ptr<const Step>> steps_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::admin

@@ -4,17 +4,18 @@
 
 #include "base/text.h"
 
-namespace gslb {
+namespace gslb::fleet {
 namespace {
 
 constexpr std::string_view kVoteLetters = "auwd";  // By Vote.
 
 }  // namespace
 
-std::string write_votes(std::span<const Vote> votes) {
+std::string write_votes(std::span<const steering::Vote> votes) {
   std::string text;
   for (auto run = votes.begin(); run != votes.end();) {
-    const auto end = std::find_if(run, votes.end(), [&](Vote vote) { return vote != *run; });
+    const auto end =
+        std::find_if(run, votes.end(), [&](steering::Vote vote) { return vote != *run; });
     if (end - run > 1) text += std::to_string(end - run);
     text += kVoteLetters[static_cast<size_t>(*run)];
     run = end;
@@ -22,15 +23,16 @@ std::string write_votes(std::span<const Vote> votes) {
   return text;
 }
 
-Result<std::vector<Vote>> read_votes(std::string_view text) {
-  std::vector<Vote> votes;
+Result<std::vector<steering::Vote>> read_votes(std::string_view text) {
+  std::vector<steering::Vote> votes;
   while (!text.empty()) {
     const size_t digits = text.find_first_of(kVoteLetters);
     const auto length = digits == 0 ? 1 : parse_unsigned(text.substr(0, digits));
     if (digits == text.npos || !length || *length > kLargestRoster - votes.size()) {
       return failure("its votes are malformed");
     }
-    votes.insert(votes.end(), *length, static_cast<Vote>(kVoteLetters.find(text[digits])));
+    votes.insert(votes.end(), *length,
+                 static_cast<steering::Vote>(kVoteLetters.find(text[digits])));
     text.remove_prefix(digits + 1);
   }
   return votes;
@@ -42,7 +44,7 @@ void BallotBox::cast(const std::string& node, Ballot ballot) {
   if (ballots_.contains(node) && ballots_[node].roster != ballot.roster) withdraw(node);
 
   Ballot& standing = ballots_[node];
-  standing.votes.resize(roster.size(), Vote::kAbstain);
+  standing.votes.resize(roster.size(), steering::Vote::kAbstain);
   for (size_t i = 0; i < roster.size(); ++i) {
     if (ballot.votes[i] == standing.votes[i]) continue;
     count(roster[i], standing.votes[i], -1);
@@ -58,12 +60,12 @@ void BallotBox::withdraw(const std::string& node) {
   for (size_t i = 0; i < votes.size(); ++i) count((*roster)[i], votes[i], -1);
 }
 
-void BallotBox::count(Subject subject, Vote vote, int times) {
-  if (vote == Vote::kAbstain) return;
-  Tally& tally = tallies_[subject];
+void BallotBox::count(Subject subject, steering::Vote vote, int times) {
+  if (vote == steering::Vote::kAbstain) return;
+  steering::Tally& tally = tallies_[subject];
   tally.add(vote, times);
   changes_.push_back(subject);
   if (tally.total() == 0) tallies_.erase(subject);
 }
 
-}  // namespace gslb
+}  // namespace gslb::fleet

@@ -12,13 +12,13 @@
 #include "base/result.h"
 #include "server/steering/vote.h"
 
-namespace gslb {
+namespace gslb::fleet {
 
 inline constexpr size_t kLargestRoster = 100'000;
 
 // What the nameservers of a fleet vote on. It is the same on every node and in every release.
 using Subject = uint64_t;
-using Tallies = std::unordered_map<Subject, Tally>;
+using Tallies = std::unordered_map<Subject, steering::Tally>;
 
 // What a node probes. Nodes with the same configuration have the same one.
 using Roster = std::vector<Subject>;
@@ -26,12 +26,12 @@ using Roster = std::vector<Subject>;
 // One node's votes, in the order of its roster.
 struct Ballot {
   std::shared_ptr<const Roster> roster;
-  std::vector<Vote> votes;
+  std::vector<steering::Vote> votes;
 };
 
 // As runs: "120u3dw" is 120 up, 3 down and 1 wavering. An abstention is "a".
-std::string write_votes(std::span<const Vote> votes);
-Result<std::vector<Vote>> read_votes(std::string_view text);
+std::string write_votes(std::span<const steering::Vote> votes);
+Result<std::vector<steering::Vote>> read_votes(std::string_view text);
 
 // Adds up the ballots of other nodes, at a cost that goes with what changes.
 class BallotBox {
@@ -46,11 +46,11 @@ class BallotBox {
   [[nodiscard]] const std::map<std::string, Ballot>& ballots() const { return ballots_; }
 
  private:
-  void count(Subject subject, Vote vote, int times);
+  void count(Subject subject, steering::Vote vote, int times);
 
   std::map<std::string, Ballot> ballots_;
   Tallies tallies_;
   std::vector<Subject> changes_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::fleet

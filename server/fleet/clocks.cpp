@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "server/fleet/keys.h"
 
-namespace gslb {
+namespace gslb::fleet {
 namespace {
 
 // One write then answers all the nodes that join together.
@@ -14,7 +14,7 @@ constexpr Duration kClockReplyDelay = 200ms;
 }  // namespace
 
 void FleetClocks::join(std::span<const EtcdEntry> listing) {
-  ClockSkews known = std::exchange(leads_, {});
+  store::ClockSkews known = std::exchange(leads_, {});
   for (const EtcdEntry& entry : listing) {
     const auto node = name_in(kClockKeys, entry.key);
     if (node && node != node_) leads_[*node] = known[*node];
@@ -46,12 +46,12 @@ void FleetClocks::add_write(EtcdWrites& writes, Time now, Duration step) {
   due_at_ = now + kPeriod;
 }
 
-ClockSkews FleetClocks::skews(Duration step) const {
-  ClockSkews skews = leads_;
+store::ClockSkews FleetClocks::skews(Duration step) const {
+  store::ClockSkews skews = leads_;
   for (auto& [node, skew] : skews) {
     if (skew) *skew -= step;
   }
   return skews;
 }
 
-}  // namespace gslb
+}  // namespace gslb::fleet

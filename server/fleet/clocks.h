@@ -6,9 +6,9 @@
 #include <string>
 
 #include "server/fleet/etcd_protocol.h"
-#include "server/state/drain_ledger.h"
+#include "server/store/drain_store.h"
 
-namespace gslb {
+namespace gslb::fleet {
 
 // Compares this node's wall clock with the others'. Each writes its time under a key of its own,
 // and the rest note when that arrives. It does no I/O and reads no clock.
@@ -29,14 +29,14 @@ class FleetClocks {
   [[nodiscard]] Time due_at() const { return due_at_; }
 
   // Each is too low by the time that a write takes to arrive.
-  [[nodiscard]] ClockSkews skews(Duration step) const;
+  [[nodiscard]] store::ClockSkews skews(Duration step) const;
 
  private:
   const std::string node_;
   // Against the steady timeline, so that a step of our own clock needs no new measurement.
-  ClockSkews leads_;
+  store::ClockSkews leads_;
   Time due_at_ = kNever;
   bool asking_ = false;
 };
 
-}  // namespace gslb
+}  // namespace gslb::fleet

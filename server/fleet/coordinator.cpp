@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/program.h"
-#include "server/state/state_keeper.h"
+#include "server/store/state_keeper.h"
 
-namespace gslb {
+namespace gslb::fleet {
 namespace {
 
 // etcd's default limit is 128.
@@ -15,18 +15,18 @@ constexpr Duration kNamesakeRetry = 5s;
 // Every node receives every ballot, so a larger fleet sends them less often.
 Duration ballot_spacing(size_t nodes) { return std::clamp<Duration>(nodes * 4ms, 50ms, 400ms); }
 
-bool is_at_rest(const RegionLoad& load) {
+bool is_at_rest(const steering::RegionLoad& load) {
   return load.takes_everyone() && !load.outlier.ejected && load.outlier.bad_reports == 0;
 }
 
 }  // namespace
 
-Coordinator::Coordinator(std::string node, const Engine& engine, Time now)
+Coordinator::Coordinator(std::string node, const steering::Engine& engine, Time now)
     : node_(std::move(node)), engine_(engine), started_at_(now) {
   note_new_model();
 }
 
-void Coordinator::note(const Actions& actions) {
+void Coordinator::note(const steering::Actions& actions) {
   self_outdated_ |= actions.own_view_changed;
   if (actions.controlled) publish_controller(*actions.controlled);
 }
@@ -43,7 +43,7 @@ void Coordinator::describe(Fingerprint configuration) {
   self_outdated_ = true;
 }
 
-void Coordinator::share(const std::string& region, LoadReport pushed) {
+void Coordinator::share(const std::string& region, probes::LoadReport pushed) {
   if (!alone_) outbox_[key_in(kReportKeys, region)] = {encode_report({node_, std::move(pushed)})};
 }
 
@@ -54,7 +54,7 @@ void Coordinator::join(std::span<const EtcdEntry> listing, LeaseId lease, Time n
   // that has only just started has nothing better to go by.
   const bool starting = !heard_at_ && now <= started_at_ + kLongestSilence;
   peers_.list(others, starting ? now : now + kProbation, now);
-  if (starting) events_.emplace_back(MovesLearnt{peers_.common_moves()});
+  if (starting) events_.emplace_back(steering::MovesLearnt{peers_.common_moves()});
 
   resting_.clear();
   following_.clear();
@@ -108,10 +108,10 @@ void Coordinator::follow_controller(const std::string& region, const EtcdEntry& 
   if (!record) return;
   if (is_at_rest(record->load)) resting_.insert(region);
 
-  using enum ControllerSource;
-  ControllerSource source = kOtherNode;
+  using enum steering::ControllerSource;
+  steering::ControllerSource source = kOtherNode;
   if (listed) {
-    const bool forgotten = now > record->load.heard_at + StateKeeper::kMemoryLifetime;
+    const bool forgotten = now > record->load.heard_at + store::StateKeeper::kMemoryLifetime;
     if (forgotten && !peers_.any_live()) return;
     source = kRecord;
   } else if (record->author == node_) {
@@ -119,7 +119,7 @@ void Coordinator::follow_controller(const std::string& region, const EtcdEntry& 
     source = kThisNode;
   }
   if (source != kThisNode) following_.insert(region);
-  events_.emplace_back(ControllerShared{region, std::move(record->load), source});
+  events_.emplace_back(steering::ControllerShared{region, std::move(record->load), source});
 }
 
 void Coordinator::follow_report(const std::string& region, const EtcdEntry& entry, bool listed,
@@ -127,16 +127,16 @@ void Coordinator::follow_report(const std::string& region, const EtcdEntry& entr
   const auto id = engine_.model().find_region(region);
   Result<ReportRecord> record = decode_report(entry.value.value_or(""));
   if (!id || !record) return;
-  const std::optional<FeedSettings>& feed = engine_.model().regions[*id].load;
+  const std::optional<probes::FeedSettings>& feed = engine_.model().regions[*id].load;
   if (!feed || !feed->url.empty()) return;
   const bool is_news =
       listed ? now < record->report.observed_at + 2 * feed->interval : record->receiver != node_;
-  if (is_news) events_.emplace_back(FeedRead{region, std::move(record->report)});
+  if (is_news) events_.emplace_back(steering::FeedRead{region, std::move(record->report)});
 }
 
-void Coordinator::publish_controller(RegionId id) {
+void Coordinator::publish_controller(geo::RegionId id) {
   const std::string& region = engine_.model().regions[id].name;
-  const RegionLoad& load = engine_.loads()[id];
+  const steering::RegionLoad& load = engine_.loads()[id];
   following_.erase(region);
   if (alone_ || (is_at_rest(load) && resting_.contains(region))) return;
   resting_.erase(region);
@@ -159,24 +159,25 @@ void Coordinator::publish_self(Time now) {
   publish_from_ = now + ballot_spacing(peers_.count());
 }
 
-VotesChanged Coordinator::take_new_tallies() {
-  std::set<TargetId> targets;
+steering::VotesChanged Coordinator::take_new_tallies() {
+  std::set<steering::TargetId> targets;
   for (const Subject subject : peers_.take_changes()) {
     if (const auto target = subjects_->target_of(subject)) targets.insert(*target);
   }
   if (std::exchange(subjects_are_new_, false)) {
-    for (const TargetId target : subjects_->targets()) targets.insert(targets.end(), target);
+    for (const steering::TargetId target : subjects_->targets())
+      targets.insert(targets.end(), target);
   }
-  VotesChanged changed;
-  for (const TargetId target : targets) {
-    const Tally tally = subjects_->tally(target, peers_.tallies());
+  steering::VotesChanged changed;
+  for (const steering::TargetId target : targets) {
+    const steering::Tally tally = subjects_->tally(target, peers_.tallies());
     if (tally != engine_.health().targets[target].others)
       changed.tallies.emplace_back(target, tally);
   }
   return changed;
 }
 
-std::vector<Event> Coordinator::advance(Time now) {
+std::vector<steering::Event> Coordinator::advance(Time now) {
   if (!alone_ && now >= *heard_at_ + kLongestSilence) {
     alone_ = true;
     outbox_.clear();
@@ -186,7 +187,7 @@ std::vector<Event> Coordinator::advance(Time now) {
   if (!alone_ && self_outdated_ && now >= publish_from_) publish_self(now);
 
   // First, since a controller ignores the reports of a region that is not known to be up.
-  if (VotesChanged changed = take_new_tallies(); !changed.tallies.empty()) {
+  if (steering::VotesChanged changed = take_new_tallies(); !changed.tallies.empty()) {
     events_.insert(events_.begin(), std::move(changed));
   }
   return std::exchange(events_, {});
@@ -210,8 +211,8 @@ EtcdWrites Coordinator::take_writes() {
   return writes;
 }
 
-FleetView Coordinator::view(Time now) const {
-  FleetView view{
+View Coordinator::view(Time now) const {
+  View view{
       .node = node_, .alone = alone_, .heard_at = heard_at_, .nodes = peers_.view(configuration_)};
   view.nodes.push_back({.name = node_,
                         .release = std::string(version()),
@@ -225,4 +226,4 @@ FleetView Coordinator::view(Time now) const {
   return view;
 }
 
-}  // namespace gslb
+}  // namespace gslb::fleet

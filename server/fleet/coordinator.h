@@ -10,7 +10,7 @@
 #include "server/fleet/peers.h"
 #include "server/steering/engine.h"
 
-namespace gslb {
+namespace gslb::fleet {
 
 // Keeps one Engine in step with the fleet's votes and controllers: etcd's keys become events, and
 // what the Engine does becomes writes. It does no I/O and reads no clock.
@@ -22,13 +22,13 @@ class Coordinator {
   static constexpr Duration kProbation = 7s;
 
   // `engine` must outlive it.
-  Coordinator(std::string node, const Engine& engine, Time now);
+  Coordinator(std::string node, const steering::Engine& engine, Time now);
 
   // What happens on this node.
-  void note(const Actions& actions);
+  void note(const steering::Actions& actions);
   void note_new_model();
   void describe(Fingerprint configuration);
-  void share(const std::string& region, LoadReport pushed);
+  void share(const std::string& region, probes::LoadReport pushed);
 
   // What comes from etcd; see EtcdSession::Callbacks.
   void join(std::span<const EtcdEntry> listing, LeaseId lease, Time now);
@@ -36,27 +36,27 @@ class Coordinator {
   void hear(Time now) { heard_at_ = now; }
 
   // Call it after any of the above, and at next_deadline(). The events are for the Engine.
-  std::vector<Event> advance(Time now);
+  std::vector<steering::Event> advance(Time now);
   [[nodiscard]] Time next_deadline() const;
   // As many as fit in a transaction. If it fails they are not needed again, since a join follows.
   EtcdWrites take_writes();
 
   [[nodiscard]] bool alone() const { return alone_; }
-  [[nodiscard]] FleetView view(Time now) const;
+  [[nodiscard]] View view(Time now) const;
 
  private:
   void follow_own_key(const EtcdEntry& entry, Time now);
   void follow_controller(const std::string& region, const EtcdEntry& entry, bool listed, Time now);
   void follow_report(const std::string& region, const EtcdEntry& entry, bool listed, Time now);
-  void publish_controller(RegionId id);
+  void publish_controller(geo::RegionId id);
   void publish_self(Time now);
-  [[nodiscard]] VotesChanged take_new_tallies();
+  [[nodiscard]] steering::VotesChanged take_new_tallies();
 
   const std::string node_;
-  const Engine& engine_;
+  const steering::Engine& engine_;
   const Time started_at_;
   Peers peers_;
-  std::vector<Event> events_;
+  std::vector<steering::Event> events_;
   EtcdWrites outbox_;
 
   LeaseId lease_ = 0;
@@ -77,4 +77,4 @@ class Coordinator {
   std::map<std::string, std::string> controller_records_;  // As etcd has them.
 };
 
-}  // namespace gslb
+}  // namespace gslb::fleet

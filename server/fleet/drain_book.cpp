@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gslb {
+namespace gslb::fleet {
 namespace {
 
 void forget_oldest_lifts(DrainBook& book) {
@@ -21,7 +21,7 @@ bool has_outlived(const DrainBook& book, const DrainBook::Entry& entry) {
 }  // namespace
 
 // Times are kept in order whatever the nodes' clocks say, since the horizon relies on that.
-void DrainBook::enter(const Drain& drain, Time now, Source read_from) {
+void DrainBook::enter(const steering::Drain& drain, Time now, Source read_from) {
   if (lifted.contains(drain.id)) return;
   if (lineage.empty()) lineage = drain.id;
   entries.try_emplace(drain.id, Entry{drain, std::max(now, horizon + 1us), std::move(read_from)});
@@ -51,11 +51,11 @@ void DrainBook::merge(const DrainBook& copy, Time now) {
   forget_oldest_lifts(*this);
 }
 
-std::vector<Drain> DrainBook::drains() const {
-  std::vector<Drain> all;
+std::vector<steering::Drain> DrainBook::drains() const {
+  std::vector<steering::Drain> all;
   all.reserve(entries.size());
   for (const auto& [id, entry] : entries) all.push_back(entry.drain);
   return all;
 }
 
-}  // namespace gslb
+}  // namespace gslb::fleet

@@ -6,7 +6,7 @@
 
 #include "server/steering/drain.h"
 
-namespace gslb {
+namespace gslb::fleet {
 
 // The fleet's drains, with enough of their past that any two copies can be merged: the result has
 // every drain that either copy has, except those that either has seen lifted. Its times are on the
@@ -23,7 +23,7 @@ struct DrainBook {
   };
 
   struct Entry {
-    Drain drain;
+    steering::Drain drain;
     Time entered_at;
     Source source;
 
@@ -31,12 +31,12 @@ struct DrainBook {
   };
 
   // Does nothing for a drain that is here or has been lifted.
-  void enter(const Drain& drain, Time now, Source read_from = {});
+  void enter(const steering::Drain& drain, Time now, Source read_from = {});
   void lift(const std::string& id, Time now);
   // Takes in what `copy` knows. Where both know something, this book's word stands.
   void merge(const DrainBook& copy, Time now);
 
-  [[nodiscard]] std::vector<Drain> drains() const;
+  [[nodiscard]] std::vector<steering::Drain> drains() const;
 
   bool operator==(const DrainBook&) const = default;
 
@@ -50,4 +50,4 @@ struct DrainBook {
   Source source;  // Without the entries and the lifts.
 };
 
-}  // namespace gslb
+}  // namespace gslb::fleet

@@ -2,7 +2,7 @@
 
 #include <sodium.h>
 
-namespace gslb {
+namespace gslb::fleet {
 
 std::string to_base64(std::string_view bytes) {
   std::string text(sodium_base64_encoded_len(bytes.size(), sodium_base64_VARIANT_ORIGINAL), '\0');
@@ -24,4 +24,4 @@ std::string from_base64(std::string_view text) {
   return bytes;
 }
 
-}  // namespace gslb
+}  // namespace gslb::fleet

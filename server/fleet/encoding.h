@@ -7,7 +7,7 @@
 #include "base/result.h"
 
 // For this folder's sources only, since it brings in the whole JSON library.
-namespace gslb {
+namespace gslb::fleet {
 
 std::string to_base64(std::string_view bytes);
 // Throws std::invalid_argument, for read_json() to catch.
@@ -26,4 +26,4 @@ auto read_json(std::string_view text, const Reader& read)
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::fleet

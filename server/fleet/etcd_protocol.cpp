@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "server/fleet/encoding.h"
 
-namespace gslb {
+namespace gslb::fleet {
 namespace {
 
 using nlohmann::json;
@@ -113,4 +113,4 @@ Result<EtcdReply> EtcdProtocol::read(std::string_view text) const {
   return *std::move(reply);
 }
 
-}  // namespace gslb
+}  // namespace gslb::fleet

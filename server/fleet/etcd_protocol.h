@@ -11,7 +11,7 @@
 #include "base/time.h"
 
 // The messages of etcd's v3 JSON gateway. Our keys lack the fleet's prefix; etcd's have it.
-namespace gslb {
+namespace gslb::fleet {
 
 using Revision = int64_t;
 using LeaseId = int64_t;
@@ -69,4 +69,4 @@ class EtcdProtocol {
   std::string prefix_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::fleet

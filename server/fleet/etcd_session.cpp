@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace gslb {
+namespace gslb::fleet {
 namespace {
 
 // A heartbeat and its timeout leave time to find another member before the node counts as alone.
@@ -48,7 +48,7 @@ void EtcdSession::commit(const EtcdTransaction& transaction, Done done) {
        });
 }
 
-HttpRequest EtcdSession::request_for(EtcdCall call, Duration timeout) const {
+probes::HttpRequest EtcdSession::request_for(EtcdCall call, Duration timeout) const {
   return {.url = endpoint() + std::string(call.path),
           .method = "POST",
           // A member that is cut off from the others then refuses, where it would hang.
@@ -60,7 +60,7 @@ HttpRequest EtcdSession::request_for(EtcdCall call, Duration timeout) const {
           .max_body = kLargestEtcdMessage};
 }
 
-Result<EtcdReply> EtcdSession::reply_in(const HttpResponse& response) const {
+Result<EtcdReply> EtcdSession::reply_in(const probes::HttpResponse& response) const {
   if (!response.answered()) return Error{response.cause};
   Result<EtcdReply> reply = protocol_.read(response.body);
   if (reply || response.status == 200) return reply;
@@ -74,10 +74,10 @@ Result<EtcdReply> EtcdSession::reply_in(const HttpResponse& response) const {
   return failure("{} (HTTP {})", reply.error().message, response.status);
 }
 
-void EtcdSession::send(HttpRequest request, Done done) {
+void EtcdSession::send(probes::HttpRequest request, Done done) {
   const uint64_t number = ++calls_;
   const bool streamed = request.on_data != nullptr;
-  const auto on_response = [this, number, streamed](const HttpResponse& response) {
+  const auto on_response = [this, number, streamed](const probes::HttpResponse& response) {
     const Done then = std::move(pending_.extract(number).mapped().done);
     then(streamed && response.answered() ? failure("the watch has ended") : reply_in(response));
   };
@@ -114,7 +114,7 @@ void EtcdSession::join(const EtcdReply& listing) {
 }
 
 void EtcdSession::watch() {
-  HttpRequest request = request_for(protocol_.watch(seen_), {});
+  probes::HttpRequest request = request_for(protocol_.watch(seen_), {});
   request.on_data = [this](std::string_view piece) {
     unread_ += piece;
     if (piece.find('\n') != piece.npos) watch_reader_.start(0s);
@@ -188,4 +188,4 @@ void EtcdSession::fail(const std::string& cause) {
   callbacks_.on_failure();
 }
 
-}  // namespace gslb
+}  // namespace gslb::fleet

@@ -11,7 +11,7 @@
 #include "server/fleet/etcd_protocol.h"
 #include "server/fleet/settings.h"
 
-namespace gslb {
+namespace gslb::fleet {
 
 inline constexpr std::chrono::seconds kLeaseTtl = 5s;
 
@@ -62,9 +62,9 @@ class EtcdSession : Pinned {
  private:
   using Step = std::function<void(const EtcdReply&)>;
 
-  [[nodiscard]] HttpRequest request_for(EtcdCall call, Duration timeout) const;
-  [[nodiscard]] Result<EtcdReply> reply_in(const HttpResponse& response) const;
-  void send(HttpRequest request, Done done);
+  [[nodiscard]] probes::HttpRequest request_for(EtcdCall call, Duration timeout) const;
+  [[nodiscard]] Result<EtcdReply> reply_in(const probes::HttpResponse& response) const;
+  void send(probes::HttpRequest request, Done done);
   // Ends the session if the call fails.
   void call(EtcdCall call, Duration timeout, Step next);
 
@@ -79,7 +79,7 @@ class EtcdSession : Pinned {
   const EtcdProtocol protocol_;
   Callbacks callbacks_;
   Random random_;
-  HttpClient http_;
+  probes::HttpClient http_;
   Timer reconnect_;
   Timer heartbeat_;
   Timer watch_reader_;
@@ -93,7 +93,7 @@ class EtcdSession : Pinned {
 
   // Of the current session.
   struct Pending {
-    HttpClient::RequestId request;
+    probes::HttpClient::RequestId request;
     Done done;
   };
   std::map<uint64_t, Pending> pending_;
@@ -106,4 +106,4 @@ class EtcdSession : Pinned {
   std::string unread_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::fleet

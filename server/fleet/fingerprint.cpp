@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "server/query/catalog.h"
 
-namespace gslb {
+namespace gslb::fleet {
 namespace {
 
 // Of values in order. Where order means nothing, digests are summed.
@@ -25,7 +25,7 @@ struct Digest {
   static uint64_t word(std::string_view text) { return stable_hash(text); }
   static uint64_t word(Duration time) { return mix(time.count()); }
   static uint64_t word(const Digest& other) { return mix(other.bits); }
-  static uint64_t word(Bytes bytes) {
+  static uint64_t word(zones::Bytes bytes) {
     return stable_hash({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   }
   template <typename Number>
@@ -44,7 +44,7 @@ uint64_t sum_of(const std::vector<IpAddress>& addresses) {
   return sum;
 }
 
-Digest digest_of(const Region& region) {
+Digest digest_of(const model::Region& region) {
   Digest digest(region.name, region.location.latitude, region.location.longitude, region.capacity);
   if (!region.load) return digest;
   digest.add(region.load->interval, region.load->target);
@@ -56,23 +56,23 @@ Digest digest_of(const Region& region) {
   return digest;
 }
 
-Digest digest_of(const Service& service, const Model& model) {
+Digest digest_of(const model::Service& service, const model::Model& model) {
   Digest digest(service.name, service.ttl, service.min_ttl, service.pool->policy,
                 service.pool->priority, service.pool->all_down, sum_of(service.pool->fallback),
                 service.address_hints);
-  for (const Endpoint& endpoint : service.pool->endpoints) {
+  for (const model::Endpoint& endpoint : service.pool->endpoints) {
     digest.add(model.regions[endpoint.region].name, endpoint.name, sum_of(endpoint.addresses),
                endpoint.cname, endpoint.weight);
   }
   return digest;
 }
 
-Digest digest_of(const ProbeSettings& probe, std::string_view service) {
+Digest digest_of(const probes::ProbeSettings& probe, std::string_view service) {
   const auto& [request, timing] = probe;
   // Every release must give the same digest, and 0.1.0 gives a tcp probe its service's name.
   if (service.starts_with("*.")) service.remove_prefix(2);
   const std::string_view host =
-      request.type == ProbeType::kTcp ? service : std::string_view(request.host);
+      request.type == probes::ProbeType::kTcp ? service : std::string_view(request.host);
   Digest digest(request.type, request.port, host, request.method, request.path, request.expect_body,
                 request.grpc_service, timing.interval, timing.recheck, timing.timeout, timing.fall,
                 timing.rise, timing.cooldown, timing.max_cooldown);
@@ -83,10 +83,10 @@ Digest digest_of(const ProbeSettings& probe, std::string_view service) {
 // Most services share their rules, which can be many.
 class RuleDigests {
  public:
-  explicit RuleDigests(const Model& model) : model_(model) {}
+  explicit RuleDigests(const model::Model& model) : model_(model) {}
 
   template <typename Key>
-  Digest of(const RulesBy<Key>& rules) {
+  Digest of(const model::RulesBy<Key>& rules) {
     const auto [known, is_new] = known_.try_emplace(rules.get());
     if (!rules || !is_new) return known->second;
     for (const auto& [key, rule] : rules->by_key) {
@@ -95,23 +95,24 @@ class RuleDigests {
       } else {
         known->second.add(key.to_string(), rule.strict);
       }
-      for (const RegionId region : rule.regions) known->second.add(model_.regions[region].name);
+      for (const geo::RegionId region : rule.regions)
+        known->second.add(model_.regions[region].name);
     }
     return known->second;
   }
 
  private:
-  const Model& model_;
+  const model::Model& model_;
   std::map<const void*, Digest> known_;
 };
 
-void add_model(const Model& model, std::map<std::string, uint64_t>& sums) {
+void add_model(const model::Model& model, std::map<std::string, uint64_t>& sums) {
   sums["down_share"] = Digest(model.down_share).bits;
   sums["ejection"] = Digest(model.max_ejected_share).bits;
-  for (const Region& region : model.regions) sums["regions"] += digest_of(region).bits;
+  for (const model::Region& region : model.regions) sums["regions"] += digest_of(region).bits;
 
   RuleDigests rules(model);
-  for (const Service& service : model.services) {
+  for (const model::Service& service : model.services) {
     sums["services"] += digest_of(service, model).bits;
     if (const auto& probe = service.pool->probe) {
       sums["probes"] += Digest(service.name, digest_of(*probe, service.name)).bits;
@@ -125,14 +126,14 @@ void add_model(const Model& model, std::map<std::string, uint64_t>& sums) {
 
 }  // namespace
 
-Fingerprint fingerprint_of(const Catalog& catalog) {
+Fingerprint fingerprint_of(const query::Catalog& catalog) {
   std::map<std::string, uint64_t> sums{
       {"regions", 0}, {"services", 0}, {"probes", 0}, {"geo_rules", 0}};
   add_model(*catalog.model, sums);
 
   uint64_t& zones = sums["zones"];
   for (const auto& zone : catalog.zones.all()) {
-    zone->for_each_record([&](const Record& record) {
+    zone->for_each_record([&](const zones::Record& record) {
       zones += Digest(record.owner.wire(), record.type, record.ttl, record.rdata).bits;
     });
   }
@@ -158,4 +159,4 @@ std::vector<std::string> differences(const Fingerprint& ours, const Fingerprint&
   return parts;
 }
 
-}  // namespace gslb
+}  // namespace gslb::fleet

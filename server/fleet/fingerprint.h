@@ -4,19 +4,19 @@
 #include <string>
 #include <vector>
 
-namespace gslb {
+#include "server/query/catalog.h"
 
-struct Catalog;
+namespace gslb::fleet {
 
 // A digest of each part of the configuration that should be the same on every node, by the part's
 // name. Listeners, secrets, paths, feed URLs and probe_address may differ, and are left out.
 using Fingerprint = std::map<std::string, std::string>;
 
 // It reads every record of every zone, so keep it off the control loop.
-Fingerprint fingerprint_of(const Catalog& catalog);
+Fingerprint fingerprint_of(const query::Catalog& catalog);
 
 // The parts that both have and that are not the same. A release that digests a part in a new way
 // must rename it.
 std::vector<std::string> differences(const Fingerprint& ours, const Fingerprint& theirs);
 
-}  // namespace gslb
+}  // namespace gslb::fleet

@@ -4,10 +4,10 @@
 
 #include "base/log.h"
 
-namespace gslb {
+namespace gslb::fleet {
 
-Fleet::Fleet(Loop& loop, const FleetSettings& settings, std::shared_ptr<const Catalog> catalog,
-             const Engine& engine, StateKeeper& keeper, Callbacks callbacks)
+Fleet::Fleet(Loop& loop, const Settings& settings, std::shared_ptr<const query::Catalog> catalog,
+             const steering::Engine& engine, store::StateKeeper& keeper, Callbacks callbacks)
     : loop_(loop),
       node_(settings.node),
       keeper_(keeper),
@@ -22,9 +22,10 @@ Fleet::Fleet(Loop& loop, const FleetSettings& settings, std::shared_ptr<const Ca
                  [this] {
                    if (etcd_.tried_every_member()) become_ready();
                  }}),
-      ledger_(
-          loop, etcd_, clocks_, keeper,
-          [this](const std::vector<Drain>& drains) { callbacks_.on_event(DrainsChanged{drains}); }),
+      drain_store_(loop, etcd_, clocks_, keeper,
+                   [this](const std::vector<steering::Drain>& drains) {
+                     callbacks_.on_event(steering::DrainsChanged{drains});
+                   }),
       deadline_(loop, [this] { advance(); }),
       start_limit_(loop, [this] { become_ready(); }) {
   start_limit_.start(Coordinator::kLongestSilence);
@@ -36,13 +37,13 @@ Fleet::~Fleet() {
   loop_.finish_pool_work();
 }
 
-void Fleet::note(const Actions& actions) {
+void Fleet::note(const steering::Actions& actions) {
   if (!actions.own_view_changed && !actions.controlled) return;
   coordinator_.note(actions);
   schedule();
 }
 
-void Fleet::reconfigure(std::shared_ptr<const Catalog> catalog) {
+void Fleet::reconfigure(std::shared_ptr<const query::Catalog> catalog) {
   coordinator_.note_new_model();
   const auto fingerprint = std::make_shared<Fingerprint>();
   loop_.run_in_pool(
@@ -55,14 +56,14 @@ void Fleet::reconfigure(std::shared_ptr<const Catalog> catalog) {
   schedule();
 }
 
-void Fleet::share(const std::string& region, LoadReport pushed) {
+void Fleet::share(const std::string& region, probes::LoadReport pushed) {
   coordinator_.share(region, std::move(pushed));
   schedule();
 }
 
 void Fleet::follow_clock_step() {
   clocks_.note_step();
-  ledger_.follow_clock_step();
+  drain_store_.follow_clock_step();
   schedule();
 }
 
@@ -71,16 +72,16 @@ void Fleet::set_silent(bool silent) {
   schedule();
 }
 
-FleetView Fleet::view() const {
-  FleetView view = coordinator_.view(steady_now());
+View Fleet::view() const {
+  View view = coordinator_.view(steady_now());
   view.sessions = etcd_.sessions();
   view.writes = etcd_.writes();
-  ClockSkews skews = view.alone ? ClockSkews() : clocks_.skews(clock_step());
+  store::ClockSkews skews = view.alone ? store::ClockSkews() : clocks_.skews(clock_step());
   skews[node_] = Duration();
   for (NodeView& node : view.nodes) node.clock_skew = skews[node.name];
   if (etcd_.joined()) view.etcd = etcd_.endpoint();
   if (view.alone) view.problems.push_back(describe_solitude());
-  if (!ledger_.status()) view.problems.push_back(ledger_.status().error().message);
+  if (!drain_store_.status()) view.problems.push_back(drain_store_.status().error().message);
   return view;
 }
 
@@ -89,7 +90,7 @@ void Fleet::join(std::span<const EtcdEntry> listing) {
     log_info("moved to {} after {}", etcd_.endpoint(), etcd_.problem());
   coordinator_.join(listing, etcd_.lease(), steady_now());
   clocks_.join(listing);
-  ledger_.join(listing);
+  drain_store_.join(listing);
   advance();
   become_ready();
 }
@@ -97,12 +98,13 @@ void Fleet::join(std::span<const EtcdEntry> listing) {
 void Fleet::follow(std::span<const EtcdEntry> changes) {
   coordinator_.follow(changes, steady_now());
   clocks_.follow(changes, steady_now());
-  ledger_.follow(changes);
+  drain_store_.follow(changes);
   advance();
 }
 
 void Fleet::advance() {
-  for (Event& event : coordinator_.advance(steady_now())) callbacks_.on_event(std::move(event));
+  for (steering::Event& event : coordinator_.advance(steady_now()))
+    callbacks_.on_event(std::move(event));
   // Only a new listing brings back the votes that have been discarded.
   if (coordinator_.alone() && etcd_.joined()) etcd_.fail("it has been silent for too long");
   announce_standing();
@@ -136,8 +138,9 @@ void Fleet::announce_standing() {
   const std::string message =
       alone ? describe_solitude()
             : fmt::format("{} has joined the fleet through {}", node_, etcd_.endpoint());
-  HistoryEntry entry = history_entry(steady_now(), alone ? "fleet_lost" : "fleet_joined", message);
-  log_entry(alone ? LogLevel::kWarning : LogLevel::kInfo, entry);
+  store::HistoryEntry entry =
+      store::history_entry(steady_now(), alone ? "fleet_lost" : "fleet_joined", message);
+  store::log_entry(alone ? LogLevel::kWarning : LogLevel::kInfo, entry);
   keeper_.record(std::move(entry));
 }
 
@@ -152,4 +155,4 @@ void Fleet::become_ready() {
   callbacks_.on_ready();
 }
 
-}  // namespace gslb
+}  // namespace gslb::fleet

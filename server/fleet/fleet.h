@@ -6,10 +6,10 @@
 #include <string>
 
 #include "server/fleet/coordinator.h"
+#include "server/fleet/etcd_drain_store.h"
 #include "server/fleet/etcd_session.h"
-#include "server/fleet/fleet_ledger.h"
 
-namespace gslb {
+namespace gslb::fleet {
 
 // This nameserver's part in a fleet, on the control loop. Answers never wait for it: all that it
 // does is to send the Engine events.
@@ -17,30 +17,30 @@ class Fleet : Pinned {
  public:
   // None runs before the constructor has returned, or within any call but follow_clock_step().
   struct Callbacks {
-    std::function<void(Event)> on_event;
+    std::function<void(steering::Event)> on_event;
     // The Engine has the fleet's state, or must start without it. Called once.
     Task on_ready;
   };
 
   // `engine` and `keeper` must outlive it, and `engine` must be running the catalog's model.
-  Fleet(Loop& loop, const FleetSettings& settings, std::shared_ptr<const Catalog> catalog,
-        const Engine& engine, StateKeeper& keeper, Callbacks callbacks);
+  Fleet(Loop& loop, const Settings& settings, std::shared_ptr<const query::Catalog> catalog,
+        const steering::Engine& engine, store::StateKeeper& keeper, Callbacks callbacks);
   ~Fleet();
 
   // With the result of every event that the Engine handles, whoever sent it.
-  void note(const Actions& actions);
+  void note(const steering::Actions& actions);
   // As soon as the Engine has the catalog's model.
-  void reconfigure(std::shared_ptr<const Catalog> catalog);
+  void reconfigure(std::shared_ptr<const query::Catalog> catalog);
   // A report that was pushed to this node.
-  void share(const std::string& region, LoadReport pushed);
+  void share(const std::string& region, probes::LoadReport pushed);
   // The wall clock has been stepped.
   void follow_clock_step();
   // While another process takes this node's place, the two must not contend for its vote.
   void set_silent(bool silent);
 
-  DrainLedger& ledger() { return ledger_; }
+  store::DrainStore& drain_store() { return drain_store_; }
   [[nodiscard]] bool ready() const { return ready_; }
-  [[nodiscard]] FleetView view() const;
+  [[nodiscard]] View view() const;
 
  private:
   void join(std::span<const EtcdEntry> listing);
@@ -54,12 +54,12 @@ class Fleet : Pinned {
 
   Loop& loop_;
   const std::string node_;
-  StateKeeper& keeper_;
+  store::StateKeeper& keeper_;
   Callbacks callbacks_;
   Coordinator coordinator_;
   FleetClocks clocks_;
   EtcdSession etcd_;
-  FleetLedger ledger_;
+  EtcdDrainStore drain_store_;
   Timer deadline_;
   Timer start_limit_;
 
@@ -70,4 +70,4 @@ class Fleet : Pinned {
   uint64_t generation_ = 0;  // Of the catalog. The fingerprint of an earlier one is dropped.
 };
 
-}  // namespace gslb
+}  // namespace gslb::fleet

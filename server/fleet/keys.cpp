@@ -6,30 +6,33 @@
 
 #include "base/hash.h"
 #include "server/fleet/encoding.h"
-#include "server/state/stored_form.h"
+#include "server/store/stored_form.h"
 
-namespace gslb {
+namespace gslb::store {
 
-GSLB_STORED_FIELDS(RegionMoves, lost_at, back_at);
-GSLB_STORED_FIELDS(RequestCounts, errors, requests);
-GSLB_STORED_FIELDS(NodeRecord, release, configuration, roster, moves);
-GSLB_STORED_FIELDS(ClockRecord, time, asking);
-GSLB_STORED_FIELDS(DrainBook::Entry, drain, entered_at);
-GSLB_STORED_FIELDS(DrainBook, lifted, horizon, lineage);
-GSLB_STORED_FIELDS(ChangeRecord, history, receipt);
+GSLB_STORED_FIELDS(steering::RegionMoves, lost_at, back_at);
+GSLB_STORED_FIELDS(probes::RequestCounts, errors, requests);
+GSLB_STORED_FIELDS(fleet::NodeRecord, release, configuration, roster, moves);
+GSLB_STORED_FIELDS(fleet::ClockRecord, time, asking);
+GSLB_STORED_FIELDS(fleet::DrainBook::Entry, drain, entered_at);
+GSLB_STORED_FIELDS(fleet::DrainBook, lifted, horizon, lineage);
+GSLB_STORED_FIELDS(fleet::ChangeRecord, history, receipt);
 
+}  // namespace gslb::store
+
+namespace gslb::fleet {
 namespace {
 
 using nlohmann::json;
 
 std::string with_version(json record) {
   record["version"] = kFleetFormat;
-  return StoredForm::text_of(record);
+  return store::StoredForm::text_of(record);
 }
 
 template <typename T>
-json written(const StoredForm& form, const T& value, std::string_view earlier = {}) {
-  json record = StoredForm::object_in(earlier);
+json written(const store::StoredForm& form, const T& value, std::string_view earlier = {}) {
+  json record = store::StoredForm::object_in(earlier);
   form.write(value, record);
   return record;
 }
@@ -50,14 +53,14 @@ auto read_record(std::string_view text, const char* essence, const Reader& read)
 }
 
 template <typename T>
-T read_as(const StoredForm& form, const json& record) {
+T read_as(const store::StoredForm& form, const json& record) {
   T value;
   form.read(record, value);
   return value;
 }
 
 DrainBook::Entry entry_in(const json& stored, Time horizon) {
-  auto entry = read_as<DrainBook::Entry>(StoredForm::keeping_times(), stored);
+  auto entry = read_as<DrainBook::Entry>(store::StoredForm::keeping_times(), stored);
   entry.source.text = stored.dump();
   // Every node must come to the same id.
   if (entry.drain.id.empty()) {
@@ -91,15 +94,15 @@ std::optional<std::string> name_in(std::string_view folder, std::string_view key
 }
 
 std::string encode_node(const NodeRecord& node) {
-  json record = written(StoredForm::converting_times(), node);
+  json record = written(store::StoredForm::converting_times(), node);
   record["votes"] = write_votes(node.votes);
   return with_version(std::move(record));
 }
 
 Result<NodeRecord> decode_node(std::string_view text) {
   return read_record(text, "votes", [](const json& record) {
-    auto node = read_as<NodeRecord>(StoredForm::converting_times(), record);
-    Result<std::vector<Vote>> votes = read_votes(record.at("votes").get<std::string>());
+    auto node = read_as<NodeRecord>(store::StoredForm::converting_times(), record);
+    Result<std::vector<steering::Vote>> votes = read_votes(record.at("votes").get<std::string>());
     if (!votes) throw std::invalid_argument(votes.error().message);
     node.votes = *std::move(votes);
     return node;
@@ -128,18 +131,20 @@ Result<Roster> decode_roster(std::string_view text) {
 
 std::string encode_controller(const std::string& region, const ControllerRecord& controller,
                               std::string_view earlier) {
-  json record = StoredForm::object_in(earlier);
+  json record = store::StoredForm::object_in(earlier);
   record["author"] = controller.author;
-  StoredForm::converting_times().write(RememberedLoads{{region, controller.load}}, record["loads"]);
+  store::StoredForm::converting_times().write(steering::RememberedLoads{{region, controller.load}},
+                                              record["loads"]);
   return with_version(std::move(record));
 }
 
 Result<ControllerRecord> decode_controller(const std::string& region, std::string_view text) {
   return read_record(text, "loads", [&](const json& record) {
-    const StoredForm form = StoredForm::converting_times();
-    ControllerRecord controller{.load = read_as<RegionLoad>(form, record.at("loads").at(region))};
+    const store::StoredForm form = store::StoredForm::converting_times();
+    ControllerRecord controller{
+        .load = read_as<steering::RegionLoad>(form, record.at("loads").at(region))};
     form.read_field(record, "author", controller.author);
-    for (const ClientKind kind : kClientKinds) {
+    for (const steering::ClientKind kind : steering::kClientKinds) {
       const auto [admit, cached] = controller.load.admission_of(kind);
       if (std::min(admit, cached) <= 0 || std::max(admit, cached) > 1) {
         throw std::invalid_argument("its shares are out of range");
@@ -150,7 +155,7 @@ Result<ControllerRecord> decode_controller(const std::string& region, std::strin
 }
 
 std::string encode_report(const ReportRecord& pushed) {
-  const StoredForm form = StoredForm::converting_times();
+  const store::StoredForm form = store::StoredForm::converting_times();
   json record = written(form, pushed.report);
   record["receiver"] = pushed.receiver;
   if (pushed.report.counts) form.write(pushed.report.counts, record["counts"]);
@@ -159,8 +164,8 @@ std::string encode_report(const ReportRecord& pushed) {
 
 Result<ReportRecord> decode_report(std::string_view text) {
   return read_record(text, "utilization", [](const json& record) {
-    const StoredForm form = StoredForm::converting_times();
-    ReportRecord pushed{.report = read_as<LoadReport>(form, record)};
+    const store::StoredForm form = store::StoredForm::converting_times();
+    ReportRecord pushed{.report = read_as<probes::LoadReport>(form, record)};
     if (pushed.report.utilization < 0) throw std::invalid_argument("its utilization is negative");
     form.read_field(record, "receiver", pushed.receiver);
     form.read_field(record, "counts", pushed.report.counts);
@@ -169,17 +174,17 @@ Result<ReportRecord> decode_report(std::string_view text) {
 }
 
 std::string encode_clock(const ClockRecord& clock) {
-  return with_version(written(StoredForm::keeping_times(), clock));
+  return with_version(written(store::StoredForm::keeping_times(), clock));
 }
 
 Result<ClockRecord> decode_clock(std::string_view text) {
   return read_record(text, "time", [](const json& record) {
-    return read_as<ClockRecord>(StoredForm::keeping_times(), record);
+    return read_as<ClockRecord>(store::StoredForm::keeping_times(), record);
   });
 }
 
 std::string encode_book(const DrainBook& book) {
-  const StoredForm form = StoredForm::keeping_times();
+  const store::StoredForm form = store::StoredForm::keeping_times();
   json record = written(form, book, book.source.text);
   json& entries = record["entries"] = json::array();
   for (const auto& [id, entry] : book.entries) {
@@ -190,7 +195,7 @@ std::string encode_book(const DrainBook& book) {
 
 Result<DrainBook> decode_book(std::string_view text) {
   return read_record(text, "entries", [](json record) {
-    auto book = read_as<DrainBook>(StoredForm::keeping_times(), record);
+    auto book = read_as<DrainBook>(store::StoredForm::keeping_times(), record);
     for (const json& stored : record.at("entries")) {
       const DrainBook::Entry entry = entry_in(stored, book.horizon);
       book.entries[entry.drain.id] = entry;
@@ -203,7 +208,7 @@ Result<DrainBook> decode_book(std::string_view text) {
 }
 
 std::string encode_change(const ChangeRecord& change) {
-  json record = written(StoredForm::converting_times(), change);
+  json record = written(store::StoredForm::converting_times(), change);
   // Release 0.1.0 refuses a null here.
   if (!change.receipt) record.erase("receipt");
   return with_version(std::move(record));
@@ -211,8 +216,8 @@ std::string encode_change(const ChangeRecord& change) {
 
 Result<ChangeRecord> decode_change(std::string_view text) {
   return read_record(text, "history", [](const json& record) {
-    return read_as<ChangeRecord>(StoredForm::converting_times(), record);
+    return read_as<ChangeRecord>(store::StoredForm::converting_times(), record);
   });
 }
 
-}  // namespace gslb
+}  // namespace gslb::fleet

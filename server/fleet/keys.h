@@ -8,13 +8,13 @@
 #include "server/fleet/ballot.h"
 #include "server/fleet/drain_book.h"
 #include "server/fleet/fingerprint.h"
-#include "server/state/records.h"
 #include "server/steering/region_loads.h"
+#include "server/store/records.h"
 
 // What the fleet keeps in etcd, as docs/fleet.md lists it. Each value is a JSON object with a
 // version. A release may add fields and keys. A field that is missing has its default, except the
 // one that the record exists for; a value of another version is refused, never guessed at.
-namespace gslb {
+namespace gslb::fleet {
 
 inline constexpr int kFleetFormat = 1;
 
@@ -34,8 +34,8 @@ struct NodeRecord {
   std::string release;
   Fingerprint configuration;
   std::string roster;  // Its roster_name().
-  std::vector<Vote> votes;
-  MovesByRegion moves;
+  std::vector<steering::Vote> votes;
+  steering::MovesByRegion moves;
 };
 
 std::string encode_node(const NodeRecord& node);
@@ -48,7 +48,7 @@ Result<Roster> decode_roster(std::string_view text);
 
 struct ControllerRecord {
   std::string author;
-  RegionLoad load;
+  steering::RegionLoad load;
 };
 
 // The fields of later releases are kept from the key's `earlier` value.
@@ -58,7 +58,7 @@ Result<ControllerRecord> decode_controller(const std::string& region, std::strin
 
 struct ReportRecord {
   std::string receiver;  // The node that it was pushed to.
-  LoadReport report;
+  probes::LoadReport report;
 };
 
 std::string encode_report(const ReportRecord& pushed);
@@ -77,11 +77,11 @@ Result<DrainBook> decode_book(std::string_view text);
 
 // What is written in the same transaction as the book.
 struct ChangeRecord {
-  std::vector<HistoryEntry> history;
-  std::optional<Receipt> receipt;
+  std::vector<store::HistoryEntry> history;
+  std::optional<store::Receipt> receipt;
 };
 
 std::string encode_change(const ChangeRecord& change);
 Result<ChangeRecord> decode_change(std::string_view text);
 
-}  // namespace gslb
+}  // namespace gslb::fleet

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-namespace gslb {
+namespace gslb::fleet {
 namespace {
 
 constexpr Duration kGoneNodesShownFor = 1h;
@@ -112,7 +112,7 @@ std::vector<std::string> Peers::unused_rosters() const {
   return {unused.begin(), unused.end()};
 }
 
-MovesByRegion Peers::common_moves() const {
+steering::MovesByRegion Peers::common_moves() const {
   std::map<std::string, std::pair<std::vector<Time>, std::vector<Time>>> seen;
   for (const auto& [name, ballot] : box_.ballots()) {
     for (const auto& [region, moves] : peers_.at(name).record.moves) {
@@ -120,7 +120,7 @@ MovesByRegion Peers::common_moves() const {
       seen[region].second.push_back(moves.back_at);
     }
   }
-  MovesByRegion common;
+  steering::MovesByRegion common;
   const size_t voters = box_.ballots().size();
   for (const auto& [region, times] : seen) {
     common[region] = {upper_median(times.first, voters), upper_median(times.second, voters)};
@@ -139,4 +139,4 @@ std::vector<NodeView> Peers::view(const Fingerprint& ours) const {
   return nodes;
 }
 
-}  // namespace gslb
+}  // namespace gslb::fleet

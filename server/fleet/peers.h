@@ -9,7 +9,7 @@
 #include "server/fleet/keys.h"
 #include "server/fleet/view.h"
 
-namespace gslb {
+namespace gslb::fleet {
 
 // The other nodes as etcd has them, and the tally of their votes.
 class Peers {
@@ -32,7 +32,7 @@ class Peers {
   [[nodiscard]] bool has_roster(const std::string& name) const { return rosters_.contains(name); }
   [[nodiscard]] std::vector<std::string> unused_rosters() const;
   // What at least half of them have seen.
-  [[nodiscard]] MovesByRegion common_moves() const;
+  [[nodiscard]] steering::MovesByRegion common_moves() const;
   [[nodiscard]] std::vector<NodeView> view(const Fingerprint& ours) const;
 
  private:
@@ -52,4 +52,4 @@ class Peers {
   Time trusted_from_ = kNever;  // For those that are unconfirmed.
 };
 
-}  // namespace gslb
+}  // namespace gslb::fleet

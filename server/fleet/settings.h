@@ -5,21 +5,21 @@
 
 #include "probes/settings.h"
 
-namespace gslb {
+namespace gslb::fleet {
 
 struct EtcdSettings {
   std::vector<std::string> endpoints;  // As in "https://10.0.0.1:2379"; never empty.
-  TlsSettings tls;
+  probes::TlsSettings tls;
   std::string prefix = "/gslbd/";  // Ends with a slash.
 
   bool operator==(const EtcdSettings&) const = default;
 };
 
-struct FleetSettings {
+struct Settings {
   std::string node;
   EtcdSettings etcd;
 
-  bool operator==(const FleetSettings&) const = default;
+  bool operator==(const Settings&) const = default;
 };
 
-}  // namespace gslb
+}  // namespace gslb::fleet

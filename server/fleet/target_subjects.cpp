@@ -6,25 +6,25 @@
 
 #include "base/hash.h"
 
-namespace gslb {
+namespace gslb::fleet {
 namespace {
 
 struct Listing {
   std::string_view region;
   Subject subject;
-  TargetId target;
+  steering::TargetId target;
 
   auto operator<=>(const Listing&) const = default;
 };
 
 // A whole endpoint goes by its lowest address, so that it matches however another node probes it.
 // Endpoints that share an address, and so one of the subjects taken, are told apart by name.
-void list_members_of(const Model& model, const Health& health, const Pool& pool,
-                     std::vector<Listing>& listings) {
+void list_members_of(const model::Model& model, const steering::Health& health,
+                     const model::Pool& pool, std::vector<Listing>& listings) {
   const std::string label = pool.label();
   std::unordered_set<Subject> taken;
-  for (const Member& member : health.members(pool)) {
-    const Endpoint& endpoint = pool.endpoints[member.endpoint];
+  for (const steering::Member& member : health.members(pool)) {
+    const model::Endpoint& endpoint = pool.endpoints[member.endpoint];
     std::optional<IpAddress> address = member.address(pool);
     if (!address && !endpoint.addresses.empty()) address = std::ranges::min(endpoint.addresses);
     const std::string& region = model.regions[endpoint.region].name;
@@ -38,37 +38,37 @@ void list_members_of(const Model& model, const Health& health, const Pool& pool,
 }
 
 // Without headers and files, which may hold secrets and differ from node to node.
-Subject subject_of_probe(const Pool& pool, const Member& member) {
-  Check check{*pool.probe, destination_of(pool, member)};
+Subject subject_of_probe(const model::Pool& pool, const steering::Member& member) {
+  probes::Check check{*pool.probe, steering::destination_of(pool, member)};
   check.probe.request.headers.clear();
   if (check.probe.request.tls) check.probe.request.tls.emplace();
-  return identify(check);
+  return probes::identify(check);
 }
 
-std::vector<Listing> list_targets(const Model& model, const Health& health) {
+std::vector<Listing> list_targets(const model::Model& model, const steering::Health& health) {
   std::vector<Listing> listings;
   std::vector<bool> listed(health.targets.size());
   std::unordered_set<Subject> taken;
-  for (const Pool& pool : model.pools) {
-    for (const Member& member : health.members(pool)) {
+  for (const model::Pool& pool : model.pools) {
+    for (const steering::Member& member : health.members(pool)) {
       if (listed[member.target]) continue;
       listed[member.target] = true;
       Subject subject = subject_of_probe(pool, member);
       if (!taken.insert(subject).second) subject = mix(subject ^ stable_hash(pool.label()));
-      const RegionId region = pool.endpoints[member.endpoint].region;
+      const geo::RegionId region = pool.endpoints[member.endpoint].region;
       listings.push_back({model.regions[region].name, subject, member.target});
     }
   }
   return listings;
 }
 
-std::vector<Listing> list_subjects(const Model& model, const Health& health) {
+std::vector<Listing> list_subjects(const model::Model& model, const steering::Health& health) {
   size_t members = 0;
-  for (const Pool& pool : model.pools) members += health.members(pool).size();
+  for (const model::Pool& pool : model.pools) members += health.members(pool).size();
   if (members > kLargestRoster) return list_targets(model, health);
 
   std::vector<Listing> listings;
-  for (const Pool& pool : model.pools) list_members_of(model, health, pool, listings);
+  for (const model::Pool& pool : model.pools) list_members_of(model, health, pool, listings);
   return listings;
 }
 
@@ -78,7 +78,7 @@ Subject subject_of(std::string_view pool, std::string_view region, std::string_v
   return mix(mix(stable_hash(pool) + stable_hash(region) * 3) ^ stable_hash(address));
 }
 
-TargetSubjects::TargetSubjects(const Model& model, const Health& health) {
+TargetSubjects::TargetSubjects(const model::Model& model, const steering::Health& health) {
   std::vector<Listing> listings = list_subjects(model, health);
   // Region by region, so that the votes on a region that has failed form one run.
   std::ranges::sort(listings);
@@ -94,21 +94,23 @@ TargetSubjects::TargetSubjects(const Model& model, const Health& health) {
   roster_ = std::make_shared<const Roster>(std::move(roster));
 }
 
-std::vector<Vote> TargetSubjects::own_votes(const Health& health) const {
-  std::vector<Vote> votes;
+std::vector<steering::Vote> TargetSubjects::own_votes(const steering::Health& health) const {
+  std::vector<steering::Vote> votes;
   votes.reserve(in_roster_order_.size());
-  for (const TargetId target : in_roster_order_) votes.push_back(health.targets[target].own_vote());
+  for (const steering::TargetId target : in_roster_order_)
+    votes.push_back(health.targets[target].own_vote());
   return votes;
 }
 
-std::optional<TargetId> TargetSubjects::target_of(Subject subject) const {
-  const auto found = std::ranges::lower_bound(by_subject_, std::pair(subject, TargetId{0}));
+std::optional<steering::TargetId> TargetSubjects::target_of(Subject subject) const {
+  const auto found =
+      std::ranges::lower_bound(by_subject_, std::pair(subject, steering::TargetId{0}));
   if (found == by_subject_.end() || found->first != subject) return std::nullopt;
   return found->second;
 }
 
-Tally TargetSubjects::tally(TargetId target, const Tallies& tallies) const {
-  Tally fullest;
+steering::Tally TargetSubjects::tally(steering::TargetId target, const Tallies& tallies) const {
+  steering::Tally fullest;
   for (auto at = std::ranges::lower_bound(by_target_, std::pair(target, Subject{0}));
        at != by_target_.end() && at->first == target; ++at) {
     const auto found = tallies.find(at->second);
@@ -117,12 +119,12 @@ Tally TargetSubjects::tally(TargetId target, const Tallies& tallies) const {
   return fullest;
 }
 
-std::vector<TargetId> TargetSubjects::targets() const {
-  std::vector<TargetId> all;
+std::vector<steering::TargetId> TargetSubjects::targets() const {
+  std::vector<steering::TargetId> all;
   for (const auto& [target, subject] : by_target_) {
     if (all.empty() || all.back() != target) all.push_back(target);
   }
   return all;
 }
 
-}  // namespace gslb
+}  // namespace gslb::fleet

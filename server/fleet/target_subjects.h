@@ -7,7 +7,7 @@
 #include "server/fleet/ballot.h"
 #include "server/steering/health.h"
 
-namespace gslb {
+namespace gslb::fleet {
 
 // `address` is an IP address in its standard form, or the name of an alias.
 Subject subject_of(std::string_view pool, std::string_view region, std::string_view address);
@@ -18,22 +18,22 @@ Subject subject_of(std::string_view pool, std::string_view region, std::string_v
 // it. If those are too many for a roster it has just one, after what is probed.
 class TargetSubjects {
  public:
-  TargetSubjects(const Model& model, const Health& health);
+  TargetSubjects(const model::Model& model, const steering::Health& health);
 
   [[nodiscard]] const std::shared_ptr<const Roster>& roster() const { return roster_; }
   // In the order of the roster.
-  [[nodiscard]] std::vector<Vote> own_votes(const Health& health) const;
+  [[nodiscard]] std::vector<steering::Vote> own_votes(const steering::Health& health) const;
 
-  [[nodiscard]] std::optional<TargetId> target_of(Subject subject) const;
+  [[nodiscard]] std::optional<steering::TargetId> target_of(Subject subject) const;
   // By whichever of its subjects the most nodes know.
-  [[nodiscard]] Tally tally(TargetId target, const Tallies& tallies) const;
-  [[nodiscard]] std::vector<TargetId> targets() const;
+  [[nodiscard]] steering::Tally tally(steering::TargetId target, const Tallies& tallies) const;
+  [[nodiscard]] std::vector<steering::TargetId> targets() const;
 
  private:
   std::shared_ptr<const Roster> roster_;
-  std::vector<TargetId> in_roster_order_;
-  std::vector<std::pair<Subject, TargetId>> by_subject_;  // Sorted.
-  std::vector<std::pair<TargetId, Subject>> by_target_;   // Sorted.
+  std::vector<steering::TargetId> in_roster_order_;
+  std::vector<std::pair<Subject, steering::TargetId>> by_subject_;  // Sorted.
+  std::vector<std::pair<steering::TargetId, Subject>> by_target_;   // Sorted.
 };
 
-}  // namespace gslb
+}  // namespace gslb::fleet

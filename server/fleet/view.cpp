@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace gslb {
+namespace gslb::fleet {
 namespace {
 
 // More than a write to etcd can take, which passes for skew.
@@ -19,7 +19,7 @@ std::string_view to_string(NodeState state) {
   return kNames[static_cast<size_t>(state)];
 }
 
-std::vector<std::string> FleetView::warnings() const {
+std::vector<std::string> View::warnings() const {
   std::vector<std::string> all = problems;
   std::map<std::string, std::vector<std::string>> nodes_by_news;
   for (const NodeView& other : nodes) {
@@ -43,4 +43,4 @@ std::vector<std::string> FleetView::warnings() const {
   return all;
 }
 
-}  // namespace gslb
+}  // namespace gslb::fleet

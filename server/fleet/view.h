@@ -8,7 +8,7 @@
 #include "base/time.h"
 #include "server/fleet/target_subjects.h"
 
-namespace gslb {
+namespace gslb::fleet {
 
 enum class NodeState : uint8_t {
   kVoting,
@@ -30,7 +30,7 @@ struct NodeView {
 };
 
 // The fleet as one node sees it. It is a copy, for any thread.
-struct FleetView {
+struct View {
   // All that needs an operator's attention: the problems, and the nodes that differ, are gone or
   // keep another time.
   [[nodiscard]] std::vector<std::string> warnings() const;
@@ -46,4 +46,4 @@ struct FleetView {
   std::shared_ptr<const TargetSubjects> subjects;
 };
 
-}  // namespace gslb
+}  // namespace gslb::fleet

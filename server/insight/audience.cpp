@@ -4,7 +4,7 @@
 
 #include "server/insight/subnet_sample.h"
 
-namespace gslb {
+namespace gslb::insight {
 namespace {
 
 // Space that nothing locates is mostly unused. It counts only where nothing else does.
@@ -18,15 +18,15 @@ void enlist(std::vector<SampleClient>& audience, const SubnetSample& sample, dou
 
 }  // namespace
 
-std::vector<SampleClient> sample_audience(const Atlas& atlas, size_t per_group) {
-  const AtlasSpec& spec = atlas.spec();
+std::vector<SampleClient> sample_audience(const geo::Atlas& atlas, size_t per_group) {
+  const geo::AtlasSpec& spec = atlas.spec();
   std::vector<SubnetSample> by_region(spec.regions.size(), SubnetSample(per_group));
   SubnetSample unlocated(per_group);
   for (uint64_t next = 0; next <= UINT32_MAX;) {
     const IpAddress address = IpAddress::from_bits(Family::kIpv4, next << 32);
-    const AreaMatch match = atlas.nearest(address);
+    const geo::AreaMatch match = atlas.nearest(address);
     const auto ranking = match.area->ranking;
-    if (match.area->network == Area::kNoNetwork) {
+    if (match.area->network == geo::Area::kNoNetwork) {
       (ranking.empty() ? unlocated : by_region[ranking.front()]).add({address, match.scope});
     }
     next += uint64_t{1} << (32 - match.scope);
@@ -44,4 +44,4 @@ std::vector<SampleClient> sample_audience(const Atlas& atlas, size_t per_group) 
   return audience;
 }
 
-}  // namespace gslb
+}  // namespace gslb::insight

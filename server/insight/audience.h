@@ -6,15 +6,15 @@
 #include "geo/atlas.h"
 #include "server/steering/table.h"
 
-namespace gslb {
+namespace gslb::insight {
 
 struct SampleClient {
-  Client client;
+  steering::Client client;
   double weight;  // The address space that it stands for.
 };
 
 // Stand-ins for a service's clients: up to `per_group` subnets for each nearest region and each
 // network rule, and a few of negligible weight that nothing locates.
-std::vector<SampleClient> sample_audience(const Atlas& atlas, size_t per_group);
+std::vector<SampleClient> sample_audience(const geo::Atlas& atlas, size_t per_group);
 
-}  // namespace gslb
+}  // namespace gslb::insight

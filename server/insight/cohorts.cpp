@@ -3,17 +3,17 @@
 #include <optional>
 #include <set>
 
-namespace gslb {
+namespace gslb::insight {
 
-std::vector<Cohort> find_cohorts(const Model& model, std::span<const Drain> drains,
-                                 std::span<const Drain> more_drains) {
+std::vector<Cohort> find_cohorts(const model::Model& model, std::span<const steering::Drain> drains,
+                                 std::span<const steering::Drain> more_drains) {
   std::set<std::string_view> named;
-  for (const std::span<const Drain> some : {drains, more_drains}) {
-    for (const Drain& drain : some) named.insert(drain.service);
+  for (const std::span<const steering::Drain> some : {drains, more_drains}) {
+    for (const steering::Drain& drain : some) named.insert(drain.service);
   }
   std::vector<Cohort> cohorts;
   std::vector<std::optional<size_t>> by_pool(model.pools.id_limit());
-  for (const Service& service : model.services) {
+  for (const model::Service& service : model.services) {
     std::optional<size_t> alone;
     std::optional<size_t>& position =
         named.contains(service.name) ? alone : by_pool[service.pool->id];
@@ -26,4 +26,4 @@ std::vector<Cohort> find_cohorts(const Model& model, std::span<const Drain> drai
   return cohorts;
 }
 
-}  // namespace gslb
+}  // namespace gslb::insight

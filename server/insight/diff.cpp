@@ -7,10 +7,10 @@
 
 #include "base/text.h"
 #include "server/insight/moves.h"
-#include "zones/key_schedule.h"
-#include "zones/rdata.h"
+#include "zones/dnssec/key_schedule.h"
+#include "zones/wire/rdata.h"
 
-namespace gslb {
+namespace gslb::insight {
 namespace {
 
 using nlohmann::json;
@@ -49,14 +49,14 @@ using VisibleSettings = std::map<std::string, VisibleSetting>;
 
 // These two give the settings that clients can notice.
 VisibleSettings own_settings(ServiceIn side) {
-  const Service& service = side.service();
+  const model::Service& service = side.service();
   return {{"ttl", format_duration(service.ttl)},
           {"min_ttl", format_duration(service.min_ttl)},
           {"address_hints", std::string(service.address_hints ? "true" : "false")}};
 }
 
 VisibleSettings pool_settings(ServiceIn side) {
-  const Service& service = side.service();
+  const model::Service& service = side.service();
   constexpr std::array kAllDownNames{"open", "servfail", ""};
   VisibleSettings settings{
       {"policy", std::string(to_string(service.pool->policy))},
@@ -64,8 +64,8 @@ VisibleSettings pool_settings(ServiceIn side) {
       {"all_down", kAllDownNames.at(static_cast<size_t>(service.pool->all_down)) +
                        address_list(service.pool->fallback)}};
   if (service.pool->is_shared) settings.try_emplace("pool", service.pool_name);
-  for (const Endpoint& endpoint : service.pool->endpoints) {
-    const std::string& region = side.situation.model->regions[endpoint.region].name;
+  for (const model::Endpoint& endpoint : service.pool->endpoints) {
+    const std::string& region = side.state.model->regions[endpoint.region].name;
     const std::string name = endpoint.name == region ? region : region + "/" + endpoint.name;
     settings.try_emplace("endpoint " + name, endpoint.cname + address_list(endpoint.addresses),
                          endpoint.weight);
@@ -73,8 +73,8 @@ VisibleSettings pool_settings(ServiceIn side) {
   return settings;
 }
 
-CheckId probe_identity(const Service& service) {
-  return service.pool->probe ? identify({.probe = *service.pool->probe}) : 0;
+probes::CheckId probe_identity(const model::Service& service) {
+  return service.pool->probe ? probes::identify({.probe = *service.pool->probe}) : 0;
 }
 
 enum class Whose : uint8_t { kService, kPool, kBoth };
@@ -107,8 +107,8 @@ json changed_settings(ServiceIn before, ServiceIn after, Whose whose) {
 // The pairs of endpoints that differ in name alone, between which no client is said to move.
 std::string renamings(ServiceIn before, ServiceIn after) {
   std::string text;
-  for (const Endpoint& was : before.service().pool->endpoints) {
-    for (const Endpoint& is : after.service().pool->endpoints) {
+  for (const model::Endpoint& was : before.service().pool->endpoints) {
+    for (const model::Endpoint& is : after.service().pool->endpoints) {
       if (was.name != is.name && gives_same_answer(was, is)) {
         text += fmt::format(";{} {}={}", was.region, was.name, is.name);
       }
@@ -133,12 +133,12 @@ class MoveFinder {
  private:
   // Equal for services that, given one atlas, send every client to the same endpoint.
   std::string signature(ServiceIn side) {
-    const Service& service = side.service();
+    const model::Service& service = side.service();
     std::string text =
         fmt::format("{} {}", to_string(service.pool->policy), service.pool->geo.digest());
-    for (const Endpoint& endpoint : service.pool->endpoints) {
+    for (const model::Endpoint& endpoint : service.pool->endpoints) {
       text += fmt::format(";{} {} {} {} {} {}", endpoint.region,
-                          side.situation.model->regions[endpoint.region].name, endpoint.name,
+                          side.state.model->regions[endpoint.region].name, endpoint.name,
                           endpoint.weight, endpoint.serves(Family::kIpv4),
                           endpoint.serves(Family::kIpv6));
     }
@@ -162,10 +162,10 @@ json change_between(ServiceIn was, ServiceIn is, Whose whose, MoveFinder& finder
 }
 
 // What befalls the users of a shared pool is given once, under `pools`.
-json diff_services(const Situation& before, const Situation& after, const World& world) {
-  Pairs<ServiceId> services;
+json diff_services(const ServerState& before, const ServerState& after, const World& world) {
+  Pairs<model::ServiceId> services;
   for (const size_t side : {0, 1}) {
-    for (const Service& service : (side == 0 ? before : after).model->services) {
+    for (const model::Service& service : (side == 0 ? before : after).model->services) {
       services[service.name][side] = service.id;
     }
   }
@@ -197,23 +197,23 @@ json diff_services(const Situation& before, const Situation& after, const World&
   return {{"services", std::move(changed)}, {"pools", std::move(pools)}};
 }
 
-std::set<std::string> records_of(std::optional<const Zone*> zone) {
+std::set<std::string> records_of(std::optional<const zones::Zone*> zone) {
   std::set<std::string> records;
   if (!zone) return records;
-  (*zone)->for_each_record([&](const Record& record) {
+  (*zone)->for_each_record([&](const zones::Record& record) {
     records.insert(fmt::format("{} {} {} ", record.owner.to_string(), static_cast<int>(record.type),
                                record.ttl) +
-                   canonical_rdata(record.type, record.rdata));
+                   zones::canonical_rdata(record.type, record.rdata));
   });
-  if (const KeySchedule* keys = (*zone)->keys()) {
+  if (const zones::KeySchedule* keys = (*zone)->keys()) {
     for (const auto& key : keys->periods().front().published)
       records.insert(key->public_key().dnskey_line());
   }
   return records;
 }
 
-json diff_zones(const Catalog& before, const Catalog& after) {
-  Pairs<const Zone*> zones;
+json diff_zones(const query::Catalog& before, const query::Catalog& after) {
+  Pairs<const zones::Zone*> zones;
   for (const auto& zone : before.zones.all()) zones[zone->origin().to_string()][0] = zone.get();
   for (const auto& zone : after.zones.all()) zones[zone->origin().to_string()][1] = zone.get();
   json changed = json::array();
@@ -233,8 +233,8 @@ json diff_zones(const Catalog& before, const Catalog& after) {
 
 }  // namespace
 
-Result<json> diff_situations(const Situation& before, const Situation& after,
-                             const GeoDatabases& places) {
+Result<json> diff_states(const ServerState& before, const ServerState& after,
+                         const geo::GeoDatabases& places) {
   const auto world = World::survey(places, before, after);
   if (!world) return world.error();
   json diff = diff_services(before, after, *world);
@@ -242,4 +242,4 @@ Result<json> diff_situations(const Situation& before, const Situation& after,
   return diff;
 }
 
-}  // namespace gslb
+}  // namespace gslb::insight

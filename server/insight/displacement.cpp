@@ -7,37 +7,37 @@
 #include "server/insight/drain_check.h"
 #include "server/insight/flows.h"
 
-namespace gslb {
+namespace gslb::insight {
 namespace {
 
 // Differences below this are rounding, or the sample's unlocated clients.
 constexpr double kNegligible = 1e-4;
 
-std::optional<double> reported_utilization(const RegionLoad& load) {
+std::optional<double> reported_utilization(const steering::RegionLoad& load) {
   return load.report && !load.stale ? std::optional(load.report->utilization) : std::nullopt;
 }
 
 // The feeds do not yet show what the other drains will move.
-std::vector<Drain> drains_already_felt(const Situation& situation) {
-  std::vector<Drain> felt;
-  Departures departures(*situation.model);
-  for (const Drain& drain : situation.drains) {
-    const auto region = situation.model->find_region(drain.region);
-    if (!region || drain.expired(situation.now)) continue;
-    const auto& feed = situation.model->regions[*region].load;
+std::vector<steering::Drain> drains_already_felt(const ServerState& state) {
+  std::vector<steering::Drain> felt;
+  Departures departures(*state.model);
+  for (const steering::Drain& drain : state.drains) {
+    const auto region = state.model->find_region(drain.region);
+    if (!region || drain.expired(state.now)) continue;
+    const auto& feed = state.model->regions[*region].load;
     const Time felt_at = departures.clients_gone_at(drain) + (feed ? feed->interval : 0s);
-    if (situation.now >= felt_at) felt.push_back(drain);
+    if (state.now >= felt_at) felt.push_back(drain);
   }
   return felt;
 }
 
 // Loads are in the units of the regions' capacities.
-class LoadLedger {
+class LoadForecast {
  public:
-  LoadLedger(const Situation& situation, const std::vector<Flows>& leaving)
-      : regions_(situation.model->regions), kept_(regions_.size()) {
+  LoadForecast(const ServerState& state, const std::vector<Flows>& leaving)
+      : regions_(state.model->regions), kept_(regions_.size()) {
     for (size_t id = 0; id < regions_.size(); ++id) {
-      reported_.push_back(reported_utilization(situation.loads[id]));
+      reported_.push_back(reported_utilization(state.loads[id]));
       // Without a report the amount is unknown, but its direction is still of interest.
       const double load = regions_[id].capacity * std::max(reported_[id].value_or(1), kNegligible);
       kept_[id] = load;
@@ -81,10 +81,10 @@ class LoadLedger {
  private:
   // Traffic with the fewest regions to choose from is placed first.
   [[nodiscard]] std::vector<double> settle() const {
-    std::map<std::pair<size_t, std::vector<RegionId>>, Flows> groups;
+    std::map<std::pair<size_t, std::vector<geo::RegionId>>, Flows> groups;
     for (const auto& [options, load] : moving_) {
       if (options.empty()) continue;
-      std::vector<RegionId> choices = options;
+      std::vector<geo::RegionId> choices = options;
       std::ranges::stable_sort(choices);
       groups[{options.size(), std::move(choices)}][options] = load;
     }
@@ -114,8 +114,8 @@ class LoadLedger {
   bool pour(const Flows& flows, double level, std::vector<double>& loads) const {
     for (const auto& [options, load] : flows) {
       double rest = load;
-      for (const RegionId id : options) {
-        const Region& region = regions_[id];
+      for (const geo::RegionId id : options) {
+        const model::Region& region = regions_[id];
         const double room = reported_[id]
                                 ? std::max(region.load->target, level) * region.capacity - loads[id]
                                 : rest;
@@ -143,7 +143,7 @@ class LoadLedger {
                                                                      : Headroom::kUnknown;
   }
 
-  const std::vector<Region>& regions_;
+  const std::vector<model::Region>& regions_;
   // By RegionId.
   std::vector<std::optional<double>> reported_;
   std::vector<double> kept_;
@@ -153,7 +153,7 @@ class LoadLedger {
 };
 
 // As in "eu-west-1 at 112%, us-east-1 at 112%".
-std::string list_gainers(const Model& model, const Displacement& displacement) {
+std::string list_gainers(const model::Model& model, const Displacement& displacement) {
   constexpr size_t kMostNamed = 8;
   std::vector<size_t> gainers;
   for (size_t id = 0; id < model.regions.size(); ++id) {
@@ -171,12 +171,11 @@ std::string list_gainers(const Model& model, const Displacement& displacement) {
 
 }  // namespace
 
-Displacement displace(const Situation& situation, const std::vector<Drain>& drains) {
-  return LoadLedger(situation, trace_flows(situation, drains_already_felt(situation), drains))
-      .balance();
+Displacement displace(const ServerState& state, const std::vector<steering::Drain>& drains) {
+  return LoadForecast(state, trace_flows(state, drains_already_felt(state), drains)).balance();
 }
 
-std::string describe_headroom(const Model& model, const Displacement& displacement) {
+std::string describe_headroom(const model::Model& model, const Displacement& displacement) {
   if (!displacement.moves) return "no traffic would move between regions";
   if (displacement.strands) return "some traffic would have no healthy endpoint to go to";
   const std::string gainers = list_gainers(model, displacement);
@@ -194,4 +193,4 @@ std::string describe_headroom(const Model& model, const Displacement& displaceme
          join(displacement.unmeasured, ", ");
 }
 
-}  // namespace gslb
+}  // namespace gslb::insight

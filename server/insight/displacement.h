@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "server/insight/situation.h"
+#include "server/insight/server_state.h"
 
 // Where load would go if more were drained. The amount comes from the regions' feeds, and its
 // direction from putting sample clients to the real steering tables.
-namespace gslb {
+namespace gslb::insight {
 
 enum class Headroom : uint8_t {
   kEnough,   // Every region that gains load stays within its target.
@@ -36,9 +36,9 @@ struct Displacement {
 };
 
 // The change from the present load to that under `drains`, taken at their full effect.
-Displacement displace(const Situation& situation, const std::vector<Drain>& drains);
+Displacement displace(const ServerState& state, const std::vector<steering::Drain>& drains);
 
 // What the other regions would have to bear, as a clause.
-std::string describe_headroom(const Model& model, const Displacement& displacement);
+std::string describe_headroom(const model::Model& model, const Displacement& displacement);
 
-}  // namespace gslb
+}  // namespace gslb::insight

@@ -7,13 +7,13 @@
 #include "base/ip.h"
 #include "base/result.h"
 #include "server/query/reply.h"
-#include "zones/record.h"
+#include "zones/wire/record.h"
 
 // Queries and replies as a client sees them.
-namespace gslb {
+namespace gslb::insight {
 
 struct TextRecord {
-  Section section = Section::kAnswer;
+  query::Section section = query::Section::kAnswer;
   std::string name;
   std::string type;
   uint32_t ttl = 0;
@@ -27,10 +27,10 @@ struct TextReply {
   std::vector<TextRecord> records;
 };
 
-Result<TextReply> decode_reply(Bytes wire);
+Result<TextReply> decode_reply(zones::Bytes wire);
 
 // The whole of the responder's reply, as over TCP.
-Result<TextReply> ask_responder(const Snapshot& snapshot, NameView name, RecordType type,
-                                const Client& client = {});
+Result<TextReply> ask_responder(const query::Snapshot& snapshot, zones::NameView name,
+                                zones::RecordType type, const steering::Client& client = {});
 
-}  // namespace gslb
+}  // namespace gslb::insight

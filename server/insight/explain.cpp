@@ -9,7 +9,7 @@
 #include "server/insight/explain_steering.h"
 #include "zones/file/record_format.h"
 
-namespace gslb {
+namespace gslb::insight {
 namespace {
 
 using nlohmann::json;
@@ -33,14 +33,15 @@ Result<Prefix> parse_client(std::string_view text) {
   return subnet;
 }
 
-Result<RecordType> parse_question_type(std::string_view text) {
-  if (text.empty()) return RecordType::kA;
-  const auto type = equal_ignoring_case(text, "ANY") ? RecordType::kAny : parse_record_type(text);
+Result<zones::RecordType> parse_question_type(std::string_view text) {
+  if (text.empty()) return zones::RecordType::kA;
+  const auto type =
+      equal_ignoring_case(text, "ANY") ? zones::RecordType::kAny : zones::parse_record_type(text);
   if (!type) return failure("\"{}\" is not a record type such as A, AAAA or MX", text);
   return *type;
 }
 
-std::string without_final_dot(NameView name) {
+std::string without_final_dot(zones::NameView name) {
   std::string text = name.to_string();
   if (!name.is_root()) text.pop_back();
   return text;
@@ -48,61 +49,65 @@ std::string without_final_dot(NameView name) {
 
 // Where a question leads within its zone.
 struct Terminus {
-  std::optional<RRset> steered;
+  std::optional<zones::RRset> steered;
   std::string wildcard;
 };
 
 // The reply does not say which service had a part in it, least of all when it is SERVFAIL.
-Terminus follow_aliases(const Zone& zone, Name name, RecordType type) {
+Terminus follow_aliases(const zones::Zone& zone, zones::Name name, zones::RecordType type) {
   Terminus end;
   // A signed zone answers these at the name itself, even at an alias.
-  if (zone.keys() != nullptr && (type == RecordType::kRrsig || type == RecordType::kNsec))
+  if (zone.keys() != nullptr &&
+      (type == zones::RecordType::kRrsig || type == zones::RecordType::kNsec))
     return end;
-  for (size_t length = 0; length < kMaxChainLength && name.view().is_within(zone.origin());
+  for (size_t length = 0; length < query::kMaxChainLength && name.view().is_within(zone.origin());
        ++length) {
-    const Match match = zone.match(name);
-    if (match.kind == Match::Kind::kAbsent || match.node.is_cut()) break;
-    if (match.kind == Match::Kind::kBelowDname) {
-      const auto target = Name::join(name.view().labels_before(match.encloser_size),
-                                     NameView(match.node.get(RecordType::kDname).rdatas.front()));
-      if (!target || type == RecordType::kCname || type == RecordType::kAny) break;
-      name = Name::folded(*target);
+    const zones::Match match = zone.match(name);
+    if (match.kind == zones::Match::Kind::kAbsent || match.node.is_cut()) break;
+    if (match.kind == zones::Match::Kind::kBelowDname) {
+      const auto target = zones::Name::join(
+          name.view().labels_before(match.encloser_size),
+          zones::NameView(match.node.get(zones::RecordType::kDname).rdatas.front()));
+      if (!target || type == zones::RecordType::kCname || type == zones::RecordType::kAny) break;
+      name = zones::Name::folded(*target);
       continue;
     }
-    if (match.kind == Match::Kind::kWildcard) {
+    if (match.kind == zones::Match::Kind::kWildcard) {
       end.wildcard = "*." + without_final_dot(name.view().suffix(match.encloser_size));
     }
-    const RRsetList all = match.node.rrsets();
-    const bool any = type == RecordType::kAny && !all.empty();
-    const std::optional<RRset> asked = any ? all.front() : match.node.find(type);
-    const std::optional<RRset> rrset = asked ? asked : match.node.find(RecordType::kCname);
+    const zones::RRsetList all = match.node.rrsets();
+    const bool any = type == zones::RecordType::kAny && !all.empty();
+    const std::optional<zones::RRset> asked = any ? all.front() : match.node.find(type);
+    const std::optional<zones::RRset> rrset =
+        asked ? asked : match.node.find(zones::RecordType::kCname);
     if (rrset && rrset->is_steered()) end.steered = rrset;
     if (!rrset || asked || end.steered) break;
-    name = Name::folded(NameView(rrset->rdatas.front()));
+    name = zones::Name::folded(zones::NameView(rrset->rdatas.front()));
   }
   return end;
 }
 
 // Address hints come from both families; the first that the service has is the one explained.
-Family family_behind(const RRset& rrset, const Service& service) {
-  const bool ipv6 = rrset.type == RecordType::kAaaa || !service.pool->serves(Family::kIpv4);
+Family family_behind(const zones::RRset& rrset, const model::Service& service) {
+  const bool ipv6 = rrset.type == zones::RecordType::kAaaa || !service.pool->serves(Family::kIpv4);
   return ipv6 ? Family::kIpv6 : Family::kIpv4;
 }
 
-std::string summarise_unsteered(const TextReply& reply, const Zone* zone, RecordType type) {
+std::string summarise_unsteered(const TextReply& reply, const zones::Zone* zone,
+                                zones::RecordType type) {
   if (zone == nullptr) return "the name is in no zone that is served here";
-  const auto has = [&](Section section, std::string_view kind) {
+  const auto has = [&](query::Section section, std::string_view kind) {
     return std::ranges::any_of(reply.records, [&](const TextRecord& record) {
       return record.section == section && record.type == kind;
     });
   };
-  const char* subject = has(Section::kAnswer, "CNAME") ? "the alias's target" : "the name";
+  const char* subject = has(query::Section::kAnswer, "CNAME") ? "the alias's target" : "the name";
   if (reply.rcode == "NXDOMAIN") return fmt::format("{} does not exist", subject);
   if (reply.rcode != "NOERROR") return "the question is answered with " + reply.rcode;
-  if (has(Section::kAuthority, "SOA")) {
+  if (has(query::Section::kAuthority, "SOA")) {
     return fmt::format("{} exists, but has no {} record", subject, to_string(type));
   }
-  if (has(Section::kAuthority, "NS"))
+  if (has(query::Section::kAuthority, "NS"))
     return fmt::format("{} is delegated to other servers", subject);
   return "the name is not steered: every client gets this answer";
 }
@@ -124,7 +129,7 @@ void add_records(json& explanation, const TextReply& reply) {
          {"type", record.type},
          {"ttl", record.ttl},
          {"data", record.data}});
-    if (record.section != Section::kAnswer) continue;
+    if (record.section != query::Section::kAnswer) continue;
     if (previous != nullptr && (previous->name != record.name || previous->type != record.type)) {
       explanation["answer"].clear();
     }
@@ -139,12 +144,12 @@ void add_records(json& explanation, const TextReply& reply) {
 Result<ExplainQuestion> ExplainQuestion::parse(std::string_view name, std::string_view client,
                                                std::string_view type, std::string_view resolver) {
   if (trim(name).empty()) return failure("name: a domain name is needed");
-  const auto parsed_name = Name::parse(trim(name));
+  const auto parsed_name = zones::Name::parse(trim(name));
   if (!parsed_name) return failure("name: {}", parsed_name.error().message);
   const auto parsed_type = parse_question_type(trim(type));
   if (!parsed_type) return failure("type: {}", parsed_type.error().message);
 
-  ExplainQuestion question{.name = Name::folded(*parsed_name), .type = *parsed_type};
+  ExplainQuestion question{.name = zones::Name::folded(*parsed_name), .type = *parsed_type};
   if (!trim(client).empty()) {
     const auto subnet = parse_client(trim(client));
     if (!subnet) return failure("client: {}", subnet.error().message);
@@ -158,13 +163,13 @@ Result<ExplainQuestion> ExplainQuestion::parse(std::string_view name, std::strin
   return question;
 }
 
-json explain_answer(const Situation& situation, const ExplainQuestion& question,
-                    const GeoDatabases* places) {
-  Client client{.resolver = question.resolver.value_or(IpAddress())};
+json explain_answer(const ServerState& state, const ExplainQuestion& question,
+                    const geo::GeoDatabases* places) {
+  steering::Client client{.resolver = question.resolver.value_or(IpAddress())};
   if (question.subnet && question.subnet->length > 0) client.subnet = question.subnet;
-  const auto decoded = ask_responder(situation.snapshot(), question.name, question.type, client);
+  const auto decoded = ask_responder(state.snapshot(), question.name, question.type, client);
   const TextReply reply = decoded ? *decoded : TextReply{.rcode = decoded.error().message};
-  const Zone* zone = situation.catalog->zones.find(question.name);
+  const zones::Zone* zone = state.catalog->zones.find(question.name);
   const Terminus end =
       zone != nullptr ? follow_aliases(*zone, question.name, question.type) : Terminus();
 
@@ -172,7 +177,7 @@ json explain_answer(const Situation& situation, const ExplainQuestion& question,
                    {"type", to_string(question.type)},
                    {"client", question.subnet ? json(question.subnet->to_string()) : json()},
                    {"resolver", question.resolver ? json(question.resolver->to_string()) : json()},
-                   {"live", !situation.presumed_healthy},
+                   {"live", !state.presumed_healthy},
                    {"zone", zone != nullptr ? json(without_final_dot(zone->origin())) : json()},
                    {"wildcard", end.wildcard.empty() ? json() : json(end.wildcard)},
                    {"rcode", reply.rcode},
@@ -183,13 +188,13 @@ json explain_answer(const Situation& situation, const ExplainQuestion& question,
                    {"steering", nullptr}};
   add_records(explanation, reply);
   if (end.steered) {
-    const ServiceId id = end.steered->service;
-    const Family family = family_behind(*end.steered, situation.model->services[id]);
-    explanation["steering"] = explain_steering(situation, id, family, client, places);
+    const model::ServiceId id = end.steered->service;
+    const Family family = family_behind(*end.steered, state.model->services[id]);
+    explanation["steering"] = explain_steering(state, id, family, client, places);
   }
   explanation["summary"] = end.steered ? summarise_steered(explanation["steering"])
                                        : summarise_unsteered(reply, zone, question.type);
   return explanation;
 }
 
-}  // namespace gslb
+}  // namespace gslb::insight

@@ -8,7 +8,7 @@
 #include "server/insight/rule_names.h"
 #include "server/steering/trace.h"
 
-namespace gslb {
+namespace gslb::insight {
 namespace {
 
 using nlohmann::json;
@@ -24,27 +24,27 @@ json text_or_null(std::string_view text) { return text.empty() ? json() : json(t
 
 class SteeringExplainer {
  public:
-  SteeringExplainer(const Situation& situation, ServiceId id, Family family, const Client& client,
-                    const GeoDatabases* places)
-      : situation_(situation),
-        model_(*situation.model),
+  SteeringExplainer(const ServerState& state, model::ServiceId id, Family family,
+                    const steering::Client& client, const geo::GeoDatabases* places)
+      : state_(state),
+        model_(*state.model),
         service_(model_.services[id]),
-        table_(*situation.table),
+        table_(*state.table),
         route_(*table_.routes[id]),
         family_(family),
         client_(client),
-        trace_(table_.explain(situation.atlas(), id, family, client)) {
-    if (places != nullptr && trace_.located_by != LocatedBy::kNothing) {
+        trace_(table_.explain(state.atlas(), id, family, client)) {
+    if (places != nullptr && trace_.located_by != steering::LocatedBy::kNothing) {
       location_ = places->locate(located_address());
     }
-    for (const Trace::Step& step : trace_.steps) {
+    for (const steering::Trace::Step& step : trace_.steps) {
       if (&step.candidate->answer == trace_.decision.answer) chosen_ = step.candidate;
     }
   }
 
   [[nodiscard]] json explain() const {
     json ranking = json::array();
-    for (const Trace::Step& step : trace_.steps) ranking.push_back(step_json(step));
+    for (const steering::Trace::Step& step : trace_.steps) ranking.push_back(step_json(step));
     return {{"service", service_.name},
             {"pool", text_or_null(service_.pool_name)},
             {"policy", to_string(service_.pool->policy)},
@@ -59,18 +59,19 @@ class SteeringExplainer {
             {"location", location_json()},
             {"rules", rules_json()},
             {"ranking", with_absentees(std::move(ranking))},
-            {"fleet_warnings", situation_.fleet_warnings}};
+            {"fleet_warnings", state_.fleet_warnings}};
   }
 
  private:
-  [[nodiscard]] const Region& region_of(const Candidate& one) const {
+  [[nodiscard]] const model::Region& region_of(const steering::Candidate& one) const {
     return model_.regions[one.region];
   }
-  [[nodiscard]] const Endpoint& endpoint_of(const Candidate& one) const {
+  [[nodiscard]] const model::Endpoint& endpoint_of(const steering::Candidate& one) const {
     return service_.pool->endpoints[one.answer.endpoint];
   }
   [[nodiscard]] const IpAddress& located_address() const {
-    return trace_.located_by == LocatedBy::kSubnet ? client_.subnet->address : client_.resolver;
+    return trace_.located_by == steering::LocatedBy::kSubnet ? client_.subnet->address
+                                                             : client_.resolver;
   }
 
   [[nodiscard]] json location_json() const {
@@ -81,9 +82,10 @@ class SteeringExplainer {
          {"address", "network", "database", "country", "continent", "latitude", "longitude"}) {
       where[key] = nullptr;
     }
-    if (trace_.located_by != LocatedBy::kNothing) where["address"] = located_address().to_string();
+    if (trace_.located_by != steering::LocatedBy::kNothing)
+      where["address"] = located_address().to_string();
     if (!location_) return where;
-    const Place& place = location_->place;
+    const geo::Place& place = location_->place;
     where.update({{"network", location_->network.to_string()},
                   {"database", location_->file},
                   {"country", text_or_null(place.country.to_string())},
@@ -94,15 +96,16 @@ class SteeringExplainer {
   }
 
   [[nodiscard]] json rules_json() const {
-    const GeoRule* preferred =
-        service_.pool->policy == Policy::kNearest ? trace_.rules.preferred : nullptr;
-    const auto applies = [&](const GeoRule& rule) {
+    const model::GeoRule* preferred =
+        service_.pool->policy == model::Policy::kNearest ? trace_.rules.preferred : nullptr;
+    const auto applies = [&](const model::GeoRule& rule) {
       return &rule == preferred || &rule == trace_.rules.fence;
     };
     json rules = json::array();
     for (const auto& [kind, match, rule] : name_rules(route_.geo, applies)) {
       json regions = json::array();
-      for (const RegionId region : rule->regions) regions.push_back(model_.regions[region].name);
+      for (const geo::RegionId region : rule->regions)
+        regions.push_back(model_.regions[region].name);
       rules.push_back(
           {{"kind", kind}, {"match", match}, {"regions", regions}, {"strict", rule->strict}});
     }
@@ -110,20 +113,20 @@ class SteeringExplainer {
   }
 
   // Of this family.
-  [[nodiscard]] std::vector<Member> members_of(const Endpoint& endpoint) const {
-    const Pool& pool = *service_.pool;
-    const auto id = static_cast<EndpointId>(&endpoint - pool.endpoints.data());
-    std::vector<Member> members;
-    for (const Member& member : situation_.health.members(pool, id)) {
+  [[nodiscard]] std::vector<steering::Member> members_of(const model::Endpoint& endpoint) const {
+    const model::Pool& pool = *service_.pool;
+    const auto id = static_cast<model::EndpointId>(&endpoint - pool.endpoints.data());
+    std::vector<steering::Member> members;
+    for (const steering::Member& member : state_.health.members(pool, id)) {
       if (member.counts_for(pool, family_)) members.push_back(member);
     }
     return members;
   }
 
-  [[nodiscard]] json votes_json(const Endpoint& endpoint) const {
+  [[nodiscard]] json votes_json(const model::Endpoint& endpoint) const {
     json votes = json::array();
-    for (const Member& member : members_of(endpoint)) {
-      const Target& target = situation_.health.target(member);
+    for (const steering::Member& member : members_of(endpoint)) {
+      const steering::Target& target = state_.health.target(member);
       if (target.others.total() == 0) continue;
       const std::optional<IpAddress> address = member.address(*service_.pool);
       votes.push_back({{"address", address ? json(address->to_string()) : json()},
@@ -133,35 +136,35 @@ class SteeringExplainer {
     return votes;
   }
 
-  [[nodiscard]] json row(const Endpoint& endpoint, const char* obstacle, const std::string& reason,
-                         bool chosen) const {
-    const Region& region = model_.regions[endpoint.region];
+  [[nodiscard]] json row(const model::Endpoint& endpoint, const char* obstacle,
+                         const std::string& reason, bool chosen) const {
+    const model::Region& region = model_.regions[endpoint.region];
     json distance;
     if (location_)
-      distance = std::lround(distance_km(location_->place.coordinates, region.location));
+      distance = std::lround(geo::distance_km(location_->place.coordinates, region.location));
     return {{"region", region.name},        {"endpoint", endpoint.name},
             {"distance_km", distance},      {"chosen", chosen},
             {"obstacle", obstacle},         {"reason", text_or_null(reason)},
             {"votes", votes_json(endpoint)}};
   }
 
-  [[nodiscard]] json step_json(const Trace::Step& step) const {
-    const Obstacle obstacle =
-        step.obstacle == Obstacle::kNone ? own_trouble(*step.candidate) : step.obstacle;
+  [[nodiscard]] json step_json(const steering::Trace::Step& step) const {
+    const steering::Obstacle obstacle =
+        step.obstacle == steering::Obstacle::kNone ? own_trouble(*step.candidate) : step.obstacle;
     return row(endpoint_of(*step.candidate), kObstacleNames.at(static_cast<size_t>(obstacle)),
                describe(*step.candidate, obstacle), step.candidate == chosen_);
   }
 
   // What is wrong with an endpoint that is in the running only because nothing is better.
-  static Obstacle own_trouble(const Candidate& candidate) {
-    if (candidate.standing.drained) return Obstacle::kDrained;
-    constexpr std::array kByCondition{Obstacle::kNone, Obstacle::kUnprobed, Obstacle::kEjected,
-                                      Obstacle::kDown};
+  static steering::Obstacle own_trouble(const steering::Candidate& candidate) {
+    if (candidate.standing.drained) return steering::Obstacle::kDrained;
+    constexpr std::array kByCondition{steering::Obstacle::kNone, steering::Obstacle::kUnprobed,
+                                      steering::Obstacle::kEjected, steering::Obstacle::kDown};
     return kByCondition.at(static_cast<size_t>(candidate.standing.condition));
   }
 
   [[nodiscard]] json with_absentees(json ranking) const {
-    for (const Endpoint& endpoint : service_.pool->endpoints) {
+    for (const model::Endpoint& endpoint : service_.pool->endpoints) {
       if (endpoint.serves(family_)) continue;
       ranking.push_back(
           row(endpoint, "no_address", fmt::format("has no {} address", to_string(family_)), false));
@@ -169,35 +172,36 @@ class SteeringExplainer {
     return ranking;
   }
 
-  [[nodiscard]] std::string describe(const Candidate& candidate, Obstacle obstacle) const {
+  [[nodiscard]] std::string describe(const steering::Candidate& candidate,
+                                     steering::Obstacle obstacle) const {
     const auto limited = [&](std::string_view cause, double share) {
       return fmt::format("{}: takes {:.0f}% of {}, and not this one", cause, share * 100,
                          client_.subnet ? "subnets" : "resolvers");
     };
     switch (obstacle) {
-      case Obstacle::kNone:
+      case steering::Obstacle::kNone:
         break;
-      case Obstacle::kStrictRule:
+      case steering::Obstacle::kStrictRule:
         return "a strict geo rule keeps this client out";
-      case Obstacle::kDrained:
+      case steering::Obstacle::kDrained:
         return "drained" + drain_reason(candidate);
-      case Obstacle::kUnprobed:
+      case steering::Obstacle::kUnprobed:
         return "not probed yet";
-      case Obstacle::kEjected:
+      case steering::Obstacle::kEjected:
         return "ejected: too many of the region's requests fail";
-      case Obstacle::kDown:
+      case steering::Obstacle::kDown:
         return "down" + outage(candidate);
-      case Obstacle::kStandby:
+      case steering::Obstacle::kStandby:
         return "a standby, with weight 0";
-      case Obstacle::kPartialDrain:
+      case steering::Obstacle::kPartialDrain:
         return limited(candidate.undrained_share(table_.now) < candidate.kept_share(table_.now)
                            ? "warming up after a drain"
                            : "partly drained",
                        candidate.undrained_share(table_.now));
-      case Obstacle::kSlowStart:
+      case steering::Obstacle::kSlowStart:
         return limited("in slow start", candidate.slow_start().at(table_.now));
-      case Obstacle::kLoad: {
-        const Door& door = table_.regions[candidate.region].doors[client_.kind()];
+      case steering::Obstacle::kLoad: {
+        const steering::Door& door = table_.regions[candidate.region].doors[client_.kind()];
         const double admit = door.admit[static_cast<size_t>(route_.priority)];
         const bool is_home = trace_.home != nullptr && trace_.home->region == candidate.region;
         if (is_home || admit <= door.guests) return limited("shedding load", admit);
@@ -211,19 +215,20 @@ class SteeringExplainer {
 
   // Of the region that it is given, and of the one that sheds it.
   [[nodiscard]] std::string restraints() const {
-    const auto of = [&](const Candidate* one) -> std::string {
-      if (one == nullptr || table_.regions[one->region].restraint == Restraint::kNone) return "";
+    const auto of = [&](const steering::Candidate* one) -> std::string {
+      if (one == nullptr || table_.regions[one->region].restraint == steering::Restraint::kNone)
+        return "";
       return fmt::format("; load steering is holding back in {}: {}", region_of(*one).name,
-                         advice_on(table_.regions[one->region].restraint));
+                         steering::advice_on(table_.regions[one->region].restraint));
     };
     const bool at_home =
         chosen_ != nullptr && trace_.home != nullptr && trace_.home->region == chosen_->region;
     return of(chosen_) + (at_home ? "" : of(trace_.home));
   }
 
-  [[nodiscard]] std::string drain_reason(const Candidate& candidate) const {
-    for (const Drain& drain : situation_.drains) {
-      const bool in_force = drain.starts_at <= situation_.now && !drain.expired(situation_.now);
+  [[nodiscard]] std::string drain_reason(const steering::Candidate& candidate) const {
+    for (const steering::Drain& drain : state_.drains) {
+      const bool in_force = drain.starts_at <= state_.now && !drain.expired(state_.now);
       if (in_force && drain.percent >= 100 && !drain.reason.empty() &&
           drain.covers(model_, service_.name, endpoint_of(candidate))) {
         return ": " + drain.reason;
@@ -233,13 +238,13 @@ class SteeringExplainer {
   }
 
   // As in " for 2m: connection refused", of the first address that is down.
-  [[nodiscard]] std::string outage(const Candidate& candidate) const {
-    for (const Member& member : members_of(endpoint_of(candidate))) {
-      const Target& target = situation_.health.target(member);
-      if (target.record.condition != Condition::kDown) continue;
-      const CheckStatus& own = target.status;
+  [[nodiscard]] std::string outage(const steering::Candidate& candidate) const {
+    for (const steering::Member& member : members_of(endpoint_of(candidate))) {
+      const steering::Target& target = state_.health.target(member);
+      if (target.record.condition != steering::Condition::kDown) continue;
+      const probes::CheckStatus& own = target.status;
       if (!own.breaker.down()) return ": other nameservers say so";
-      const auto age = std::chrono::floor<std::chrono::seconds>(situation_.now - own.breaker.since);
+      const auto age = std::chrono::floor<std::chrono::seconds>(state_.now - own.breaker.since);
       return " for " + format_duration(age) + (own.cause.empty() ? "" : ": " + own.cause);
     }
     return "";
@@ -255,30 +260,30 @@ class SteeringExplainer {
     if (trace_.all_down)
       return "every undrained endpoint that it may use is down, so health is ignored";
     switch (trace_.method) {
-      case Method::kOnlyChoice:
+      case steering::Method::kOnlyChoice:
         return "it is the only endpoint available";
-      case Method::kByWeight:
+      case steering::Method::kByWeight:
         return "the subnet's hash drew it, by weight";
-      case Method::kSpread:
+      case steering::Method::kSpread:
         return "its first choice turned it away, and that overflow is being spread by capacity";
-      case Method::kNoneAdmits:
+      case steering::Method::kNoneAdmits:
         if (chosen_ == trace_.home) return "it would be shed, but no other region has room for it";
         if (trace_.home != nullptr) return "only a region that is in slow start has room for it";
         return "every region turns this subnet away, so they share such subnets by capacity";
-      case Method::kInOrder:
-      case Method::kAllDownRule:
+      case steering::Method::kInOrder:
+      case steering::Method::kAllDownRule:
         break;
     }
     return reason_in_order();
   }
 
   [[nodiscard]] std::string reason_in_order() const {
-    if (service_.pool->policy == Policy::kFailover)
+    if (service_.pool->policy == model::Policy::kFailover)
       return "it is the first available in the listed order";
-    if (trace_.located_by == LocatedBy::kNothing) {
+    if (trace_.located_by == steering::LocatedBy::kNothing) {
       return "the client is located nowhere, and it is the first available in the listed order";
     }
-    const GeoRule* rule = trace_.rules.preferred;
+    const model::GeoRule* rule = trace_.rules.preferred;
     if (rule != nullptr && std::ranges::count(rule->regions, chosen_->region) > 0) {
       return "a geo rule prefers it";
     }
@@ -292,23 +297,23 @@ class SteeringExplainer {
     return "min_ttl, since the endpoint is unhealthy or about to be drained";
   }
 
-  const Situation& situation_;
-  const Model& model_;
-  const Service& service_;
-  const SteeringTable& table_;
-  const Route& route_;
+  const ServerState& state_;
+  const model::Model& model_;
+  const model::Service& service_;
+  const steering::Table& table_;
+  const steering::Route& route_;
   Family family_;
-  const Client& client_;
-  Trace trace_;
-  std::optional<Location> location_;
-  const Candidate* chosen_ = nullptr;  // Null when all_down decided.
+  const steering::Client& client_;
+  steering::Trace trace_;
+  std::optional<geo::Location> location_;
+  const steering::Candidate* chosen_ = nullptr;  // Null when all_down decided.
 };
 
 }  // namespace
 
-json explain_steering(const Situation& situation, ServiceId service, Family family,
-                      const Client& client, const GeoDatabases* places) {
-  return SteeringExplainer(situation, service, family, client, places).explain();
+json explain_steering(const ServerState& state, model::ServiceId service, Family family,
+                      const steering::Client& client, const geo::GeoDatabases* places) {
+  return SteeringExplainer(state, service, family, client, places).explain();
 }
 
-}  // namespace gslb
+}  // namespace gslb::insight

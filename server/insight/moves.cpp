@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 
-namespace gslb {
+namespace gslb::insight {
 namespace {
 
 using nlohmann::json;
@@ -20,17 +20,17 @@ constexpr size_t kSubnetsPerNetwork = 64;
 using Moves = std::map<std::pair<std::string_view, std::string_view>, double>;
 
 // A client asks for addresses of its own family, if the service has them.
-const Endpoint& endpoint_for(ServiceIn side, const Prefix& subnet) {
-  const Service& service = side.service();
+const model::Endpoint& endpoint_for(ServiceIn side, const Prefix& subnet) {
+  const model::Service& service = side.service();
   const Family own = subnet.address.family();
   const Family other = own == Family::kIpv4 ? Family::kIpv6 : Family::kIpv4;
-  const Decision decision = side.situation.table->decide(
-      side.situation.atlas(), side.id, service.pool->serves(own) ? own : other, {.subnet = subnet});
+  const steering::Decision decision = side.state.table->decide(
+      side.state.atlas(), side.id, service.pool->serves(own) ? own : other, {.subnet = subnet});
   return service.pool->endpoints[decision.answer->endpoint];
 }
 
-std::string_view region_of(ServiceIn side, const Endpoint& endpoint) {
-  return side.situation.model->regions[endpoint.region].name;
+std::string_view region_of(ServiceIn side, const model::Endpoint& endpoint) {
+  return side.state.model->regions[endpoint.region].name;
 }
 
 Moves moves_of(const SubnetSample& sample, ServiceIn before, ServiceIn after) {
@@ -51,9 +51,9 @@ json move_json(const Moves::value_type& move) {
       {"from", move.first.first}, {"to", move.first.second}, {"share", significant(move.second)}};
 }
 
-bool divides_a_region(const Service& service) {
-  std::set<RegionId> regions;
-  for (const Endpoint& endpoint : service.pool->endpoints) regions.insert(endpoint.region);
+bool divides_a_region(const model::Service& service) {
+  std::set<geo::RegionId> regions;
+  for (const model::Endpoint& endpoint : service.pool->endpoints) regions.insert(endpoint.region);
   return regions.size() < service.pool->endpoints.size();
 }
 
@@ -64,8 +64,8 @@ std::map<Switch, json> switches_of(const SubnetSample& sample, ServiceIn before,
   std::map<std::string_view, double> stayers;
   std::map<Switch, double> switchers;
   for (const Prefix& subnet : sample.subnets()) {
-    const Endpoint& was = endpoint_for(before, subnet);
-    const Endpoint& is = endpoint_for(after, subnet);
+    const model::Endpoint& was = endpoint_for(before, subnet);
+    const model::Endpoint& is = endpoint_for(after, subnet);
     const std::string_view region = region_of(before, was);
     if (region != region_of(after, is)) continue;
     ++stayers[region];
@@ -111,10 +111,10 @@ json moves_within_regions(const World& world, ServiceIn before, ServiceIn after)
 
 }  // namespace
 
-Result<World> World::survey(const GeoDatabases& places, const Situation& before,
-                            const Situation& after) {
+Result<World> World::survey(const geo::GeoDatabases& places, const ServerState& before,
+                            const ServerState& after) {
   World world;
-  const Status walked = places.walk([&](const LocatedBlock& block) {
+  const Status walked = places.walk([&](const geo::LocatedBlock& block) {
     auto& samples = world.countries[static_cast<size_t>(block.family)];
     samples.try_emplace(block.place.country, kSubnetsPerCountry).first->second.add(block.prefix());
     world.everyone[static_cast<size_t>(block.family)].add(block.prefix());
@@ -125,10 +125,10 @@ Result<World> World::survey(const GeoDatabases& places, const Situation& before,
     const auto index = static_cast<size_t>(family);
     if (!world.countries[index].empty()) continue;
     world.everyone[index].add(*Prefix::parse(family == Family::kIpv4 ? "0.0.0.0/0" : "2000::/3"));
-    world.countries[index].emplace(Country(), world.everyone[index]);
+    world.countries[index].emplace(geo::Country(), world.everyone[index]);
   }
-  for (const Situation* situation : {&before, &after}) {
-    for (const Prefix& network : situation->atlas().spec().networks) {
+  for (const ServerState* state : {&before, &after}) {
+    for (const Prefix& network : state->atlas().spec().networks) {
       const auto [entry, is_new] = world.networks.try_emplace(network, kSubnetsPerNetwork);
       if (is_new) entry->second.add(network);
     }
@@ -136,7 +136,7 @@ Result<World> World::survey(const GeoDatabases& places, const Situation& before,
   return world;
 }
 
-bool gives_same_answer(const Endpoint& one, const Endpoint& other) {
+bool gives_same_answer(const model::Endpoint& one, const model::Endpoint& other) {
   return one.cname == other.cname && std::ranges::is_permutation(one.addresses, other.addresses);
 }
 
@@ -171,4 +171,4 @@ json find_moves(const World& world, ServiceIn before, ServiceIn after) {
   return found;
 }
 
-}  // namespace gslb
+}  // namespace gslb::insight

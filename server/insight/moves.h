@@ -6,36 +6,36 @@
 #include <string>
 
 #include "geo/databases.h"
-#include "server/insight/situation.h"
+#include "server/insight/server_state.h"
 #include "server/insight/subnet_sample.h"
 
-namespace gslb {
+namespace gslb::insight {
 
 // Sample subnets of each country, of all together, and of each network that a geo rule names.
 struct World {
   // Enough to give a share to within half a point.
   static constexpr size_t kSubnetsOfEveryone = 1 << 17;
 
-  static Result<World> survey(const GeoDatabases& places, const Situation& before,
-                              const Situation& after);
+  static Result<World> survey(const geo::GeoDatabases& places, const ServerState& before,
+                              const ServerState& after);
 
-  std::array<std::map<Country, SubnetSample>, 2> countries;  // By Family.
+  std::array<std::map<geo::Country, SubnetSample>, 2> countries;  // By Family.
   std::array<SubnetSample, 2> everyone{SubnetSample(kSubnetsOfEveryone),
                                        SubnetSample(kSubnetsOfEveryone)};
   std::map<Prefix, SubnetSample> networks;
 };
 
 struct ServiceIn {
-  const Situation& situation;
-  ServiceId id;
+  const ServerState& state;
+  model::ServiceId id;
 
-  [[nodiscard]] const Service& service() const { return situation.model->services[id]; }
+  [[nodiscard]] const model::Service& service() const { return state.model->services[id]; }
 };
 
-bool gives_same_answer(const Endpoint& one, const Endpoint& other);
+bool gives_same_answer(const model::Endpoint& one, const model::Endpoint& other);
 
 // Which clients of a service go to another region, as `moved`, `countries` and `networks`, and
 // which to another endpoint of the same region, as `within_regions`.
 nlohmann::json find_moves(const World& world, ServiceIn before, ServiceIn after);
 
-}  // namespace gslb
+}  // namespace gslb::insight

@@ -9,7 +9,7 @@
 
 #include "server/steering/trace.h"
 
-namespace gslb {
+namespace gslb::insight {
 namespace {
 
 // A smaller share of a clientele is made of the clients that nothing locates.
@@ -22,16 +22,16 @@ class Options {
  public:
   explicit Options(size_t regions) : listed_(regions) {}
 
-  void add(RegionId region) {
+  void add(geo::RegionId region) {
     if (listed_[region]) return;
     listed_[region] = true;
     order_.push_back(region);
   }
-  std::vector<RegionId> take() && { return std::move(order_); }
+  std::vector<geo::RegionId> take() && { return std::move(order_); }
 
  private:
   std::vector<bool> listed_;
-  std::vector<RegionId> order_;
+  std::vector<geo::RegionId> order_;
 };
 
 class Poll {
@@ -66,10 +66,10 @@ class Poll {
 
  private:
   struct Group {
-    const Candidate* was;  // The first of its endpoints.
-    const Candidate* will_be;
+    const steering::Candidate* was;  // The first of its endpoints.
+    const steering::Candidate* will_be;
     double kept;  // The share of its clients that the drains leave it.
-    std::vector<EndpointId> endpoints;
+    std::vector<model::EndpointId> endpoints;
     size_t clients = 0;
     double weight = 0;
     std::vector<const SampleClient*> leavers;
@@ -79,15 +79,18 @@ class Poll {
 
   // Drains do not alter the order of the candidates.
   void form_groups() {
-    std::map<std::tuple<RegionId, Standing, Standing, double, double, EndpointId>, size_t> known;
+    std::map<std::tuple<geo::RegionId, steering::Standing, steering::Standing, double, double,
+                        model::EndpointId>,
+             size_t>
+        known;
     for (size_t index = 0; index < was_.candidates.size(); ++index) {
-      const Candidate& was = was_.candidates[index];
-      const Candidate& will_be = will_be_.candidates[index];
-      const EndpointId id = was.answer.endpoint;
+      const steering::Candidate& was = was_.candidates[index];
+      const steering::Candidate& will_be = will_be_.candidates[index];
+      const model::EndpointId id = was.answer.endpoint;
       const double had = was.undrained_share(asked_.before.now);
       const double has = will_be.standing.drained ? 0 : will_be.undrained_share(asked_.after.now);
       // Under failover an endpoint's place in the list sets it apart from the rest of its region.
-      const EndpointId place = pool_.policy == Policy::kFailover ? id : 0;
+      const model::EndpointId place = pool_.policy == model::Policy::kFailover ? id : 0;
       const auto [entry, is_new] = known.try_emplace(
           {was.region, was.standing, will_be.standing, had, has, place}, groups_.size());
       if (is_new) groups_.push_back({&was, &will_be, had > 0 ? has / had : 1});
@@ -99,7 +102,7 @@ class Poll {
   [[nodiscard]] size_t affordable_clients() const {
     constexpr size_t kLocating = 8;
     constexpr size_t kFewest = 16;
-    const bool by_place = pool_.policy == Policy::kNearest;
+    const bool by_place = pool_.policy == model::Policy::kNearest;
     const size_t regions = by_place ? pool_.regions.size() : 1;
     const size_t weighed = was_.candidates.size() / (pool_.geo.any_strict() ? 1 : regions);
     return std::max({asked_.effort / 2 / (kLocating + weighed), 2 * regions, kFewest});
@@ -111,12 +114,12 @@ class Poll {
     const auto offset = static_cast<size_t>(phase_ * static_cast<double>(size));
     for (size_t turn = 0; turn < count; ++turn) {
       const SampleClient& one = asked_.audience[(turn * size + offset) / count];
-      const SteeredAnswer* was = decide(asked_.before, one);
-      if (was == nullptr || was->endpoint == SteeredAnswer::kFallback) continue;
+      const steering::SteeredAnswer* was = decide(asked_.before, one);
+      if (was == nullptr || was->endpoint == steering::SteeredAnswer::kFallback) continue;
       Group& group = groups_[group_of_[was->endpoint]];
       ++group.clients;
       group.weight += one.weight;
-      const SteeredAnswer* will_be = decide(asked_.after, one);
+      const steering::SteeredAnswer* will_be = decide(asked_.after, one);
       if (will_be == nullptr || will_be->endpoint != was->endpoint ||
           group.will_be->standing.drained) {
         group.leavers.push_back(&one);
@@ -124,14 +127,14 @@ class Poll {
     }
   }
 
-  [[nodiscard]] const SteeredAnswer* decide(const SteeringTable& table,
-                                            const SampleClient& one) const {
+  [[nodiscard]] const steering::SteeredAnswer* decide(const steering::Table& table,
+                                                      const SampleClient& one) const {
     return table.decide(asked_.atlas, asked_.service.id, asked_.family, one.client).answer;
   }
 
   [[nodiscard]] bool is_poorly_sampled(const Group& group) const {
-    if (pool_.policy == Policy::kFailover) return false;
-    const bool goes_by_weight = pool_.policy == Policy::kWeighted && !pool_.geo.any_strict();
+    if (pool_.policy == model::Policy::kFailover) return false;
+    const bool goes_by_weight = pool_.policy == model::Policy::kWeighted && !pool_.geo.any_strict();
     return group.clients < (goes_by_weight ? kTellingSample : 1);
   }
 
@@ -155,34 +158,35 @@ class Poll {
   }
 
   // The chosen region, and then those to which shedding could pass the client on.
-  [[nodiscard]] std::vector<RegionId> options_of(const SampleClient& one) const {
-    const Trace trace =
+  [[nodiscard]] std::vector<geo::RegionId> options_of(const SampleClient& one) const {
+    const steering::Trace trace =
         asked_.after.explain(asked_.atlas, asked_.service.id, asked_.family, one.client);
-    const auto chosen =
-        std::ranges::find(trace.steps, trace.decision.answer,
-                          [](const Trace::Step& step) { return &step.candidate->answer; });
+    const auto chosen = std::ranges::find(
+        trace.steps, trace.decision.answer,
+        [](const steering::Trace::Step& step) { return &step.candidate->answer; });
     if (chosen == trace.steps.end() || !chosen->candidate->standing.healthy()) return {};
     Options options(asked_.after.regions.size());
     options.add(chosen->candidate->region);
     for (const auto& [candidate, obstacle] : trace.steps) {
-      const bool passing = obstacle == Obstacle::kLoad || obstacle == Obstacle::kSlowStart;
-      if (obstacle == Obstacle::kNone || passing) options.add(candidate->region);
+      const bool passing =
+          obstacle == steering::Obstacle::kLoad || obstacle == steering::Obstacle::kSlowStart;
+      if (obstacle == steering::Obstacle::kNone || passing) options.add(candidate->region);
     }
     return std::move(options).take();
   }
 
   [[nodiscard]] Flows presume(const Group& group, size_t most_flows) const {
     if (group.kept >= 1) return {};
-    Flows leaving =
-        pool_.policy == Policy::kNearest ? to_neighbours(group) : by_weight(group, most_flows);
+    Flows leaving = pool_.policy == model::Policy::kNearest ? to_neighbours(group)
+                                                            : by_weight(group, most_flows);
     // A partial drain moves nobody who has nowhere else to go.
-    if (group.kept > 0) leaving.erase(std::vector<RegionId>());
+    if (group.kept > 0) leaving.erase(std::vector<geo::RegionId>());
     for (auto& [options, share] : leaving) share *= 1 - group.kept;
     return leaving;
   }
 
   // One roll of the dice holds for a whole region, so those that are drained as far refuse too.
-  [[nodiscard]] bool takes_from(const Group& group, const Candidate& other) const {
+  [[nodiscard]] bool takes_from(const Group& group, const steering::Candidate& other) const {
     const Time now = asked_.after.now;
     return other.standing.healthy() &&
            (other.region != group.was->region || group.will_be->standing.drained ||
@@ -191,9 +195,9 @@ class Poll {
 
   // Its clients are taken to be in its region.
   [[nodiscard]] Flows to_neighbours(const Group& group) const {
-    const auto takes = [&](const Candidate& other) { return takes_from(group, other); };
-    std::vector<RegionId> options;
-    for (const RegionId region : (*asked_.after.neighbours)[group.was->region]) {
+    const auto takes = [&](const steering::Candidate& other) { return takes_from(group, other); };
+    std::vector<geo::RegionId> options;
+    for (const geo::RegionId region : (*asked_.after.neighbours)[group.was->region]) {
       if (std::ranges::any_of(will_be_.in_region(region), takes)) options.push_back(region);
     }
     return {{std::move(options), 1}};
@@ -201,16 +205,16 @@ class Poll {
 
   // Where there are too many regions, some at even steps of weight stand for all.
   [[nodiscard]] Flows by_weight(const Group& group, size_t most_flows) const {
-    std::optional<Standing> best;
-    for (const Candidate& other : will_be_.candidates) {
+    std::optional<steering::Standing> best;
+    for (const steering::Candidate& other : will_be_.candidates) {
       if (takes_from(group, other)) best = std::min(other.standing, best.value_or(other.standing));
     }
     if (!best) return {{{}, 1}};
 
-    std::vector<RegionId> takers;
+    std::vector<geo::RegionId> takers;
     std::vector<double> weights(asked_.after.regions.size());
     double total = 0;
-    for (const Candidate& other : will_be_.candidates) {
+    for (const steering::Candidate& other : will_be_.candidates) {
       if (other.standing != *best || !takes_from(group, other)) continue;
       const double weight = other.weight * other.undrained_share(asked_.after.now);
       if (weights[other.region] == 0) takers.push_back(other.region);
@@ -227,7 +231,7 @@ class Poll {
         share = (std::floor(reached) - std::floor(from)) / steps;
       }
       if (share <= 0) continue;
-      std::vector<RegionId> options = takers;
+      std::vector<geo::RegionId> options = takers;
       const auto first = options.begin() + static_cast<ptrdiff_t>(index);
       std::rotate(options.begin(), first, first + 1);
       leaving[std::move(options)] = share;
@@ -236,9 +240,9 @@ class Poll {
   }
 
   const PollQuestion& asked_;
-  const Pool& pool_;
-  const FamilyPool& was_;
-  const FamilyPool& will_be_;
+  const model::Pool& pool_;
+  const steering::FamilyPool& was_;
+  const steering::FamilyPool& will_be_;
   double phase_;
   std::vector<Group> groups_;
   std::vector<size_t> group_of_;  // By EndpointId.
@@ -248,4 +252,4 @@ class Poll {
 
 std::vector<Clientele> poll_clients(const PollQuestion& question) { return Poll(question).run(); }
 
-}  // namespace gslb
+}  // namespace gslb::insight

@@ -6,14 +6,14 @@
 #include "server/insight/audience.h"
 #include "server/insight/flows.h"
 
-namespace gslb {
+namespace gslb::insight {
 
 // What becomes of one service's clients, in one family, when `before` gives way to `after`.
 struct PollQuestion {
-  const Atlas& atlas;
-  const SteeringTable& before;
-  const SteeringTable& after;
-  const Service& service;
+  const geo::Atlas& atlas;
+  const steering::Table& before;
+  const steering::Table& after;
+  const model::Service& service;
   Family family;
   std::span<const SampleClient> audience;
   size_t effort;  // About how many times an endpoint may be weighed for a client.
@@ -24,12 +24,12 @@ struct PollQuestion {
 
 // Endpoints of one region that fare alike, and so have their sample clients in common.
 struct Clientele {
-  RegionId region = 0;
-  std::vector<EndpointId> endpoints;
+  geo::RegionId region = 0;
+  std::vector<model::EndpointId> endpoints;
   Flows leaving;  // As shares of their clients.
 };
 
 // Leaves out the endpoints that have no clients.
 std::vector<Clientele> poll_clients(const PollQuestion& question);
 
-}  // namespace gslb
+}  // namespace gslb::insight

@@ -5,17 +5,17 @@
 
 #include "server/model/geo_rules.h"
 
-namespace gslb {
+namespace gslb::insight {
 
 struct NamedRule {
   const char* kind;   // "network", "country" or "continent".
   std::string match;  // As in "DE".
-  const GeoRule* rule;
+  const model::GeoRule* rule;
 };
 
 // Those for which `wanted(rule)` holds, the most specific kind first.
 template <typename Wanted>
-std::vector<NamedRule> name_rules(const GeoRules& rules, Wanted wanted) {
+std::vector<NamedRule> name_rules(const model::GeoRules& rules, Wanted wanted) {
   std::vector<NamedRule> named;
   const auto collect = [&](const char* kind, const auto& of_kind, auto name_of) {
     if (!of_kind) return;
@@ -24,9 +24,9 @@ std::vector<NamedRule> name_rules(const GeoRules& rules, Wanted wanted) {
     }
   };
   collect("network", rules.networks, [](const Prefix& key) { return key.to_string(); });
-  collect("country", rules.countries, [](Country key) { return key.to_string(); });
-  collect("continent", rules.continents, [](Continent key) { return to_string(key); });
+  collect("country", rules.countries, [](geo::Country key) { return key.to_string(); });
+  collect("continent", rules.continents, [](geo::Continent key) { return to_string(key); });
   return named;
 }
 
-}  // namespace gslb
+}  // namespace gslb::insight

@@ -6,16 +6,16 @@
 #include "base/text.h"
 #include "server/insight/rule_names.h"
 
-namespace gslb {
+namespace gslb::insight {
 namespace {
 
 // By RegionId: the drains that take all clients.
-using WholeDrains = std::vector<std::vector<const Drain*>>;
+using WholeDrains = std::vector<std::vector<const steering::Drain*>>;
 
-WholeDrains whole_drains(const Model& model, std::span<const Drain> drains) {
+WholeDrains whole_drains(const model::Model& model, std::span<const steering::Drain> drains) {
   WholeDrains by_region(model.regions.size());
-  for (const Drain& drain : drains) {
-    const std::optional<RegionId> region = model.find_region(drain.region);
+  for (const steering::Drain& drain : drains) {
+    const std::optional<geo::RegionId> region = model.find_region(drain.region);
     if (region && drain.percent >= 100) by_region[*region].push_back(&drain);
   }
   return by_region;
@@ -23,26 +23,26 @@ WholeDrains whole_drains(const Model& model, std::span<const Drain> drains) {
 
 class ServiceAudit {
  public:
-  ServiceAudit(const Situation& situation, const Cohort& cohort, const WholeDrains& causes,
+  ServiceAudit(const ServerState& state, const Cohort& cohort, const WholeDrains& causes,
                const WholeDrains& others)
       : service_(*cohort.front()),
         name_(cohort.size() == 1
                   ? service_.name
                   : fmt::format("{} services of pool {}", cohort.size(), service_.pool_name)),
-        route_(*situation.table->routes[service_.id]),
+        route_(*state.table->routes[service_.id]),
         causes_(causes),
         others_(others) {}
 
   [[nodiscard]] std::vector<std::string> strandings() const {
-    const auto everyone = stranded_families([](RegionId) { return true; });
+    const auto everyone = stranded_families([](geo::RegionId) { return true; });
     if (everyone) return {name_ + *everyone};
     if (!route_.has_strict_rules) return {};
 
-    const auto stranded_under = [&](const GeoRule& rule) {
+    const auto stranded_under = [&](const model::GeoRule& rule) {
       return stranded_families(
-          [&](RegionId region) { return std::ranges::count(rule.regions, region) > 0; });
+          [&](geo::RegionId region) { return std::ranges::count(rule.regions, region) > 0; });
     };
-    const auto is_stranded = [&](const GeoRule& rule) {
+    const auto is_stranded = [&](const model::GeoRule& rule) {
       return rule.strict && stranded_under(rule);
     };
     std::vector<std::string> found;
@@ -54,7 +54,7 @@ class ServiceAudit {
   }
 
  private:
-  using RegionFilter = std::function<bool(RegionId)>;
+  using RegionFilter = std::function<bool(geo::RegionId)>;
 
   // Nothing if none is stranded; empty if every family that the service has is.
   [[nodiscard]] std::optional<std::string> stranded_families(const RegionFilter& allowed) const {
@@ -71,13 +71,13 @@ class ServiceAudit {
     return stranded && !spared ? "" : stranded;
   }
 
-  [[nodiscard]] bool strands(const FamilyPool& pool, const RegionFilter& allowed) const {
+  [[nodiscard]] bool strands(const steering::FamilyPool& pool, const RegionFilter& allowed) const {
     bool involved = false;
-    for (const Candidate& candidate : pool.candidates) {
+    for (const steering::Candidate& candidate : pool.candidates) {
       if (!allowed(candidate.region)) continue;
       if (emptied_by(causes_, candidate)) {
         involved = true;
-      } else if (candidate.standing.condition == Condition::kUp &&
+      } else if (candidate.standing.condition == steering::Condition::kUp &&
                  !emptied_by(others_, candidate)) {
         return false;
       }
@@ -85,30 +85,32 @@ class ServiceAudit {
     return involved;
   }
 
-  [[nodiscard]] bool emptied_by(const WholeDrains& drains, const Candidate& candidate) const {
-    return std::ranges::any_of(drains[candidate.region], [&](const Drain* drain) {
+  [[nodiscard]] bool emptied_by(const WholeDrains& drains,
+                                const steering::Candidate& candidate) const {
+    return std::ranges::any_of(drains[candidate.region], [&](const steering::Drain* drain) {
       return drain->covers_in_region(service_.name,
                                      service_.pool->endpoints[candidate.answer.endpoint].name);
     });
   }
 
-  const Service& service_;
+  const model::Service& service_;
   std::string name_;
-  const Route& route_;
+  const steering::Route& route_;
   const WholeDrains& causes_;
   const WholeDrains& others_;
 };
 
 }  // namespace
 
-std::vector<Stranding> find_strandings(const Situation& situation, std::span<const Drain> causes,
-                                       std::span<const Drain> others) {
-  const WholeDrains whole_causes = whole_drains(*situation.model, causes);
-  const WholeDrains whole_others = whole_drains(*situation.model, others);
+std::vector<Stranding> find_strandings(const ServerState& state,
+                                       std::span<const steering::Drain> causes,
+                                       std::span<const steering::Drain> others) {
+  const WholeDrains whole_causes = whole_drains(*state.model, causes);
+  const WholeDrains whole_others = whole_drains(*state.model, others);
   std::vector<Stranding> found;
-  for (const Cohort& cohort : find_cohorts(*situation.model, causes, others)) {
+  for (const Cohort& cohort : find_cohorts(*state.model, causes, others)) {
     for (std::string& description :
-         ServiceAudit(situation, cohort, whole_causes, whole_others).strandings()) {
+         ServiceAudit(state, cohort, whole_causes, whole_others).strandings()) {
       found.push_back({cohort, std::move(description)});
     }
   }
@@ -125,4 +127,4 @@ std::string list_strandings(std::span<const Stranding> strandings) {
   return join(named, ", ") + (rest > 0 ? fmt::format(" and {} more", rest) : "");
 }
 
-}  // namespace gslb
+}  // namespace gslb::insight

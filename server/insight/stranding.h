@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "server/insight/cohorts.h"
-#include "server/insight/situation.h"
+#include "server/insight/server_state.h"
 
-namespace gslb {
+namespace gslb::insight {
 
 // Clients of some services for whom no endpoint is both healthy and undrained.
 struct Stranding {
@@ -17,10 +17,11 @@ struct Stranding {
 };
 
 // Those that `causes` have a part in, once they and the `others` are at full effect.
-std::vector<Stranding> find_strandings(const Situation& situation, std::span<const Drain> causes,
-                                       std::span<const Drain> others);
+std::vector<Stranding> find_strandings(const ServerState& state,
+                                       std::span<const steering::Drain> causes,
+                                       std::span<const steering::Drain> others);
 
 // The first few descriptions, and a count of the rest.
 std::string list_strandings(std::span<const Stranding> strandings);
 
-}  // namespace gslb
+}  // namespace gslb::insight

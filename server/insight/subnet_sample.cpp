@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-namespace gslb {
+namespace gslb::insight {
 namespace {
 
 constexpr int kMeasuredBits = 64;
 
-AddressBits span_of(int length) {
-  return AddressBits{1} << (kMeasuredBits - std::min(length, kMeasuredBits));
+geo::AddressBits span_of(int length) {
+  return geo::AddressBits{1} << (kMeasuredBits - std::min(length, kMeasuredBits));
 }
 
 }  // namespace
@@ -19,12 +19,12 @@ void SubnetSample::add(const Prefix& block) {
   const uint8_t length = std::max(block.length, subnet_length);
   if (stride_ == 0) stride_ = span_of(subnet_length);
 
-  const AddressBits start = length_;
+  const geo::AddressBits start = length_;
   length_ += span_of(block.length);
   while (subnets_.size() * stride_ < length_) {
-    const AddressBits offset = subnets_.size() * stride_ - start;
-    const AddressBits address = to_bits(block.address) + (offset << kMeasuredBits);
-    subnets_.push_back({to_address(block.address.family(), address).masked(length), length});
+    const geo::AddressBits offset = subnets_.size() * stride_ - start;
+    const geo::AddressBits address = geo::to_bits(block.address) + (offset << kMeasuredBits);
+    subnets_.push_back({geo::to_address(block.address.family(), address).masked(length), length});
     if (subnets_.size() > most_) thin_out();
   }
 }
@@ -40,4 +40,4 @@ double SubnetSample::coverage() const {
   return std::ldexp(static_cast<double>(length_), -kMeasuredBits);
 }
 
-}  // namespace gslb
+}  // namespace gslb::insight

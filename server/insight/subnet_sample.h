@@ -7,7 +7,7 @@
 #include "base/ip.h"
 #include "geo/address_bits.h"
 
-namespace gslb {
+namespace gslb::insight {
 
 // Evenly spaced /24s or /48s from any number of blocks of one family, in bounded memory.
 class SubnetSample {
@@ -27,8 +27,8 @@ class SubnetSample {
   size_t most_;
   std::vector<Prefix> subnets_;
   // The blocks are laid end to end, and measured in 2^-64ths of the address space.
-  AddressBits length_ = 0;
-  AddressBits stride_ = 0;
+  geo::AddressBits length_ = 0;
+  geo::AddressBits stride_ = 0;
 };
 
-}  // namespace gslb
+}  // namespace gslb::insight

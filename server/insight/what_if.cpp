@@ -11,7 +11,7 @@
 #include "server/insight/stranding.h"
 #include "server/model/names.h"
 
-namespace gslb {
+namespace gslb::insight {
 namespace {
 
 constexpr std::array kHeadroomNames{"enough", "tight", "short", "unknown"};
@@ -20,28 +20,30 @@ nlohmann::json estimate(std::optional<double> value) {
   return value ? nlohmann::json(std::round(*value * 1000) / 1000) : nlohmann::json();
 }
 
-Result<std::vector<Drain>> losses_of(const Model& model, std::span<const std::string> names) {
+Result<std::vector<steering::Drain>> losses_of(const model::Model& model,
+                                               std::span<const std::string> names) {
   if (names.empty()) return failure("name a region to lose");
-  std::vector<Drain> losses;
+  std::vector<steering::Drain> losses;
   for (const std::string& name : names) {
     const auto id = model.find_region(trim(name));
     if (!id) {
-      return failure("unknown region \"{}\"{}", name, did_you_mean(name, names_of(model.regions)));
+      return failure("unknown region \"{}\"{}", name,
+                     did_you_mean(name, model::names_of(model.regions)));
     }
     const std::string& region = model.regions[*id].name;
-    if (std::ranges::count(losses, region, &Drain::region) == 0)
+    if (std::ranges::count(losses, region, &steering::Drain::region) == 0)
       losses.push_back({.region = region});
   }
   return losses;
 }
 
 // By RegionId: whether some endpoint there is healthy and undrained.
-std::vector<bool> regions_serving(const SteeringTable& table) {
+std::vector<bool> regions_serving(const steering::Table& table) {
   std::vector<bool> serving(table.regions.size());
-  for (PoolId id = 0; id < table.pool_routes.size(); ++id) {
+  for (model::PoolId id = 0; id < table.pool_routes.size(); ++id) {
     if (table.pool_routes[id] == nullptr) continue;
-    for (const FamilyPool& pool : table.pool_routes[id]->pools) {
-      for (const Candidate& candidate : pool.candidates) {
+    for (const steering::FamilyPool& pool : table.pool_routes[id]->pools) {
+      for (const steering::Candidate& candidate : pool.candidates) {
         if (candidate.standing.healthy()) serving[candidate.region] = true;
       }
     }
@@ -49,7 +51,8 @@ std::vector<bool> regions_serving(const SteeringTable& table) {
   return serving;
 }
 
-nlohmann::json survivor_json(const Region& region, bool serving, const RegionOutlook& outlook) {
+nlohmann::json survivor_json(const model::Region& region, bool serving,
+                             const RegionOutlook& outlook) {
   return {{"region", region.name},
           {"serving", serving},
           {"share", estimate(outlook.share)},
@@ -61,38 +64,38 @@ nlohmann::json survivor_json(const Region& region, bool serving, const RegionOut
 
 }  // namespace
 
-Result<nlohmann::json> what_if_lost(const Situation& situation,
+Result<nlohmann::json> what_if_lost(const ServerState& state,
                                     std::span<const std::string> regions) {
-  const Model& model = *situation.model;
+  const model::Model& model = *state.model;
   const auto losses = losses_of(model, regions);
   if (!losses) return losses.error();
 
-  std::vector<Drain> drains = situation.drains;
-  std::erase_if(drains, [&](const Drain& drain) {
-    return drain.starts_at > situation.now || drain.expired(situation.now);
+  std::vector<steering::Drain> drains = state.drains;
+  std::erase_if(drains, [&](const steering::Drain& drain) {
+    return drain.starts_at > state.now || drain.expired(state.now);
   });
-  const std::vector<Stranding> stranded = find_strandings(situation, *losses, drains);
+  const std::vector<Stranding> stranded = find_strandings(state, *losses, drains);
   drains.insert(drains.end(), losses->begin(), losses->end());
-  const Displacement displacement = displace(situation, drains);
+  const Displacement displacement = displace(state, drains);
 
   const Headroom headroom = stranded.empty() ? displacement.headroom : Headroom::kShort;
   nlohmann::json report{{"lost", nlohmann::json::array()},
-                        {"live", !situation.presumed_healthy},
+                        {"live", !state.presumed_healthy},
                         {"headroom", kHeadroomNames.at(static_cast<size_t>(headroom))},
                         {"summary", stranded.empty() ? describe_headroom(model, displacement)
                                                      : "no healthy endpoint would be left for " +
                                                            list_strandings(stranded)},
                         {"stranded", nlohmann::json::array()},
                         {"regions", nlohmann::json::array()}};
-  std::set<ServiceId> services;
+  std::set<model::ServiceId> services;
   for (const Stranding& stranding : stranded) {
-    for (const Service* service : stranding.services) services.insert(service->id);
+    for (const model::Service* service : stranding.services) services.insert(service->id);
   }
-  for (const ServiceId id : services) report["stranded"].push_back(model.services[id].name);
-  const std::vector<bool> serving = regions_serving(*situation.table);
+  for (const model::ServiceId id : services) report["stranded"].push_back(model.services[id].name);
+  const std::vector<bool> serving = regions_serving(*state.table);
   for (size_t id = 0; id < model.regions.size(); ++id) {
-    const Region& region = model.regions[id];
-    if (std::ranges::count(*losses, region.name, &Drain::region) > 0) {
+    const model::Region& region = model.regions[id];
+    if (std::ranges::count(*losses, region.name, &steering::Drain::region) > 0) {
       report["lost"].push_back(region.name);
     } else {
       report["regions"].push_back(survivor_json(region, serving[id], displacement.regions[id]));
@@ -101,4 +104,4 @@ Result<nlohmann::json> what_if_lost(const Situation& situation,
   return report;
 }
 
-}  // namespace gslb
+}  // namespace gslb::insight

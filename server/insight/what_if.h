@@ -4,13 +4,12 @@
 #include <span>
 #include <string>
 
-#include "server/insight/situation.h"
+#include "server/insight/server_state.h"
 
-namespace gslb {
+namespace gslb::insight {
 
 // Where these regions' traffic would go, and how full that would leave the others. Fails for an
 // unknown region. With a city database it takes some tenths of a second.
-Result<nlohmann::json> what_if_lost(const Situation& situation,
-                                    std::span<const std::string> regions);
+Result<nlohmann::json> what_if_lost(const ServerState& state, std::span<const std::string> regions);
 
-}  // namespace gslb
+}  // namespace gslb::insight

@@ -7,7 +7,7 @@
 #include "server/model/service.h"
 #include "zones/zone_edit.h"
 
-namespace gslb {
+namespace gslb::model {
 
 // What holds for all services alike.
 struct Globals {
@@ -28,7 +28,7 @@ struct ChangeSet {
   std::vector<Service> services;
   std::vector<std::string> removed_pools;
   std::vector<std::string> removed_services;
-  std::vector<RRsetEdit> records;  // For the Catalog, which has the zones.
+  std::vector<zones::RRsetEdit> records;  // For the Catalog, which has the zones.
 
   [[nodiscard]] bool empty() const {
     return !globals && pools.empty() && services.empty() && removed_pools.empty() &&
@@ -36,4 +36,4 @@ struct ChangeSet {
   }
 };
 
-}  // namespace gslb
+}  // namespace gslb::model

@@ -1,6 +1,6 @@
 #include "server/model/difference.h"
 
-namespace gslb {
+namespace gslb::model {
 
 Difference::Difference(const Model& model, std::string source)
     : model_(model),
@@ -69,4 +69,4 @@ ChangeSet Plan::changes_from(const Model& model) const {
   return std::move(difference).finish();
 }
 
-}  // namespace gslb
+}  // namespace gslb::model

@@ -6,7 +6,7 @@
 
 #include "server/model/model.h"
 
-namespace gslb {
+namespace gslb::model {
 
 // For a source that knows all that it wants, and not what it wanted before: it declares each
 // object, and gets the ChangeSet that leads there. What has not changed is let go at once.
@@ -47,4 +47,4 @@ struct Plan {
   double down_share = Globals().down_share;
 };
 
-}  // namespace gslb
+}  // namespace gslb::model

@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 
-namespace gslb {
+namespace gslb::model {
 namespace {
 
 using NetworkRules = std::map<Prefix, GeoRule>;
@@ -43,31 +43,31 @@ void offer_rule_for(MatchedRules& matched, const RulesBy<Key>& rules, const Key&
 }  // namespace
 
 std::string rule_key_text(const Prefix& network) { return network.to_string(); }
-std::string rule_key_text(Country country) { return country.to_string(); }
-std::string rule_key_text(Continent continent) { return std::string(to_string(continent)); }
+std::string rule_key_text(geo::Country country) { return country.to_string(); }
+std::string rule_key_text(geo::Continent continent) { return std::string(to_string(continent)); }
 
 template <typename Key>
 RuleSet<Key>::RuleSet(std::map<Key, GeoRule> rules) : by_key(std::move(rules)) {
-  std::set<std::vector<RegionId>> fenced;
+  std::set<std::vector<geo::RegionId>> fenced;
   for (const auto& [key, rule] : by_key) {
     const std::string clients = rule_key_text(key);
     key_digest = mix(key_digest ^ stable_hash(clients));
     digest = mix((digest ^ key_digest) + rule.strict);
     has_empty_rule |= rule.regions.empty();
-    for (const RegionId region : rule.regions) {
+    for (const geo::RegionId region : rule.regions) {
       digest = mix(digest + region + 1);
       regions_needed = std::max<size_t>(regions_needed, region + 1);
     }
     if (!rule.strict) continue;
-    std::vector<RegionId> allowed = rule.regions;
+    std::vector<geo::RegionId> allowed = rule.regions;
     std::ranges::sort(allowed);
     if (fenced.insert(allowed).second) fences.push_back({std::move(allowed), clients, rule.line});
   }
 }
 
 template struct RuleSet<Prefix>;
-template struct RuleSet<Country>;
-template struct RuleSet<Continent>;
+template struct RuleSet<geo::Country>;
+template struct RuleSet<geo::Continent>;
 
 std::vector<const Fence*> GeoRules::fences() const {
   std::vector<const Fence*> all;
@@ -82,9 +82,10 @@ uint64_t GeoRules::digest() const {
   return mix(mix(of(networks)) + of(countries)) + of(continents);
 }
 
-MatchedRules match_rules(const GeoRules& rules, const AtlasSpec& spec, const Area& area) noexcept {
+MatchedRules match_rules(const GeoRules& rules, const geo::AtlasSpec& spec,
+                         const geo::Area& area) noexcept {
   MatchedRules matched;
-  if (rules.networks && area.network != Area::kNoNetwork) {
+  if (rules.networks && area.network != geo::Area::kNoNetwork) {
     const auto* rule = longest_match(rules.networks->by_key, spec.networks[area.network]);
     while (rule != nullptr) {
       offer(matched, rule->second);
@@ -93,10 +94,10 @@ MatchedRules match_rules(const GeoRules& rules, const AtlasSpec& spec, const Are
     }
   }
   if (area.country.known()) offer_rule_for(matched, rules.countries, area.country);
-  if (area.continent != Continent::kUnknown) {
+  if (area.continent != geo::Continent::kUnknown) {
     offer_rule_for(matched, rules.continents, area.continent);
   }
   return matched;
 }
 
-}  // namespace gslb
+}  // namespace gslb::model

@@ -9,19 +9,19 @@
 #include "geo/atlas.h"
 #include "geo/place.h"
 
-namespace gslb {
+namespace gslb::model {
 
 struct GeoRule {
-  std::vector<RegionId> regions;  // Most preferred first; never empty.
-  bool strict = false;            // Its clients never go elsewhere.
-  int line = 0;                   // For messages, where its source has lines.
+  std::vector<geo::RegionId> regions;  // Most preferred first; never empty.
+  bool strict = false;                 // Its clients never go elsewhere.
+  int line = 0;                        // For messages, where its source has lines.
 };
 
 // The regions to which some strict rules confine their clients.
 struct Fence {
-  std::vector<RegionId> regions;  // Sorted.
-  std::string clients;            // The key of one of those rules, such as "DE".
-  int line = 0;                   // And its line.
+  std::vector<geo::RegionId> regions;  // Sorted.
+  std::string clients;                 // The key of one of those rules, such as "DE".
+  int line = 0;                        // And its line.
 };
 
 // The rules of one kind, with what would be too slow to work out for each pool that shares them.
@@ -50,8 +50,8 @@ RulesBy<Key> make_rules(std::map<Key, GeoRule> rules) {
 // strict one. Under the failover and weighted policies only the confinement applies.
 struct GeoRules {
   RulesBy<Prefix> networks;
-  RulesBy<Country> countries;
-  RulesBy<Continent> continents;
+  RulesBy<geo::Country> countries;
+  RulesBy<geo::Continent> continents;
 
   // Visits the RuleSet of each kind that has one, the most specific first.
   template <typename Visit>
@@ -70,8 +70,8 @@ struct GeoRules {
 
 // As in "10.0.0.0/8", "DE" or "EU".
 std::string rule_key_text(const Prefix& network);
-std::string rule_key_text(Country country);
-std::string rule_key_text(Continent continent);
+std::string rule_key_text(geo::Country country);
+std::string rule_key_text(geo::Continent continent);
 
 struct MatchedRules {
   const GeoRule* preferred = nullptr;
@@ -79,6 +79,7 @@ struct MatchedRules {
 };
 
 // `area` comes from an atlas compiled for `spec`.
-MatchedRules match_rules(const GeoRules& rules, const AtlasSpec& spec, const Area& area) noexcept;
+MatchedRules match_rules(const GeoRules& rules, const geo::AtlasSpec& spec,
+                         const geo::Area& area) noexcept;
 
-}  // namespace gslb
+}  // namespace gslb::model

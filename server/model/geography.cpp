@@ -6,7 +6,7 @@
 
 #include "base/hash.h"
 
-namespace gslb {
+namespace gslb::model {
 namespace {
 
 template <typename Key>
@@ -34,7 +34,7 @@ size_t count_of(const RulesBy<Key>& rules) {
   return rules ? rules->by_key.size() : 0;
 }
 
-bool needs_all_of(const AtlasSpec& spec, const Pool& pool) {
+bool needs_all_of(const geo::AtlasSpec& spec, const Pool& pool) {
   return pool.regions.size() == spec.regions.size() &&
          count_of(pool.geo.networks) == spec.networks.size() &&
          count_of(pool.geo.countries) == spec.countries.size() &&
@@ -50,17 +50,17 @@ bool needs_geography(const Model& model) {
   return false;
 }
 
-AtlasSpec atlas_spec(const Model& model) {
-  AtlasSpec spec{.networks = keys_of_all(model, &GeoRules::networks),
-                 .countries = keys_of_all(model, &GeoRules::countries),
-                 .continents = keys_of_all(model, &GeoRules::continents)};
+geo::AtlasSpec atlas_spec(const Model& model) {
+  geo::AtlasSpec spec{.networks = keys_of_all(model, &GeoRules::networks),
+                      .countries = keys_of_all(model, &GeoRules::countries),
+                      .continents = keys_of_all(model, &GeoRules::continents)};
   for (const Region& region : model.regions) spec.regions.push_back(region.location);
   return spec;
 }
 
-bool suits(const Atlas& atlas, const Pool& pool) {
+bool suits(const geo::Atlas& atlas, const Pool& pool) {
   if (pool.atlas_view == 0 || &atlas.view(pool.atlas_view) != &atlas) return true;
-  const AtlasSpec& spec = atlas.spec();
+  const geo::AtlasSpec& spec = atlas.spec();
   return needs_all_of(spec, pool) && spec.networks == keys_of(pool.geo.networks) &&
          spec.countries == keys_of(pool.geo.countries) &&
          spec.continents == keys_of(pool.geo.continents);
@@ -70,11 +70,11 @@ uint64_t atlas_view_key(const Pool& pool) {
   if (!pool.needs_geography()) return 0;
   const auto of = [](const auto& rules) { return rules ? rules->key_digest : 0; };
   uint64_t key = mix(mix(of(pool.geo.networks)) + of(pool.geo.countries)) + of(pool.geo.continents);
-  for (const RegionId region : pool.regions) key = mix(key + region + 1);
+  for (const geo::RegionId region : pool.regions) key = mix(key + region + 1);
   return key | 1;
 }
 
-std::vector<ViewSpec> atlas_views(const Model& model, const AtlasSpec& spec) {
+std::vector<geo::ViewSpec> atlas_views(const Model& model, const geo::AtlasSpec& spec) {
   struct Demand {
     const Pool* pool;
     size_t services = 0;
@@ -90,14 +90,14 @@ std::vector<ViewSpec> atlas_views(const Model& model, const AtlasSpec& spec) {
   for (const auto& [key, demand] : by_key) demands.push_back(demand);
   std::ranges::stable_sort(demands, std::greater(), &Demand::services);
 
-  std::vector<ViewSpec> views;
+  std::vector<geo::ViewSpec> views;
   for (const auto& [pool, services] : demands) {
     // One past the limit, so that the atlas can say that it left some out.
-    if (views.size() > Atlas::kMaxViews) break;
+    if (views.size() > geo::Atlas::kMaxViews) break;
     views.push_back({pool->atlas_view, pool->regions, keys_of(pool->geo.networks),
                      keys_of(pool->geo.countries), keys_of(pool->geo.continents)});
   }
   return views;
 }
 
-}  // namespace gslb
+}  // namespace gslb::model

@@ -8,7 +8,7 @@
 #include "base/copy_on_write.h"
 #include "base/hash.h"
 
-namespace gslb {
+namespace gslb::model {
 
 // Immutable objects, by ids that last. A copy is cheap, and so is finding what differs from one.
 template <typename T>
@@ -110,4 +110,4 @@ class IdsByName {
   std::array<CopyOnWrite<Shard>, kShards> shards_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::model

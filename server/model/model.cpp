@@ -9,7 +9,7 @@
 #include "server/model/names.h"
 #include "server/model/validation.h"
 
-namespace gslb {
+namespace gslb::model {
 namespace {
 
 // Keeps the errors, each after the name of what it is about.
@@ -138,7 +138,7 @@ class Model::Editor {
     for (const Endpoint& endpoint : pool.endpoints) {
       pool.regions.push_back(endpoint.region);
       if (endpoint.cname.empty()) continue;
-      const Name target = *Name::parse(endpoint.cname);
+      const zones::Name target = *zones::Name::parse(endpoint.cname);
       pool.alias_targets.emplace_back(target.wire().begin(), target.wire().end());
     }
     std::ranges::sort(pool.regions);
@@ -206,10 +206,10 @@ Result<std::shared_ptr<const Model>> Model::apply(ChangeSet changes) const {
   return std::move(editor).apply(std::move(changes));
 }
 
-std::optional<RegionId> Model::find_region(std::string_view name) const {
+std::optional<geo::RegionId> Model::find_region(std::string_view name) const {
   const auto found = std::ranges::find(regions, fold_name(name), &Region::name);
   if (found == regions.end()) return std::nullopt;
-  return static_cast<RegionId>(found - regions.begin());
+  return static_cast<geo::RegionId>(found - regions.begin());
 }
 
 const Service* Model::find_service(std::string_view name) const {
@@ -226,4 +226,4 @@ bool keeps_region_ids(const std::vector<Region>& before, const std::vector<Regio
                             &Region::name);
 }
 
-}  // namespace gslb
+}  // namespace gslb::model

@@ -8,7 +8,7 @@
 #include "server/model/change_set.h"
 #include "server/model/id_table.h"
 
-namespace gslb {
+namespace gslb::model {
 
 // All that is steered. The only way to one is apply(), so every Model is valid, and what reads it
 // checks nothing. It is immutable, and shares with the one before all that a change left alone.
@@ -20,7 +20,7 @@ class Model : public Globals {
   [[nodiscard]] Result<std::shared_ptr<const Model>> apply(ChangeSet changes) const;
 
   // These take names as people type them: in any letter case, with or without a final dot.
-  [[nodiscard]] std::optional<RegionId> find_region(std::string_view name) const;
+  [[nodiscard]] std::optional<geo::RegionId> find_region(std::string_view name) const;
   [[nodiscard]] const Service* find_service(std::string_view name) const;
   [[nodiscard]] const Pool* find_shared_pool(std::string_view name) const;
 
@@ -44,4 +44,4 @@ class Model : public Globals {
 // Whether each of the regions `before` has the same RegionId among those `after`.
 bool keeps_region_ids(const std::vector<Region>& before, const std::vector<Region>& after);
 
-}  // namespace gslb
+}  // namespace gslb::model

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "zones/name.h"
+#include "zones/wire/name.h"
 
-namespace gslb {
+namespace gslb::model {
 namespace {
 
 bool is_name_character(char c) {
@@ -25,7 +25,7 @@ Status check_labels(std::string_view text, std::string_view labels) {
   for (const std::string_view label : split(labels, '.')) {
     if (label.empty()) return failure("\"{}\" is not a domain name: it has an empty label", text);
   }
-  if (const auto name = Name::parse(text); !name) return name.error();
+  if (const auto name = zones::Name::parse(text); !name) return name.error();
   return {};
 }
 
@@ -76,4 +76,4 @@ Status check_folded(const std::string& name, NameParser parse) {
   return failure("\"{}\" must be in lower case, without a final dot", name);
 }
 
-}  // namespace gslb
+}  // namespace gslb::model

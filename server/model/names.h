@@ -8,7 +8,7 @@
 #include "base/text.h"
 
 // From names as people type them to names as the Model has them.
-namespace gslb {
+namespace gslb::model {
 
 // In lower case, and without a final dot.
 inline std::string fold_name(std::string_view name) {
@@ -36,4 +36,4 @@ std::vector<std::string_view> names_of(const Items& items) {
   return names;
 }
 
-}  // namespace gslb
+}  // namespace gslb::model

@@ -7,12 +7,12 @@
 #include "server/model/names.h"
 #include "server/model/validation.h"
 
-namespace gslb {
+namespace gslb::model {
 namespace {
 
 // The regions in which the pool has an endpoint of this family, sorted.
-std::vector<RegionId> regions_serving(const Pool& pool, Family family) {
-  std::vector<RegionId> regions;
+std::vector<geo::RegionId> regions_serving(const Pool& pool, Family family) {
+  std::vector<geo::RegionId> regions;
   for (const Endpoint& endpoint : pool.endpoints) {
     if (endpoint.serves(family)) regions.push_back(endpoint.region);
   }
@@ -39,8 +39,8 @@ class PoolChecks {
     // The rest would only repeat those errors in other words.
     if (has_errors_) return;
 
-    const std::vector<RegionId> ipv4 = regions_serving(pool_, Family::kIpv4);
-    const std::vector<RegionId> ipv6 = regions_serving(pool_, Family::kIpv6);
+    const std::vector<geo::RegionId> ipv4 = regions_serving(pool_, Family::kIpv4);
+    const std::vector<geo::RegionId> ipv6 = regions_serving(pool_, Family::kIpv6);
     for (const Fence* fence : pool_.geo.fences()) check_fence(*fence, ipv4, ipv6);
     check_evenness(Family::kIpv4, ipv4, ipv6);
     check_evenness(Family::kIpv6, ipv6, ipv4);
@@ -77,7 +77,7 @@ class PoolChecks {
       error(Part::kAllDown, fmt::format("a fallback needs 1 to {} addresses", limit::kAddresses));
     }
     if (!pool_.probe) return;
-    const ProbeTiming& timing = pool_.probe->timing;
+    const probes::ProbeTiming& timing = pool_.probe->timing;
     if (std::min({timing.interval, timing.recheck, timing.timeout, timing.cooldown}) <= 0s ||
         std::min(timing.fall, timing.rise) < 1) {
       error(Part::kProbe, "a probe's times and counts must be above 0");
@@ -122,11 +122,11 @@ class PoolChecks {
     return endpoint.cname.empty() ? Status() : check_folded(endpoint.cname, parse_host_name);
   }
 
-  void check_fence(const Fence& fence, const std::vector<RegionId>& ipv4,
-                   const std::vector<RegionId>& ipv6) {
-    const auto reaches = [&](const std::vector<RegionId>& regions) {
+  void check_fence(const Fence& fence, const std::vector<geo::RegionId>& ipv4,
+                   const std::vector<geo::RegionId>& ipv6) {
+    const auto reaches = [&](const std::vector<geo::RegionId>& regions) {
       return std::ranges::any_of(
-          regions, [&](RegionId id) { return std::ranges::binary_search(fence.regions, id); });
+          regions, [&](geo::RegionId id) { return std::ranges::binary_search(fence.regions, id); });
     };
     const bool has_ipv4 = reaches(ipv4);
     const bool has_ipv6 = reaches(ipv6);
@@ -140,9 +140,9 @@ class PoolChecks {
                       region_names(fence.regions)));
   }
 
-  void check_evenness(Family family, const std::vector<RegionId>& with,
-                      const std::vector<RegionId>& others) {
-    std::vector<RegionId> without;
+  void check_evenness(Family family, const std::vector<geo::RegionId>& with,
+                      const std::vector<geo::RegionId>& others) {
+    std::vector<geo::RegionId> without;
     std::ranges::set_difference(others, with, std::back_inserter(without));
     if (with.empty() || without.empty()) return;
     warning(Part::kEndpoints,
@@ -205,17 +205,17 @@ class PoolChecks {
       has_no_effect(Part::kAllDown,
                     fmt::format("since the {} has no probe, and so is never down", noun_));
     }
-    const ProbeRequest* request = pool_.probe ? &pool_.probe->request : nullptr;
+    const probes::ProbeRequest* request = pool_.probe ? &pool_.probe->request : nullptr;
     if (request != nullptr && request->tls && request->tls->verify && request->host.empty() &&
         !pool_.is_alias()) {
       warning(Part::kProbe, "has no host, so each certificate must be for the address probed");
     }
   }
 
-  [[nodiscard]] std::string region_names(const std::vector<RegionId>& regions) const {
+  [[nodiscard]] std::string region_names(const std::vector<geo::RegionId>& regions) const {
     constexpr size_t kMostShown = 5;
     std::vector<std::string> names;
-    for (const RegionId id : std::span(regions).first(std::min(regions.size(), kMostShown))) {
+    for (const geo::RegionId id : std::span(regions).first(std::min(regions.size(), kMostShown))) {
       names.push_back(regions_[id].name);
     }
     if (regions.size() > kMostShown) names.emplace_back("...");
@@ -228,7 +228,7 @@ class PoolChecks {
   std::string_view noun_;  // What the operator calls it.
   bool has_errors_ = false;
   // Of the sound endpoints so far.
-  std::map<std::pair<RegionId, std::string_view>, size_t> positions_;
+  std::map<std::pair<geo::RegionId, std::string_view>, size_t> positions_;
   bool of_aliases_ = false;
 };
 
@@ -238,4 +238,4 @@ void check_pool(const Pool& pool, const std::vector<Region>& regions, Reporter& 
   PoolChecks(pool, regions, reporter).run();
 }
 
-}  // namespace gslb
+}  // namespace gslb::model

@@ -4,7 +4,7 @@
 #include <array>
 #include <tuple>
 
-namespace gslb {
+namespace gslb::model {
 
 bool Region::operator==(const Region& other) const {
   const auto settings = [](const Region& one) {
@@ -48,4 +48,4 @@ std::string_view to_string(Priority priority) {
   return std::array{"low", "normal", "high"}.at(static_cast<size_t>(priority));
 }
 
-}  // namespace gslb
+}  // namespace gslb::model

@@ -14,7 +14,7 @@
 #include "server/model/geo_rules.h"
 
 // What the operator asks to have steered. Names are in lower case, without a final dot.
-namespace gslb {
+namespace gslb::model {
 
 // Each of these two lasts as long as its object, through any change, and may then be used again.
 using ServiceId = uint32_t;
@@ -23,21 +23,21 @@ using EndpointId = uint16_t;  // A position in Pool::endpoints.
 
 struct Region {
   std::string name;
-  Coordinates location;
+  geo::Coordinates location;
   double capacity = 1;
-  std::optional<FeedSettings> load;
+  std::optional<probes::FeedSettings> load;
 
   bool operator==(const Region& other) const;
 };
 
 struct Endpoint {
   std::string name;  // Unique within its pool and region.
-  RegionId region = 0;
+  geo::RegionId region = 0;
   uint32_t weight = 1;  // Zero is a standby.
   std::vector<IpAddress> addresses;
   std::string cname;  // In place of addresses.
   // One probe here stands for all the addresses. Port 0 means the probe's own.
-  std::optional<Destination> probe_address;
+  std::optional<probes::Destination> probe_address;
 
   // An alias serves both families.
   [[nodiscard]] bool serves(Family family) const;
@@ -57,14 +57,14 @@ struct Pool {
   GeoRules geo;  // The global rules, with the kinds that the pool gives replaced.
   AllDown all_down = AllDown::kOpen;
   std::vector<IpAddress> fallback;  // For AllDown::kFallback.
-  std::optional<ProbeSettings> probe;
+  std::optional<probes::ProbeSettings> probe;
   std::vector<Endpoint> endpoints;  // Never empty; all with addresses, or all with a cname.
 
   // The Model sets the rest.
   PoolId id = 0;
   bool is_shared = false;  // It has a name of its own, by which any service may use it.
   std::string source;
-  std::vector<RegionId> regions;                    // Of the endpoints, sorted.
+  std::vector<geo::RegionId> regions;               // Of the endpoints, sorted.
   std::vector<std::vector<uint8_t>> alias_targets;  // By EndpointId: each cname in wire form.
   uint64_t atlas_view = 0;                          // The key for Atlas::view().
 
@@ -98,4 +98,4 @@ bool same_settings(const Service& a, const Service& b);
 std::string_view to_string(Policy policy);
 std::string_view to_string(Priority priority);
 
-}  // namespace gslb
+}  // namespace gslb::model

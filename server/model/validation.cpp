@@ -6,7 +6,7 @@
 #include "server/model/limits.h"
 #include "server/model/names.h"
 
-namespace gslb {
+namespace gslb::model {
 
 void check_globals(const Globals& globals, Reporter& reporter) {
   const auto require = [&](bool holds, std::string message) {
@@ -53,4 +53,4 @@ void check_service(const Service& service, Reporter& reporter) {
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::model

@@ -10,7 +10,7 @@
 
 // What makes a model valid, whichever source it comes from. Model::apply() refuses every error. A
 // source may ask first, to add where each value was written and to pass on the warnings.
-namespace gslb {
+namespace gslb::model {
 
 // The value to blame, within a service or a pool.
 enum class Part : uint8_t {
@@ -51,4 +51,4 @@ void check_pool(const Pool& pool, const std::vector<Region>& regions, Reporter& 
 // Its `pool` must be in place, and is not itself checked.
 void check_service(const Service& service, Reporter& reporter);
 
-}  // namespace gslb
+}  // namespace gslb::model

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-namespace gslb {
+namespace gslb::net {
 namespace {
 
 // By slot: the slot of an earlier block that it continues.
@@ -78,50 +78,53 @@ class AnswerCounts::Block {
   std::vector<Inherited> inherited_;
 };
 
-AnswerCounts::AnswerCounts(std::shared_ptr<const Model> model, unsigned workers)
-    : model_(Model::empty()), workers_(workers) {
+AnswerCounts::AnswerCounts(std::shared_ptr<const model::Model> model, unsigned workers)
+    : model_(model::Model::empty()), workers_(workers) {
   follow(std::move(model));
 }
 
-std::shared_ptr<const AnswerCounts> AnswerCounts::under(std::shared_ptr<const Model> next) const {
+std::shared_ptr<const AnswerCounts> AnswerCounts::under(
+    std::shared_ptr<const model::Model> next) const {
   auto counts = std::make_shared<AnswerCounts>(*this);
   counts->follow(std::move(next));
   return counts;
 }
 
-void AnswerCounts::follow(std::shared_ptr<const Model> next) {
-  const std::shared_ptr<const Model> before = std::exchange(model_, std::move(next));
-  model_->pools.for_each_change(before->pools, [&](const Pool* was, const Pool* is) {
+void AnswerCounts::follow(std::shared_ptr<const model::Model> next) {
+  const std::shared_ptr<const model::Model> before = std::exchange(model_, std::move(next));
+  model_->pools.for_each_change(before->pools, [&](const model::Pool* was, const model::Pool* is) {
     auto block = is != nullptr ? block_for(*is, was, *before) : nullptr;
     pool_blocks_.edit((is != nullptr ? is : was)->id) = std::move(block);
   });
-  model_->services.for_each_change(before->services, [&](const Service* was, const Service* is) {
-    std::shared_ptr<Block>& own = service_blocks_.edit((is != nullptr ? is : was)->id);
-    if (is == nullptr || was == nullptr || was->name != is->name || !is->pool->is_shared) {
-      own = nullptr;
-    }
-    if (is == nullptr) return;
-    if (is->pool->is_shared && !own) own = std::make_shared<Block>(2, workers_);
-    const Block& pool = *pool_blocks_[is->pool->id];
-    by_service_.edit(is->id) = {pool.lines(), own ? own->lines() : nullptr,
-                                pool.lines_per_worker()};
-  });
+  model_->services.for_each_change(
+      before->services, [&](const model::Service* was, const model::Service* is) {
+        std::shared_ptr<Block>& own = service_blocks_.edit((is != nullptr ? is : was)->id);
+        if (is == nullptr || was == nullptr || was->name != is->name || !is->pool->is_shared) {
+          own = nullptr;
+        }
+        if (is == nullptr) return;
+        if (is->pool->is_shared && !own) own = std::make_shared<Block>(2, workers_);
+        const Block& pool = *pool_blocks_[is->pool->id];
+        by_service_.edit(is->id) = {pool.lines(), own ? own->lines() : nullptr,
+                                    pool.lines_per_worker()};
+      });
 }
 
-std::shared_ptr<AnswerCounts::Block> AnswerCounts::block_for(const Pool& pool, const Pool* was,
-                                                             const Model& before) const {
+std::shared_ptr<AnswerCounts::Block> AnswerCounts::block_for(const model::Pool& pool,
+                                                             const model::Pool* was,
+                                                             const model::Model& before) const {
   if (was == nullptr || was->label() != pool.label()) {
     return std::make_shared<Block>(1 + pool.endpoints.size(), workers_);
   }
   std::map<std::pair<std::string_view, std::string_view>, size_t> slots;
-  for (const Endpoint& old : was->endpoints) {
+  for (const model::Endpoint& old : was->endpoints) {
     slots.emplace(
         std::pair<std::string_view, std::string_view>(before.regions[old.region].name, old.name),
         slots.size() + 1);
   }
   Origins origins{0};
   bool same_slots = pool.endpoints.size() == was->endpoints.size();
-  for (const Endpoint& endpoint : pool.endpoints) {
+  for (const model::Endpoint& endpoint : pool.endpoints) {
     const auto found = slots.find({model_->regions[endpoint.region].name, endpoint.name});
     same_slots = same_slots && found != slots.end() && found->second == origins.size();
     origins.push_back(found != slots.end() ? std::optional(found->second) : std::nullopt);
@@ -130,30 +133,30 @@ std::shared_ptr<AnswerCounts::Block> AnswerCounts::block_for(const Pool& pool, c
   return same_slots ? earlier : std::make_shared<Block>(*earlier, origins, workers_);
 }
 
-uint64_t AnswerCounts::of(const Pool& pool, EndpointId endpoint) const {
+uint64_t AnswerCounts::of(const model::Pool& pool, model::EndpointId endpoint) const {
   return pool_blocks_[pool.id]->sum(slot_of(endpoint));
 }
 
-uint64_t AnswerCounts::of(const Service& service) const {
+uint64_t AnswerCounts::of(const model::Service& service) const {
   return service.pool->is_shared ? service_blocks_[service.id]->sum(1)
                                  : of_endpoints(*service.pool);
 }
 
-uint64_t AnswerCounts::of_endpoints(const Pool& pool) const {
+uint64_t AnswerCounts::of_endpoints(const model::Pool& pool) const {
   const Block& block = *pool_blocks_[pool.id];
   uint64_t total = 0;
   for (size_t slot = pool.endpoints.size(); slot > 0; --slot) total += block.sum(slot);
   return total;
 }
 
-uint64_t AnswerCounts::of_fallback(const Service& service) const {
+uint64_t AnswerCounts::of_fallback(const model::Service& service) const {
   return (service.pool->is_shared ? service_blocks_[service.id] : pool_blocks_[service.pool->id])
       ->sum(0);
 }
 
 std::vector<uint64_t> AnswerCounts::by_region() const {
   std::vector<uint64_t> totals(model_->regions.size());
-  for (const Pool& pool : model_->pools) {
+  for (const model::Pool& pool : model_->pools) {
     const Block& block = *pool_blocks_[pool.id];
     for (size_t id = 0; id < pool.endpoints.size(); ++id) {
       // Most counts are zero in a large model, and the endpoint is a cache miss.
@@ -163,4 +166,4 @@ std::vector<uint64_t> AnswerCounts::by_region() const {
   return totals;
 }
 
-}  // namespace gslb
+}  // namespace gslb::net

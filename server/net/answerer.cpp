@@ -2,11 +2,11 @@
 
 #include "server/query/fixed_list.h"
 
-namespace gslb {
+namespace gslb::net {
 namespace {
 
-Worth worth_of(const Catalog& catalog, const Query& query) noexcept {
-  if (classify(catalog, query) != QueryClass::kRealName) return Worth::kJunk;
+Worth worth_of(const query::Catalog& catalog, const query::Query& query) noexcept {
+  if (query::classify(catalog, query) != query::QueryClass::kRealName) return Worth::kJunk;
   return query.has_valid_cookie() ? Worth::kProven : Worth::kUnproven;
 }
 
@@ -34,41 +34,42 @@ void Answerer::answer_datagrams(Carrier carrier, Shedder& shedder,
     for (Datagram& datagram : batch) turn_away(datagram, Drop::kShedStale);
     return;
   }
-  FixedList<Query, kMaxBatchSize> queries;
-  std::array<std::span<uint8_t>*, kMaxBatchSize> replies;
+  query::FixedList<query::Query, query::kMaxBatchSize> queries;
+  std::array<std::span<uint8_t>*, query::kMaxBatchSize> replies;
   for (Datagram& datagram : batch) {
     replies[queries.size()] = &datagram.reply;
-    const Request request = request_of(datagram.message, datagram.source, Transport::kUdp);
+    const query::Request request =
+        request_of(datagram.message, datagram.source, query::Transport::kUdp);
     if (!admit(carrier, shedder, queries.emplace(catalog(), request), datagram)) {
       queries.drop_last();
     }
   }
-  prefetch_answers(*orders_->snapshot, queries);
+  query::prefetch_answers(*orders_->snapshot, queries);
 
-  FixedList<SteeredChoice, kMaxBatchSize> choices;
-  for (size_t i = 0; const Query& query : queries) {
+  query::FixedList<query::SteeredChoice, query::kMaxBatchSize> choices;
+  for (size_t i = 0; const query::Query& query : queries) {
     std::span<uint8_t>& reply = *replies[i++];
-    const Outcome outcome = respond(*orders_->snapshot, query, reply, &signer_);
+    const query::Outcome outcome = query::respond(*orders_->snapshot, query, reply, &signer_);
     reply = reply.first(outcome.size);
     record(carrier, outcome);
     if (outcome.truncated) traffic_.truncated.add();
     if (outcome.steered) choices.add(*outcome.steered);
   }
   // Their counters are seldom in the cache, and in a loop of their own the waits overlap.
-  for (const SteeredChoice& choice : choices) record(choice);
+  for (const query::SteeredChoice& choice : choices) record(choice);
 }
 
-size_t Answerer::answer_stream(Bytes message, const IpAddress& source,
+size_t Answerer::answer_stream(zones::Bytes message, const IpAddress& source,
                                std::span<uint8_t> reply) noexcept {
-  const Request request = request_of(message, source, Transport::kTcp);
-  const Outcome outcome = respond(*orders_->snapshot, request, reply, &signer_);
+  const query::Request request = request_of(message, source, query::Transport::kTcp);
+  const query::Outcome outcome = query::respond(*orders_->snapshot, request, reply, &signer_);
   record(Carrier::kTcp, outcome);
   if (outcome.steered) record(*outcome.steered);
   return outcome.size;
 }
 
 // Whether the query is to be looked up. If not, the datagram has been dealt with.
-bool Answerer::admit(Carrier carrier, Shedder& shedder, const Query& query,
+bool Answerer::admit(Carrier carrier, Shedder& shedder, const query::Query& query,
                      Datagram& datagram) noexcept {
   if (!query.deserves_reply) return turn_away(datagram, Drop::kMalformed);
 
@@ -85,7 +86,7 @@ bool Answerer::admit(Carrier carrier, Shedder& shedder, const Query& query,
     }
   }
   if (slips) {
-    const Outcome outcome = respond_truncated(catalog(), query, datagram.reply);
+    const query::Outcome outcome = query::respond_truncated(catalog(), query, datagram.reply);
     datagram.reply = datagram.reply.first(outcome.size);
     traffic_.slipped.add();
     record(carrier, outcome);
@@ -99,12 +100,12 @@ bool Answerer::turn_away(Datagram& datagram, Drop reason) noexcept {
   return false;
 }
 
-void Answerer::record(Carrier carrier, const Outcome& outcome) noexcept {
+void Answerer::record(Carrier carrier, const query::Outcome& outcome) noexcept {
   if (outcome.size == 0) return count_drop(Drop::kMalformed);
   traffic_.queries[static_cast<size_t>(carrier)][static_cast<size_t>(outcome.rcode)].add();
 }
 
-void Answerer::record(const SteeredChoice& choice) noexcept {
+void Answerer::record(const query::SteeredChoice& choice) noexcept {
   orders_->answers->count(worker_, choice);
   if (orders_->sample_one_in != 0 && ++since_sample_ >= orders_->sample_one_in) {
     since_sample_ = 0;
@@ -117,9 +118,9 @@ void Answerer::add_traffic_to(TrafficCounts& counts) const {
   accumulate(counts.dropped, traffic_.dropped);
   accumulate(counts.truncated, traffic_.truncated);
   accumulate(counts.slipped, traffic_.slipped);
-  for (size_t need = 0; need < kSigningNeedNames.size(); ++need) {
-    counts.signed_on_demand[need] += signer_.made(static_cast<SigningNeed>(need));
-    counts.signing_refused[need] += signer_.refused(static_cast<SigningNeed>(need));
+  for (size_t need = 0; need < query::kSigningNeedNames.size(); ++need) {
+    counts.signed_on_demand[need] += signer_.made(static_cast<query::SigningNeed>(need));
+    counts.signing_refused[need] += signer_.refused(static_cast<query::SigningNeed>(need));
   }
   // Closings are read first, so that they never outnumber the openings.
   accumulate(counts.tcp_closed, traffic_.tcp_closed);
@@ -127,4 +128,4 @@ void Answerer::add_traffic_to(TrafficCounts& counts) const {
   accumulate(counts.tcp_evicted, traffic_.tcp_evicted);
 }
 
-}  // namespace gslb
+}  // namespace gslb::net

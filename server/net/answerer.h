@@ -14,11 +14,11 @@
 #include "server/query/online_signer.h"
 #include "server/query/prefetch.h"
 
-namespace gslb {
+namespace gslb::net {
 
 // Everything that control tells the workers, replaced as a whole.
 struct Orders {
-  std::shared_ptr<const Snapshot> snapshot;
+  std::shared_ptr<const query::Snapshot> snapshot;
   std::shared_ptr<const AnswerCounts> answers;  // For the model of the snapshot.
   std::shared_ptr<RateLimiter> limiter;         // Null when there is no limit.
   bool shed_load = true;
@@ -26,7 +26,7 @@ struct Orders {
 };
 
 struct Datagram {
-  Bytes message;
+  zones::Bytes message;
   IpAddress source;
   std::span<uint8_t> reply;  // The room for it; once answered, the reply itself, or empty for none.
 };
@@ -45,7 +45,8 @@ class alignas(kCacheLineSize) Answerer {
   // At most kMaxBatchSize.
   void answer_datagrams(Carrier carrier, Shedder& shedder, std::span<Datagram> batch) noexcept;
   // Returns the reply's size, or 0 for none.
-  size_t answer_stream(Bytes message, const IpAddress& source, std::span<uint8_t> reply) noexcept;
+  size_t answer_stream(zones::Bytes message, const IpAddress& source,
+                       std::span<uint8_t> reply) noexcept;
 
   void count_drop(Drop reason, uint64_t queries = 1) noexcept {
     traffic_.dropped[static_cast<size_t>(reason)].add(queries);
@@ -58,14 +59,16 @@ class alignas(kCacheLineSize) Answerer {
   void add_traffic_to(TrafficCounts& counts) const;
 
  private:
-  [[nodiscard]] const Catalog& catalog() const { return *orders_->snapshot->catalog; }
-  Request request_of(Bytes message, const IpAddress& source, Transport transport) noexcept {
+  [[nodiscard]] const query::Catalog& catalog() const { return *orders_->snapshot->catalog; }
+  query::Request request_of(zones::Bytes message, const IpAddress& source,
+                            query::Transport transport) noexcept {
     return {message, source, transport, wall_time_, static_cast<uint32_t>(random_.next())};
   }
-  bool admit(Carrier carrier, Shedder& shedder, const Query& query, Datagram& datagram) noexcept;
+  bool admit(Carrier carrier, Shedder& shedder, const query::Query& query,
+             Datagram& datagram) noexcept;
   bool turn_away(Datagram& datagram, Drop reason) noexcept;
-  void record(Carrier carrier, const Outcome& outcome) noexcept;
-  void record(const SteeredChoice& choice) noexcept;
+  void record(Carrier carrier, const query::Outcome& outcome) noexcept;
+  void record(const query::SteeredChoice& choice) noexcept;
 
   unsigned worker_;
   std::shared_ptr<const Orders> orders_;
@@ -75,8 +78,8 @@ class alignas(kCacheLineSize) Answerer {
   uint32_t since_sample_ = 0;
   Random random_{worker_};
   Traffic<Counter> traffic_;
-  OnlineSigner signer_;
+  query::OnlineSigner signer_;
   Ring<DecisionSample, 1024> samples_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace gslb {
+namespace gslb::net {
 
 inline constexpr size_t kCacheLineSize = 64;
 
@@ -20,4 +20,4 @@ class Counter {
   std::atomic<uint64_t> value_{0};
 };
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-namespace gslb {
+namespace gslb::net {
 namespace {
 
 // Empty if it cannot be read.
@@ -77,4 +77,4 @@ std::optional<double> cpu_quota(const std::string& root) {
   return least;
 }
 
-}  // namespace gslb
+}  // namespace gslb::net

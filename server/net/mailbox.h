@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-namespace gslb {
+namespace gslb::net {
 
 // Carries the latest value from one thread to another, without a lock. A value that has not been
 // collected by the time of the next is dropped, on the sender's thread.
@@ -29,4 +29,4 @@ class Mailbox {
   std::atomic<T*> waiting_{nullptr};
 };
 
-}  // namespace gslb
+}  // namespace gslb::net

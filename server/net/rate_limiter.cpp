@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 
-namespace gslb {
+namespace gslb::net {
 namespace {
 
 constexpr size_t kBucketSets = 16384;
@@ -63,4 +63,4 @@ bool RateLimiter::take_token(Bucket& bucket, Time now) const noexcept {
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::net

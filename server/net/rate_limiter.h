@@ -10,7 +10,7 @@
 #include "server/net/counter.h"
 #include "server/net/settings.h"
 
-namespace gslb {
+namespace gslb::net {
 
 // A token bucket for each source /24 or /56, in one megabyte. All workers share it, because the
 // kernel spreads a source's ports over all of them. It never locks or allocates.
@@ -47,4 +47,4 @@ class RateLimiter {
   std::vector<BucketSet> sets_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::net

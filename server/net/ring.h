@@ -6,7 +6,7 @@
 
 #include "server/net/counter.h"
 
-namespace gslb {
+namespace gslb::net {
 
 // A fixed queue from one thread to one other, which makes neither wait.
 template <typename T, size_t kCapacity>
@@ -35,4 +35,4 @@ class Ring {
   std::array<T, kCapacity> items_{};
 };
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -8,7 +8,7 @@
 #include "base/ip.h"
 
 // Plain values, so that the configuration reader can fill them in without linking the transports.
-namespace gslb {
+namespace gslb::net {
 
 inline constexpr unsigned kMaxWorkers = 256;
 
@@ -33,12 +33,12 @@ struct XdpSettings {
 };
 
 // What cannot change without a restart.
-struct NetSettings {
+struct Settings {
   std::vector<SocketAddress> listen;  // Empty: port 53 of every address.
   unsigned workers = 0;               // 0: one for each core.
   std::optional<XdpSettings> xdp;
 
-  bool operator==(const NetSettings&) const = default;
+  bool operator==(const Settings&) const = default;
 };
 
-}  // namespace gslb
+}  // namespace gslb::net

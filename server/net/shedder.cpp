@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gslb {
+namespace gslb::net {
 namespace {
 
 // Each kind is shed only while the queue is above its own mark, so the queue hovers there and
@@ -42,4 +42,4 @@ std::optional<Drop> Shedder::judge(Worth worth) noexcept {
   return std::nullopt;
 }
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -6,7 +6,7 @@
 #include "base/time.h"
 #include "server/net/traffic.h"
 
-namespace gslb {
+namespace gslb::net {
 
 // The state of a receive queue, just after a batch was taken from it.
 struct Backlog {
@@ -46,4 +46,4 @@ class Shedder {
   Time proven_seen_{};
 };
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -14,7 +14,7 @@
 #include "server/net/cpu_quota.h"
 #include "server/query/protocol.h"
 
-namespace gslb {
+namespace gslb::net {
 namespace {
 
 std::string_view bind_advice(int error) {
@@ -64,9 +64,9 @@ Status open_group(const SocketAddress& address, int type, unsigned count,
 }
 
 std::vector<SocketAddress> default_addresses() {
-  std::vector<SocketAddress> addresses{{IpAddress(Family::kIpv4, {}), kDnsPort}};
+  std::vector<SocketAddress> addresses{{IpAddress(Family::kIpv4, {}), query::kDnsPort}};
   if (FileDescriptor(socket(AF_INET6, SOCK_DGRAM | SOCK_CLOEXEC, 0))) {
-    addresses.push_back({IpAddress(Family::kIpv6, {}), kDnsPort});
+    addresses.push_back({IpAddress(Family::kIpv6, {}), query::kDnsPort});
   } else {
     log_warning("this host has no IPv6, so only IPv4 queries will be answered");
   }
@@ -88,18 +88,18 @@ std::vector<SocketAddress> Sockets::addresses() const {
   return distinct;
 }
 
-unsigned worker_count(const NetSettings& settings) {
+unsigned worker_count(const Settings& settings) {
   if (settings.workers != 0) return settings.workers;
   const double cores = std::min(uv_available_parallelism(), kMaxWorkers);
   return static_cast<unsigned>(std::min(cores, std::ceil(cpu_quota().value_or(cores))));
 }
 
-Result<Sockets> open_sockets(const NetSettings& settings) {
+Result<Sockets> open_sockets(const Settings& settings) {
   std::vector<FileDescriptor> none;
   return open_sockets(settings, none);
 }
 
-Result<Sockets> open_sockets(const NetSettings& settings, std::vector<FileDescriptor>& inherited) {
+Result<Sockets> open_sockets(const Settings& settings, std::vector<FileDescriptor>& inherited) {
   const unsigned workers = worker_count(settings);
   Sockets sockets;
   for (const auto& address : settings.listen.empty() ? default_addresses() : settings.listen) {
@@ -153,4 +153,4 @@ bool set_socket_option(int socket, int level, int option, int value) {
   return setsockopt(socket, level, option, &value, sizeof value) == 0;
 }
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -7,7 +7,7 @@
 #include "base/result.h"
 #include "server/net/settings.h"
 
-namespace gslb {
+namespace gslb::net {
 
 // Bound sockets, from open_sockets() or inherited. An address may have any number of each kind,
 // whatever the number of workers.
@@ -19,13 +19,13 @@ struct Sockets {
   [[nodiscard]] std::vector<SocketAddress> addresses() const;
 };
 
-unsigned worker_count(const NetSettings& settings);
+unsigned worker_count(const Settings& settings);
 
 // One socket of each kind for each address and worker. Fails if anything else has one of the ports.
-Result<Sockets> open_sockets(const NetSettings& settings);
+Result<Sockets> open_sockets(const Settings& settings);
 // The same, but an address that `inherited` has sockets for gets all of those and no others: to
 // close one would lose the queries in it, and a new one would draw queries before it is served.
-Result<Sockets> open_sockets(const NetSettings& settings, std::vector<FileDescriptor>& inherited);
+Result<Sockets> open_sockets(const Settings& settings, std::vector<FileDescriptor>& inherited);
 
 // Removes from `sockets` those with this address and type, such as SOCK_DGRAM.
 std::vector<FileDescriptor> claim_sockets(std::vector<FileDescriptor>& sockets,
@@ -42,4 +42,4 @@ std::vector<std::vector<int>> share_out(const std::vector<FileDescriptor>& socke
 int socket_option(int socket, int level, int option);
 bool set_socket_option(int socket, int level, int option, int value);
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -10,7 +10,7 @@
 
 #include "server/net/sockets.h"
 
-namespace gslb {
+namespace gslb::net {
 namespace {
 
 constexpr rlim_t kMaxConnectionsPerWorker = 2048;
@@ -134,4 +134,4 @@ void TcpTransport::listen(int events) {
   for (Poll& listener : listeners_) listener.watch(events);
 }
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -8,7 +8,7 @@
 #include "server/net/answerer.h"
 #include "server/net/tcp_connection.h"
 
-namespace gslb {
+namespace gslb::net {
 
 struct TcpLimits {
   size_t connections = 0;
@@ -55,4 +55,4 @@ class TcpTransport : Pinned {
   Timer deadline_timer_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::net

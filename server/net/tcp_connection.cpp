@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <optional>
 
-namespace gslb {
+namespace gslb::net {
 namespace {
 
 constexpr size_t kLengthPrefixSize = 2;
@@ -14,7 +14,7 @@ constexpr size_t kStreamReadSize = 4096;
 constexpr size_t kOutputPauseSize = 16384;
 
 // The first message of `stream`, if all of it has come.
-std::optional<Bytes> first_message(Bytes stream) {
+std::optional<zones::Bytes> first_message(zones::Bytes stream) {
   if (stream.size() < kLengthPrefixSize) return std::nullopt;
   const size_t size = stream[0] << 8 | stream[1];
   if (stream.size() - kLengthPrefixSize < size) return std::nullopt;
@@ -56,9 +56,9 @@ bool TcpConnection::read(StreamScratch& scratch) {
 bool TcpConnection::answer_buffered(Answerer& answerer, StreamScratch& scratch) {
   answerer.begin_batch();
   const size_t owed_before = output_.size();
-  Bytes rest = input_;
+  zones::Bytes rest = input_;
   while (output_.size() < kOutputPauseSize) {
-    const std::optional<Bytes> message = first_message(rest);
+    const std::optional<zones::Bytes> message = first_message(rest);
     if (!message) break;
     rest = rest.subspan(kLengthPrefixSize + message->size());
     const size_t size = answerer.answer_stream(*message, peer_, scratch);
@@ -89,4 +89,4 @@ void TcpConnection::wait_for(int events) {
   if (std::exchange(awaited_, events) != events) poll_.watch(events);
 }
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -8,10 +8,10 @@
 #include "base/loop.h"
 #include "server/net/answerer.h"
 
-namespace gslb {
+namespace gslb::net {
 
 // Room for one read or one reply. A worker's connections take turns with it.
-using StreamScratch = std::array<uint8_t, kMaxTcpReplySize>;
+using StreamScratch = std::array<uint8_t, query::kMaxTcpReplySize>;
 
 // One client's stream of queries and replies (RFC 7766). It buffers at most a message and a read
 // of input, and stops reading while its replies are not being taken.
@@ -44,4 +44,4 @@ class TcpConnection : Pinned {
   Poll poll_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::net

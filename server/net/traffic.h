@@ -11,7 +11,7 @@
 #include "server/query/signing_need.h"
 
 // What the workers report of their work. Counts run from the start of the process.
-namespace gslb {
+namespace gslb::net {
 
 // How a query came. Unlike Transport, this tells the two ways of carrying UDP apart.
 enum class Carrier : uint8_t { kUdp, kTcp, kXdp };
@@ -32,24 +32,24 @@ inline constexpr std::array<std::string_view, 7> kDropNames{
     "shed_unproven", "send_failed",  "queue_full"};
 
 struct RcodeName {
-  Rcode rcode;
+  query::Rcode rcode;
   std::string_view name;
 };
 // Every rcode that we send.
-inline constexpr std::array<RcodeName, 9> kRcodeNames{{{Rcode::kNoError, "NOERROR"},
-                                                       {Rcode::kFormErr, "FORMERR"},
-                                                       {Rcode::kServFail, "SERVFAIL"},
-                                                       {Rcode::kNxDomain, "NXDOMAIN"},
-                                                       {Rcode::kNotImp, "NOTIMP"},
-                                                       {Rcode::kRefused, "REFUSED"},
-                                                       {Rcode::kYxDomain, "YXDOMAIN"},
-                                                       {Rcode::kBadVers, "BADVERS"},
-                                                       {Rcode::kBadCookie, "BADCOOKIE"}}};
+inline constexpr std::array<RcodeName, 9> kRcodeNames{{{query::Rcode::kNoError, "NOERROR"},
+                                                       {query::Rcode::kFormErr, "FORMERR"},
+                                                       {query::Rcode::kServFail, "SERVFAIL"},
+                                                       {query::Rcode::kNxDomain, "NXDOMAIN"},
+                                                       {query::Rcode::kNotImp, "NOTIMP"},
+                                                       {query::Rcode::kRefused, "REFUSED"},
+                                                       {query::Rcode::kYxDomain, "YXDOMAIN"},
+                                                       {query::Rcode::kBadVers, "BADVERS"},
+                                                       {query::Rcode::kBadCookie, "BADCOOKIE"}}};
 
 // `Count` is a number in a report, and a Counter in a worker.
 template <typename Count>
 struct Traffic {
-  static constexpr size_t kRcodeSlots = static_cast<size_t>(Rcode::kBadCookie) + 1;
+  static constexpr size_t kRcodeSlots = static_cast<size_t>(query::Rcode::kBadCookie) + 1;
 
   // By Carrier, and then by the value of the reply's Rcode.
   std::array<std::array<Count, kRcodeSlots>, kCarrierNames.size()> queries{};
@@ -60,7 +60,7 @@ struct Traffic {
   Count tcp_closed{};   // For any reason, so the difference is the number open.
   Count tcp_evicted{};  // Closed to make room for another.
 
-  [[nodiscard]] Count replies(Carrier carrier, Rcode rcode) const {
+  [[nodiscard]] Count replies(Carrier carrier, query::Rcode rcode) const {
     return queries[static_cast<size_t>(carrier)][static_cast<size_t>(rcode)];
   }
   [[nodiscard]] Count drops(Drop reason) const { return dropped[static_cast<size_t>(reason)]; }
@@ -68,16 +68,16 @@ struct Traffic {
 
 struct TrafficCounts : Traffic<uint64_t> {
   // RRsets, by SigningNeed.
-  std::array<uint64_t, kSigningNeedNames.size()> signed_on_demand{};
-  std::array<uint64_t, kSigningNeedNames.size()> signing_refused{};
+  std::array<uint64_t, query::kSigningNeedNames.size()> signed_on_demand{};
+  std::array<uint64_t, query::kSigningNeedNames.size()> signing_refused{};
 };
 
 struct DecisionSample {
-  Time at;             // Wall time.
-  const Model* model;  // The one that `choice` refers to. Valid only during the callback.
-  SteeredChoice choice;
+  Time at;                    // Wall time.
+  const model::Model* model;  // The one that `choice` refers to. Valid only during the callback.
+  query::SteeredChoice choice;
 };
 
 using SampleSink = std::function<void(const DecisionSample&)>;
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -8,7 +8,7 @@
 
 #include "server/net/sockets.h"
 
-namespace gslb {
+namespace gslb::net {
 namespace {
 
 // Room for about 10,000 queries: tens of milliseconds at full speed.
@@ -119,7 +119,7 @@ unsigned UdpTransport::serve_batch() {
   const std::span datagrams = std::span(batch_.datagrams).first(received);
   for (int i = 0; i < received; ++i) {
     DatagramBatch::Slot& slot = batch_.slots[i];
-    datagrams[i] = {Bytes(slot.query.data(), batch_.queries[i].msg_len),
+    datagrams[i] = {zones::Bytes(slot.query.data(), batch_.queries[i].msg_len),
                     SocketAddress::from_sockaddr(reinterpret_cast<sockaddr*>(&slot.peer)).ip,
                     slot.reply};
   }
@@ -154,4 +154,4 @@ void UdpTransport::send_replies(unsigned count) {
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::net

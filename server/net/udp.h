@@ -10,11 +10,11 @@
 #include "server/net/answerer.h"
 #include "server/net/shedder.h"
 
-namespace gslb {
+namespace gslb::net {
 
 // The buffers for one recvmmsg and its sendmmsg. A worker's sockets take turns with one of these.
 struct DatagramBatch : Pinned {
-  static constexpr unsigned kSize = kMaxBatchSize;
+  static constexpr unsigned kSize = query::kMaxBatchSize;
   // No query comes near this. A longer datagram is cut short, and so gets FORMERR.
   static constexpr size_t kMaxQuerySize = 1500;
 
@@ -24,7 +24,7 @@ struct DatagramBatch : Pinned {
     iovec query_vector;
     iovec reply_vector;
     std::array<uint8_t, kMaxQuerySize> query;
-    std::array<uint8_t, kMaxUdpReplySize> reply;
+    std::array<uint8_t, query::kMaxUdpReplySize> reply;
   };
 
   DatagramBatch();
@@ -59,4 +59,4 @@ class UdpTransport : Pinned {
   Poll poll_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-namespace gslb {
+namespace gslb::net {
 
 Worker::Worker(const WorkerSetup& setup, std::shared_ptr<const Orders> orders)
     : answerer_(setup.index, std::move(orders)),
@@ -38,4 +38,4 @@ void Worker::run() {
   loop_.run();
 }
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -12,7 +12,7 @@
 #include "server/net/udp.h"
 #include "server/net/xdp_port.h"
 
-namespace gslb {
+namespace gslb::net {
 
 struct WorkerSetup {
   unsigned index = 0;
@@ -49,4 +49,4 @@ class Worker : Pinned {
   std::thread thread_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "server/net/worker.h"
 
-namespace gslb {
+namespace gslb::net {
 namespace {
 
 constexpr Duration kSampleDrainPeriod = 100ms;
@@ -19,7 +19,7 @@ uint64_t secret_seed() {
 
 struct WorkerPool::State {
   State(Loop& control_loop, const Sockets& bound, unsigned worker_total,
-        const std::shared_ptr<const Snapshot>& first)
+        const std::shared_ptr<const query::Snapshot>& first)
       : control(control_loop),
         sockets(bound),
         orders{first, std::make_shared<AnswerCounts>(first->catalog->model, worker_total)},
@@ -83,7 +83,7 @@ uint64_t WorkerPool::State::count_overflows() {
 }
 
 WorkerPool::WorkerPool(Loop& control, const Sockets& sockets, unsigned workers,
-                       const std::shared_ptr<const Snapshot>& first)
+                       const std::shared_ptr<const query::Snapshot>& first)
     : state_(std::make_unique<State>(control, sockets, workers, first)) {
   for (const FileDescriptor& socket : sockets.udp) {
     prepare_udp_socket(socket.get());
@@ -104,8 +104,8 @@ WorkerPool::~WorkerPool() {
   for (const auto& worker : state_->workers) worker->begin_stop();
 }
 
-void WorkerPool::publish(std::shared_ptr<const Snapshot> snapshot) {
-  const std::shared_ptr<const Model>& model = snapshot->catalog->model;
+void WorkerPool::publish(std::shared_ptr<const query::Snapshot> snapshot) {
+  const std::shared_ptr<const model::Model>& model = snapshot->catalog->model;
   if (model.get() != &answers()->model()) state_->orders.answers = answers()->under(model);
   state_->orders.snapshot = std::move(snapshot);
   state_->send_orders();
@@ -157,4 +157,4 @@ const std::shared_ptr<const AnswerCounts>& WorkerPool::answers() const {
   return state_->orders.answers;
 }
 
-}  // namespace gslb
+}  // namespace gslb::net

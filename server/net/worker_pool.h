@@ -11,7 +11,7 @@
 #include "server/net/traffic.h"
 #include "server/query/catalog.h"
 
-namespace gslb {
+namespace gslb::net {
 
 // The threads that answer queries, serving from construction to destruction. It belongs to the
 // thread of the `control` loop, and while it exists that loop's run() ends only by stop().
@@ -19,7 +19,7 @@ class WorkerPool {
  public:
   // `control` and `sockets` must outlive it.
   WorkerPool(Loop& control, const Sockets& sockets, unsigned workers,
-             const std::shared_ptr<const Snapshot>& first);
+             const std::shared_ptr<const query::Snapshot>& first);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   // Answers what has been read, allowing TCP clients up to a second to finish. Queries still in
@@ -28,7 +28,7 @@ class WorkerPool {
 
   // Every query that arrives after this returns is answered from `snapshot`. The one it replaces is
   // released on libuv's thread pool, once the last worker has let go of it.
-  void publish(std::shared_ptr<const Snapshot> snapshot);
+  void publish(std::shared_ptr<const query::Snapshot> snapshot);
 
   // From now on, UDP that arrives on the interface bypasses the sockets. It may succeed only once.
   // It waits up to two seconds for a process that has just ended to give up the interface.
@@ -50,4 +50,4 @@ class WorkerPool {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -12,7 +12,7 @@
 #include "server/net/settings.h"
 
 // The AF_XDP transport, as seen by code that is built with or without it.
-namespace gslb {
+namespace gslb::net {
 
 // One receive queue of the interface.
 class XdpQueue : Pinned {
@@ -39,4 +39,4 @@ Status xdp_built_in();
 Result<XdpPort> open_xdp_port(const XdpSettings& settings,
                               std::span<const SocketAddress> listening);
 
-}  // namespace gslb
+}  // namespace gslb::net

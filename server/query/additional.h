@@ -5,14 +5,14 @@
 
 // The additional section. Resolvers cache it for all their clients, so nothing steered goes in it
 // (RFC 7871 §7.3.1).
-namespace gslb {
+namespace gslb::query {
 
 // Adds what `zone` holds for the hosts that an NS, MX, SRV, SVCB or HTTPS answer names.
-void add_related_sets(const ZoneSet& zones, const Zone& zone, NameView owner, const RRset& answer,
-                      Reply& reply) noexcept;
+void add_related_sets(const zones::ZoneSet& zones, const zones::Zone& zone, zones::NameView owner,
+                      const zones::RRset& answer, Reply& reply) noexcept;
 
 // Adds the addresses of a referral's nameservers. Those below the cut are not optional (RFC 9471).
-void add_glue(const ZoneSet& zones, const Zone& zone, NameView cut, const RRset& nameservers,
-              Reply& reply) noexcept;
+void add_glue(const zones::ZoneSet& zones, const zones::Zone& zone, zones::NameView cut,
+              const zones::RRset& nameservers, Reply& reply) noexcept;
 
-}  // namespace gslb
+}  // namespace gslb::query

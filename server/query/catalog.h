@@ -12,7 +12,7 @@
 #include "server/steering/table.h"
 #include "zones/zone_set.h"
 
-namespace gslb {
+namespace gslb::query {
 
 using CookieSecret = std::array<uint8_t, 16>;
 
@@ -20,27 +20,28 @@ using CookieSecret = std::array<uint8_t, 16>;
 struct Catalog {
   static constexpr size_t kMaxNsidSize = 128;
 
-  [[nodiscard]] NameView alias_target(ServiceId service, EndpointId endpoint) const noexcept {
-    return NameView(model->pool_of(service).alias_targets[endpoint]);
+  [[nodiscard]] zones::NameView alias_target(model::ServiceId service,
+                                             model::EndpointId endpoint) const noexcept {
+    return zones::NameView(model->pool_of(service).alias_targets[endpoint]);
   }
 
-  ZoneSet zones;                       // With steered_name() of each of the model's services.
-  std::shared_ptr<const Model> model;  // Never null.
-  std::shared_ptr<const Atlas> atlas;  // Never null.
+  zones::ZoneSet zones;  // With steered_name() of each of the model's services.
+  std::shared_ptr<const model::Model> model;  // Never null.
+  std::shared_ptr<const geo::Atlas> atlas;    // Never null.
   std::string nsid;  // At most kMaxNsidSize bytes; if empty, the option is not answered.
   // The first signs, and all verify (RFC 9018 §5). With none, cookies are not answered.
   std::vector<CookieSecret> cookie_secrets;
 };
 
 // What a zone needs to know of a service.
-SteeredName steered_name(const Service& service, SourceLocation where = {});
+zones::SteeredName steered_name(const model::Service& service, SourceLocation where = {});
 
 // What the zones of `before` need to suit `after`.
-ZoneEdits steering_edits(const Model& before, const Model& after);
+zones::ZoneEdits steering_edits(const model::Model& before, const model::Model& after);
 
 // The catalog after a change from any source; null, with errors, if any part of it is refused. The
 // cost goes with the change, unless that needs another atlas. It is not for the control loop.
-std::shared_ptr<const Catalog> apply_changes(const Catalog& catalog, ChangeSet changes,
+std::shared_ptr<const Catalog> apply_changes(const Catalog& catalog, model::ChangeSet changes,
                                              Diagnostics& diagnostics);
 
 struct Signatures;
@@ -49,9 +50,9 @@ struct Signatures;
 struct Snapshot {
   std::shared_ptr<const Catalog> catalog;  // Never null.
   // Made for the catalog's model. While it is null, steered answers are SERVFAIL, "Not Ready".
-  std::shared_ptr<const SteeringTable> table;
+  std::shared_ptr<const steering::Table> table;
   // Made for the catalog. While it is null, so are answers that need it.
   std::shared_ptr<const Signatures> signatures;
 };
 
-}  // namespace gslb
+}  // namespace gslb::query

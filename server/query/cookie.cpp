@@ -3,7 +3,7 @@
 #include <sodium/crypto_shorthash_siphash24.h>
 #include <sodium/utils.h>
 
-namespace gslb {
+namespace gslb::query {
 namespace {
 
 constexpr uint8_t kCookieVersion = 1;
@@ -17,9 +17,10 @@ constexpr auto kCookieClockSkew = 5min;
 
 using CookieHash = std::array<uint8_t, crypto_shorthash_siphash24_BYTES>;
 
-CookieHash hash_cookie(const CookieSecret& secret, Bytes fields, const IpAddress& client) noexcept {
+CookieHash hash_cookie(const CookieSecret& secret, zones::Bytes fields,
+                       const IpAddress& client) noexcept {
   std::array<uint8_t, kHashedSize + 16> buffer;
-  WireWriter input(buffer);
+  zones::WireWriter input(buffer);
   input.put(fields);
   input.put(client.bytes());
   CookieHash hash;
@@ -33,10 +34,10 @@ uint32_t cookie_timestamp(Time now) noexcept {
 
 }  // namespace
 
-Cookie make_cookie(const CookieSecret& secret, Bytes received, const IpAddress& client,
+Cookie make_cookie(const CookieSecret& secret, zones::Bytes received, const IpAddress& client,
                    Time now) noexcept {
   Cookie cookie;
-  WireWriter writer(cookie);
+  zones::WireWriter writer(cookie);
   writer.put(received.first(kClientCookieSize));
   writer.u32(kCookieVersion << 24);
   writer.u32(cookie_timestamp(now));
@@ -44,12 +45,12 @@ Cookie make_cookie(const CookieSecret& secret, Bytes received, const IpAddress& 
   return cookie;
 }
 
-CookieStatus check_cookie(std::span<const CookieSecret> secrets, Bytes received,
+CookieStatus check_cookie(std::span<const CookieSecret> secrets, zones::Bytes received,
                           const IpAddress& client, Time now) noexcept {
   if (received.size() == kClientCookieSize) return CookieStatus::kClientOnly;
   if (received.size() != sizeof(Cookie)) return CookieStatus::kInvalid;
 
-  WireReader reader(received.subspan(kClientCookieSize));
+  zones::WireReader reader(received.subspan(kClientCookieSize));
   const uint32_t version = reader.u32() >> 24;
   // Serial number arithmetic, so that the timestamp may wrap (RFC 1982).
   const std::chrono::seconds age(static_cast<int32_t>(cookie_timestamp(now) - reader.u32()));
@@ -66,4 +67,4 @@ CookieStatus check_cookie(std::span<const CookieSecret> secrets, Bytes received,
   return CookieStatus::kInvalid;
 }
 
-}  // namespace gslb
+}  // namespace gslb::query

@@ -8,10 +8,10 @@
 #include "base/time.h"
 #include "server/query/catalog.h"
 #include "server/query/query.h"
-#include "zones/wire.h"
+#include "zones/wire/wire.h"
 
 // DNS cookies (RFC 7873), in the form that different makes of server can share (RFC 9018).
-namespace gslb {
+namespace gslb::query {
 
 inline constexpr size_t kClientCookieSize = 8;
 
@@ -24,10 +24,10 @@ constexpr bool is_cookie_size(size_t size) {
 }
 
 // `received` is an option's value of a valid size, of which only the client cookie is used.
-Cookie make_cookie(const CookieSecret& secret, Bytes received, const IpAddress& client,
+Cookie make_cookie(const CookieSecret& secret, zones::Bytes received, const IpAddress& client,
                    Time now) noexcept;
 
-CookieStatus check_cookie(std::span<const CookieSecret> secrets, Bytes received,
+CookieStatus check_cookie(std::span<const CookieSecret> secrets, zones::Bytes received,
                           const IpAddress& client, Time now) noexcept;
 
-}  // namespace gslb
+}  // namespace gslb::query

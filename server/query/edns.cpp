@@ -1,9 +1,9 @@
 #include "server/query/edns.h"
 
-#include "zones/client_subnet.h"
 #include "zones/packed.h"
+#include "zones/wire/client_subnet.h"
 
-namespace gslb {
+namespace gslb::query {
 namespace {
 
 constexpr uint16_t kNsidOption = 3;
@@ -18,22 +18,23 @@ constexpr size_t kOptionHeaderSize = 4;
 constexpr uint16_t kExtendedErrorSize = 2;
 
 constexpr size_t kLargestOptSize = kBareOptSize + 4 * kOptionHeaderSize + Catalog::kMaxNsidSize +
-                                   subnet_value_size(128) + sizeof(Cookie) + kExtendedErrorSize;
-static_assert(kHeaderSize + kMaxNameSize + 4 + kLargestOptSize <= kMinUdpReplySize,
+                                   zones::subnet_value_size(128) + sizeof(Cookie) +
+                                   kExtendedErrorSize;
+static_assert(kHeaderSize + zones::kMaxNameSize + 4 + kLargestOptSize <= kMinUdpReplySize,
               "no reply has to give up its question or an option");
 
-bool read_options(Bytes options, Edns& edns) noexcept {
+bool read_options(zones::Bytes options, Edns& edns) noexcept {
   bool sound = true;
   int subnets = 0;
   int cookies = 0;
-  for (WireReader reader(options); !reader.at_end();) {
+  for (zones::WireReader reader(options); !reader.at_end();) {
     const uint16_t code = reader.u16();
-    const Bytes value = reader.sized();
+    const zones::Bytes value = reader.sized();
     if (!reader.ok()) return false;
 
-    if (code == kSubnetOption) {
+    if (code == zones::kSubnetOption) {
       edns.subnet.reset();
-      sound = ++subnets == 1 && read_subnet(value, edns.subnet) && sound;
+      sound = ++subnets == 1 && zones::read_subnet(value, edns.subnet) && sound;
     } else if (code == kCookieOption && ++cookies == 1) {
       if (is_cookie_size(value.size())) edns.cookie = value;
       sound = sound && !edns.cookie.empty();
@@ -46,7 +47,7 @@ bool read_options(Bytes options, Edns& edns) noexcept {
 
 }  // namespace
 
-Rcode read_opt(uint16_t udp_size, uint32_t ttl, Bytes options, Edns& edns) noexcept {
+Rcode read_opt(uint16_t udp_size, uint32_t ttl, zones::Bytes options, Edns& edns) noexcept {
   edns.udp_size = udp_size;
   edns.dnssec_ok = (ttl & kFlagDnssecOk) != 0;
   edns.compact_ok = (ttl & kFlagCompactOk) != 0;
@@ -60,10 +61,10 @@ ReplyOpt::ReplyOpt(const Catalog& catalog, const Query& query, const Reply& repl
     : catalog_(catalog), query_(query), reply_(reply) {
   if (!query.edns) return;
   const Edns& edns = *query.edns;
-  if (edns.wants_nsid) nsid_ = to_bytes(catalog.nsid);
+  if (edns.wants_nsid) nsid_ = zones::to_bytes(catalog.nsid);
   size_ = kBareOptSize;
   if (!nsid_.empty()) size_ += kOptionHeaderSize + nsid_.size();
-  if (edns.subnet) size_ += kOptionHeaderSize + subnet_value_size(edns.subnet->length);
+  if (edns.subnet) size_ += kOptionHeaderSize + zones::subnet_value_size(edns.subnet->length);
   if (edns.cookie_status != CookieStatus::kAbsent) size_ += kOptionHeaderSize + sizeof(Cookie);
   if (reply.extended_error) size_ += kOptionHeaderSize + kExtendedErrorSize;
 }
@@ -73,8 +74,9 @@ void ReplyOpt::write(std::span<uint8_t> buffer) const noexcept {
   const Edns& edns = *query_.edns;
   constexpr uint8_t kRootOwner = 0;
   const uint32_t upper_rcode_bits = static_cast<uint8_t>(reply_.rcode) >> 4;
-  WireWriter writer(buffer);
-  writer.numbers(kRootOwner, static_cast<uint16_t>(RecordType::kOpt), uint16_t{kMaxUdpReplySize},
+  zones::WireWriter writer(buffer);
+  writer.numbers(kRootOwner, static_cast<uint16_t>(zones::RecordType::kOpt),
+                 uint16_t{kMaxUdpReplySize},
                  upper_rcode_bits << 24 | (edns.dnssec_ok ? kFlagDnssecOk : 0) |
                      (reply_.compact_ok ? kFlagCompactOk : 0),
                  static_cast<uint16_t>(size_ - kBareOptSize));
@@ -82,7 +84,7 @@ void ReplyOpt::write(std::span<uint8_t> buffer) const noexcept {
     writer.u16(kNsidOption);
     writer.sized(nsid_);
   }
-  if (edns.subnet) write_subnet(*edns.subnet, reply_.scope, writer);
+  if (edns.subnet) zones::write_subnet(*edns.subnet, reply_.scope, writer);
   if (edns.cookie_status != CookieStatus::kAbsent) {
     writer.u16(kCookieOption);
     writer.sized(cookie(edns));
@@ -95,8 +97,8 @@ void ReplyOpt::write(std::span<uint8_t> buffer) const noexcept {
 }
 
 Cookie ReplyOpt::cookie(const Edns& edns) const noexcept {
-  if (edns.cookie_status == CookieStatus::kValid) return unpack<Cookie>(edns.cookie.data());
+  if (edns.cookie_status == CookieStatus::kValid) return zones::unpack<Cookie>(edns.cookie.data());
   return make_cookie(catalog_.cookie_secrets.front(), edns.cookie, query_.source, query_.now);
 }
 
-}  // namespace gslb
+}  // namespace gslb::query

@@ -6,14 +6,14 @@
 #include "server/query/cookie.h"
 #include "server/query/query.h"
 #include "server/query/reply.h"
-#include "zones/wire.h"
+#include "zones/wire/wire.h"
 
 // The OPT record (RFC 6891) and its options.
-namespace gslb {
+namespace gslb::query {
 
 // Reads an OPT record's class, TTL and data into `edns`, and returns the error that it deserves, if
 // any. Sound options are kept even then, so that they can be echoed.
-Rcode read_opt(uint16_t udp_size, uint32_t ttl, Bytes options, Edns& edns) noexcept;
+Rcode read_opt(uint16_t udp_size, uint32_t ttl, zones::Bytes options, Edns& edns) noexcept;
 
 // The OPT record of a reply. It is sized first, so that exactly that much room can be kept for it.
 class ReplyOpt {
@@ -30,8 +30,8 @@ class ReplyOpt {
   const Catalog& catalog_;
   const Query& query_;
   const Reply& reply_;
-  Bytes nsid_;
+  zones::Bytes nsid_;
   size_t size_ = 0;
 };
 
-}  // namespace gslb
+}  // namespace gslb::query

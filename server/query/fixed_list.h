@@ -6,7 +6,7 @@
 
 #include "base/check.h"
 
-namespace gslb {
+namespace gslb::query {
 
 // A list on the stack whose unused room costs nothing to make.
 template <typename Item, size_t kCapacity>
@@ -38,4 +38,4 @@ class FixedList {
   };
 };
 
-}  // namespace gslb
+}  // namespace gslb::query

@@ -3,16 +3,16 @@
 #include <algorithm>
 
 #include "base/hash.h"
-#include "zones/rdata.h"
+#include "zones/wire/rdata.h"
 
-namespace gslb {
+namespace gslb::query {
 namespace {
 
 constexpr uint16_t kMandatoryKey = 0;
 
-Bytes take_parameters_below(uint16_t key, Bytes& parameters) noexcept {
-  const Bytes all = parameters;
-  for (WireReader reader(all); !reader.at_end() && reader.u16() < key;) {
+zones::Bytes take_parameters_below(uint16_t key, zones::Bytes& parameters) noexcept {
+  const zones::Bytes all = parameters;
+  for (zones::WireReader reader(all); !reader.at_end() && reader.u16() < key;) {
     reader.sized();
     parameters = reader.rest();
   }
@@ -21,24 +21,25 @@ Bytes take_parameters_below(uint16_t key, Bytes& parameters) noexcept {
 
 // A record that lacks a key which it calls mandatory is malformed, and so is an empty list of them
 // (RFC 9460 §8).
-void write_mandatory(Bytes parameter, const HintedBindings& bindings, WireWriter& writer) noexcept {
+void write_mandatory(zones::Bytes parameter, const HintedBindings& bindings,
+                     zones::WireWriter& writer) noexcept {
   if (parameter.empty()) return;
   const auto is_served = [&](uint16_t key) {
     return std::ranges::none_of(kFamilies, [&](Family family) {
-      return key == ServiceBinding::hint_key(family) &&
+      return key == zones::ServiceBinding::hint_key(family) &&
              bindings.hints[static_cast<size_t>(family)].empty();
     });
   };
-  WireReader reader(parameter);
+  zones::WireReader reader(parameter);
   reader.u16();
-  const Bytes keys = reader.sized();
+  const zones::Bytes keys = reader.sized();
   uint16_t size = 0;
-  for (WireReader listed(keys); !listed.at_end();) {
+  for (zones::WireReader listed(keys); !listed.at_end();) {
     if (is_served(listed.u16())) size += sizeof(uint16_t);
   }
   if (size == 0) return;
   writer.numbers(kMandatoryKey, size);
-  for (WireReader listed(keys); !listed.at_end();) {
+  for (zones::WireReader listed(keys); !listed.at_end();) {
     if (const uint16_t key = listed.u16(); is_served(key)) writer.u16(key);
   }
 }
@@ -46,15 +47,16 @@ void write_mandatory(Bytes parameter, const HintedBindings& bindings, WireWriter
 }  // namespace
 
 // Keys must ascend (RFC 9460 §2.2), so each hint goes in its place, instead of any written there.
-void HintedBindings::write(Bytes rdata, NameView owner, WireWriter& writer) const noexcept {
-  const ServiceBinding binding(rdata);
+void HintedBindings::write(zones::Bytes rdata, zones::NameView owner,
+                           zones::WireWriter& writer) const noexcept {
+  const zones::ServiceBinding binding(rdata);
   if (!binding.points_at(owner)) return writer.put(rdata);
-  Bytes parameters = binding.parameters;
+  zones::Bytes parameters = binding.parameters;
   writer.put(rdata.first(rdata.size() - parameters.size()));
   write_mandatory(take_parameters_below(kMandatoryKey + 1, parameters), *this, writer);
   for (const Family family : kFamilies) {
     const Addresses hint = hints[static_cast<size_t>(family)];
-    const uint16_t key = ServiceBinding::hint_key(family);
+    const uint16_t key = zones::ServiceBinding::hint_key(family);
     writer.put(take_parameters_below(key, parameters));
     take_parameters_below(key + 1, parameters);
     if (hint.empty()) continue;
@@ -66,7 +68,7 @@ void HintedBindings::write(Bytes rdata, NameView owner, WireWriter& writer) cons
   writer.put(parameters);
 }
 
-HintedBindings hinted_bindings(const RRset& https, const AnswerPair& answers) noexcept {
+HintedBindings hinted_bindings(const zones::RRset& https, const AnswerPair& answers) noexcept {
   HintedBindings bindings{.rdatas = https.rdatas};
   for (size_t family = 0; family < answers.size(); ++family) {
     if (answers[family] != nullptr) bindings.hints[family] = answers[family]->addresses;
@@ -76,10 +78,10 @@ HintedBindings hinted_bindings(const RRset& https, const AnswerPair& answers) no
 
 uint64_t fingerprint_of(const AnswerPair& answers) noexcept {
   uint64_t fingerprint = stable_hash("hints");
-  for (const SteeredAnswer* answer : answers) {
+  for (const steering::SteeredAnswer* answer : answers) {
     fingerprint = mix(fingerprint + (answer == nullptr ? 0 : answer->fingerprint));
   }
   return fingerprint;
 }
 
-}  // namespace gslb
+}  // namespace gslb::query

@@ -7,14 +7,14 @@
 #include "server/steering/route.h"
 
 // HTTPS records whose address hints follow steering.
-namespace gslb {
+namespace gslb::query {
 
 // By Family. Null where the service lacks the family, or would answer SERVFAIL.
-using AnswerPair = std::array<const SteeredAnswer*, 2>;
+using AnswerPair = std::array<const steering::SteeredAnswer*, 2>;
 
-HintedBindings hinted_bindings(const RRset& https, const AnswerPair& answers) noexcept;
+HintedBindings hinted_bindings(const zones::RRset& https, const AnswerPair& answers) noexcept;
 
 // Equal for equal pairs, and unlike that of any single answer.
 uint64_t fingerprint_of(const AnswerPair& answers) noexcept;
 
-}  // namespace gslb
+}  // namespace gslb::query

@@ -6,28 +6,29 @@
 #include "server/query/reply_signer.h"
 #include "server/query/signatures.h"
 #include "server/query/steered_sets.h"
-#include "zones/rdata.h"
+#include "zones/wire/rdata.h"
 
-namespace gslb {
+namespace gslb::query {
 namespace {
 
 // A DS record lives on the parent's side of a cut (RFC 4035 §3.1.4.1).
-const Zone* find_zone(const ZoneSet& zones, NameView name, RecordType type) noexcept {
-  const Zone* zone = zones.find(name);
-  if (type != RecordType::kDs || zone == nullptr) return zone;
+const zones::Zone* find_zone(const zones::ZoneSet& zones, zones::NameView name,
+                             zones::RecordType type) noexcept {
+  const zones::Zone* zone = zones.find(name);
+  if (type != zones::RecordType::kDs || zone == nullptr) return zone;
   if (name.size() != zone->origin().size() || name.is_root()) return zone;
 
-  const Zone* parent = zones.find(name.parent());
+  const zones::Zone* parent = zones.find(name.parent());
   if (parent == nullptr) return zone;
-  const Match match = parent->match(name);
-  return match.kind == Match::Kind::kExact && match.node.is_cut() ? parent : zone;
+  const zones::Match match = parent->match(name);
+  return match.kind == zones::Match::Kind::kExact && match.node.is_cut() ? parent : zone;
 }
 
 // Owners are always taken from the name in hand as it was spelled, in the question or in a CNAME.
 // So the client's letter case comes back, and each owner compresses to a pointer.
 class Lookup {
  public:
-  Lookup(const Snapshot& snapshot, const Query& query, const Zone& zone, ReplySigner* signer,
+  Lookup(const Snapshot& snapshot, const Query& query, const zones::Zone& zone, ReplySigner* signer,
          Reply& reply) noexcept
       : snapshot_(snapshot),
         query_(query),
@@ -40,43 +41,44 @@ class Lookup {
   void run() noexcept {
     reply_.authoritative = true;
     for (size_t length = 1;; ++length) {
-      const std::optional<NameView> target = answer_name();
+      const std::optional<zones::NameView> target = answer_name();
       if (!target || length == kMaxChainLength || !follow(*target)) return;
     }
   }
 
  private:
   // Returns the name to go on with, if this one is an alias.
-  std::optional<NameView> answer_name() noexcept {
-    const Match match = zone_.match(folded_);
-    const NameView encloser = spelled_.suffix(match.encloser_size);
+  std::optional<zones::NameView> answer_name() noexcept {
+    const zones::Match match = zone_.match(folded_);
+    const zones::NameView encloser = spelled_.suffix(match.encloser_size);
     switch (match.kind) {
-      case Match::Kind::kExact:
-      case Match::Kind::kWildcard:
-        if (!match.node.is_cut() || query_.type == RecordType::kDs) return answer_from(match);
+      case zones::Match::Kind::kExact:
+      case zones::Match::Kind::kWildcard:
+        if (!match.node.is_cut() || query_.type == zones::RecordType::kDs)
+          return answer_from(match);
         [[fallthrough]];
-      case Match::Kind::kBelowCut:
+      case zones::Match::Kind::kBelowCut:
         refer(encloser, match);
         break;
-      case Match::Kind::kBelowDname:
+      case zones::Match::Kind::kBelowDname:
         return redirect(encloser, match);
-      case Match::Kind::kAbsent:
+      case zones::Match::Kind::kAbsent:
         if (!is_signing() || !answer_from_signer(match)) deny(match);
         break;
     }
     return std::nullopt;
   }
 
-  std::optional<NameView> answer_from(const Match& match) noexcept {
+  std::optional<zones::NameView> answer_from(const zones::Match& match) noexcept {
     if (answer_from_signer(match)) return std::nullopt;
-    std::optional<RRset> alias;
-    for (const RRset rrset : match.node.rrsets()) {
+    std::optional<zones::RRset> alias;
+    for (const zones::RRset rrset : match.node.rrsets()) {
       // ANY gets one RRset (RFC 8482 §4.1).
-      if (rrset.type == query_.type || query_.type == RecordType::kAny) {
+      if (rrset.type == query_.type || query_.type == zones::RecordType::kAny) {
         answer_with(rrset, match);
         return std::nullopt;
       }
-      if (rrset.type == RecordType::kCname) alias = rrset;
+      if (rrset.type == zones::RecordType::kCname) alias = rrset;
     }
     if (!alias) {
       deny(match);
@@ -85,15 +87,15 @@ class Lookup {
     answer_with(*alias, match);
     // What lies behind a steered CNAME would be cached under its scope (RFC 7871 §7.2.1).
     if (alias->is_steered()) return std::nullopt;
-    return NameView(alias->rdatas.front());
+    return zones::NameView(alias->rdatas.front());
   }
 
-  bool answer_from_signer(const Match& match) noexcept {
+  bool answer_from_signer(const zones::Match& match) noexcept {
     return signer_ != nullptr && is_made_by_signing(query_.type) &&
            signer_->answer(spelled_, match);
   }
 
-  void answer_with(const RRset& rrset, const Match& match) noexcept {
+  void answer_with(const zones::RRset& rrset, const zones::Match& match) noexcept {
     if (rrset.is_steered()) {
       if (is_signing()) signer_->prefetch(rrset.service);
       const auto fingerprint = add_steered_set(snapshot_, query_, spelled_, rrset, reply_);
@@ -106,48 +108,50 @@ class Lookup {
   }
 
   // RFC 6672 §3.2.
-  std::optional<NameView> redirect(NameView owner, const Match& match) noexcept {
-    const RRset dname = match.node.get(RecordType::kDname);
+  std::optional<zones::NameView> redirect(zones::NameView owner,
+                                          const zones::Match& match) noexcept {
+    const zones::RRset dname = match.node.get(zones::RecordType::kDname);
     add_own(Section::kAnswer, owner, dname, match);
-    const auto target =
-        Name::join(spelled_.labels_before(owner.size()), NameView(dname.rdatas.front()));
+    const auto target = zones::Name::join(spelled_.labels_before(owner.size()),
+                                          zones::NameView(dname.rdatas.front()));
     if (!target) {
       reply_.rcode = Rcode::kYxDomain;
       return std::nullopt;
     }
-    const NameView kept = reply_.synthesised.add(*target);
+    const zones::NameView kept = reply_.synthesised.add(*target);
     reply_.sets.add(
-        {.type = RecordType::kCname, .ttl = dname.ttl, .owner = spelled_, .data = kept});
-    if (query_.type == RecordType::kCname || query_.type == RecordType::kAny) return std::nullopt;
+        {.type = zones::RecordType::kCname, .ttl = dname.ttl, .owner = spelled_, .data = kept});
+    if (query_.type == zones::RecordType::kCname || query_.type == zones::RecordType::kAny)
+      return std::nullopt;
     return kept;
   }
 
-  void refer(NameView cut, const Match& match) noexcept {
+  void refer(zones::NameView cut, const zones::Match& match) noexcept {
     // AA speaks of the first name in the answer (RFC 1035 §4.1.1).
     reply_.authoritative = !reply_.sets.empty();
-    const RRset nameservers = match.node.get(RecordType::kNs);
+    const zones::RRset nameservers = match.node.get(zones::RecordType::kNs);
     reply_.sets.add(static_set(Section::kAuthority, cut, nameservers));
     if (is_signing()) signer_->prove_delegation(cut, match);
     add_glue(snapshot_.catalog->zones, zone_, cut, nameservers, reply_);
   }
 
-  void deny(const Match& match) noexcept {
-    if (match.kind == Match::Kind::kAbsent) reply_.rcode = Rcode::kNxDomain;
+  void deny(const zones::Match& match) noexcept {
+    if (match.kind == zones::Match::Kind::kAbsent) reply_.rcode = Rcode::kNxDomain;
     reply_.sets.add(static_set(Section::kAuthority, spelled_.suffix(zone_.origin().size()),
                                zone_.negative_soa()));
     if (is_signing()) signer_->prove_denial(spelled_, match);
   }
 
   // False when the chain leaves the zone, or loops.
-  bool follow(NameView target) noexcept {
-    if (is_answered(target, RecordType::kCname)) return false;
+  bool follow(zones::NameView target) noexcept {
+    if (is_answered(target, zones::RecordType::kCname)) return false;
     spelled_ = target;
     folded_target_.assign_folded(target);
     folded_ = folded_target_;
     return find_zone(snapshot_.catalog->zones, folded_, query_.type) == &zone_;
   }
 
-  [[nodiscard]] bool is_answered(NameView owner, RecordType type) const noexcept {
+  [[nodiscard]] bool is_answered(zones::NameView owner, zones::RecordType type) const noexcept {
     return std::ranges::any_of(
         reply_.sets, [&](const ReplySet& set) { return set.type == type && set.owner == owner; });
   }
@@ -157,28 +161,29 @@ class Lookup {
   }
 
   // Adds a static set for which the zone is the authority.
-  void add_own(Section section, NameView owner, const RRset& rrset, const Match& match) noexcept {
+  void add_own(Section section, zones::NameView owner, const zones::RRset& rrset,
+               const zones::Match& match) noexcept {
     // A chain may pass one DNAME twice.
-    if (rrset.type == RecordType::kDname && is_answered(owner, rrset.type)) return;
+    if (rrset.type == zones::RecordType::kDname && is_answered(owner, rrset.type)) return;
     reply_.sets.add(static_set(section, owner, rrset));
     if (is_signing()) signer_->sign_static(match);
   }
 
   const Snapshot& snapshot_;
   const Query& query_;
-  const Zone& zone_;
+  const zones::Zone& zone_;
   ReplySigner* signer_;  // Null unless the zone is signed.
   Reply& reply_;
-  NameView spelled_;
-  NameView folded_;
-  Name folded_target_;
+  zones::NameView spelled_;
+  zones::NameView folded_;
+  zones::Name folded_target_;
 };
 
 }  // namespace
 
 void look_up(const Snapshot& snapshot, const Query& query, OnlineSigner* signer,
              Reply& reply) noexcept {
-  const Zone* zone = find_zone(snapshot.catalog->zones, query.name, query.type);
+  const zones::Zone* zone = find_zone(snapshot.catalog->zones, query.name, query.type);
   if (zone == nullptr) {
     reply.rcode = Rcode::kRefused;
     reply.extended_error = ExtendedError::kNotAuthoritative;
@@ -194,4 +199,4 @@ void look_up(const Snapshot& snapshot, const Query& query, OnlineSigner* signer,
   if (is_signed) reply_signer.finish();
 }
 
-}  // namespace gslb
+}  // namespace gslb::query

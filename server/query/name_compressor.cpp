@@ -2,9 +2,9 @@
 
 #include <cstring>
 
-namespace gslb {
+namespace gslb::query {
 
-void NameCompressor::write_other(NameView name, WireWriter& writer) noexcept {
+void NameCompressor::write_other(zones::NameView name, zones::WireWriter& writer) noexcept {
   if (written_.empty()) remember_question();
   for (; !name.is_root(); name = name.parent()) {
     const uint8_t* wire = name.wire().data();
@@ -25,15 +25,15 @@ void NameCompressor::forget_from(size_t offset) noexcept {
 }
 
 void NameCompressor::remember_question() noexcept {
-  for (NameView name = question_; !name.is_root(); name = name.parent()) {
+  for (zones::NameView name = question_; !name.is_root(); name = name.parent()) {
     remember(name, kHeaderSize + question_.size() - name.size());
   }
 }
 
-void NameCompressor::remember(NameView name, size_t offset) noexcept {
+void NameCompressor::remember(zones::NameView name, size_t offset) noexcept {
   if (written_.full() || offset > kLastReachableOffset) return;
   written_.add(
       {name.wire().data(), static_cast<uint16_t>(name.size()), static_cast<uint16_t>(offset)});
 }
 
-}  // namespace gslb
+}  // namespace gslb::query

@@ -4,19 +4,19 @@
 
 #include "server/query/fixed_list.h"
 #include "server/query/protocol.h"
-#include "zones/name.h"
-#include "zones/wire.h"
+#include "zones/wire/name.h"
+#include "zones/wire/wire.h"
 
-namespace gslb {
+namespace gslb::query {
 
 // Writes names with pointers to earlier ones (RFC 1035 §4.1.4). Only names spelled alike are
 // matched, so record data keeps its letter case. The bytes of every name must outlive it.
 class NameCompressor {
  public:
   // The question follows the header.
-  explicit NameCompressor(NameView question) noexcept : question_(question) {}
+  explicit NameCompressor(zones::NameView question) noexcept : question_(question) {}
 
-  void write(NameView name, WireWriter& writer) noexcept {
+  void write(zones::NameView name, zones::WireWriter& writer) noexcept {
     // Most replies hold no other name.
     if (name.wire().data() == question_.wire().data() && !name.is_root()) {
       writer.u16(kPointerMark | kHeaderSize);
@@ -38,12 +38,12 @@ class NameCompressor {
     uint16_t offset;
   };
 
-  void write_other(NameView name, WireWriter& writer) noexcept;
+  void write_other(zones::NameView name, zones::WireWriter& writer) noexcept;
   void remember_question() noexcept;
-  void remember(NameView name, size_t offset) noexcept;
+  void remember(zones::NameView name, size_t offset) noexcept;
 
-  NameView question_;
+  zones::NameView question_;
   FixedList<Written, kMaxRemembered> written_;  // In order of offset.
 };
 
-}  // namespace gslb
+}  // namespace gslb::query

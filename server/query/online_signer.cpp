@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace gslb {
+namespace gslb::query {
 
 bool SigningBudget::spend(Duration cost, bool is_proven, Time now) noexcept {
   // The wall clock may step back.
@@ -42,8 +42,8 @@ OnlineSigner::OnlineSigner()
   randombytes_buf(secret_.data(), sizeof secret_);
 }
 
-RdataList OnlineSigner::sign(const CanonicalRRset& rrset, const Signers& signers,
-                             const Order& order) {
+zones::RdataList OnlineSigner::sign(const zones::CanonicalRRset& rrset,
+                                    const zones::Signers& signers, const Order& order) {
   Lane& own = lanes_[static_cast<size_t>(order.need)];
   const SignatureCache::Digest wanted = digest(rrset, signers);
   const SignatureCache::Entry* kept = own.cache.find(wanted);
@@ -51,7 +51,7 @@ RdataList OnlineSigner::sign(const CanonicalRRset& rrset, const Signers& signers
 
   if (own.budget.spend(signers.cost(), order.is_proven, order.now)) {
     ++own.made;
-    const Validity validity{order.now};
+    const zones::Validity validity{order.now};
     return own.cache.put({wanted, validity, signers.sign(rrset, validity)}).rrsigs.list();
   }
   if (kept != nullptr && kept->validity.is_usable(order.now)) return kept->rrsigs.list();
@@ -59,8 +59,8 @@ RdataList OnlineSigner::sign(const CanonicalRRset& rrset, const Signers& signers
   return {};
 }
 
-SignatureCache::Digest OnlineSigner::digest(const CanonicalRRset& rrset,
-                                            const Signers& signers) const {
+SignatureCache::Digest OnlineSigner::digest(const zones::CanonicalRRset& rrset,
+                                            const zones::Signers& signers) const {
   const std::array key{secret_[0], secret_[1] ^ signers.fingerprint()};
   static_assert(sizeof key == crypto_shorthash_siphashx24_KEYBYTES);
   SignatureCache::Digest result;
@@ -69,4 +69,4 @@ SignatureCache::Digest OnlineSigner::digest(const CanonicalRRset& rrset,
   return result;
 }
 
-}  // namespace gslb
+}  // namespace gslb::query

@@ -7,9 +7,9 @@
 #include <map>
 
 #include "server/query/signing_need.h"
-#include "zones/rrsig.h"
+#include "zones/dnssec/rrsig.h"
 
-namespace gslb {
+namespace gslb::query {
 
 // Limits the share of a thread's time that goes to one kind of signing.
 class SigningBudget {
@@ -35,8 +35,8 @@ class SignatureCache {
 
   struct Entry {
     Digest digest;
-    Validity validity;
-    RdataBlock rrsigs;
+    zones::Validity validity;
+    zones::RdataBlock rrsigs;
   };
 
   explicit SignatureCache(size_t capacity) : capacity_(capacity) {}
@@ -64,7 +64,8 @@ class OnlineSigner {
   OnlineSigner();
 
   // Empty when the budget is spent. They last until the next query.
-  RdataList sign(const CanonicalRRset& rrset, const Signers& signers, const Order& order);
+  zones::RdataList sign(const zones::CanonicalRRset& rrset, const zones::Signers& signers,
+                        const Order& order);
 
   [[nodiscard]] size_t cached(SigningNeed need) const { return lane(need).cache.size(); }
   // In RRsets. Any thread may ask for these two.
@@ -82,12 +83,12 @@ class OnlineSigner {
   [[nodiscard]] const Lane& lane(SigningNeed need) const {
     return lanes_[static_cast<size_t>(need)];
   }
-  [[nodiscard]] SignatureCache::Digest digest(const CanonicalRRset& rrset,
-                                              const Signers& signers) const;
+  [[nodiscard]] SignatureCache::Digest digest(const zones::CanonicalRRset& rrset,
+                                              const zones::Signers& signers) const;
 
   std::array<Lane, kSigningNeedNames.size()> lanes_;
   // Clients choose the names, so they must not be able to make two digests collide.
   std::array<uint64_t, 2> secret_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::query

@@ -3,17 +3,17 @@
 #include "server/query/fixed_list.h"
 #include "server/query/steered_sets.h"
 
-namespace gslb {
+namespace gslb::query {
 namespace {
 
 struct QueryInZone {
   const Query* query;
-  const Zone* zone;
+  const zones::Zone* zone;
 };
 
 struct SteeredQuery {
   const IpAddress* client;
-  ServiceId service;
+  model::ServiceId service;
   Family family;
 };
 
@@ -23,12 +23,13 @@ struct SteeredQuery {
 // step for all of the queries before the next lets their waits overlap.
 void prefetch_answers(const Snapshot& snapshot, std::span<const Query> queries) noexcept {
   if (queries.size() < 2 || snapshot.table == nullptr) return;
-  const Atlas& atlas = *snapshot.catalog->atlas;
-  const SteeringTable& table = *snapshot.table;
+  const geo::Atlas& atlas = *snapshot.catalog->atlas;
+  const steering::Table& table = *snapshot.table;
 
   FixedList<QueryInZone, kMaxBatchSize> ours;
   for (const Query& query : queries) {
-    const Zone* zone = query.needs_lookup() ? snapshot.catalog->zones.find(query.name) : nullptr;
+    const zones::Zone* zone =
+        query.needs_lookup() ? snapshot.catalog->zones.find(query.name) : nullptr;
     if (zone == nullptr) continue;
     zone->prefetch(query.name);
     atlas.prefetch_index(query.client_address());
@@ -37,7 +38,7 @@ void prefetch_answers(const Snapshot& snapshot, std::span<const Query> queries) 
 
   FixedList<SteeredQuery, kMaxBatchSize> steered;
   for (const auto& [query, zone] : ours) {
-    const std::optional<Node> node = zone->find(query->name);
+    const std::optional<zones::Node> node = zone->find(query->name);
     if (const auto service = node ? node->service() : std::nullopt) {
       steered.add({&query->client_address(), *service, steered_family(query->type)});
     }
@@ -52,4 +53,4 @@ void prefetch_answers(const Snapshot& snapshot, std::span<const Query> queries) 
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::query

@@ -6,7 +6,7 @@
 #include "server/query/catalog.h"
 #include "server/query/query.h"
 
-namespace gslb {
+namespace gslb::query {
 
 inline constexpr size_t kMaxBatchSize = 64;
 
@@ -14,4 +14,4 @@ inline constexpr size_t kMaxBatchSize = 64;
 // answer. There are at most kMaxBatchSize.
 void prefetch_answers(const Snapshot& snapshot, std::span<const Query> queries) noexcept;
 
-}  // namespace gslb
+}  // namespace gslb::query

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 // Numbers from the DNS message format.
-namespace gslb {
+namespace gslb::query {
 
 inline constexpr uint16_t kDnsPort = 53;
 
@@ -48,4 +48,4 @@ enum class ExtendedError : uint8_t {
   kInvalidQueryType = 30,
 };
 
-}  // namespace gslb
+}  // namespace gslb::query

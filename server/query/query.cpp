@@ -3,26 +3,26 @@
 #include "server/query/cookie.h"
 #include "server/query/edns.h"
 
-namespace gslb {
+namespace gslb::query {
 namespace {
 
 constexpr uint16_t kClassAny = 255;
 
 // Pointers are not followed: nothing that we need of a query lies behind one.
-void skip_name(WireReader& reader) noexcept {
+void skip_name(zones::WireReader& reader) noexcept {
   for (uint8_t length = reader.u8(); length != 0; length = reader.u8()) {
     if (length >= kPointerMark >> 8) {
       reader.u8();
       return;
     }
-    if (length > kMaxLabelSize) reader.fail();
+    if (length > zones::kMaxLabelSize) reader.fail();
     reader.take(length);
   }
 }
 
 class QueryParser {
  public:
-  QueryParser(Bytes message, Query& query) noexcept : reader_(message), query_(query) {}
+  QueryParser(zones::Bytes message, Query& query) noexcept : reader_(message), query_(query) {}
 
   void parse() noexcept {
     uint16_t answers = 0;
@@ -67,9 +67,9 @@ class QueryParser {
       }
       return;
     }
-    const Bytes start = reader_.rest();
-    query_.spelled = NameView::read(reader_);
-    query_.type = RecordType{reader_.u16()};
+    const zones::Bytes start = reader_.rest();
+    query_.spelled = zones::NameView::read(reader_);
+    query_.type = zones::RecordType{reader_.u16()};
     class_ = reader_.u16();
     if (!reader_.ok()) return;
     query_.question = start.first(start.size() - reader_.rest().size());
@@ -84,8 +84,8 @@ class QueryParser {
     uint16_t record_class = 0;
     uint32_t ttl = 0;
     reader_.numbers(type, record_class, ttl);
-    const Bytes rdata = reader_.sized();
-    if (RecordType{type} != RecordType::kOpt) return;
+    const zones::Bytes rdata = reader_.sized();
+    if (zones::RecordType{type} != zones::RecordType::kOpt) return;
 
     // RFC 6891 §6.1.1 and §6.1.2.
     const bool is_proper = is_additional && owner_is_root && !query_.edns;
@@ -101,13 +101,14 @@ class QueryParser {
   }
 
   void judge_question() noexcept {
-    using enum RecordType;
-    const RecordType type = query_.type;
+    using enum zones::RecordType;
+    const zones::RecordType type = query_.type;
     if (type == kOpt || type == kTsig || type == kNxname) {
       reject(Rcode::kFormErr, ExtendedError::kInvalidQueryType);
     } else if (type == kTkey || type == kMaila || type == kMailb) {
       reject(Rcode::kNotImp, ExtendedError::kNotSupported);
-    } else if (type == kAxfr || type == kIxfr || (class_ != kClassIn && class_ != kClassAny)) {
+    } else if (type == kAxfr || type == kIxfr ||
+               (class_ != zones::kClassIn && class_ != kClassAny)) {
       reject(Rcode::kRefused, ExtendedError::kNotSupported);
     }
   }
@@ -117,7 +118,7 @@ class QueryParser {
     query_.extended_error = reason;
   }
 
-  WireReader reader_;
+  zones::WireReader reader_;
   Query& query_;
   uint16_t questions_ = 0;
   uint16_t class_ = 0;
@@ -140,4 +141,4 @@ Query::Query(const Catalog& catalog, const Request& request) noexcept
   parser.judge();
 }
 
-}  // namespace gslb
+}  // namespace gslb::query

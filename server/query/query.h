@@ -7,16 +7,16 @@
 #include "base/time.h"
 #include "server/query/catalog.h"
 #include "server/query/protocol.h"
-#include "zones/name.h"
-#include "zones/record.h"
-#include "zones/wire.h"
+#include "zones/wire/name.h"
+#include "zones/wire/record.h"
+#include "zones/wire/wire.h"
 
-namespace gslb {
+namespace gslb::query {
 
 enum class Transport : uint8_t { kUdp, kTcp };
 
 struct Request {
-  Bytes message;  // Without TCP's length prefix.
+  zones::Bytes message;  // Without TCP's length prefix.
   IpAddress source;
   Transport transport = Transport::kUdp;
   Time now{};  // Wall time, for cookies and signatures; a second's accuracy is plenty.
@@ -40,7 +40,7 @@ struct Edns {
   bool compact_ok = false;  // It can take NXDOMAIN with a compact denial (RFC 9824 §5.1).
   bool wants_nsid = false;
   std::optional<Prefix> subnet;  // As sent: it may be IPv4-mapped, or of length 0.
-  Bytes cookie;
+  zones::Bytes cookie;
   CookieStatus cookie_status = CookieStatus::kAbsent;
 };
 
@@ -76,11 +76,11 @@ struct Query {
 
   uint16_t id = 0;
   uint16_t flags = 0;
-  Bytes question;    // To be echoed; empty when there is not exactly one that can be read.
-  NameView spelled;  // The name in the client's letter case.
-  Name name;         // Folded.
-  RecordType type{};
+  zones::Bytes question;    // To be echoed; empty when there is not exactly one that can be read.
+  zones::NameView spelled;  // The name in the client's letter case.
+  zones::Name name;         // Folded.
+  zones::RecordType type{};
   std::optional<Edns> edns;
 };
 
-}  // namespace gslb
+}  // namespace gslb::query

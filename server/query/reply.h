@@ -10,12 +10,12 @@
 #include "server/query/fixed_list.h"
 #include "server/query/protocol.h"
 #include "server/query/responder.h"
-#include "zones/name.h"
+#include "zones/dnssec/nsec.h"
 #include "zones/node.h"
-#include "zones/nsec.h"
+#include "zones/wire/name.h"
 
 // What a reply says, apart from how it is written.
-namespace gslb {
+namespace gslb::query {
 
 // CNAMEs in one answer, counting those made from DNAMEs. The resolver follows a longer chain on.
 inline constexpr size_t kMaxChainLength = 16;
@@ -29,9 +29,9 @@ using Addresses = std::span<const IpAddress>;
 // HTTPS records, of which those that point at their owner get steered address hints.
 struct HintedBindings {
   // Writes one of `rdatas` as it is served.
-  void write(Bytes rdata, NameView owner, WireWriter& writer) const noexcept;
+  void write(zones::Bytes rdata, zones::NameView owner, zones::WireWriter& writer) const noexcept;
 
-  RdataList rdatas;
+  zones::RdataList rdatas;
   // By Family. They replace any that were written, even where they are empty.
   std::array<Addresses, 2> hints;
 };
@@ -39,14 +39,15 @@ struct HintedBindings {
 struct ReplySet {
   Section section = Section::kAnswer;
   bool is_optional = false;  // If it does not fit it is left out, and the reply is not truncated.
-  RecordType type{};
+  zones::RecordType type{};
   uint32_t ttl = 0;
-  NameView owner;
+  zones::NameView owner;
   // A name is the target of a steered or synthesised CNAME.
-  std::variant<RdataList, NameView, Addresses, HintedBindings> data;
+  std::variant<zones::RdataList, zones::NameView, Addresses, HintedBindings> data;
 };
 
-inline ReplySet static_set(Section section, NameView owner, const RRset& rrset) noexcept {
+inline ReplySet static_set(Section section, zones::NameView owner,
+                           const zones::RRset& rrset) noexcept {
   return {.section = section,
           .type = rrset.type,
           .ttl = rrset.ttl,
@@ -78,8 +79,8 @@ struct Reply {
   uint8_t scope = 0;        // For ECS, in the bits of the family that the query gave.
   std::optional<SteeredChoice> steered;
   FixedList<ReplySet, kMaxReplySets> sets;  // In order of section.
-  FixedList<Name, kMaxChainLength> synthesised;
-  FixedList<CompactNsec, 1> nsec;
+  FixedList<zones::Name, kMaxChainLength> synthesised;
+  FixedList<zones::CompactNsec, 1> nsec;
 };
 
-}  // namespace gslb
+}  // namespace gslb::query

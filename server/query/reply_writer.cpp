@@ -5,9 +5,9 @@
 
 #include "server/query/edns.h"
 #include "server/query/name_compressor.h"
-#include "zones/rdata.h"
+#include "zones/wire/rdata.h"
 
-namespace gslb {
+namespace gslb::query {
 namespace {
 
 using SectionCounts = std::array<uint16_t, 3>;
@@ -21,7 +21,7 @@ size_t size_limit(const Query& query) noexcept {
 // Writes the records that follow the question.
 class SetWriter {
  public:
-  SetWriter(const Query& query, WireWriter& writer) noexcept
+  SetWriter(const Query& query, zones::WireWriter& writer) noexcept
       : writer_(writer), names_(query.spelled), rotation_(query.rotation) {}
 
   // False when they do not fit.
@@ -45,7 +45,7 @@ class SetWriter {
   template <typename WriteRdata>
   void write_record(const ReplySet& set, WriteRdata write_data) noexcept {
     names_.write(set.owner, writer_);
-    writer_.numbers(static_cast<uint16_t>(set.type), kClassIn, set.ttl);
+    writer_.numbers(static_cast<uint16_t>(set.type), zones::kClassIn, set.ttl);
     writer_.sized_by(write_data);
     ++records_;
   }
@@ -53,24 +53,25 @@ class SetWriter {
   // Signatures cover a set in canonical order (RFC 4034 §6.3), so they hold however it is rotated.
   [[nodiscard]] size_t first_of(size_t count) const noexcept { return (count * rotation_) >> 32; }
 
-  void write_set(const ReplySet& set, const RdataList& rdatas) noexcept {
-    if (set.type != RecordType::kA && set.type != RecordType::kAaaa) return write_run(set, rdatas);
+  void write_set(const ReplySet& set, const zones::RdataList& rdatas) noexcept {
+    if (set.type != zones::RecordType::kA && set.type != zones::RecordType::kAaaa)
+      return write_run(set, rdatas);
     // The records of an address set are all of one size.
-    const Bytes packed = rdatas.packed();
-    const size_t start = first_of(rdatas.count()) * RdataPacking::size(packed.data());
-    write_run(set, RdataList(packed.subspan(start)));
-    write_run(set, RdataList(packed.first(start)));
+    const zones::Bytes packed = rdatas.packed();
+    const size_t start = first_of(rdatas.count()) * zones::RdataPacking::size(packed.data());
+    write_run(set, zones::RdataList(packed.subspan(start)));
+    write_run(set, zones::RdataList(packed.first(start)));
   }
 
-  void write_run(const ReplySet& set, const RdataList& rdatas) noexcept {
-    const RdataLayout layout = layout_of(set.type);
-    for (const Bytes rdata : rdatas) {
+  void write_run(const ReplySet& set, const zones::RdataList& rdatas) noexcept {
+    const zones::RdataLayout layout = zones::layout_of(set.type);
+    for (const zones::Bytes rdata : rdatas) {
       if (!writer_.ok()) return;
       write_record(set, [&] { write_rdata(layout, rdata); });
     }
   }
 
-  void write_set(const ReplySet& set, NameView target) noexcept {
+  void write_set(const ReplySet& set, zones::NameView target) noexcept {
     write_record(set, [&] { names_.write(target, writer_); });
   }
 
@@ -83,21 +84,21 @@ class SetWriter {
   }
 
   void write_set(const ReplySet& set, const HintedBindings& bindings) noexcept {
-    for (const Bytes rdata : bindings.rdatas) {
+    for (const zones::Bytes rdata : bindings.rdatas) {
       write_record(set, [&] { bindings.write(rdata, set.owner, writer_); });
     }
   }
 
-  void write_rdata(RdataLayout layout, Bytes rdata) noexcept {
-    WireReader reader(rdata);
+  void write_rdata(zones::RdataLayout layout, zones::Bytes rdata) noexcept {
+    zones::WireReader reader(rdata);
     if (layout.may_compress) {
       writer_.put(reader.take(layout.offset));
-      for (int i = 0; i < layout.names; ++i) names_.write(NameView::read(reader), writer_);
+      for (int i = 0; i < layout.names; ++i) names_.write(zones::NameView::read(reader), writer_);
     }
     writer_.put(reader.rest());
   }
 
-  WireWriter& writer_;
+  zones::WireWriter& writer_;
   NameCompressor names_;
   uint64_t rotation_;
   uint16_t records_ = 0;  // Of the set in hand.
@@ -118,7 +119,7 @@ Outcome write_reply(const Catalog& catalog, const Query& query, const Reply& rep
                     std::span<uint8_t> buffer) noexcept {
   CHECK(buffer.size() >= kMinUdpReplySize);
   const ReplyOpt opt(catalog, query, reply);
-  WireWriter writer(buffer.first(std::min(buffer.size(), size_limit(query)) - opt.size()));
+  zones::WireWriter writer(buffer.first(std::min(buffer.size(), size_limit(query)) - opt.size()));
   writer.rewind(kHeaderSize);
   writer.put(query.question);
 
@@ -132,12 +133,12 @@ Outcome write_reply(const Catalog& catalog, const Query& query, const Reply& rep
 
   const uint16_t questions = query.question.empty() ? 0 : 1;
   const uint16_t additionals = counts[2] + (query.edns ? 1 : 0);
-  WireWriter(buffer).numbers(query.id, header_flags(query, reply, truncated), questions, counts[0],
-                             counts[1], additionals);
+  zones::WireWriter(buffer).numbers(query.id, header_flags(query, reply, truncated), questions,
+                                    counts[0], counts[1], additionals);
   return {.size = writer.size() + opt.size(),
           .rcode = reply.rcode,
           .truncated = truncated,
           .steered = truncated ? std::nullopt : reply.steered};
 }
 
-}  // namespace gslb
+}  // namespace gslb::query

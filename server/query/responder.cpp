@@ -4,7 +4,7 @@
 #include "server/query/reply.h"
 #include "server/query/reply_writer.h"
 
-namespace gslb {
+namespace gslb::query {
 
 Outcome respond(const Snapshot& snapshot, const Request& request, std::span<uint8_t> reply,
                 OnlineSigner* signer) noexcept {
@@ -31,10 +31,10 @@ Outcome respond_truncated(const Catalog& catalog, const Query& query,
 
 QueryClass classify(const Catalog& catalog, const Query& query) noexcept {
   if (!query.needs_lookup()) return QueryClass::kInvalid;
-  const Zone* zone = catalog.zones.find(query.name);
+  const zones::Zone* zone = catalog.zones.find(query.name);
   if (zone == nullptr) return QueryClass::kForeignZone;
-  const bool is_absent = zone->match(query.name).kind == Match::Kind::kAbsent;
+  const bool is_absent = zone->match(query.name).kind == zones::Match::Kind::kAbsent;
   return is_absent ? QueryClass::kAbsentName : QueryClass::kRealName;
 }
 
-}  // namespace gslb
+}  // namespace gslb::query

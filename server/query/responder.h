@@ -12,14 +12,14 @@
 // Nothing here logs or throws, and only an OnlineSigner locks or allocates. A `reply` buffer holds
 // at least kMinUdpReplySize bytes and does not overlap the request; kMaxUdpReplySize or
 // kMaxTcpReplySize is always enough.
-namespace gslb {
+namespace gslb::query {
 
 // The choice behind a steered A, AAAA or CNAME answer.
 struct SteeredChoice {
-  ServiceId service = 0;
-  EndpointId endpoint = 0;        // Or SteeredAnswer::kFallback.
-  Family family = Family::kIpv4;  // Of the addresses; an alias is decided as IPv4.
-  Client client;
+  model::ServiceId service = 0;
+  model::EndpointId endpoint = 0;  // Or SteeredAnswer::kFallback.
+  Family family = Family::kIpv4;   // Of the addresses; an alias is decided as IPv4.
+  steering::Client client;
   uint8_t scope = 0;  // As in Decision.
   uint32_t ttl = 0;
 };
@@ -55,4 +55,4 @@ enum class QueryClass : uint8_t {
 
 QueryClass classify(const Catalog& catalog, const Query& query) noexcept;
 
-}  // namespace gslb
+}  // namespace gslb::query

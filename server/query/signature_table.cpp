@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace gslb {
+namespace gslb::query {
 
 SignatureTable::SignatureTable(const std::map<uint64_t, Entry>& by_key)
     : mask_(std::bit_ceil(2 * by_key.size() + 1) - 1) {
@@ -15,7 +15,7 @@ SignatureTable::SignatureTable(const std::map<uint64_t, Entry>& by_key)
   block_ = block;
 
   for (const auto& [key, entry] : by_key) {
-    const Bytes rrsigs = entry.rrsigs.packed();
+    const zones::Bytes rrsigs = entry.rrsigs.packed();
     const Slot slot{key, static_cast<uint32_t>(offset)};
     const EntryHeader header{entry.content, static_cast<uint32_t>(rrsigs.size())};
     std::memcpy(&block[probe(key) * sizeof slot], &slot, sizeof slot);
@@ -34,4 +34,4 @@ std::map<uint64_t, SignatureTable::Entry> SignatureTable::entries() const {
   return by_key;
 }
 
-}  // namespace gslb
+}  // namespace gslb::query

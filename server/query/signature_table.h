@@ -7,18 +7,20 @@
 #include "base/hash.h"
 #include "zones/node.h"
 
-namespace gslb {
+namespace gslb::query {
 
 // The RRSIG records of one name's RRsets, in one block of memory that copies share.
 class SignatureTable {
  public:
   struct Entry {
-    uint64_t content = 0;  // A hash of what was signed and by which keys.
-    RdataList rrsigs;      // Empty when there is no such entry.
+    uint64_t content = 0;     // A hash of what was signed and by which keys.
+    zones::RdataList rrsigs;  // Empty when there is no such entry.
   };
 
   // A steered set's key is its fingerprint; this is that of any other.
-  static constexpr uint64_t key_of(RecordType type) { return mix(static_cast<uint64_t>(type)); }
+  static constexpr uint64_t key_of(zones::RecordType type) {
+    return mix(static_cast<uint64_t>(type));
+  }
 
   SignatureTable() = default;
   explicit SignatureTable(const std::map<uint64_t, Entry>& by_key);
@@ -48,11 +50,11 @@ class SignatureTable {
   };
 
   [[nodiscard]] Slot slot_at(size_t position) const noexcept {
-    return unpack<Slot>(&block_[position * sizeof(Slot)]);
+    return zones::unpack<Slot>(&block_[position * sizeof(Slot)]);
   }
   [[nodiscard]] Entry entry_at(uint32_t offset) const noexcept {
-    const auto header = unpack<EntryHeader>(&block_[offset]);
-    return {header.content, RdataList({&block_[offset + sizeof header], header.size})};
+    const auto header = zones::unpack<EntryHeader>(&block_[offset]);
+    return {header.content, zones::RdataList({&block_[offset + sizeof header], header.size})};
   }
   // The slot that holds `key`, or else the vacant one where it belongs.
   [[nodiscard]] size_t probe(uint64_t key) const noexcept {
@@ -66,4 +68,4 @@ class SignatureTable {
   size_t mask_ = 0;
 };
 
-}  // namespace gslb
+}  // namespace gslb::query

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <set>
 
-namespace gslb {
+namespace gslb::query {
 
-ZoneKeys::ZoneKeys(const Zone& zone, Time now) : roles_(&zone.keys()->at(now)) {
-  using enum RecordType;
-  std::map<RecordType, std::set<std::vector<uint8_t>>> records;
-  for (const RRset rrset : zone.apex().rrsets()) {
-    if (!is_key_type(rrset.type)) continue;
-    for (const Bytes rdata : rrset.rdatas) records[rrset.type].emplace(rdata.begin(), rdata.end());
+ZoneKeys::ZoneKeys(const zones::Zone& zone, Time now) : roles_(&zone.keys()->at(now)) {
+  using enum zones::RecordType;
+  std::map<zones::RecordType, std::set<std::vector<uint8_t>>> records;
+  for (const zones::RRset rrset : zone.apex().rrsets()) {
+    if (!zones::is_key_type(rrset.type)) continue;
+    for (const zones::Bytes rdata : rrset.rdatas)
+      records[rrset.type].emplace(rdata.begin(), rdata.end());
   }
   // The zone file may add other signers' keys, and may speak to the parent in our place.
   if (!records.contains(kCds) && !records.contains(kCdnskey)) {
@@ -27,13 +28,13 @@ ZoneKeys::ZoneKeys(const Zone& zone, Time now) : roles_(&zone.keys()->at(now)) {
   }
 }
 
-std::optional<RRset> ZoneKeys::find(RecordType type) const noexcept {
+std::optional<zones::RRset> ZoneKeys::find(zones::RecordType type) const noexcept {
   const auto found = rdatas_.find(type);
   if (found == rdatas_.end()) return std::nullopt;
-  return RRset{.type = type, .ttl = roles_->ttl, .rdatas = found->second.list()};
+  return zones::RRset{.type = type, .ttl = roles_->ttl, .rdatas = found->second.list()};
 }
 
-bool Signatures::is_behind(const SteeringTable& table, Time now) const {
+bool Signatures::is_behind(const steering::Table& table, Time now) const {
   return is_due(now) || std::ranges::any_of(followed, [&](const auto& service) {
            return service.second != table.routes[service.first];
          });
@@ -51,4 +52,4 @@ std::shared_ptr<const Signatures> keys_alone(std::shared_ptr<const Catalog> cata
   return made;
 }
 
-}  // namespace gslb
+}  // namespace gslb::query

@@ -9,30 +9,31 @@
 
 #include "server/query/catalog.h"
 #include "server/query/signature_table.h"
-#include "zones/key_schedule.h"
+#include "zones/dnssec/key_schedule.h"
 
 // What is signed before any query asks for it. All of this is pure, and immutable once published.
-namespace gslb {
+namespace gslb::query {
 
 // The types that a signed zone has without their being in its nodes.
-constexpr bool is_made_by_signing(RecordType type) {
-  return type == RecordType::kNsec || type == RecordType::kRrsig || is_key_type(type);
+constexpr bool is_made_by_signing(zones::RecordType type) {
+  return type == zones::RecordType::kNsec || type == zones::RecordType::kRrsig ||
+         zones::is_key_type(type);
 }
 
 // A signed zone's keys as they stand, and the records that publish them.
 class ZoneKeys {
  public:
-  ZoneKeys(const Zone& zone, Time now);
+  ZoneKeys(const zones::Zone& zone, Time now);
 
-  [[nodiscard]] const KeyRoles& roles() const noexcept { return *roles_; }
+  [[nodiscard]] const zones::KeyRoles& roles() const noexcept { return *roles_; }
   // The key types that the apex has.
-  [[nodiscard]] std::span<const RecordType> types() const noexcept { return types_; }
-  [[nodiscard]] std::optional<RRset> find(RecordType type) const noexcept;
+  [[nodiscard]] std::span<const zones::RecordType> types() const noexcept { return types_; }
+  [[nodiscard]] std::optional<zones::RRset> find(zones::RecordType type) const noexcept;
 
  private:
-  const KeyRoles* roles_;
-  std::vector<RecordType> types_;
-  std::map<RecordType, RdataBlock> rdatas_;
+  const zones::KeyRoles* roles_;
+  std::vector<zones::RecordType> types_;
+  std::map<zones::RecordType, zones::RdataBlock> rdatas_;
 };
 
 struct SignedZone {
@@ -41,9 +42,11 @@ struct SignedZone {
 };
 
 struct Signatures {
-  using ByZone = std::unordered_map<const Zone*, SignedZone>;
+  using ByZone = std::unordered_map<const zones::Zone*, SignedZone>;
 
-  [[nodiscard]] const SignedZone& of(const Zone& zone) const noexcept { return zones->at(&zone); }
+  [[nodiscard]] const SignedZone& of(const zones::Zone& zone) const noexcept {
+    return zones->at(&zone);
+  }
 
   // When sign_ahead() must next be called, even if nothing changes.
   [[nodiscard]] Time deadline() const { return std::min(validity.renewal(), next_key_change); }
@@ -51,9 +54,9 @@ struct Signatures {
     return !validity.is_fresh(now) || now >= next_key_change;
   }
   // Whether sign_ahead() has anything to do.
-  [[nodiscard]] bool is_behind(const SteeringTable& table, Time now) const;
+  [[nodiscard]] bool is_behind(const steering::Table& table, Time now) const;
 
-  Validity validity;  // Of them all.
+  zones::Validity validity;  // Of them all.
   // By ServiceId: everything at the service's name. Empty for a wildcard, or in an unsigned zone.
   std::vector<SignatureTable> services;
   std::shared_ptr<const ByZone> zones;
@@ -61,10 +64,10 @@ struct Signatures {
   Time next_key_change = kNever;
   // The services with too many possible answers to sign them all, each with the route whose answers
   // and likely successors were signed.
-  std::map<ServiceId, std::shared_ptr<const Route>> followed;
+  std::map<model::ServiceId, std::shared_ptr<const steering::Route>> followed;
 };
 
 // The keys alone, with nothing signed: an OnlineSigner must make any signature.
 std::shared_ptr<const Signatures> keys_alone(std::shared_ptr<const Catalog> catalog, Time now);
 
-}  // namespace gslb
+}  // namespace gslb::query

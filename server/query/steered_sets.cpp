@@ -4,7 +4,7 @@
 
 #include "server/query/hinted_bindings.h"
 
-namespace gslb {
+namespace gslb::query {
 namespace {
 
 constexpr uint8_t kMappedPrefixLength = 96;
@@ -25,18 +25,18 @@ class SteeredSetMaker {
   }
 
   // Returns the answer's fingerprint, or nothing when the service gives none.
-  std::optional<uint64_t> add_choice(NameView owner, const RRset& rrset) noexcept {
+  std::optional<uint64_t> add_choice(zones::NameView owner, const zones::RRset& rrset) noexcept {
     const Family family = steered_family(rrset.type);
-    const Decision decision = decide(rrset.service, family);
+    const steering::Decision decision = decide(rrset.service, family);
     if (decision.answer == nullptr) return std::nullopt;
 
-    const EndpointId endpoint = decision.endpoint;
+    const model::EndpointId endpoint = decision.endpoint;
     // Filled in place: copying a struct just after writing its fields stalls the processor.
     ReplySet& set = reply_.sets.emplace();
     set.type = rrset.type;
     set.ttl = decision.ttl;
     set.owner = owner;
-    if (rrset.type == RecordType::kCname) {
+    if (rrset.type == zones::RecordType::kCname) {
       set.data = catalog_.alias_target(rrset.service, endpoint);
     } else {
       set.data = decision.addresses;
@@ -47,13 +47,13 @@ class SteeredSetMaker {
   }
 
   // A family whose answer would be SERVFAIL gets no hint, but the record is still of use.
-  uint64_t add_hinted(NameView owner, const RRset& rrset) noexcept {
-    const Service& service = catalog_.model->services[rrset.service];
+  uint64_t add_hinted(zones::NameView owner, const zones::RRset& rrset) noexcept {
+    const model::Service& service = catalog_.model->services[rrset.service];
     AnswerPair answers{};
     uint32_t ttl = rrset.ttl;
     for (const Family family : kFamilies) {
       if (!service.pool->serves(family)) continue;
-      const Decision decision = decide(rrset.service, family);
+      const steering::Decision decision = decide(rrset.service, family);
       answers[static_cast<size_t>(family)] = decision.answer;
       ttl = std::min(ttl, decision.ttl);
       lengthen_scope(decision.scope);
@@ -64,7 +64,7 @@ class SteeredSetMaker {
   }
 
  private:
-  [[nodiscard]] Decision decide(ServiceId service, Family family) const noexcept {
+  [[nodiscard]] steering::Decision decide(model::ServiceId service, Family family) const noexcept {
     return table_.decide(*catalog_.atlas, service, family, client_);
   }
 
@@ -75,25 +75,26 @@ class SteeredSetMaker {
   }
 
   const Catalog& catalog_;
-  const SteeringTable& table_;
+  const steering::Table& table_;
   Reply& reply_;
-  Client client_;
+  steering::Client client_;
   bool is_mapped_ = false;
 };
 
 }  // namespace
 
 std::optional<uint64_t> add_steered_set(const Snapshot& snapshot, const Query& query,
-                                        NameView owner, const RRset& rrset, Reply& reply) noexcept {
+                                        zones::NameView owner, const zones::RRset& rrset,
+                                        Reply& reply) noexcept {
   if (snapshot.table == nullptr) {
     reply.fail(ExtendedError::kNotReady);
     return std::nullopt;
   }
   SteeredSetMaker maker(snapshot, query, reply);
-  if (rrset.type == RecordType::kHttps) return maker.add_hinted(owner, rrset);
+  if (rrset.type == zones::RecordType::kHttps) return maker.add_hinted(owner, rrset);
   if (const auto fingerprint = maker.add_choice(owner, rrset)) return fingerprint;
   reply.fail(std::nullopt);
   return std::nullopt;
 }
 
-}  // namespace gslb
+}  // namespace gslb::query

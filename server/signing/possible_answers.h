@@ -7,23 +7,25 @@
 #include "server/steering/route.h"
 
 // The answers that a service can give, for signing them before they are asked for.
-namespace gslb {
+namespace gslb::signing {
 
 // Each endpoint's, whether it is up or not, and the fallback. Without a `route`, every address is
 // taken to be up.
-std::vector<SteeredAnswer> present_answers(const Service& service, const Route* route,
-                                           Family family);
+std::vector<steering::SteeredAnswer> present_answers(const model::Service& service,
+                                                     const steering::Route* route, Family family);
 
 // What the endpoint's answer becomes when one of its addresses fails or recovers, or all do.
-std::vector<SteeredAnswer> next_answers(const Service& service, const SteeredAnswer& present,
-                                        Family family);
+std::vector<steering::SteeredAnswer> next_answers(const model::Service& service,
+                                                  const steering::SteeredAnswer& present,
+                                                  Family family);
 
 // The pairs that can meet in the address hints of one HTTPS set. Past about a thousand, only those
 // of the same endpoint.
-std::vector<AnswerPair> hint_pairs(const Service& service, std::span<const SteeredAnswer> ipv4,
-                                   std::span<const SteeredAnswer> ipv6);
+std::vector<query::AnswerPair> hint_pairs(const model::Service& service,
+                                          std::span<const steering::SteeredAnswer> ipv4,
+                                          std::span<const steering::SteeredAnswer> ipv6);
 
 // Whether the functions above give all that it can ever answer, even without a route.
-bool has_few_answers(const Service& service);
+bool has_few_answers(const model::Service& service);
 
-}  // namespace gslb
+}  // namespace gslb::signing

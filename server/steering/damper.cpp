@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 // Over three times a feed's usual noise, and twice the undershoot of a healthy loop.
@@ -38,4 +38,4 @@ void Damper::observe(const LoadReading& reading, Admission admission) {
   since_excursion = {};
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

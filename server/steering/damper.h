@@ -4,7 +4,7 @@
 
 #include "server/steering/load_controller.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // Lowers the controller's gain while utilization swings from one side of its target to the other.
 //
@@ -21,4 +21,4 @@ struct Damper {
   void observe(const LoadReading& reading, Admission admission);
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

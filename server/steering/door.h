@@ -5,7 +5,7 @@
 
 #include "server/steering/load_controller.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // What one answer moves: a client subnet or, without ECS, a whole resolver of any size.
 enum class ClientKind : uint8_t { kSubnet, kResolver };
@@ -36,4 +36,4 @@ struct Door {
   bool operator==(const Door&) const = default;
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

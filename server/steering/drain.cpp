@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gslb {
+namespace gslb::steering {
 
 void undo_clock_step(std::vector<Drain>& drains, Time now) {
   for (Drain& drain : drains) {
@@ -13,4 +13,4 @@ void undo_clock_step(std::vector<Drain>& drains, Time now) {
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

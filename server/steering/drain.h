@@ -8,7 +8,7 @@
 #include "base/time.h"
 #include "server/model/model.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // An operator's order to move traffic off a region. It goes by names, so it outlasts a reload.
 struct Drain {
@@ -26,8 +26,8 @@ struct Drain {
   bool local = false;  // In a fleet: for this node alone.
 
   [[nodiscard]] bool expired(Time now) const { return ends_at && now >= *ends_at; }
-  [[nodiscard]] bool covers(const Model& model, std::string_view service_name,
-                            const Endpoint& target) const {
+  [[nodiscard]] bool covers(const model::Model& model, std::string_view service_name,
+                            const model::Endpoint& target) const {
     return region == model.regions[target.region].name &&
            covers_in_region(service_name, target.name);
   }
@@ -43,4 +43,4 @@ struct Drain {
 // A drain must not wait for a clock that has been set back, or that is behind the one that made it.
 void undo_clock_step(std::vector<Drain>& drains, Time now);
 
-}  // namespace gslb
+}  // namespace gslb::steering

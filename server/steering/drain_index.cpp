@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 Ramp share_kept_under(const Drain& drain) {
@@ -11,12 +11,12 @@ Ramp share_kept_under(const Drain& drain) {
 
 }  // namespace
 
-DrainIndex::DrainIndex(const Model& model, std::span<const Drain> drains,
+DrainIndex::DrainIndex(const model::Model& model, std::span<const Drain> drains,
                        std::span<const Drain> ended)
     : by_region_(model.regions.size()) {
   for (const std::span<const Drain> some : {drains, ended}) {
     for (const Drain& drain : some) {
-      const std::optional<RegionId> region = model.find_region(drain.region);
+      const std::optional<geo::RegionId> region = model.find_region(drain.region);
       if (!region) continue;
       by_region_[*region].push_back(drain);
       if (!drain.service.empty()) services_.insert(drain.service);
@@ -24,8 +24,8 @@ DrainIndex::DrainIndex(const Model& model, std::span<const Drain> drains,
   }
 }
 
-DrainEffect DrainIndex::effect(std::string_view service, const Endpoint& endpoint, Duration ttl,
-                               Time now) const {
+DrainEffect DrainIndex::effect(std::string_view service, const model::Endpoint& endpoint,
+                               Duration ttl, Time now) const {
   DrainEffect effect;
   for (const Drain& drain : by_region_[endpoint.region]) {
     if (!drain.covers_in_region(service, endpoint.name)) continue;
@@ -48,7 +48,7 @@ DrainEffect DrainIndex::effect(std::string_view service, const Endpoint& endpoin
   return effect;
 }
 
-bool DrainIndex::was_drained(std::string_view service, const Endpoint& endpoint,
+bool DrainIndex::was_drained(std::string_view service, const model::Endpoint& endpoint,
                              Time moment) const {
   return std::ranges::any_of(by_region_[endpoint.region], [&](const Drain& drain) {
     return drain.covers_in_region(service, endpoint.name) && !drain.expired(moment) &&
@@ -56,4 +56,4 @@ bool DrainIndex::was_drained(std::string_view service, const Endpoint& endpoint,
   });
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

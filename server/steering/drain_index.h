@@ -8,7 +8,7 @@
 #include "server/steering/drain.h"
 #include "server/steering/ramp.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // What all the drains together do to one endpoint, from now until `next_change`.
 struct DrainEffect {
@@ -30,14 +30,15 @@ struct DrainEffect {
 class DrainIndex {
  public:
   DrainIndex() = default;
-  DrainIndex(const Model& model, std::span<const Drain> drains, std::span<const Drain> ended = {});
+  DrainIndex(const model::Model& model, std::span<const Drain> drains,
+             std::span<const Drain> ended = {});
 
   [[nodiscard]] bool names(std::string_view service) const { return services_.contains(service); }
 
-  [[nodiscard]] DrainEffect effect(std::string_view service, const Endpoint& endpoint, Duration ttl,
-                                   Time now) const;
+  [[nodiscard]] DrainEffect effect(std::string_view service, const model::Endpoint& endpoint,
+                                   Duration ttl, Time now) const;
   // Wholly.
-  [[nodiscard]] bool was_drained(std::string_view service, const Endpoint& endpoint,
+  [[nodiscard]] bool was_drained(std::string_view service, const model::Endpoint& endpoint,
                                  Time moment) const;
 
  private:
@@ -45,4 +46,4 @@ class DrainIndex {
   std::set<std::string, std::less<>> services_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

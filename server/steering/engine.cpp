@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 // How often a table is published while some ramp is moving.
@@ -11,7 +11,8 @@ constexpr Duration kWorryingProbeLag = 1s;
 
 }  // namespace
 
-Engine::Engine(std::shared_ptr<const Model> model, uint64_t seed, Time now, EngineMemory memory)
+Engine::Engine(std::shared_ptr<const model::Model> model, uint64_t seed, Time now,
+               EngineMemory memory)
     : tracker_(seed),
       drains_(std::move(memory.drains)),
       ended_drains_(std::move(memory.ended_drains)),
@@ -40,14 +41,14 @@ Time Engine::next_deadline() const {
       {monitor().next_deadline(), loads_.next_deadline(), next_route_change_, next_step});
 }
 
-SteeringState Engine::state(Time now) const {
-  SteeringState state{.now = now,
-                      .model = model_,
-                      .table = table_,
-                      .health = health(),
-                      .loads = loads_.all(),
-                      .ended_drains = ended_drains_,
-                      .probe_lag = monitor().lag(now)};
+State Engine::state(Time now) const {
+  State state{.now = now,
+              .model = model_,
+              .table = table_,
+              .health = health(),
+              .loads = loads_.all(),
+              .ended_drains = ended_drains_,
+              .probe_lag = monitor().lag(now)};
   for (const Drain& drain : drains_) {
     (drain.expired(now) ? state.ended_drains : state.drains).push_back(drain);
   }
@@ -55,8 +56,8 @@ SteeringState Engine::state(Time now) const {
 }
 
 void Engine::apply(const ProbesFinished& event) {
-  for (const ProbeResult& result : event.results) {
-    const std::span<const PoolId> pools = tracker_.record(result, now_, actions_.notices);
+  for (const probes::ProbeResult& result : event.results) {
+    const std::span<const model::PoolId> pools = tracker_.record(result, now_, actions_.notices);
     outdate(pools);
     actions_.own_view_changed |= !pools.empty();
   }
@@ -123,7 +124,7 @@ void Engine::apply(const AnswersCounted& event) {
 
 void Engine::apply(ModelChanged event) { adopt(std::move(event.model), {}); }
 
-std::optional<RegionId> Engine::region_with_feed(std::string_view name) const {
+std::optional<geo::RegionId> Engine::region_with_feed(std::string_view name) const {
   const auto region = model_->find_region(name);
   return region && model_->regions[*region].load ? region : std::nullopt;
 }
@@ -135,7 +136,7 @@ void Engine::follow_clock() {
   if (now_ < next_route_change_) return;
 
   next_route_change_ = kNever;
-  for (PoolId id = 0; id < pools_.size(); ++id) {
+  for (model::PoolId id = 0; id < pools_.size(); ++id) {
     if (now_ >= pools_[id].good_until) {
       outdated_.push_back(id);
     } else {
@@ -145,7 +146,7 @@ void Engine::follow_clock() {
 }
 
 void Engine::follow_ejections() {
-  for (RegionId id = 0; id < static_cast<RegionId>(serving_.size()); ++id) {
+  for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(serving_.size()); ++id) {
     if (tracker_.set_ejected(id, loads_[id].outlier.ejected, now_)) outdate_region(id);
   }
 }
@@ -165,4 +166,4 @@ void Engine::watch_probe_lag() {
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -8,32 +8,34 @@
 #include "server/steering/region_layout.h"
 #include "server/steering/state.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // Turns changes, probe results, load reports and drains into steering tables, at a cost that goes
 // with what each one touches. It does no I/O and reads no clock, so the daemon, the simulator and
 // the tests all run this same code.
 class Engine {
  public:
-  Engine(std::shared_ptr<const Model> model, uint64_t seed, Time now, EngineMemory memory = {});
+  Engine(std::shared_ptr<const model::Model> model, uint64_t seed, Time now,
+         EngineMemory memory = {});
 
   // `now` never goes back.
   Actions handle(Event event, Time now);
   [[nodiscard]] Time next_deadline() const;
 
   // For other threads.
-  [[nodiscard]] SteeringState state(Time now) const;
-  [[nodiscard]] const std::shared_ptr<const SteeringTable>& table() const { return table_; }
+  [[nodiscard]] State state(Time now) const;
+  [[nodiscard]] const std::shared_ptr<const Table>& table() const { return table_; }
 
-  [[nodiscard]] const Model& model() const { return *model_; }
+  [[nodiscard]] const model::Model& model() const { return *model_; }
   [[nodiscard]] const Health& health() const { return tracker_.health(); }
-  [[nodiscard]] const HealthMonitor& monitor() const { return tracker_.monitor(); }
+  [[nodiscard]] const probes::HealthMonitor& monitor() const { return tracker_.monitor(); }
   [[nodiscard]] const RegionLoads& loads() const { return loads_; }
   [[nodiscard]] const std::vector<Drain>& drains() const { return drains_; }
 
  private:
   struct PoolUse {
-    std::vector<ServiceId> services;  // Sorted. A pool without any is neither probed nor routed.
+    std::vector<model::ServiceId>
+        services;  // Sorted. A pool without any is neither probed nor routed.
     PoolRoutes routes;
     bool all_down = false;  // For some clients of some of them.
     bool probed = false;
@@ -56,30 +58,30 @@ class Engine {
   void apply(const ControllerShared& event);
   void apply(const MovesLearnt& event);
 
-  void adopt(std::shared_ptr<const Model> model, const EngineMemory& memory);
-  void adopt_globals(const Model& before, const EngineMemory& memory);
-  void withdraw(const Service& service);
-  void enter(const Service& service, const Ancestry& ancestry);
+  void adopt(std::shared_ptr<const model::Model> model, const EngineMemory& memory);
+  void adopt_globals(const model::Model& before, const EngineMemory& memory);
+  void withdraw(const model::Service& service);
+  void enter(const model::Service& service, const PreviousState& previous);
   void lay_out_regions();
 
-  [[nodiscard]] std::optional<RegionId> region_with_feed(std::string_view name) const;
+  [[nodiscard]] std::optional<geo::RegionId> region_with_feed(std::string_view name) const;
   void follow_clock();
   void follow_ejections();
   void watch_probe_lag();
 
-  void outdate(std::span<const PoolId> pools);
-  void outdate_region(RegionId region);
+  void outdate(std::span<const model::PoolId> pools);
+  void outdate_region(geo::RegionId region);
   void outdate_under(const Drain& drain);
   void rebuild_outdated();
-  void rebuild(PoolId id);
+  void rebuild(model::PoolId id);
   // Returns the service's route.
-  const Route& route(const Service& service);
-  void drop_routes(PoolId id);
-  void set_all_down(const Pool& pool, bool all_down);
+  const Route& route(const model::Service& service);
+  void drop_routes(model::PoolId id);
+  void set_all_down(const model::Pool& pool, bool all_down);
   void count_serving(const PoolUse& use, int change);
   void publish();
 
-  std::shared_ptr<const Model> model_ = Model::empty();
+  std::shared_ptr<const model::Model> model_ = model::Model::empty();
   HealthTracker tracker_;
   RegionLoads loads_;
   ServiceCensus census_;
@@ -91,16 +93,16 @@ class Engine {
   std::vector<Serving> serving_;       // By RegionId.
   std::optional<ReachCounter> reach_;  // While any region has a feed.
   bool reach_outdated_ = false;
-  std::vector<PoolId> outdated_;
+  std::vector<model::PoolId> outdated_;
   Time next_route_change_ = kNever;
   Time ramps_end_;
   bool probes_late_ = false;
-  SteeringTable next_table_;
-  std::shared_ptr<const SteeringTable> table_;
+  Table next_table_;
+  std::shared_ptr<const Table> table_;
 
   // Of the event being handled.
   Time now_;
   Actions actions_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -4,7 +4,7 @@
 
 #include "server/steering/engine.h"
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 ReachCounter::Usage usage_of(const FamilyPool& pool, bool probed) {
@@ -20,12 +20,12 @@ ReachCounter::Usage usage_of(const FamilyPool& pool, bool probed) {
 
 }  // namespace
 
-void Engine::outdate(std::span<const PoolId> pools) {
+void Engine::outdate(std::span<const model::PoolId> pools) {
   outdated_.insert(outdated_.end(), pools.begin(), pools.end());
 }
 
-void Engine::outdate_region(RegionId region) {
-  for (const Pool& pool : model_->pools) {
+void Engine::outdate_region(geo::RegionId region) {
+  for (const model::Pool& pool : model_->pools) {
     if (std::ranges::binary_search(pool.regions, region)) outdated_.push_back(pool.id);
   }
 }
@@ -33,7 +33,7 @@ void Engine::outdate_region(RegionId region) {
 void Engine::outdate_under(const Drain& drain) {
   if (drain.service.empty()) {
     if (const auto region = model_->find_region(drain.region)) outdate_region(*region);
-  } else if (const Service* service = model_->find_service(drain.service)) {
+  } else if (const model::Service* service = model_->find_service(drain.service)) {
     outdated_.push_back(service->pool->id);
   }
 }
@@ -41,20 +41,20 @@ void Engine::outdate_under(const Drain& drain) {
 void Engine::rebuild_outdated() {
   if (outdated_.empty()) return;
   std::vector<bool> done(pools_.size());
-  for (const PoolId id : std::exchange(outdated_, {})) {
+  for (const model::PoolId id : std::exchange(outdated_, {})) {
     if (!done[id] && !pools_[id].services.empty()) rebuild(id);
     done[id] = true;
   }
 }
 
-void Engine::rebuild(PoolId id) {
+void Engine::rebuild(model::PoolId id) {
   drop_routes(id);
   PoolUse& use = pools_[id];
   bool all_down = false;
-  for (const ServiceId service : use.services) {
+  for (const model::ServiceId service : use.services) {
     all_down |= route(model_->services[service]).is_all_down();
   }
-  const Pool& pool = model_->pools[id];
+  const model::Pool& pool = model_->pools[id];
   const std::shared_ptr<const Route>& common = use.routes.common();
   next_table_.pool_routes.edit(id) = common;
   use.probed = pool.probe.has_value();
@@ -66,7 +66,7 @@ void Engine::rebuild(PoolId id) {
   set_all_down(pool, all_down);
 }
 
-const Route& Engine::route(const Service& service) {
+const Route& Engine::route(const model::Service& service) {
   PoolUse& use = pools_[service.pool->id];
   const auto& found = next_table_.routes.edit(service.id) =
       use.routes.route_for(service, {*model_, health(), drain_index_, now_});
@@ -77,7 +77,7 @@ const Route& Engine::route(const Service& service) {
   return *found;
 }
 
-void Engine::drop_routes(PoolId id) {
+void Engine::drop_routes(model::PoolId id) {
   PoolUse& use = pools_[id];
   if (use.routes.empty()) return;
   count_serving(use, -1);
@@ -86,7 +86,7 @@ void Engine::drop_routes(PoolId id) {
   next_table_.pool_routes.edit(id) = nullptr;
 }
 
-void Engine::set_all_down(const Pool& pool, bool all_down) {
+void Engine::set_all_down(const model::Pool& pool, bool all_down) {
   if (std::exchange(pools_[pool.id].all_down, all_down) == all_down) return;
   tracker_.set_urgent(pool.id, all_down, now_);
   if (!all_down) return;
@@ -116,7 +116,7 @@ void Engine::count_serving(const PoolUse& use, int change) {
 
 void Engine::publish() {
   next_table_.now = now_;
-  for (RegionId id = 0; id < static_cast<RegionId>(serving_.size()); ++id) {
+  for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(serving_.size()); ++id) {
     // A region is not lost while its new addresses wait for their first probes.
     const bool live = serving_[id].healthy > 0 || (loads_[id].live && serving_[id].unprobed > 0);
     actions_.own_view_changed |= live != loads_[id].live;
@@ -125,7 +125,7 @@ void Engine::publish() {
   }
   if (std::exchange(reach_outdated_, false) && reach_) loads_.set_reach(reach_->reach());
   next_table_.regions = loads_.take_gates(now_);
-  table_ = std::make_shared<const SteeringTable>(next_table_);
+  table_ = std::make_shared<const Table>(next_table_);
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -11,19 +11,19 @@
 #include "server/steering/region_loads.h"
 
 // What goes into the Engine, and what comes out.
-namespace gslb {
+namespace gslb::steering {
 
 // Send one when next_deadline() comes.
 struct Tick {};
 
 struct ProbesFinished {
-  std::vector<ProbeResult> results;
+  std::vector<probes::ProbeResult> results;
 };
 
 // A report, or the reason why the feed gave none. Ignored unless the region has a feed.
 struct FeedRead {
   std::string region;
-  Result<LoadReport> report;
+  Result<probes::LoadReport> report;
 };
 
 struct DrainsChanged {
@@ -36,7 +36,7 @@ struct AnswersCounted {
 
 // Only what differs from the model before is touched.
 struct ModelChanged {
-  std::shared_ptr<const Model> model;
+  std::shared_ptr<const model::Model> model;
 };
 
 // What the other nameservers of a fleet see.
@@ -60,12 +60,12 @@ using Event = std::variant<Tick, ProbesFinished, FeedRead, DrainsChanged, Answer
                            ModelChanged, VotesChanged, ControllerShared, MovesLearnt>;
 
 struct Actions {
-  std::vector<ProbeOrder> probes;  // Each must come back as a result.
+  std::vector<probes::ProbeOrder> probes;  // Each must come back as a result.
   Notices notices;
   bool table_changed = false;
   // What a fleet should hear of.
-  bool own_view_changed = false;       // A vote of this node, or which regions are live.
-  std::optional<RegionId> controlled;  // Its controller has acted on a report.
+  bool own_view_changed = false;            // A vote of this node, or which regions are live.
+  std::optional<geo::RegionId> controlled;  // Its controller has acted on a report.
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

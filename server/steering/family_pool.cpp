@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 // Orders the candidates by region, as first listed, and records where each region's begin.
@@ -25,7 +25,7 @@ void group_by_region(FamilyPool& pool, size_t region_count) {
 
 // A standby beside active endpoints covers for them in its own region, before traffic moves away.
 void promote_local_standbys(FamilyPool& pool) {
-  std::map<RegionId, Standing> best_active;
+  std::map<geo::RegionId, Standing> best_active;
   for (const Candidate& candidate : pool.candidates) {
     if (candidate.standing.standby) continue;
     Standing& best = best_active.emplace(candidate.region, candidate.standing).first->second;
@@ -40,7 +40,7 @@ void promote_local_standbys(FamilyPool& pool) {
 }
 
 void apportion(FamilyPool& pool) {
-  std::map<std::pair<RegionId, Standing>, double> totals;
+  std::map<std::pair<geo::RegionId, Standing>, double> totals;
   for (const Candidate& one : pool.candidates) totals[{one.region, one.standing}] += one.weight;
   for (Candidate& one : pool.candidates) {
     one.portion = one.weight / totals[{one.region, one.standing}];
@@ -82,19 +82,19 @@ void mark_plain_sites(FamilyPool& pool) {
 
 }  // namespace
 
-void arrange(FamilyPool& pool, const Pool& settings, size_t region_count) {
-  if (settings.policy == Policy::kNearest) group_by_region(pool, region_count);
+void arrange(FamilyPool& pool, const model::Pool& settings, size_t region_count) {
+  if (settings.policy == model::Policy::kNearest) group_by_region(pool, region_count);
   if (settings.regions.size() < settings.endpoints.size()) {
-    if (settings.policy == Policy::kNearest) promote_local_standbys(pool);
+    if (settings.policy == model::Policy::kNearest) promote_local_standbys(pool);
     apportion(pool);
   }
   find_best(pool);
   mark_plain_sites(pool);
 
   pool.all_down = pool.best.condition == Condition::kDown;
-  for (const Fence* fence : settings.geo.fences()) {
+  for (const model::Fence* fence : settings.geo.fences()) {
     pool.all_down |= pool.best_within(fence->regions).condition == Condition::kDown;
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 // The most to which regions are filled for one that has been over capacity, and for one that has
@@ -44,13 +44,13 @@ constexpr double kUrgentAllowance = 0.3;
 
 RoomSurvey::RoomSurvey(std::span<const RegionFacts> facts, std::span<const RegionLoad> loads)
     : facts_(facts), loads_(loads), levels_(facts.size()), demands_(facts.size()) {
-  for (RegionId id = 0; id < static_cast<RegionId>(facts_.size()); ++id) {
+  for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(facts_.size()); ++id) {
     levels_[id] = find_level(id);
     const ByClientKind<Overflow> own{overflow(id, ClientKind::kSubnet),
                                      overflow(id, ClientKind::kResolver)};
     const double level = asked_level(id);
     const bool urgent = gauge(id) != nullptr && gauge(id)->has_been_over_capacity();
-    for (const RegionId other : facts_[id].reach) {
+    for (const geo::RegionId other : facts_[id].reach) {
       Demands& demands = demands_[other];
       demands.any = true;
       demands.urgent |= urgent;
@@ -63,7 +63,7 @@ RoomSurvey::RoomSurvey(std::span<const RegionFacts> facts, std::span<const Regio
   }
 }
 
-const Gauge* RoomSurvey::gauge(RegionId id) const {
+const Gauge* RoomSurvey::gauge(geo::RegionId id) const {
   const RegionLoad& load = loads_[id];
   if (!load.live || load.stale || !load.balance) return nullptr;
   if (load.restraint == Restraint::kDistrustedFeed) return nullptr;
@@ -71,30 +71,30 @@ const Gauge* RoomSurvey::gauge(RegionId id) const {
 }
 
 // Which a broken feed may say as well as an idle region.
-bool RoomSurvey::seems_empty(RegionId id) const {
+bool RoomSurvey::seems_empty(geo::RegionId id) const {
   return loads_[id].balance && loads_[id].balance->gauge.latest < kNextToNothing;
 }
 
 // Such a region is taken to have room.
-bool RoomSurvey::is_unknown(RegionId id) const {
+bool RoomSurvey::is_unknown(geo::RegionId id) const {
   return !loads_[id].balance && loads_[id].restraint != Restraint::kDistrustedFeed;
 }
 
 // The mean utilization of the region and its reach, by capacity, as far as it is safe to fill to.
-double RoomSurvey::find_level(RegionId id) const {
+double RoomSurvey::find_level(geo::RegionId id) const {
   const Gauge* own = gauge(id);
   if (own == nullptr) return 0;
   double demand = 0;
   double capacity = 0;
   bool worth_sharing = false;
-  const auto add = [&](RegionId region, const Gauge& seen) {
+  const auto add = [&](geo::RegionId region, const Gauge& seen) {
     demand += std::min(seen.smoothed, kMostCounted) * facts_[region].capacity;
     capacity += facts_[region].capacity;
     worth_sharing |= seen.overloaded_for > kBearableAfterTtls * facts_[region].ttl &&
                      seen.smoothed > kDemandWorthSharing * loads_[region].admission.cached &&
                      seen.smoothed < kHighestBearable;
   };
-  for (const RegionId other : facts_[id].reach) {
+  for (const geo::RegionId other : facts_[id].reach) {
     if (!facts_[other].target) return 0;
     if (const Gauge* seen = gauge(other)) add(other, *seen);
     if (seems_empty(other)) capacity += facts_[other].capacity * kUrgentAllowance;
@@ -109,7 +109,7 @@ double RoomSurvey::find_level(RegionId id) const {
 }
 
 // To which it asks the regions in its reach to fill.
-double RoomSurvey::asked_level(RegionId id) const {
+double RoomSurvey::asked_level(geo::RegionId id) const {
   const Gauge* own = gauge(id);
   if (own == nullptr) return 0;
   const auto [admit, cached] = loads_[id].admission;
@@ -119,7 +119,7 @@ double RoomSurvey::asked_level(RegionId id) const {
   return std::max(levels_[id], std::min(kLevelWhenSpent * own->smoothed, kHighestLevel));
 }
 
-RoomSurvey::Overflow RoomSurvey::overflow(RegionId id, ClientKind kind) const {
+RoomSurvey::Overflow RoomSurvey::overflow(geo::RegionId id, ClientKind kind) const {
   const RegionLoad& load = loads_[id];
   const auto [admit, cached] = load.admission_of(kind);
   if (!load.live || !load.balance || admit >= 1) return {};
@@ -135,18 +135,18 @@ RoomSurvey::Overflow RoomSurvey::overflow(RegionId id, ClientKind kind) const {
 }
 
 // The utilization to which it would shed, if others had the room.
-double RoomSurvey::aim(RegionId id, ClientKind kind) const {
+double RoomSurvey::aim(geo::RegionId id, ClientKind kind) const {
   const double aim = std::max(*facts_[id].target, kMarginOverLevel * levels_[id]);
   return kind == ClientKind::kResolver ? std::max(aim, kFull) : aim;
 }
 
 // The utilization up to which it takes guests.
-double RoomSurvey::limit(RegionId id, ClientKind kind) const {
+double RoomSurvey::limit(geo::RegionId id, ClientKind kind) const {
   const double limit = std::max(*facts_[id].target / kMarginOverLevel, demands_[id].level);
   return kind == ClientKind::kResolver ? std::max(limit, kFullOfResolvers) : limit;
 }
 
-double RoomSurvey::room(RegionId id, ClientKind kind) const {
+double RoomSurvey::room(geo::RegionId id, ClientKind kind) const {
   if (is_unknown(id)) return std::numeric_limits<double>::infinity();
   const Gauge* seen = gauge(id);
   if (seen == nullptr) {
@@ -159,7 +159,7 @@ double RoomSurvey::room(RegionId id, ClientKind kind) const {
 }
 
 // All that it may be sent while its feed cannot show the result.
-double RoomSurvey::blind_allowance(RegionId id, ClientKind kind) const {
+double RoomSurvey::blind_allowance(geo::RegionId id, ClientKind kind) const {
   const std::optional<Balance>& balance = loads_[id].balance;
   if (!balance) return 0;
   if (seems_empty(id)) {
@@ -168,12 +168,12 @@ double RoomSurvey::blind_allowance(RegionId id, ClientKind kind) const {
   return std::max(balance->welcomes[kind].allowance, 0.0);
 }
 
-double RoomSurvey::target(RegionId id, ClientKind kind) const {
+double RoomSurvey::target(geo::RegionId id, ClientKind kind) const {
   const Gauge* own = gauge(id);
   if (own == nullptr) return aim(id, kind);
   double all_room = 0;
   double most_room = -facts_[id].capacity;
-  for (const RegionId other : facts_[id].reach) {
+  for (const geo::RegionId other : facts_[id].reach) {
     const double spare = room(other, kind);
     all_room += std::max(spare, 0.0);
     most_room = std::max(most_room, spare);
@@ -183,7 +183,7 @@ double RoomSurvey::target(RegionId id, ClientKind kind) const {
   return std::max(aim(id, kind), own->latest - movable / facts_[id].capacity);
 }
 
-double RoomSurvey::guest_share(RegionId id, ClientKind kind) const {
+double RoomSurvey::guest_share(geo::RegionId id, ClientKind kind) const {
   if (!demands_[id].any) return 0;
   const auto [asked, held] = demands_[id].overflow[kind];
   if (asked == 0 || is_unknown(id)) return 1;
@@ -193,7 +193,7 @@ double RoomSurvey::guest_share(RegionId id, ClientKind kind) const {
   return std::clamp((here + welcome.gain * room(id, kind)) / asked, 0.0, 1.0);
 }
 
-Door RoomSurvey::door(RegionId id, ClientKind kind) const {
+Door RoomSurvey::door(geo::RegionId id, ClientKind kind) const {
   const RegionLoad& load = loads_[id];
   const Priorities priorities = facts_[id].priorities;
   Door door{.admit = admit_by_priority(load.admission_of(kind).admit, priorities),
@@ -207,29 +207,29 @@ Door RoomSurvey::door(RegionId id, ClientKind kind) const {
   return door;
 }
 
-double RoomSurvey::roominess(RegionId id) const {
+double RoomSurvey::roominess(geo::RegionId id) const {
   if (!loads_[id].balance) return 1;
   return std::clamp((1 - loads_[id].balance->gauge.usual) / kAmpleRoom, kLeastRoominess, 1.0);
 }
 
-double RoomSurvey::lost_load(RegionId id) const {
+double RoomSurvey::lost_load(geo::RegionId id) const {
   const std::optional<Balance>& balance = loads_[id].balance;
   if (!balance) return 0;
   const double utilization = std::max(balance->gauge.usual, balance->gauge.cautious());
   return std::min(utilization, kMostCounted) * facts_[id].capacity;
 }
 
-bool RoomSurvey::would_swamp_its_neighbour(RegionId id) const {
+bool RoomSurvey::would_swamp_its_neighbour(geo::RegionId id) const {
   if (!loads_[id].balance || facts_[id].reach.empty()) return true;
-  const RegionId next = facts_[id].reach.front();
+  const geo::RegionId next = facts_[id].reach.front();
   if (gauge(next) == nullptr) return true;
   return gauge(next)->smoothed + lost_load(id) / facts_[next].capacity > kSwampsOne;
 }
 
-bool RoomSurvey::would_swamp_all(RegionId id, Time now) const {
+bool RoomSurvey::would_swamp_all(geo::RegionId id, Time now) const {
   double demand = 0;
   double capacity = 0;
-  for (RegionId other = 0; other < static_cast<RegionId>(facts_.size()); ++other) {
+  for (geo::RegionId other = 0; other < static_cast<geo::RegionId>(facts_.size()); ++other) {
     const RegionLoad& load = loads_[other];
     if (facts_[other].group != facts_[id].group || (load.live && !demands_[other].any)) continue;
     if (load.live && is_unknown(other)) return false;
@@ -245,13 +245,13 @@ bool RoomSurvey::would_swamp_all(RegionId id, Time now) const {
   return capacity > 0 && demand > kSwampsAll * capacity;
 }
 
-bool RoomSurvey::is_needed_at_once(RegionId id) const {
-  return std::ranges::any_of(facts_[id].reach, [&](RegionId other) {
+bool RoomSurvey::is_needed_at_once(geo::RegionId id) const {
+  return std::ranges::any_of(facts_[id].reach, [&](geo::RegionId other) {
     return gauge(other) != nullptr && gauge(other)->cautious() > 1;
   });
 }
 
-Welcome RoomSurvey::welcome(RegionId id, ClientKind kind, const LoadReading& reading) const {
+Welcome RoomSurvey::welcome(geo::RegionId id, ClientKind kind, const LoadReading& reading) const {
   Welcome welcome = loads_[id].balance->welcomes[kind];
   const double asked = demands_[id].overflow[kind].asked;
   const double refreshed = refreshed_share(reading);
@@ -262,9 +262,9 @@ Welcome RoomSurvey::welcome(RegionId id, ClientKind kind, const LoadReading& rea
   return welcome;
 }
 
-Landing RoomSurvey::landing(RegionId id, ClientKind kind) const {
+Landing RoomSurvey::landing(geo::RegionId id, ClientKind kind) const {
   Landing landing = Landing::kNone;
-  for (const RegionId other : facts_[id].reach) {
+  for (const geo::RegionId other : facts_[id].reach) {
     const Gauge* seen = gauge(other);
     if (seen == nullptr || seen->step_shows_for == 0s) continue;
     if (seen->latest > (kind == ClientKind::kResolver ? kFull : limit(other, kind)))
@@ -274,23 +274,23 @@ Landing RoomSurvey::landing(RegionId id, ClientKind kind) const {
   return landing;
 }
 
-bool RoomSurvey::all_above(RegionId id, double utilization) const {
-  const auto is_above = [&](RegionId region) {
+bool RoomSurvey::all_above(geo::RegionId id, double utilization) const {
+  const auto is_above = [&](geo::RegionId region) {
     return gauge(region) != nullptr && gauge(region)->smoothed > utilization;
   };
   return is_above(id) && std::ranges::all_of(facts_[id].reach, is_above);
 }
 
-bool RoomSurvey::is_incredible(RegionId id, double utilization) const {
+bool RoomSurvey::is_incredible(geo::RegionId id, double utilization) const {
   double capacity = facts_[id].capacity;
-  for (const RegionId other : facts_[id].reach) capacity += facts_[other].capacity;
+  for (const geo::RegionId other : facts_[id].reach) capacity += facts_[other].capacity;
   return utilization > kIncredible && utilization * facts_[id].capacity > capacity;
 }
 
-bool RoomSurvey::ignores_its_guests(RegionId id) const {
+bool RoomSurvey::ignores_its_guests(geo::RegionId id) const {
   if (!seems_empty(id)) return false;
   if (loads_[id].restraint == Restraint::kUnmovedFeed) return true;
-  for (RegionId other = 0; other < static_cast<RegionId>(facts_.size()); ++other) {
+  for (geo::RegionId other = 0; other < static_cast<geo::RegionId>(facts_.size()); ++other) {
     const Gauge* source = gauge(other);
     if (source == nullptr || facts_[other].reach.empty() || facts_[other].reach.front() != id) {
       continue;
@@ -304,4 +304,4 @@ bool RoomSurvey::ignores_its_guests(RegionId id) const {
   return false;
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -7,7 +7,7 @@
 #include "server/steering/reach.h"
 #include "server/steering/region_load.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // A region stops taking guests this far below where it starts to shed its own clients, so that no
 // two regions trade clients.
@@ -19,8 +19,8 @@ struct RegionFacts {
   std::optional<double> target;  // Absent without a feed.
   Duration ttl{};                // Behind its median cached answer.
   Priorities priorities;
-  RegionId group = 0;  // Equal for regions that share services, directly or through a third.
-  std::vector<RegionId> reach;  // Where its clients can be sent now, nearest first.
+  geo::RegionId group = 0;  // Equal for regions that share services, directly or through a third.
+  std::vector<geo::RegionId> reach;  // Where its clients can be sent now, nearest first.
 };
 
 // Judges, for one moment, how much the regions can take from each other. Amounts are in units of
@@ -31,27 +31,28 @@ class RoomSurvey {
   RoomSurvey(std::span<const RegionFacts> facts, std::span<const RegionLoad> loads);
 
   // The utilization to which it should shed, given the room that others have.
-  [[nodiscard]] double target(RegionId id, ClientKind kind) const;
-  [[nodiscard]] Door door(RegionId id, ClientKind kind) const;
+  [[nodiscard]] double target(geo::RegionId id, ClientKind kind) const;
+  [[nodiscard]] Door door(geo::RegionId id, ClientKind kind) const;
   // Its welcome as it should be after a reading of its own.
-  [[nodiscard]] Welcome welcome(RegionId id, ClientKind kind, const LoadReading& reading) const;
+  [[nodiscard]] Welcome welcome(geo::RegionId id, ClientKind kind,
+                                const LoadReading& reading) const;
 
   // From 0 to 1: how much of its part of a lost region's clients it should be given.
-  [[nodiscard]] double roominess(RegionId id) const;
+  [[nodiscard]] double roominess(geo::RegionId id) const;
   // Whether the next nearest region could not take all of its load.
-  [[nodiscard]] bool would_swamp_its_neighbour(RegionId id) const;
+  [[nodiscard]] bool would_swamp_its_neighbour(geo::RegionId id) const;
   // Whether all the others together could not, with that of any that were lost just before.
-  [[nodiscard]] bool would_swamp_all(RegionId id, Time now) const;
+  [[nodiscard]] bool would_swamp_all(geo::RegionId id, Time now) const;
   // Whether a region that it could relieve is over capacity.
-  [[nodiscard]] bool is_needed_at_once(RegionId id) const;
+  [[nodiscard]] bool is_needed_at_once(geo::RegionId id) const;
 
-  [[nodiscard]] Landing landing(RegionId id, ClientKind kind) const;
+  [[nodiscard]] Landing landing(geo::RegionId id, ClientKind kind) const;
   // Whether it and every region in its reach are.
-  [[nodiscard]] bool all_above(RegionId id, double utilization) const;
+  [[nodiscard]] bool all_above(geo::RegionId id, double utilization) const;
   // Whether all the traffic that there is could not make it so busy.
-  [[nodiscard]] bool is_incredible(RegionId id, double utilization) const;
+  [[nodiscard]] bool is_incredible(geo::RegionId id, double utilization) const;
   // Whether it reports next to nothing, though it is first in line for much of another's load.
-  [[nodiscard]] bool ignores_its_guests(RegionId id) const;
+  [[nodiscard]] bool ignores_its_guests(geo::RegionId id) const;
 
  private:
   // Load that regions turn away: as they are answering now, and as caches hold it.
@@ -61,18 +62,18 @@ class RoomSurvey {
   };
 
   // Null unless it is live, with a feed that is reporting and believed.
-  [[nodiscard]] const Gauge* gauge(RegionId id) const;
-  [[nodiscard]] bool is_unknown(RegionId id) const;
-  [[nodiscard]] bool seems_empty(RegionId id) const;
-  [[nodiscard]] double lost_load(RegionId id) const;
-  [[nodiscard]] double aim(RegionId id, ClientKind kind) const;
-  [[nodiscard]] double asked_level(RegionId id) const;
-  [[nodiscard]] double find_level(RegionId id) const;
-  [[nodiscard]] Overflow overflow(RegionId id, ClientKind kind) const;
-  [[nodiscard]] double limit(RegionId id, ClientKind kind) const;
-  [[nodiscard]] double room(RegionId id, ClientKind kind) const;
-  [[nodiscard]] double guest_share(RegionId id, ClientKind kind) const;
-  [[nodiscard]] double blind_allowance(RegionId id, ClientKind kind) const;
+  [[nodiscard]] const Gauge* gauge(geo::RegionId id) const;
+  [[nodiscard]] bool is_unknown(geo::RegionId id) const;
+  [[nodiscard]] bool seems_empty(geo::RegionId id) const;
+  [[nodiscard]] double lost_load(geo::RegionId id) const;
+  [[nodiscard]] double aim(geo::RegionId id, ClientKind kind) const;
+  [[nodiscard]] double asked_level(geo::RegionId id) const;
+  [[nodiscard]] double find_level(geo::RegionId id) const;
+  [[nodiscard]] Overflow overflow(geo::RegionId id, ClientKind kind) const;
+  [[nodiscard]] double limit(geo::RegionId id, ClientKind kind) const;
+  [[nodiscard]] double room(geo::RegionId id, ClientKind kind) const;
+  [[nodiscard]] double guest_share(geo::RegionId id, ClientKind kind) const;
+  [[nodiscard]] double blind_allowance(geo::RegionId id, ClientKind kind) const;
 
   // What the regions that can reach one ask of it.
   struct Demands {
@@ -88,4 +89,4 @@ class RoomSurvey {
   std::vector<Demands> demands_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

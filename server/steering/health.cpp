@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gslb {
+namespace gslb::steering {
 
 // A breaker remembered from before a restart is no evidence to give others.
 Vote Target::own_vote() const {
@@ -25,13 +25,13 @@ std::string Target::trouble() const {
   return status.breaker.down() ? "down before the restart" : "down by the other nameservers' votes";
 }
 
-std::vector<Member> list_members(const Pool& pool) {
+std::vector<Member> list_members(const model::Pool& pool) {
   std::vector<Member> members;
   if (!pool.probe) return members;
   members.reserve(pool.endpoints.size());
   for (size_t index = 0; index < pool.endpoints.size(); ++index) {
-    const Endpoint& endpoint = pool.endpoints[index];
-    const auto id = static_cast<EndpointId>(index);
+    const model::Endpoint& endpoint = pool.endpoints[index];
+    const auto id = static_cast<model::EndpointId>(index);
     if (endpoint.probe_address || !endpoint.cname.empty()) {
       members.push_back({id});
       continue;
@@ -43,8 +43,8 @@ std::vector<Member> list_members(const Pool& pool) {
   return members;
 }
 
-Destination destination_of(const Pool& pool, const Member& member) {
-  const Endpoint& endpoint = pool.endpoints[member.endpoint];
+probes::Destination destination_of(const model::Pool& pool, const Member& member) {
+  const model::Endpoint& endpoint = pool.endpoints[member.endpoint];
   const uint16_t port = pool.probe->request.port;
   if (const auto& given = endpoint.probe_address) {
     return {given->host, given->port != 0 ? given->port : port};
@@ -53,17 +53,17 @@ Destination destination_of(const Pool& pool, const Member& member) {
   return {address ? address->to_string() : endpoint.cname, port};
 }
 
-const PoolHealth& Health::of(const Pool& pool) const {
+const PoolHealth& Health::of(const model::Pool& pool) const {
   static const PoolHealth untracked;
   return pool.id < pools.size() ? pools[pool.id] : untracked;
 }
 
-std::span<const Member> Health::members(const Pool& pool) const {
+std::span<const Member> Health::members(const model::Pool& pool) const {
   const auto& members = of(pool).members;
   return members ? std::span(*members) : std::span<const Member>();
 }
 
-std::span<const Member> Health::members(const Pool& pool, EndpointId endpoint) const {
+std::span<const Member> Health::members(const model::Pool& pool, model::EndpointId endpoint) const {
   const std::span<const Member> all = members(pool);
   const auto [first, last] =
       std::equal_range(all.begin(), all.end(), Member{endpoint},
@@ -71,4 +71,4 @@ std::span<const Member> Health::members(const Pool& pool, EndpointId endpoint) c
   return {first, last};
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

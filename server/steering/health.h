@@ -9,23 +9,23 @@
 #include <vector>
 
 #include "base/copy_on_write.h"
-#include "probes/health_monitor.h"
+#include "probes/health/health_monitor.h"
 #include "server/model/model.h"
 #include "server/steering/health_record.h"
 #include "server/steering/vote.h"
 
 // What is known of the health of everything in a model. Routes are made from this alone.
-namespace gslb {
+namespace gslb::steering {
 
 // It lasts as long as some endpoint has the target, and may then be used again.
 using TargetId = uint32_t;
 
 // One thing that is probed, however many endpoints have it.
 struct Target {
-  CheckId check = 0;
-  CheckStatus status;   // As this node's probes find it.
-  Tally others;         // The votes of a fleet's other nodes.
-  HealthRecord record;  // The verdict of the two, which answers go by.
+  probes::CheckId check = 0;
+  probes::CheckStatus status;  // As this node's probes find it.
+  Tally others;                // The votes of a fleet's other nodes.
+  HealthRecord record;         // The verdict of the two, which answers go by.
 
   [[nodiscard]] Vote own_vote() const;
   // With this node's own.
@@ -42,27 +42,27 @@ struct Target {
 struct Member {
   static constexpr uint8_t kWhole = UINT8_MAX;
 
-  EndpointId endpoint;
+  model::EndpointId endpoint;
   uint8_t position = kWhole;  // Among the endpoint's addresses.
   TargetId target = 0;
 
   // Nothing for a whole endpoint.
-  [[nodiscard]] std::optional<IpAddress> address(const Pool& pool) const {
+  [[nodiscard]] std::optional<IpAddress> address(const model::Pool& pool) const {
     if (position == kWhole) return std::nullopt;
     return pool.endpoints[endpoint].addresses[position];
   }
-  [[nodiscard]] bool counts_for(const Pool& pool, Family family) const {
+  [[nodiscard]] bool counts_for(const model::Pool& pool, Family family) const {
     return position == kWhole || pool.endpoints[endpoint].addresses[position].family() == family;
   }
 };
 
 // In the order of the endpoints, and with their targets unset; none if the pool has no probe.
-std::vector<Member> list_members(const Pool& pool);
-Destination destination_of(const Pool& pool, const Member& member);
+std::vector<Member> list_members(const model::Pool& pool);
+probes::Destination destination_of(const model::Pool& pool, const Member& member);
 
 // An endpoint that a change has lately added to a pool.
 struct Arrival {
-  EndpointId endpoint;
+  model::EndpointId endpoint;
   Time at;
 };
 
@@ -74,9 +74,10 @@ struct PoolHealth {
 
 // A copy is cheap.
 struct Health {
-  [[nodiscard]] const PoolHealth& of(const Pool& pool) const;
-  [[nodiscard]] std::span<const Member> members(const Pool& pool) const;
-  [[nodiscard]] std::span<const Member> members(const Pool& pool, EndpointId endpoint) const;
+  [[nodiscard]] const PoolHealth& of(const model::Pool& pool) const;
+  [[nodiscard]] std::span<const Member> members(const model::Pool& pool) const;
+  [[nodiscard]] std::span<const Member> members(const model::Pool& pool,
+                                                model::EndpointId endpoint) const;
   [[nodiscard]] const Target& target(const Member& member) const { return targets[member.target]; }
 
   ChunkedVector<Target> targets;      // By TargetId.
@@ -84,4 +85,4 @@ struct Health {
   std::vector<HealthRecord> regions;  // By RegionId: up unless it is ejected.
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -5,7 +5,7 @@
 
 #include "base/time.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // From best to worst.
 enum class Condition : uint8_t { kUp, kUnprobed, kEjected, kDown };
@@ -61,4 +61,4 @@ inline HealthRecord both(const HealthRecord& a, const HealthRecord& b) {
           std::max(a.lost_at, b.lost_at), std::max(a.back_at, b.back_at)};
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

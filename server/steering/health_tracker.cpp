@@ -4,13 +4,13 @@
 
 #include "base/text.h"
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 // One target can have thousands of services, whose notices would bury all others.
 constexpr size_t kMostPoolsAnnounced = 100;
 
-Condition condition_of(const Breaker& breaker) {
+Condition condition_of(const probes::Breaker& breaker) {
   if (breaker.up()) return Condition::kUp;
   return breaker.down() ? Condition::kDown : Condition::kUnprobed;
 }
@@ -32,9 +32,9 @@ std::vector<TargetId> targets_of(const PoolHealth& pool) {
   return targets;
 }
 
-Notice notice_about(const Model& model, const Pool& pool, const Member& member, Notice::Kind kind,
-                    std::string_view news) {
-  const Endpoint& endpoint = pool.endpoints[member.endpoint];
+Notice notice_about(const model::Model& model, const model::Pool& pool, const Member& member,
+                    Notice::Kind kind, std::string_view news) {
+  const model::Endpoint& endpoint = pool.endpoints[member.endpoint];
   const std::string& region = model.regions[endpoint.region].name;
   std::string name = fmt::format("{} in {}", pool.label(), region);
   if (endpoint.name != region) name += "/" + endpoint.name;
@@ -45,13 +45,15 @@ Notice notice_about(const Model& model, const Pool& pool, const Member& member, 
 
 }  // namespace
 
-void HealthTracker::set_model(std::shared_ptr<const Model> model, const EngineMemory& memory) {
-  const std::shared_ptr<const Model> before = std::exchange(model_, std::move(model));
+void HealthTracker::set_model(std::shared_ptr<const model::Model> model,
+                              const EngineMemory& memory) {
+  const std::shared_ptr<const model::Model> before = std::exchange(model_, std::move(model));
   if (before && before->regions == model_->regions) return;
 
   std::vector<HealthRecord> regions;
-  for (const Region& region : model_->regions) {
-    const std::optional<RegionId> was = before ? before->find_region(region.name) : std::nullopt;
+  for (const model::Region& region : model_->regions) {
+    const std::optional<geo::RegionId> was =
+        before ? before->find_region(region.name) : std::nullopt;
     const auto remembered = memory.records.find(region_key(region));
     regions.push_back(remembered != memory.records.end() ? remembered->second : kAlwaysUp);
     if (was) regions.back() = health_.regions[*was];
@@ -59,18 +61,18 @@ void HealthTracker::set_model(std::shared_ptr<const Model> model, const EngineMe
   health_.regions = std::move(regions);
 }
 
-void HealthTracker::track(const Pool& pool, const Ancestry& ancestry, Time now) {
-  const Lineage lineage(*model_, pool, ancestry);
+void HealthTracker::track(const model::Pool& pool, const PreviousState& previous, Time now) {
+  const Carryover carryover(*model_, pool, previous);
   std::vector<Member> members = list_members(pool);
-  Check check{pool.probe.value_or(ProbeSettings())};
+  probes::Check check{pool.probe.value_or(probes::ProbeSettings())};
   for (Member& member : members) {
     check.destination = destination_of(pool, member);
-    const RegionId region = pool.endpoints[member.endpoint].region;
-    const auto [known, is_new] = by_check_.try_emplace(identify(check));
+    const geo::RegionId region = pool.endpoints[member.endpoint].region;
+    const auto [known, is_new] = by_check_.try_emplace(probes::identify(check));
     if (is_new) {
-      const auto [breaker, record] = lineage.of(member, known->first);
+      const auto [breaker, record] = carryover.of(member, known->first);
       known->second = add_target({.id = known->first,
-                                  .check = std::make_shared<Check>(check),
+                                  .check = std::make_shared<probes::Check>(check),
                                   .inherited = breaker,
                                   .group = region},
                                  record, now);
@@ -78,32 +80,32 @@ void HealthTracker::track(const Pool& pool, const Ancestry& ancestry, Time now) 
     member.target = known->second;
     users_[member.target].region = region;
   }
-  PoolHealth health = lineage.of_pool(now);
+  PoolHealth health = carryover.of_pool(now);
   health.members = std::make_shared<const std::vector<Member>>(std::move(members));
   set_members(pool.id, std::move(health));
 }
 
-void HealthTracker::untrack(PoolId pool) { set_members(pool, {}); }
+void HealthTracker::untrack(model::PoolId pool) { set_members(pool, {}); }
 
-void HealthTracker::set_members(PoolId pool, PoolHealth next) {
+void HealthTracker::set_members(model::PoolId pool, PoolHealth next) {
   PoolHealth& stored = health_.pools.edit(pool);
   const std::vector<TargetId> had = targets_of(stored);
   const std::vector<TargetId> has = targets_of(next);
   stored = std::move(next);
   for (const TargetId id : had) {
     if (std::ranges::binary_search(has, id)) continue;
-    std::vector<PoolId>& pools = users_[id].pools;
+    std::vector<model::PoolId>& pools = users_[id].pools;
     pools.erase(std::ranges::lower_bound(pools, pool));
     if (pools.empty()) maybe_unused_.push_back(id);
   }
   for (const TargetId id : has) {
     if (std::ranges::binary_search(had, id)) continue;
-    std::vector<PoolId>& pools = users_[id].pools;
+    std::vector<model::PoolId>& pools = users_[id].pools;
     pools.insert(std::ranges::lower_bound(pools, pool), pool);
   }
 }
 
-TargetId HealthTracker::add_target(CheckDefinition definition, const HealthRecord& record,
+TargetId HealthTracker::add_target(probes::CheckDefinition definition, const HealthRecord& record,
                                    Time now) {
   if (vacant_.empty()) {
     vacant_.push_back(static_cast<TargetId>(users_.size()));
@@ -111,7 +113,7 @@ TargetId HealthTracker::add_target(CheckDefinition definition, const HealthRecor
   }
   const TargetId id = vacant_.back();
   vacant_.pop_back();
-  const CheckId check = definition.id;
+  const probes::CheckId check = definition.id;
   monitor_.add(std::move(definition), now);
 
   Target& target = health_.targets.edit(id);
@@ -130,8 +132,8 @@ void HealthTracker::drop_unused_targets() {
   }
 }
 
-std::span<const PoolId> HealthTracker::record(const ProbeResult& result, Time now,
-                                              Notices& notices) {
+std::span<const model::PoolId> HealthTracker::record(const probes::ProbeResult& result, Time now,
+                                                     Notices& notices) {
   const auto found = by_check_.find(result.id);
   if (found == by_check_.end()) return {};
   const TargetId id = found->second;
@@ -149,19 +151,19 @@ std::span<const PoolId> HealthTracker::record(const ProbeResult& result, Time no
   return users_[id].pools;
 }
 
-std::span<const PoolId> HealthTracker::count_votes(TargetId id, const Tally& others, Time now,
-                                                   Notices& notices) {
+std::span<const model::PoolId> HealthTracker::count_votes(TargetId id, const Tally& others,
+                                                          Time now, Notices& notices) {
   if (health_.targets[id].others == others) return {};
   Target& target = health_.targets.edit(id);
   // Left to its own turn, a node could be most of an interval behind the first to notice.
   if (others.alarms() > target.others.alarms()) monitor_.hasten(target.check, now);
   target.others = others;
-  return judge(id, now, notices) ? std::span<const PoolId>(users_[id].pools)
-                                 : std::span<const PoolId>();
+  return judge(id, now, notices) ? std::span<const model::PoolId>(users_[id].pools)
+                                 : std::span<const model::PoolId>();
 }
 
-std::vector<PoolId> HealthTracker::judge_all(Time now, Notices& notices) {
-  std::vector<PoolId> pools;
+std::vector<model::PoolId> HealthTracker::judge_all(Time now, Notices& notices) {
+  std::vector<model::PoolId> pools;
   for (const auto& [check, id] : by_check_) {
     if (!judge(id, now, notices)) continue;
     pools.insert(pools.end(), users_[id].pools.begin(), users_[id].pools.end());
@@ -188,9 +190,9 @@ bool HealthTracker::judge(TargetId id, Time now, Notices& notices) {
 
 void HealthTracker::announce(TargetId id, Notice::Kind kind, const std::string& news,
                              Notices& notices) const {
-  const std::span<const PoolId> pools = users_[id].pools;
-  for (const PoolId pool_id : pools.first(std::min(pools.size(), kMostPoolsAnnounced))) {
-    const Pool& pool = model_->pools[pool_id];
+  const std::span<const model::PoolId> pools = users_[id].pools;
+  for (const model::PoolId pool_id : pools.first(std::min(pools.size(), kMostPoolsAnnounced))) {
+    const model::Pool& pool = model_->pools[pool_id];
     for (const Member& member : health_.members(pool)) {
       if (member.target == id) notices.push_back(notice_about(*model_, pool, member, kind, news));
     }
@@ -200,14 +202,14 @@ void HealthTracker::announce(TargetId id, Notice::Kind kind, const std::string& 
                                         counted(pools.size() - kMostPoolsAnnounced, "service"));
 }
 
-bool HealthTracker::set_ejected(RegionId region, bool ejected, Time now) {
+bool HealthTracker::set_ejected(geo::RegionId region, bool ejected, Time now) {
   HealthRecord& record = health_.regions[region];
   if (record.is_out() == ejected) return false;
   record.change_to(ejected ? Condition::kEjected : Condition::kUp, now);
   return true;
 }
 
-void HealthTracker::learn(RegionId region, RegionMoves moves) {
+void HealthTracker::learn(geo::RegionId region, RegionMoves moves) {
   Time& back_at = health_.regions[region].back_at;
   back_at = std::max(back_at, moves.back_at);
   if (moves.lost_at <= moves.back_at) return;
@@ -220,14 +222,14 @@ void HealthTracker::learn(RegionId region, RegionMoves moves) {
   }
 }
 
-void HealthTracker::set_all_down(const Pool& pool, Family family, bool all_down, Time now) {
+void HealthTracker::set_all_down(const model::Pool& pool, Family family, bool all_down, Time now) {
   const auto index = static_cast<size_t>(family);
   if (health_.of(pool).families[index].is_out() == all_down) return;
   health_.pools.edit(pool.id).families[index].change_to(
       all_down ? Condition::kDown : Condition::kUp, now);
 }
 
-void HealthTracker::set_urgent(PoolId pool, bool urgent, Time now) {
+void HealthTracker::set_urgent(model::PoolId pool, bool urgent, Time now) {
   for (const Member& member : *health_.pools[pool].members) {
     int& waiting = users_[member.target].urgent;
     waiting += urgent ? 1 : -1;
@@ -235,4 +237,4 @@ void HealthTracker::set_urgent(PoolId pool, bool urgent, Time now) {
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 constexpr double kCacheLagInTtls = 0.75;
@@ -68,4 +68,4 @@ AdmitByPriority admit_by_priority(double admit, Priorities present) {
   return shares;
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

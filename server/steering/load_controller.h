@@ -6,7 +6,7 @@
 #include "base/time.h"
 
 // The control law: a logarithmic PI controller without windup. docs/steering.md explains it.
-namespace gslb {
+namespace gslb::steering {
 
 inline constexpr double kLeastAdmit = 0.001;
 // As near to capacity as a region can be held, through the noise of its feed and its clients.
@@ -55,4 +55,4 @@ inline double band_count(Priorities present) {
 // Each priority present in a region gets an equal band of `admit`, and the lowest empties first.
 AdmitByPriority admit_by_priority(double admit, Priorities present);
 
-}  // namespace gslb
+}  // namespace gslb::steering

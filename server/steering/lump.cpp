@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 // A step is a fall by this share of the load, beyond so many times what recent cuts could explain.
@@ -61,4 +61,4 @@ void LumpWatch::settle(Landing landing, const LoadReading& reading) {
   lump = found;
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

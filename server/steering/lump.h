@@ -5,7 +5,7 @@
 
 #include "server/steering/load_controller.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // One resolver or subnet that is so much of a region's load that it shows as a step.
 struct Lump {
@@ -44,4 +44,4 @@ class LumpWatch {
   Lump suspect_;  // Its load has left, and has not yet been seen to arrive.
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

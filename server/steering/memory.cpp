@@ -4,25 +4,25 @@
 
 #include "server/steering/state.h"
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 class MemoryWriter {
  public:
-  explicit MemoryWriter(const SteeringState& state)
+  explicit MemoryWriter(const State& state)
       : state_(state), model_(*state.model), written_(state.health.targets.size()) {}
 
   EngineMemory write() && {
     memory_.drains = state_.drains;
     memory_.ended_drains = state_.ended_drains;
     for (size_t id = 0; id < model_.regions.size(); ++id) {
-      const Region& region = model_.regions[id];
+      const model::Region& region = model_.regions[id];
       if (!region.load) continue;
       memory_.loads[region.name] = state_.loads[id];
       const HealthRecord& record = state_.health.regions[id];
       if (matters(record)) memory_.records[region_key(region)] = record;
     }
-    for (const Pool& pool : model_.pools) {
+    for (const model::Pool& pool : model_.pools) {
       write_pool(pool);
       for (const Member& member : state_.health.members(pool)) write_member(pool, member);
     }
@@ -34,7 +34,7 @@ class MemoryWriter {
     return record.is_out() || std::max(record.lost_at, record.back_at) + kLongestMove > state_.now;
   }
 
-  void write_pool(const Pool& pool) {
+  void write_pool(const model::Pool& pool) {
     const PoolHealth& health = state_.health.of(pool);
     for (const Family family : kFamilies) {
       const HealthRecord& record = health.families[static_cast<size_t>(family)];
@@ -46,44 +46,45 @@ class MemoryWriter {
     }
   }
 
-  void write_member(const Pool& pool, const Member& member) {
+  void write_member(const model::Pool& pool, const Member& member) {
     if (written_[member.target]) return;
     written_[member.target] = true;
     const Target& target = state_.health.target(member);
     const std::string key = target_key(target.check);
-    if (const Breaker& breaker = target.status.breaker; breaker.up() || breaker.down()) {
+    if (const probes::Breaker& breaker = target.status.breaker; breaker.up() || breaker.down()) {
       memory_.health[key] = memory_.health[member_key(model_, pool, member)] = breaker;
     }
     if (matters(target.record)) memory_.records[key] = target.record;
   }
 
-  const SteeringState& state_;
-  const Model& model_;
+  const State& state_;
+  const model::Model& model_;
   std::vector<bool> written_;  // By TargetId.
   EngineMemory memory_;
 };
 
 }  // namespace
 
-std::string member_key(const Model& model, const Pool& pool, const Member& member) {
-  const Endpoint& endpoint = pool.endpoints[member.endpoint];
+std::string member_key(const model::Model& model, const model::Pool& pool, const Member& member) {
+  const model::Endpoint& endpoint = pool.endpoints[member.endpoint];
   const std::optional<IpAddress> address = member.address(pool);
   return fmt::format("{} {} {}{}", pool.label(), model.regions[endpoint.region].name, endpoint.name,
                      address ? " " + address->to_string() : "");
 }
 
-std::string target_key(CheckId check) { return fmt::format("target: {:016x}", check); }
+std::string target_key(probes::CheckId check) { return fmt::format("target: {:016x}", check); }
 
-std::string arrival_key(const Model& model, const Pool& pool, EndpointId endpoint) {
+std::string arrival_key(const model::Model& model, const model::Pool& pool,
+                        model::EndpointId endpoint) {
   return "arrival: " + member_key(model, pool, {endpoint});
 }
 
-std::string family_key(const Pool& pool, Family family) {
+std::string family_key(const model::Pool& pool, Family family) {
   return fmt::format("{}: {}", to_string(family), pool.label());
 }
 
-std::string region_key(const Region& region) { return "region: " + region.name; }
+std::string region_key(const model::Region& region) { return "region: " + region.name; }
 
-EngineMemory SteeringState::remember() const { return MemoryWriter(*this).write(); }
+EngineMemory State::remember() const { return MemoryWriter(*this).write(); }
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -8,9 +8,9 @@
 #include "server/steering/health.h"
 #include "server/steering/region_loads.h"
 
-namespace gslb {
+namespace gslb::steering {
 
-using RememberedHealth = std::unordered_map<std::string, Breaker>;
+using RememberedHealth = std::unordered_map<std::string, probes::Breaker>;
 using RememberedRecords = std::unordered_map<std::string, HealthRecord>;
 
 // What a restart should not forget. Ids mean nothing to another process, so it goes by names.
@@ -26,10 +26,11 @@ struct EngineMemory {
 // These are stored, so they never change.
 
 // "pool region endpoint address", without the address for a whole endpoint.
-std::string member_key(const Model& model, const Pool& pool, const Member& member);
-std::string target_key(CheckId check);
-std::string arrival_key(const Model& model, const Pool& pool, EndpointId endpoint);
-std::string family_key(const Pool& pool, Family family);
-std::string region_key(const Region& region);
+std::string member_key(const model::Model& model, const model::Pool& pool, const Member& member);
+std::string target_key(probes::CheckId check);
+std::string arrival_key(const model::Model& model, const model::Pool& pool,
+                        model::EndpointId endpoint);
+std::string family_key(const model::Pool& pool, Family family);
+std::string region_key(const model::Region& region);
 
-}  // namespace gslb
+}  // namespace gslb::steering

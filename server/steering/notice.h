@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace gslb {
+namespace gslb::steering {
 
 // A change that the operator should hear of.
 struct Notice {
@@ -40,4 +40,4 @@ struct Notice {
 
 using Notices = std::vector<Notice>;
 
-}  // namespace gslb
+}  // namespace gslb::steering

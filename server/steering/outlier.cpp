@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-namespace gslb {
+namespace gslb::steering {
 
-bool Outlier::observe(RequestCounts counts, const EjectionSettings& settings) {
+bool Outlier::observe(probes::RequestCounts counts, const probes::EjectionSettings& settings) {
   if (ejected) return false;
   unjudged.errors += counts.errors;
   unjudged.requests += counts.requests;
@@ -17,7 +17,7 @@ bool Outlier::observe(RequestCounts counts, const EjectionSettings& settings) {
   return bad_reports >= settings.consecutive;
 }
 
-void Outlier::eject(Time now, const EjectionSettings& settings) {
+void Outlier::eject(Time now, const probes::EjectionSettings& settings) {
   if (now - until > settings.max_duration) ejections = 0;
   const double doubled = std::ldexp(to_seconds(settings.duration), ejections++);
   until = now + from_seconds(std::min(doubled, to_seconds(settings.max_duration)));
@@ -25,4 +25,4 @@ void Outlier::eject(Time now, const EjectionSettings& settings) {
   bad_reports = 0;
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 // A move of this much, relative to what caches hold, counts as much as the assumption it tests.
@@ -14,7 +14,7 @@ constexpr double kNearlyEmpty = 0.02;
 }  // namespace
 
 Admission PriorityBands::adjust(Admission admission, Priorities present, LoadReading reading) {
-  if (present.count() <= 1) return gslb::adjust(admission, reading);
+  if (present.count() <= 1) return steering::adjust(admission, reading);
 
   AdmitByPriority admit = admit_by_priority(admission.admit, present);
   if (present != present_) {
@@ -36,7 +36,7 @@ Admission PriorityBands::adjust(Admission admission, Priorities present, LoadRea
   }
   const bool is_highest = (present >> (moved + 1)).none();
   if (!is_highest) reading.leverage = leverage(cached_[moved], reading.utilization);
-  admit[moved] = gslb::adjust(before, reading).admit;
+  admit[moved] = steering::adjust(before, reading).admit;
   if (!is_highest && admit[moved] <= kNearlyEmpty) admit[moved] = shedding ? 0 : kNearlyEmpty;
   return {mean(admit), mean(cached_)};
 }
@@ -72,4 +72,4 @@ double PriorityBands::mean(const AdmitByPriority& shares) const {
   return sum / band_count(present_);
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

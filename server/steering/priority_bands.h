@@ -4,7 +4,7 @@
 
 #include "server/steering/load_controller.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // Bands are recovered from their mean, which rounds.
 inline constexpr double kRoundingOfBands = 1e-9;
@@ -37,4 +37,4 @@ class PriorityBands {
   std::optional<Push> push_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -4,7 +4,7 @@
 
 #include "base/time.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // A share that moves in a straight line and then stays. Tables hold ramps rather than their
 // values, so that the passing of time rebuilds nothing. The default is always 1.
@@ -45,4 +45,4 @@ inline Ramp spreading(Time now, Duration ttl, double share = 1) {
 // After this long, no slow start or spread is left of any event.
 inline constexpr Duration kLongestMove = 20 * control_period(Duration::max());
 
-}  // namespace gslb
+}  // namespace gslb::steering

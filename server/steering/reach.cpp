@@ -1,6 +1,6 @@
 #include "server/steering/reach.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 void ReachCounter::count(Usage usage, int change) {
   const auto entry = usages_.try_emplace(std::move(usage)).first;
@@ -9,17 +9,17 @@ void ReachCounter::count(Usage usage, int change) {
   pools += change;
   if (!is_new && pools > 0) return;
 
-  for (const RegionId region : counted.down) regions_[region].failing += change;
-  for (const RegionId from : counted.serving) {
+  for (const geo::RegionId region : counted.down) regions_[region].failing += change;
+  for (const geo::RegionId from : counted.serving) {
     if (counted.probed) regions_[from].passing += change;
-    for (const RegionId to : counted.serving) regions_[from].shared_with[to] += change;
+    for (const geo::RegionId to : counted.serving) regions_[from].shared_with[to] += change;
   }
   if (pools == 0) usages_.erase(entry);
 }
 
 ReachByRegion ReachCounter::reach() const {
   ReachByRegion reach(regions_.size());
-  for (RegionId to = 0; to < static_cast<RegionId>(regions_.size()); ++to) {
+  for (geo::RegionId to = 0; to < static_cast<geo::RegionId>(regions_.size()); ++to) {
     // A service without a probe is no proof of life in a region where every probe fails.
     if (regions_[to].failing > 0 && regions_[to].passing == 0) continue;
     for (size_t from = 0; from < regions_.size(); ++from) {
@@ -29,4 +29,4 @@ ReachByRegion ReachCounter::reach() const {
   return reach;
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -5,18 +5,18 @@
 
 #include "geo/atlas.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // By RegionId: the other regions to which some of its clients can be sent now, in order of id.
-using ReachByRegion = std::vector<std::vector<RegionId>>;
+using ReachByRegion = std::vector<std::vector<geo::RegionId>>;
 
 // Works that out from the pools, as they change one at a time.
 class ReachCounter {
  public:
   // How one pool stands in one address family.
   struct Usage {
-    std::vector<RegionId> serving;  // Healthy, and not waiting as standbys.
-    std::vector<RegionId> down;
+    std::vector<geo::RegionId> serving;  // Healthy, and not waiting as standbys.
+    std::vector<geo::RegionId> down;
     bool probed = false;
 
     auto operator<=>(const Usage&) const = default;
@@ -41,4 +41,4 @@ class ReachCounter {
   std::vector<Counts> regions_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 constexpr double kAnswerMemory = 0.95;
 
-void merge_groups(std::vector<RegionLayout>& regions, RegionId kept, RegionId absorbed) {
+void merge_groups(std::vector<RegionLayout>& regions, geo::RegionId kept, geo::RegionId absorbed) {
   if (kept == absorbed) return;
   for (RegionLayout& region : regions) {
     if (region.group == absorbed) region.group = kept;
@@ -17,18 +17,18 @@ void merge_groups(std::vector<RegionLayout>& regions, RegionId kept, RegionId ab
 
 }  // namespace
 
-ServiceCensus::Kind ServiceCensus::kind_of(const Service& service) {
+ServiceCensus::Kind ServiceCensus::kind_of(const model::Service& service) {
   return {std::max<Duration>(service.ttl, 1s), service.pool->priority, service.pool->regions};
 }
 
-void ServiceCensus::add(const Service& service) {
+void ServiceCensus::add(const model::Service& service) {
   auto& kind = *kinds_.try_emplace(kind_of(service)).first;
   ++kind.second.services;
   if (service.id >= by_service_.size()) by_service_.resize(service.id + 1);
   by_service_[service.id] = &kind;
 }
 
-void ServiceCensus::remove(const Service& service) {
+void ServiceCensus::remove(const model::Service& service) {
   Usage& usage = std::exchange(by_service_[service.id], nullptr)->second;
   if (--usage.services == 0) kinds_.erase(kind_of(service));
 }
@@ -45,18 +45,18 @@ void ServiceCensus::count_answers(std::span<const uint64_t> answers) {
 
 std::vector<RegionLayout> ServiceCensus::lay_out(size_t region_count) const {
   std::vector<RegionLayout> regions(region_count);
-  for (size_t id = 0; id < region_count; ++id) regions[id].group = static_cast<RegionId>(id);
+  for (size_t id = 0; id < region_count; ++id) regions[id].group = static_cast<geo::RegionId>(id);
 
   std::vector<double> below_median(region_count);
   for (const auto& [kind, usage] : kinds_) {
-    for (const RegionId id : kind.regions) {
+    for (const geo::RegionId id : kind.regions) {
       below_median[id] += usage.weight() / 2;
       regions[id].priorities.set(static_cast<size_t>(kind.priority));
       merge_groups(regions, regions[kind.regions.front()].group, regions[id].group);
     }
   }
   for (const auto& [kind, usage] : kinds_) {
-    for (const RegionId id : kind.regions) {
+    for (const geo::RegionId id : kind.regions) {
       if (below_median[id] > 0) regions[id].ttl = kind.ttl;
       below_median[id] -= usage.weight();
     }
@@ -64,18 +64,18 @@ std::vector<RegionLayout> ServiceCensus::lay_out(size_t region_count) const {
   return regions;
 }
 
-Neighbours rank_neighbours(const std::vector<Region>& regions) {
+Neighbours rank_neighbours(const std::vector<model::Region>& regions) {
   Neighbours neighbours;
   std::vector<double> distances(regions.size());
-  for (const Region& from : regions) {
-    std::ranges::transform(regions, distances.begin(), [&](const Region& to) {
-      return distance_km(from.location, to.location);
+  for (const model::Region& from : regions) {
+    std::ranges::transform(regions, distances.begin(), [&](const model::Region& to) {
+      return geo::distance_km(from.location, to.location);
     });
-    std::vector<RegionId>& ranking = neighbours.emplace_back(regions.size());
+    std::vector<geo::RegionId>& ranking = neighbours.emplace_back(regions.size());
     std::iota(ranking.begin(), ranking.end(), 0);
-    std::ranges::stable_sort(ranking, {}, [&](RegionId id) { return distances[id]; });
+    std::ranges::stable_sort(ranking, {}, [&](geo::RegionId id) { return distances[id]; });
   }
   return neighbours;
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -9,21 +9,21 @@
 #include "server/steering/table.h"
 
 // The services as seen from their regions.
-namespace gslb {
+namespace gslb::steering {
 
 struct RegionLayout {
   Priorities priorities;  // Of the services with an endpoint here.
   // Equal for regions that can pass load to each other, directly or through a third.
-  RegionId group = 0;
+  geo::RegionId group = 0;
   // The TTL behind its median answer, which one odd service cannot pull far as it would a mean.
-  Duration ttl = Service().ttl;
+  Duration ttl = model::Service().ttl;
 };
 
 // Counts the services by kind, so that laying out the regions costs nothing for each service.
 class ServiceCensus {
  public:
-  void add(const Service& service);
-  void remove(const Service& service);
+  void add(const model::Service& service);
+  void remove(const model::Service& service);
   // By ServiceId: the answers given since the last call.
   void count_answers(std::span<const uint64_t> answers);
 
@@ -33,8 +33,8 @@ class ServiceCensus {
  private:
   struct Kind {
     Duration ttl;
-    Priority priority;
-    std::vector<RegionId> regions;
+    model::Priority priority;
+    std::vector<geo::RegionId> regions;
 
     auto operator<=>(const Kind&) const = default;
   };
@@ -45,12 +45,12 @@ class ServiceCensus {
     [[nodiscard]] double weight() const { return static_cast<double>(services) + recent_caches; }
   };
 
-  static Kind kind_of(const Service& service);
+  static Kind kind_of(const model::Service& service);
 
   std::map<Kind, Usage> kinds_;  // Shortest TTL first.
   std::vector<std::pair<const Kind, Usage>*> by_service_;
 };
 
-Neighbours rank_neighbours(const std::vector<Region>& regions);
+Neighbours rank_neighbours(const std::vector<model::Region>& regions);
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 constexpr double kSmoothingInTtls = 0.4;
@@ -33,4 +33,4 @@ bool RegionLoad::takes_everyone() const {
   });
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -12,7 +12,7 @@
 #include "server/steering/restraint.h"
 #include "server/steering/valve.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // When a region last lost all its endpoints, and when it last began a slow start.
 struct RegionMoves {
@@ -66,12 +66,12 @@ struct RegionLoad {
   Ramp ceiling;                            // Slow start, once the whole region has been out.
   Time hurried_until;                      // The end of a slow start that is being skipped.
 
-  std::optional<LoadReport> report;  // The latest.
-  Time heard_at;                     // When it came or, before any has, when the wait began.
-  Time awaited_from;                 // Silence before this is not the feed's fault.
-  double target = 0;                 // As it floated at that report.
-  std::string fault;                 // Why the feed gives no report; empty while it does.
-  std::string warning;               // Why ejection has nothing to judge, as last announced.
+  std::optional<probes::LoadReport> report;  // The latest.
+  Time heard_at;        // When it came or, before any has, when the wait began.
+  Time awaited_from;    // Silence before this is not the feed's fault.
+  double target = 0;    // As it floated at that report.
+  std::string fault;    // Why the feed gives no report; empty while it does.
+  std::string warning;  // Why ejection has nothing to judge, as last announced.
   Restraint restraint = Restraint::kNone;
   Time contested_until;  // While another nameserver may be shedding, though this one is not.
   bool stale = false;
@@ -94,4 +94,4 @@ struct RegionLoad {
 using RememberedLoads = std::map<std::string, RegionLoad>;
 using MovesByRegion = std::map<std::string, RegionMoves>;
 
-}  // namespace gslb
+}  // namespace gslb::steering

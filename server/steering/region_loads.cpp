@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "server/steering/regulator.h"
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 constexpr int kIntervalsUntilStale = 3;
@@ -28,7 +28,8 @@ constexpr double kBearableSizeRatio = 2;
 
 }  // namespace
 
-void RegionLoads::configure(const Globals& globals, const RememberedLoads& remembered, Time now) {
+void RegionLoads::configure(const model::Globals& globals, const RememberedLoads& remembered,
+                            Time now) {
   const bool starting = !plan_;
   plan_ = globals;
   neighbours_ = rank_neighbours(globals.regions);
@@ -36,7 +37,7 @@ void RegionLoads::configure(const Globals& globals, const RememberedLoads& remem
   facts_.clear();
   gates_.clear();
   outdate_gates();
-  for (const Region& region : plan_->regions) {
+  for (const model::Region& region : plan_->regions) {
     facts_.push_back({.capacity = region.capacity,
                       .target = region.load ? std::optional(region.load->target) : std::nullopt,
                       .ttl = RegionLayout().ttl});
@@ -60,7 +61,7 @@ RememberedLoads RegionLoads::remember() const {
   return remembered;
 }
 
-bool RegionLoads::report(RegionId id, LoadReport report, Time now, Notices& notices) {
+bool RegionLoads::report(geo::RegionId id, probes::LoadReport report, Time now, Notices& notices) {
   RegionLoad& load = loads_[id];
   // Acting on one measurement again and again would empty the region.
   if (load.report && report.observed_at <= load.report->observed_at) return false;
@@ -96,8 +97,8 @@ bool RegionLoads::report(RegionId id, LoadReport report, Time now, Notices& noti
   return true;
 }
 
-void RegionLoads::follow(RegionId id, const RegionLoad& theirs, ControllerSource source, Time now,
-                         Notices& notices) {
+void RegionLoads::follow(geo::RegionId id, const RegionLoad& theirs, ControllerSource source,
+                         Time now, Notices& notices) {
   RegionLoad& load = loads_[id];
   if (source == ControllerSource::kRecord) {
     const Time outdated_at = theirs.heard_at + kIntervalsUntilStale * feed(id).interval;
@@ -138,14 +139,14 @@ void RegionLoads::follow(RegionId id, const RegionLoad& theirs, ControllerSource
 MovesByRegion RegionLoads::moves() const {
   MovesByRegion all;
   for (size_t id = 0; id < loads_.size(); ++id) {
-    const Region& region = plan_->regions[id];
+    const model::Region& region = plan_->regions[id];
     if (region.load && loads_[id].moves != RegionMoves()) all[region.name] = loads_[id].moves;
   }
   return all;
 }
 
-LoadReading RegionLoads::reading_of(RegionId id, const LoadReport& report, Duration elapsed,
-                                    Time now) const {
+LoadReading RegionLoads::reading_of(geo::RegionId id, const probes::LoadReport& report,
+                                    Duration elapsed, Time now) const {
   return {.utilization = report.utilization,
           .target = *facts_[id].target,
           .ttl = facts_[id].ttl,
@@ -154,9 +155,9 @@ LoadReading RegionLoads::reading_of(RegionId id, const LoadReport& report, Durat
           .ceiling = loads_[id].ceiling.at(now)};
 }
 
-void RegionLoads::control(RegionId id, Duration elapsed, Time now, Notices& notices) {
+void RegionLoads::control(geo::RegionId id, Duration elapsed, Time now, Notices& notices) {
   RegionLoad& load = loads_[id];
-  const LoadReport& report = *load.report;
+  const probes::LoadReport& report = *load.report;
   const Duration ttl = facts_[id].ttl;
   LoadReading reading = reading_of(id, report, elapsed, now);
   const bool was_distrusted = load.restraint == Restraint::kDistrustedFeed;
@@ -192,7 +193,8 @@ void RegionLoads::control(RegionId id, Duration elapsed, Time now, Notices& noti
   }
 }
 
-void RegionLoads::announce_shedding(RegionId id, const LoadReport& report, Notices& notices) {
+void RegionLoads::announce_shedding(geo::RegionId id, const probes::LoadReport& report,
+                                    Notices& notices) {
   RegionLoad& load = loads_[id];
   const double admit = load.admission.admit;
   if (!load.shedding && admit < kAnnouncedAdmit) {
@@ -208,7 +210,7 @@ void RegionLoads::announce_shedding(RegionId id, const LoadReport& report, Notic
   }
 }
 
-void RegionLoads::restrain(RegionId id, Restraint restraint, const LoadReport& report,
+void RegionLoads::restrain(geo::RegionId id, Restraint restraint, const probes::LoadReport& report,
                            Notices& notices) {
   using enum Notice::Kind;
   const Restraint before = std::exchange(loads_[id].restraint, restraint);
@@ -228,13 +230,13 @@ void RegionLoads::restrain(RegionId id, Restraint restraint, const LoadReport& r
 // Even a gentle cut in a large region can swamp a small neighbour, so part of its overflow is
 // always spread. This goes by size alone: spreading relieves the neighbour, so a rule that went by
 // the neighbour's load would turn itself on and off for ever.
-double RegionLoads::standing_spread(RegionId id) const {
-  const std::vector<RegionId>& reach = facts_[id].reach;
+double RegionLoads::standing_spread(geo::RegionId id) const {
+  const std::vector<geo::RegionId>& reach = facts_[id].reach;
   if (loads_[id].admission.admit >= 1 || reach.empty()) return 0;
   return 1 - kBearableSizeRatio * facts_[reach.front()].capacity / facts_[id].capacity;
 }
 
-void RegionLoads::judge_errors(RegionId id, Time now, Notices& notices) {
+void RegionLoads::judge_errors(geo::RegionId id, Time now, Notices& notices) {
   RegionLoad& load = loads_[id];
   const auto& settings = feed(id).ejection;
   if (!settings || !load.report->counts) return;
@@ -244,7 +246,7 @@ void RegionLoads::judge_errors(RegionId id, Time now, Notices& notices) {
   announce_ejection(id, now, notices);
 }
 
-void RegionLoads::announce_ejection(RegionId id, Time now, Notices& notices) const {
+void RegionLoads::announce_ejection(geo::RegionId id, Time now, Notices& notices) const {
   const RegionLoad& load = loads_[id];
   announce(notices, Notice::Kind::kEjected, id,
            fmt::format("ejected for {}: {:.0f}% of its requests fail",
@@ -253,7 +255,7 @@ void RegionLoads::announce_ejection(RegionId id, Time now, Notices& notices) con
 
 // Regions that are out for any reason count against the limit: errors that are everywhere must
 // not pile all traffic on the last region standing.
-bool RegionLoads::may_eject(RegionId id) const {
+bool RegionLoads::may_eject(geo::RegionId id) const {
   int regions = 0;
   int out = 0;
   for (size_t other = 0; other < loads_.size(); ++other) {
@@ -264,7 +266,7 @@ bool RegionLoads::may_eject(RegionId id) const {
   return out + 1 <= plan_->max_ejected_share * regions;
 }
 
-void RegionLoads::fault(RegionId id, const std::string& cause, Notices& notices) {
+void RegionLoads::fault(geo::RegionId id, const std::string& cause, Notices& notices) {
   RegionLoad& load = loads_[id];
   if (load.fault.empty()) {
     announce(notices, Notice::Kind::kFeedFault, id,
@@ -274,14 +276,14 @@ void RegionLoads::fault(RegionId id, const std::string& cause, Notices& notices)
   load.fault = cause;
 }
 
-Time RegionLoads::stale_at(RegionId id) const {
+Time RegionLoads::stale_at(geo::RegionId id) const {
   if (!plan_->regions[id].load || loads_[id].stale) return kNever;
   const RegionLoad& load = loads_[id];
   return std::max(load.heard_at, load.awaited_from) + kIntervalsUntilStale * feed(id).interval;
 }
 
 void RegionLoads::advance(Time now, Notices& notices) {
-  for (RegionId id = 0; id < static_cast<RegionId>(loads_.size()); ++id) {
+  for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(loads_.size()); ++id) {
     RegionLoad& load = loads_[id];
     if (now >= stale_at(id)) {
       load.stale = true;
@@ -301,14 +303,14 @@ void RegionLoads::advance(Time now, Notices& notices) {
 
 Time RegionLoads::next_deadline() const {
   Time deadline = gates_due_;
-  for (RegionId id = 0; id < static_cast<RegionId>(loads_.size()); ++id) {
+  for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(loads_.size()); ++id) {
     deadline = std::min(deadline, stale_at(id));
     if (loads_[id].outlier.ejected) deadline = std::min(deadline, loads_[id].outlier.until);
   }
   return deadline;
 }
 
-void RegionLoads::set_live(RegionId id, bool live, const Ramp& slow_start, Time now) {
+void RegionLoads::set_live(geo::RegionId id, bool live, const Ramp& slow_start, Time now) {
   RegionLoad& load = loads_[id];
   if (live && !load.live && now < slow_start.end()) {
     // Caches have been dropping it, and what it could bear before says nothing now.
@@ -332,8 +334,9 @@ void RegionLoads::set_live(RegionId id, bool live, const Ramp& slow_start, Time 
 void RegionLoads::set_reach(const ReachByRegion& reach) {
   for (size_t id = 0; id < reach.size(); ++id) {
     facts_[id].reach = neighbours_[id];
-    std::erase_if(facts_[id].reach,
-                  [&](RegionId other) { return !std::ranges::binary_search(reach[id], other); });
+    std::erase_if(facts_[id].reach, [&](geo::RegionId other) {
+      return !std::ranges::binary_search(reach[id], other);
+    });
   }
   outdate_gates();
 }
@@ -365,10 +368,10 @@ std::vector<RegionGate> RegionLoads::take_gates(Time now) {
   return gates_;
 }
 
-void RegionLoads::announce(Notices& notices, Notice::Kind kind, RegionId id,
+void RegionLoads::announce(Notices& notices, Notice::Kind kind, geo::RegionId id,
                            const std::string& news) const {
   const std::string& region = plan_->regions[id].name;
   notices.push_back({kind, fmt::format("region {}: {}", region, news), region});
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

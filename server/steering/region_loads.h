@@ -12,7 +12,7 @@
 #include "server/steering/region_layout.h"
 #include "server/steering/region_load.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // Where the state of a fleet's controller comes from.
 enum class ControllerSource : uint8_t {
@@ -24,27 +24,27 @@ enum class ControllerSource : uint8_t {
 // Runs each region's load controller and outlier detection on the reports of its feed.
 class RegionLoads {
  public:
-  void configure(const Globals& globals, const RememberedLoads& remembered, Time now);
+  void configure(const model::Globals& globals, const RememberedLoads& remembered, Time now);
   void set_layouts(const std::vector<RegionLayout>& layouts);
   [[nodiscard]] RememberedLoads remember() const;
 
   // Returns whether the controller acted on it. While another node's is acting, this one follows.
-  bool report(RegionId id, LoadReport report, Time now, Notices& notices);
-  void follow(RegionId id, const RegionLoad& theirs, ControllerSource source, Time now,
+  bool report(geo::RegionId id, probes::LoadReport report, Time now, Notices& notices);
+  void follow(geo::RegionId id, const RegionLoad& theirs, ControllerSource source, Time now,
               Notices& notices);
-  void inherit(RegionId id, RegionMoves moves) { loads_[id].moves = moves; }
+  void inherit(geo::RegionId id, RegionMoves moves) { loads_[id].moves = moves; }
   // Of the regions with a feed that have made any.
   [[nodiscard]] MovesByRegion moves() const;
-  void fault(RegionId id, const std::string& cause, Notices& notices);
+  void fault(geo::RegionId id, const std::string& cause, Notices& notices);
   // Notes the feeds that have gone stale, and the ejections that have ended.
   void advance(Time now, Notices& notices);
   [[nodiscard]] Time next_deadline() const;
 
   // `slow_start` is that of the endpoint which brought the region back, if it is back.
-  void set_live(RegionId id, bool live, const Ramp& slow_start, Time now);
+  void set_live(geo::RegionId id, bool live, const Ramp& slow_start, Time now);
   void set_reach(const ReachByRegion& reach);
 
-  const RegionLoad& operator[](RegionId id) const { return loads_[id]; }
+  const RegionLoad& operator[](geo::RegionId id) const { return loads_[id]; }
   [[nodiscard]] const std::vector<RegionLoad>& all() const { return loads_; }
 
   // Whether answers would change with those that take_gates() would now give.
@@ -53,24 +53,28 @@ class RegionLoads {
   std::vector<RegionGate> take_gates(Time now);
 
  private:
-  [[nodiscard]] const FeedSettings& feed(RegionId id) const { return *plan_->regions[id].load; }
-  [[nodiscard]] Time stale_at(RegionId id) const;
-  [[nodiscard]] double standing_spread(RegionId id) const;
-  [[nodiscard]] bool may_eject(RegionId id) const;
+  [[nodiscard]] const probes::FeedSettings& feed(geo::RegionId id) const {
+    return *plan_->regions[id].load;
+  }
+  [[nodiscard]] Time stale_at(geo::RegionId id) const;
+  [[nodiscard]] double standing_spread(geo::RegionId id) const;
+  [[nodiscard]] bool may_eject(geo::RegionId id) const;
 
-  [[nodiscard]] LoadReading reading_of(RegionId id, const LoadReport& report, Duration elapsed,
-                                       Time now) const;
+  [[nodiscard]] LoadReading reading_of(geo::RegionId id, const probes::LoadReport& report,
+                                       Duration elapsed, Time now) const;
 
   void outdate_gates() { gates_due_ = Time::min(); }
   void update_gates(Time now);
-  void control(RegionId id, Duration elapsed, Time now, Notices& notices);
-  void judge_errors(RegionId id, Time now, Notices& notices);
-  void announce_shedding(RegionId id, const LoadReport& report, Notices& notices);
-  void restrain(RegionId id, Restraint restraint, const LoadReport& report, Notices& notices);
-  void announce_ejection(RegionId id, Time now, Notices& notices) const;
-  void announce(Notices& notices, Notice::Kind kind, RegionId id, const std::string& news) const;
+  void control(geo::RegionId id, Duration elapsed, Time now, Notices& notices);
+  void judge_errors(geo::RegionId id, Time now, Notices& notices);
+  void announce_shedding(geo::RegionId id, const probes::LoadReport& report, Notices& notices);
+  void restrain(geo::RegionId id, Restraint restraint, const probes::LoadReport& report,
+                Notices& notices);
+  void announce_ejection(geo::RegionId id, Time now, Notices& notices) const;
+  void announce(Notices& notices, Notice::Kind kind, geo::RegionId id,
+                const std::string& news) const;
 
-  std::optional<Globals> plan_;
+  std::optional<model::Globals> plan_;
   // By RegionId.
   Neighbours neighbours_;
   std::vector<RegionLoad> loads_;
@@ -81,4 +85,4 @@ class RegionLoads {
   bool gates_changed_ = false;
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 // Resolvers come back below this, well clear of where they leave.
@@ -45,7 +45,7 @@ void shed_resolvers(RegionLoad& load, Priorities priorities, LoadReading reading
   }
 }
 
-Restraint find_restraint(const RoomSurvey& survey, const RegionLoad& load, RegionId id,
+Restraint find_restraint(const RoomSurvey& survey, const RegionLoad& load, geo::RegionId id,
                          double configured) {
   const Balance& balance = *load.balance;
   if (survey.ignores_its_guests(id)) return Restraint::kUnmovedFeed;
@@ -72,7 +72,7 @@ Restraint find_restraint(const RoomSurvey& survey, const RegionLoad& load, Regio
 // Slow start and spreading both take it that the other regions have the room.
 void drop_niceties(std::span<const RegionFacts> facts, std::span<RegionLoad> loads, Time now) {
   std::optional<RoomSurvey> survey;
-  for (RegionId id = 0; id < static_cast<RegionId>(loads.size()); ++id) {
+  for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(loads.size()); ++id) {
     RegionLoad& load = loads[id];
     const bool may_spread = !load.live && load.spreads.subnets;
     const bool warming = now < load.ceiling.end();
@@ -91,7 +91,7 @@ void drop_niceties(std::span<const RegionFacts> facts, std::span<RegionLoad> loa
 
 }  // namespace
 
-void take_stock(std::span<const RegionFacts> facts, std::span<RegionLoad> loads, RegionId id,
+void take_stock(std::span<const RegionFacts> facts, std::span<RegionLoad> loads, geo::RegionId id,
                 const LoadReading& reading) {
   RegionLoad& load = loads[id];
   if (!load.balance) {
@@ -105,7 +105,7 @@ void take_stock(std::span<const RegionFacts> facts, std::span<RegionLoad> loads,
   }
 }
 
-Restraint shed(std::span<const RegionFacts> facts, std::span<RegionLoad> loads, RegionId id,
+Restraint shed(std::span<const RegionFacts> facts, std::span<RegionLoad> loads, geo::RegionId id,
                const LoadReading& reading) {
   RegionLoad& load = loads[id];
   Balance& balance = *load.balance;
@@ -137,7 +137,7 @@ bool set_gates(std::span<const RegionFacts> facts, std::span<RegionLoad> loads,
   const auto set = [&](auto& field, const auto& value) {
     changed |= std::exchange(field, value) != value;
   };
-  for (RegionId id = 0; id < static_cast<RegionId>(loads.size()); ++id) {
+  for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(loads.size()); ++id) {
     RegionLoad& load = loads[id];
     RegionGate& gate = gates[id];
     bool at_ease = !load.stale && now >= load.contested_until;
@@ -156,4 +156,4 @@ bool set_gates(std::span<const RegionFacts> facts, std::span<RegionLoad> loads,
   return changed;
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

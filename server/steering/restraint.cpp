@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 struct RestraintWording {
@@ -44,4 +44,4 @@ std::string_view advice_on(Restraint restraint) {
   return kRestraintWordings.at(static_cast<size_t>(restraint)).advice;
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

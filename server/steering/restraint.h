@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace gslb {
+namespace gslb::steering {
 
 // Why the load controller is holding back in a region.
 enum class Restraint : uint8_t {
@@ -31,4 +31,4 @@ std::string_view to_string(Restraint restraint);
 // What is wrong and what the operator can do about it. Empty for kNone.
 std::string_view advice_on(Restraint restraint);
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -14,13 +14,13 @@
 #include "server/steering/ramp.h"
 
 // A pool's endpoints as they stand, arranged so that a query has only to pick among them.
-namespace gslb {
+namespace gslb::steering {
 
 // One RRset that a service can give.
 struct SteeredAnswer {
-  static constexpr EndpointId kFallback = UINT16_MAX;
+  static constexpr model::EndpointId kFallback = UINT16_MAX;
 
-  EndpointId endpoint = kFallback;
+  model::EndpointId endpoint = kFallback;
   std::vector<IpAddress> addresses;  // Of one family; empty when the endpoint is an alias.
   uint64_t fingerprint = 0;          // Equal for equal RRsets, in any table.
 };
@@ -47,7 +47,7 @@ struct Limits {
 // An endpoint, in one address family.
 struct Candidate {
   SteeredAnswer answer;
-  RegionId region = 0;
+  geo::RegionId region = 0;
   Standing standing;
   bool may_move_soon = false;  // It is served with min_ttl.
   uint64_t salt = 0;           // From its region's name and its own, so it outlasts a reload.
@@ -89,7 +89,7 @@ struct FamilyPool {
   struct alignas(32) Site {
     uint16_t first = 0;
     uint16_t count = 0;
-    EndpointId endpoint = 0;
+    model::EndpointId endpoint = 0;
     bool is_plain = false;  // The copy is there, and nothing in the route turns clients away.
     IpAddress address;
     uint64_t fingerprint = 0;
@@ -97,11 +97,11 @@ struct FamilyPool {
   std::vector<Site> sites;  // By RegionId, under the nearest policy.
   Time warm_from;           // When the last plain site has finished starting slowly.
 
-  [[nodiscard]] std::span<const Candidate> in_region(RegionId region) const noexcept {
+  [[nodiscard]] std::span<const Candidate> in_region(geo::RegionId region) const noexcept {
     return std::span(candidates).subspan(sites[region].first, sites[region].count);
   }
   // For a client who is confined to these regions.
-  [[nodiscard]] Standing best_within(std::span<const RegionId> regions) const noexcept {
+  [[nodiscard]] Standing best_within(std::span<const geo::RegionId> regions) const noexcept {
     Standing found{.drained = true, .condition = Condition::kDown, .standby = true};
     for (const Candidate& candidate : candidates) {
       if (candidate.standing < found && std::ranges::count(regions, candidate.region) > 0) {
@@ -114,14 +114,14 @@ struct FamilyPool {
 
 struct Route {
   // Copied from the Service and its Pool, to spare a query the trips to other cache lines.
-  Policy policy = Policy::kNearest;
-  Priority priority = Priority::kNormal;
-  AllDown all_down = AllDown::kOpen;
+  model::Policy policy = model::Policy::kNearest;
+  model::Priority priority = model::Priority::kNormal;
+  model::AllDown all_down = model::AllDown::kOpen;
   bool has_strict_rules = false;
   uint32_t ttl = 0;
   uint32_t min_ttl = 0;
   uint64_t atlas_view = 0;
-  GeoRules geo;
+  model::GeoRules geo;
 
   std::array<FamilyPool, 2> pools;  // By Family.
   Time ramps_end;
@@ -134,4 +134,4 @@ struct Route {
   [[nodiscard]] bool is_all_down() const { return pools[0].all_down || pools[1].all_down; }
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

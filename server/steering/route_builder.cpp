@@ -5,18 +5,19 @@
 #include "base/hash.h"
 #include "server/steering/family_pool.h"
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 // An endpoint in one family, with the past that its Candidate leaves out.
-struct Entrant {
-  const Endpoint* endpoint;
+struct EndpointState {
+  const model::Endpoint* endpoint;
   HealthRecord record;
 };
 
 class RouteBuilder {
  public:
-  RouteBuilder(const RouteInputs& inputs, const Service& service, std::string_view drained_as)
+  RouteBuilder(const RouteInputs& inputs, const model::Service& service,
+               std::string_view drained_as)
       : given_(inputs),
         service_(service),
         pool_(*service.pool),
@@ -42,26 +43,26 @@ class RouteBuilder {
 
  private:
   void fill(FamilyPool& pool, Family family) {
-    std::vector<Entrant> entrants;
-    entrants.reserve(pool_.endpoints.size());
+    std::vector<EndpointState> states;
+    states.reserve(pool_.endpoints.size());
     pool.candidates.reserve(pool_.endpoints.size());
     for (size_t index = 0; index < pool_.endpoints.size(); ++index) {
-      const auto id = static_cast<EndpointId>(index);
+      const auto id = static_cast<model::EndpointId>(index);
       if (!pool_.endpoints[id].serves(family)) continue;
-      entrants.push_back({&pool_.endpoints[id], record_of(id, family)});
-      pool.candidates.push_back(make_candidate(id, family, entrants.back().record));
+      states.push_back({&pool_.endpoints[id], record_of(id, family)});
+      pool.candidates.push_back(make_candidate(id, family, states.back().record));
     }
     if (auto addresses = of_family(pool_.fallback, family); !addresses.empty()) {
       pool.fallback = make_answer(SteeredAnswer::kFallback, std::move(addresses), {});
     }
-    if (const Time lost_at = last_loss_of_a_region(entrants); is_recent(lost_at)) {
+    if (const Time lost_at = last_loss_of_a_region(states); is_recent(lost_at)) {
       pool.spread = track(spreading(lost_at, service_.ttl));
     }
     arrange(pool, pool_, given_.model.regions.size());
   }
 
   // An endpoint is as well as the best of its addresses, unless its region is ejected.
-  [[nodiscard]] HealthRecord record_of(EndpointId id, Family family) const {
+  [[nodiscard]] HealthRecord record_of(model::EndpointId id, Family family) const {
     std::optional<HealthRecord> record;
     for (const Member& member : given_.health.members(pool_, id)) {
       if (!member.counts_for(pool_, family)) continue;
@@ -71,8 +72,8 @@ class RouteBuilder {
     return both(record.value_or(kAlwaysUp), given_.health.regions[pool_.endpoints[id].region]);
   }
 
-  Candidate make_candidate(EndpointId id, Family family, const HealthRecord& record) {
-    const Endpoint& endpoint = pool_.endpoints[id];
+  Candidate make_candidate(model::EndpointId id, Family family, const HealthRecord& record) {
+    const model::Endpoint& endpoint = pool_.endpoints[id];
     DrainEffect drain = given_.drains.effect(drained_as_, endpoint, service_.ttl, given_.now);
     route_->good_until = std::min(route_->good_until, drain.next_change);
 
@@ -98,8 +99,8 @@ class RouteBuilder {
   }
 
   // It answers with its best addresses alone.
-  void choose_addresses(Candidate& candidate, EndpointId id, Family family) const {
-    const Endpoint& endpoint = pool_.endpoints[id];
+  void choose_addresses(Candidate& candidate, model::EndpointId id, Family family) const {
+    const model::Endpoint& endpoint = pool_.endpoints[id];
     const std::span<const Member> members = given_.health.members(pool_, id);
     Condition best = Condition::kDown;
     for (const Member& member : members) {
@@ -110,7 +111,7 @@ class RouteBuilder {
     for (const Member& member : members) {
       if (!member.counts_for(pool_, family)) continue;
       const Target& target = given_.health.target(member);
-      const Breaker& breaker = target.status.breaker;
+      const probes::Breaker& breaker = target.status.breaker;
       const bool kept_up = breaker.down() && target.record.condition == Condition::kUp;
       candidate.may_move_soon |= breaker.wavering() || kept_up;
       const std::optional<IpAddress> address = member.address(pool_);
@@ -119,7 +120,7 @@ class RouteBuilder {
     candidate.answer = make_answer(id, std::move(addresses), endpoint.cname);
   }
 
-  [[nodiscard]] Time arrival_of(EndpointId id) const {
+  [[nodiscard]] Time arrival_of(model::EndpointId id) const {
     const auto found = std::ranges::find(health_.arrivals, id, &Arrival::endpoint);
     return found == health_.arrivals.end() ? Time() : found->at;
   }
@@ -150,26 +151,28 @@ class RouteBuilder {
   }
 
   // When a region with a feed last had to give up all its clients, without anyone's having asked.
-  [[nodiscard]] Time last_loss_of_a_region(std::span<const Entrant> entrants) const {
-    std::vector<const Entrant*> lost;
-    for (const Entrant& entrant : entrants) {
-      const HealthRecord& record = entrant.record;
+  [[nodiscard]] Time last_loss_of_a_region(std::span<const EndpointState> states) const {
+    std::vector<const EndpointState*> lost;
+    for (const EndpointState& state : states) {
+      const HealthRecord& record = state.record;
       if (is_recent(record.lost_at) && !record.was_up_at(record.lost_at) &&
-          given_.model.regions[entrant.endpoint->region].load) {
-        lost.push_back(&entrant);
+          given_.model.regions[state.endpoint->region].load) {
+        lost.push_back(&state);
       }
     }
-    std::ranges::sort(lost, std::greater(), [](const Entrant* one) { return one->record.lost_at; });
+    std::ranges::sort(lost, std::greater(),
+                      [](const EndpointState* one) { return one->record.lost_at; });
     const auto latest = std::ranges::find_if(
-        lost, [&](const Entrant* one) { return took_its_region(*one, entrants); });
+        lost, [&](const EndpointState* one) { return took_its_region(*one, states); });
     return latest == lost.end() ? Time() : (*latest)->record.lost_at;
   }
 
-  [[nodiscard]] bool took_its_region(const Entrant& lost, std::span<const Entrant> entrants) const {
+  [[nodiscard]] bool took_its_region(const EndpointState& lost,
+                                     std::span<const EndpointState> states) const {
     const Time moment = lost.record.lost_at;
     if (given_.drains.was_drained(drained_as_, *lost.endpoint, moment)) return false;
     bool had_clients = false;
-    for (const auto& [endpoint, record] : entrants) {
+    for (const auto& [endpoint, record] : states) {
       if (endpoint->region != lost.endpoint->region) continue;
       if (record.was_up_at(moment) && !given_.drains.was_drained(drained_as_, *endpoint, moment)) {
         return false;
@@ -189,8 +192,8 @@ class RouteBuilder {
   }
 
   const RouteInputs& given_;
-  const Service& service_;
-  const Pool& pool_;
+  const model::Service& service_;
+  const model::Pool& pool_;
   const PoolHealth& health_;
   std::string_view drained_as_;
   std::shared_ptr<Route> route_;
@@ -203,7 +206,7 @@ std::vector<IpAddress> of_family(std::vector<IpAddress> addresses, Family family
   return addresses;
 }
 
-SteeredAnswer make_answer(EndpointId endpoint, std::vector<IpAddress> addresses,
+SteeredAnswer make_answer(model::EndpointId endpoint, std::vector<IpAddress> addresses,
                           std::string_view cname) {
   uint64_t fingerprint = stable_hash(cname);
   for (const IpAddress& address : addresses) {
@@ -212,9 +215,9 @@ SteeredAnswer make_answer(EndpointId endpoint, std::vector<IpAddress> addresses,
   return {endpoint, std::move(addresses), fingerprint};
 }
 
-const std::shared_ptr<const Route>& PoolRoutes::route_for(const Service& service,
+const std::shared_ptr<const Route>& PoolRoutes::route_for(const model::Service& service,
                                                           const RouteInputs& inputs) {
-  const Pool& pool = *service.pool;
+  const model::Pool& pool = *service.pool;
   // A shared pool's first route is always one without any service's own drains.
   if (routes_.empty()) add(service, pool.is_shared ? "" : service.name, inputs);
   if (!pool.is_shared) return common();
@@ -230,11 +233,11 @@ const std::shared_ptr<const Route>& PoolRoutes::route_for(const Service& service
   return add(service, drained_as, inputs);
 }
 
-const std::shared_ptr<const Route>& PoolRoutes::add(const Service& service,
+const std::shared_ptr<const Route>& PoolRoutes::add(const model::Service& service,
                                                     std::string_view drained_as,
                                                     const RouteInputs& inputs) {
   auto route = RouteBuilder(inputs, service, drained_as).build();
   return routes_.emplace_back(drained_as, std::move(route)).second;
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -9,12 +9,12 @@
 #include "server/steering/health.h"
 #include "server/steering/route.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // A route is a pure function of its service and these. It never depends on the route before it, so
 // a process that is given the same state gives the same answers.
 struct RouteInputs {
-  const Model& model;
+  const model::Model& model;
   const Health& health;
   const DrainIndex& drains;
   Time now;
@@ -25,7 +25,8 @@ struct RouteInputs {
 class PoolRoutes {
  public:
   // Builds it if need be. The reference lasts until the next call.
-  const std::shared_ptr<const Route>& route_for(const Service& service, const RouteInputs& inputs);
+  const std::shared_ptr<const Route>& route_for(const model::Service& service,
+                                                const RouteInputs& inputs);
 
   [[nodiscard]] bool empty() const { return routes_.empty(); }
   // One that stands for the pool as a whole. There must have been a call of route_for().
@@ -34,8 +35,8 @@ class PoolRoutes {
   }
 
  private:
-  const std::shared_ptr<const Route>& add(const Service& service, std::string_view drained_as,
-                                          const RouteInputs& inputs);
+  const std::shared_ptr<const Route>& add(const model::Service& service,
+                                          std::string_view drained_as, const RouteInputs& inputs);
 
   // Each with the name of the service whose own drains it has, if it has any.
   std::vector<std::pair<std::string, std::shared_ptr<const Route>>> routes_;
@@ -44,7 +45,7 @@ class PoolRoutes {
 std::vector<IpAddress> of_family(std::vector<IpAddress> addresses, Family family);
 
 // With its fingerprint, which depends on the order of the addresses.
-SteeredAnswer make_answer(EndpointId endpoint, std::vector<IpAddress> addresses,
+SteeredAnswer make_answer(model::EndpointId endpoint, std::vector<IpAddress> addresses,
                           std::string_view cname);
 
-}  // namespace gslb
+}  // namespace gslb::steering

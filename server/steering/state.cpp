@@ -1,16 +1,16 @@
 #include "server/steering/state.h"
 
-namespace gslb {
+namespace gslb::steering {
 
-SteeringState SteeringState::at_rest(std::shared_ptr<const Model> model, Time now) {
+State State::at_rest(std::shared_ptr<const model::Model> model, Time now) {
   RegionLoads loads;
   loads.configure(*model, {}, now);
 
-  auto table = std::make_shared<SteeringTable>(SteeringTable{.now = now});
+  auto table = std::make_shared<Table>(Table{.now = now});
   table->neighbours = std::make_shared<Neighbours>(rank_neighbours(model->regions));
   table->regions = loads.take_gates(now);
-  SteeringState state{.now = now, .model = std::move(model), .table = table};
-  for (RegionId id = 0; id < static_cast<RegionId>(state.model->regions.size()); ++id) {
+  State state{.now = now, .model = std::move(model), .table = table};
+  for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(state.model->regions.size()); ++id) {
     state.health.regions.push_back(kAlwaysUp);
     state.loads.push_back(loads[id]);
   }
@@ -18,7 +18,7 @@ SteeringState SteeringState::at_rest(std::shared_ptr<const Model> model, Time no
   return state;
 }
 
-std::shared_ptr<const SteeringTable> SteeringState::table_with(std::vector<Drain> others) const {
+std::shared_ptr<const Table> State::table_with(std::vector<Drain> others) const {
   for (Drain& drain : others) {
     drain.starts_at = now;
     drain.ramp = {};
@@ -27,10 +27,10 @@ std::shared_ptr<const SteeringTable> SteeringState::table_with(std::vector<Drain
   const DrainIndex index(*model, others);
   const RouteInputs inputs{*model, health, index, now, /*settled=*/true};
 
-  auto result = std::make_shared<SteeringTable>(
-      SteeringTable{.now = now, .regions = table->regions, .neighbours = table->neighbours});
+  auto result = std::make_shared<Table>(
+      Table{.now = now, .regions = table->regions, .neighbours = table->neighbours});
   std::vector<PoolRoutes> routes(model->pools.id_limit());
-  for (const Service& service : model->services) {
+  for (const model::Service& service : model->services) {
     PoolRoutes& of_pool = routes[service.pool->id];
     result->routes.edit(service.id) = of_pool.route_for(service, inputs);
     result->pool_routes.edit(service.pool->id) = of_pool.common();
@@ -38,4 +38,4 @@ std::shared_ptr<const SteeringTable> SteeringState::table_with(std::vector<Drain
   return result;
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -7,22 +7,22 @@
 #include "server/steering/route_builder.h"
 #include "server/steering/table.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // All that the Engine knows at one moment, for the status, the metrics, explanations and the store.
 // It is cheap to take and to copy, and any thread may read it at leisure.
-struct SteeringState {
+struct State {
   // With every endpoint up, and neither drains nor load.
-  static SteeringState at_rest(std::shared_ptr<const Model> model, Time now);
+  static State at_rest(std::shared_ptr<const model::Model> model, Time now);
 
   [[nodiscard]] EngineMemory remember() const;
   // The table that there would be with these drains in place of the present ones, once they are at
   // full effect and every slow start and spread is over.
-  [[nodiscard]] std::shared_ptr<const SteeringTable> table_with(std::vector<Drain> others) const;
+  [[nodiscard]] std::shared_ptr<const Table> table_with(std::vector<Drain> others) const;
 
   Time now;
-  std::shared_ptr<const Model> model;
-  std::shared_ptr<const SteeringTable> table;
+  std::shared_ptr<const model::Model> model;
+  std::shared_ptr<const Table> table;
   Health health;
   std::vector<RegionLoad> loads;    // By RegionId.
   std::vector<Drain> drains;        // In force or scheduled.
@@ -30,4 +30,4 @@ struct SteeringState {
   Duration probe_lag{};
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

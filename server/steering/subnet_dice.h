@@ -8,7 +8,7 @@
 #include "base/hash.h"
 #include "server/steering/table.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // Every choice that steering makes by chance. The outcomes are a fixed function of the client's
 // /24 or /48, so each nameserver, restart and release sends a subnet the same way.
@@ -68,4 +68,4 @@ class SubnetDice {
   bool narrowed_ = false;
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

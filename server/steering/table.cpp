@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "server/steering/client_location.h"
 #include "server/steering/subnet_dice.h"
 #include "server/steering/trace.h"
-#include "server/steering/whereabouts.h"
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 constexpr size_t kSitesFetched = 8;
@@ -22,7 +22,7 @@ using Peers = std::span<const Candidate>;
 // One decision, in the order of precedence that docs/steering.md gives.
 class Choice {
  public:
-  Choice(const SteeringTable& table, const Atlas& atlas, ServiceId service, Family family,
+  Choice(const Table& table, const geo::Atlas& atlas, model::ServiceId service, Family family,
          const Client& client) noexcept
       : table_(table),
         route_(*table.routes[service]),
@@ -32,7 +32,7 @@ class Choice {
         dice_(client) {}
 
   Decision decide() noexcept {
-    if (route_.has_strict_rules || (route_.policy == Policy::kNearest && !pool_.sole)) {
+    if (route_.has_strict_rules || (route_.policy == model::Policy::kNearest && !pool_.sole)) {
       where_.locate(client_, route_.geo);
     }
     standing_ = best_standing();
@@ -40,7 +40,7 @@ class Choice {
     Decision decision{.ttl = route_.min_ttl};
     if (follows_all_down_rule()) {
       method_ = Method::kAllDownRule;
-      if (route_.all_down == AllDown::kFallback) decision.answer = &*pool_.fallback;
+      if (route_.all_down == model::AllDown::kFallback) decision.answer = &*pool_.fallback;
     } else {
       const Candidate& chosen = choose();
       decision.answer = &chosen.answer;
@@ -59,7 +59,7 @@ class Choice {
     Trace trace{.decision = decide(), .method = method_, .all_down = all_down()};
     trace.hashed = dice_.used();
     trace.home = home_;
-    if (route_.policy == Policy::kNearest) where_.locate(client_, route_.geo);
+    if (route_.policy == model::Policy::kNearest) where_.locate(client_, route_.geo);
     trace.located_by = where_.located_by();
     trace.rules = where_.rules();
     std::vector<bool> listed(pool_.candidates.size());
@@ -84,7 +84,8 @@ class Choice {
 
   // Fallback addresses lie in no region, so a client under a strict rule is never sent to them.
   [[nodiscard]] bool follows_all_down_rule() const {
-    return all_down() && (route_.all_down == AllDown::kServfail || (pool_.fallback && !fenced()));
+    return all_down() &&
+           (route_.all_down == model::AllDown::kServfail || (pool_.fallback && !fenced()));
   }
 
   const Candidate& choose() {
@@ -92,7 +93,8 @@ class Choice {
       method_ = Method::kOnlyChoice;
       return pool_.candidates[*pool_.sole];
     }
-    const Candidate* chosen = route_.policy == Policy::kWeighted ? by_weight() : first_willing();
+    const Candidate* chosen =
+        route_.policy == model::Policy::kWeighted ? by_weight() : first_willing();
     if (chosen == nullptr) chosen = &least_bad();
     // A wide answer from here would stand in for the /24s of a nameserver that is shedding.
     if (!table_.regions[chosen->region].at_ease && !all_down()) dice_.narrow();
@@ -133,10 +135,10 @@ class Choice {
 
   template <typename Take>
   void for_peers_in_order(Take take) {
-    const bool by_region = route_.policy == Policy::kNearest;
+    const bool by_region = route_.policy == model::Policy::kNearest;
     if (by_region && where_.located_by() != LocatedBy::kNothing) {
       where_.rank(*table_.neighbours,
-                  [&](RegionId region) { return take(pool_.in_region(region)); });
+                  [&](geo::RegionId region) { return take(pool_.in_region(region)); });
       return;
     }
     for (Peers rest = pool_.candidates; !rest.empty();) {
@@ -152,8 +154,9 @@ class Choice {
     });
   }
 
-  const Candidate* spread_from(RegionId refuser) {
-    if (route_.policy != Policy::kNearest || all_down() || !table_.regions[refuser].has_feed) {
+  const Candidate* spread_from(geo::RegionId refuser) {
+    if (route_.policy != model::Policy::kNearest || all_down() ||
+        !table_.regions[refuser].has_feed) {
       return nullptr;
     }
     if (home_ == nullptr && !table_.regions[refuser].doors[client_.kind()].spreads) return nullptr;
@@ -261,7 +264,7 @@ class Choice {
     if (standby.standing != Standing{standing_.drained, standing_.condition, true}) return false;
     const auto is_eligible = [&](const Candidate& one) { return eligible(one); };
     Peers covered = pool_.candidates;
-    if (route_.policy == Policy::kNearest &&
+    if (route_.policy == model::Policy::kNearest &&
         std::ranges::any_of(pool_.in_region(standby.region), is_eligible)) {
       covered = pool_.in_region(standby.region);
     }
@@ -297,17 +300,17 @@ class Choice {
   }
 
   [[nodiscard]] double size_of(const Candidate& candidate) const {
-    const double size = route_.policy == Policy::kWeighted
+    const double size = route_.policy == model::Policy::kWeighted
                             ? candidate.weight
                             : table_.regions[candidate.region].capacity * candidate.portion;
     return size * undrained(candidate);
   }
 
-  const SteeringTable& table_;
+  const Table& table_;
   const Route& route_;
   const FamilyPool& pool_;
   const Client& client_;
-  Whereabouts where_;
+  ClientLocation where_;
   SubnetDice dice_;
   Standing standing_;
   Method method_ = Method::kInOrder;
@@ -316,18 +319,20 @@ class Choice {
 
 // The common case, decided as Choice would: the client's favourite region takes all comers.
 // It has no answer when that is not so.
-Decision decide_plainly(const SteeringTable& table, const Atlas& atlas, const Route& route,
+Decision decide_plainly(const Table& table, const geo::Atlas& atlas, const Route& route,
                         const FamilyPool& pool, const Client& client) noexcept {
-  if (route.policy != Policy::kNearest || pool.sole || table.now < pool.warm_from) return {};
+  if (route.policy != model::Policy::kNearest || pool.sole || table.now < pool.warm_from) return {};
   // One of these is needed next, and they can arrive while the client is located.
   for (size_t id = 0; id < std::min(pool.sites.size(), kSitesFetched); id += 2) {
     __builtin_prefetch(&pool.sites[id]);
   }
-  const AreaMatch match = atlas.nearest(client.subnet ? client.subnet->address : client.resolver);
-  const GeoRule* rule = match_rules(route.geo, atlas.spec(), *match.area).preferred;
+  const geo::AreaMatch match =
+      atlas.nearest(client.subnet ? client.subnet->address : client.resolver);
+  const model::GeoRule* rule = model::match_rules(route.geo, atlas.spec(), *match.area).preferred;
   if (rule == nullptr ? match.area->ranking.empty() : route.has_strict_rules) return {};
 
-  const RegionId region = rule == nullptr ? match.area->ranking.front() : rule->regions.front();
+  const geo::RegionId region =
+      rule == nullptr ? match.area->ranking.front() : rule->regions.front();
   const FamilyPool::Site& site = pool.sites[region];
   if (!site.is_plain || !table.regions[region].at_ease) return {};
   return {.answer = &pool.candidates[site.first].answer,
@@ -340,8 +345,8 @@ Decision decide_plainly(const SteeringTable& table, const Atlas& atlas, const Ro
 
 }  // namespace
 
-Decision SteeringTable::decide(const Atlas& atlas, ServiceId service, Family family,
-                               const Client& client) const noexcept {
+Decision Table::decide(const geo::Atlas& atlas, model::ServiceId service, Family family,
+                       const Client& client) const noexcept {
   const Route& route = *routes[service];
   const Decision plain =
       decide_plainly(*this, atlas.view(route.atlas_view), route, route.pool(family), client);
@@ -349,7 +354,7 @@ Decision SteeringTable::decide(const Atlas& atlas, ServiceId service, Family fam
   return Choice(*this, atlas, service, family, client).decide();
 }
 
-void SteeringTable::prefetch_route(ServiceId service, Family family) const noexcept {
+void Table::prefetch_route(model::ServiceId service, Family family) const noexcept {
   const Route& route = *routes[service];
   __builtin_prefetch(&route.policy);
   __builtin_prefetch(&route.geo.continents);
@@ -357,8 +362,8 @@ void SteeringTable::prefetch_route(ServiceId service, Family family) const noexc
   __builtin_prefetch(&route.pool(family).warm_from);
 }
 
-void SteeringTable::prefetch_site(const Atlas& atlas, ServiceId service, Family family,
-                                  const IpAddress& client) const noexcept {
+void Table::prefetch_site(const geo::Atlas& atlas, model::ServiceId service, Family family,
+                          const IpAddress& client) const noexcept {
   const Route& route = *routes[service];
   const std::vector<FamilyPool::Site>& sites = route.pool(family).sites;
   if (sites.empty()) return;
@@ -366,9 +371,9 @@ void SteeringTable::prefetch_site(const Atlas& atlas, ServiceId service, Family 
   if (!nearest.empty()) __builtin_prefetch(&sites[nearest.front()]);
 }
 
-Trace SteeringTable::explain(const Atlas& atlas, ServiceId service, Family family,
-                             const Client& client) const {
+Trace Table::explain(const geo::Atlas& atlas, model::ServiceId service, Family family,
+                     const Client& client) const {
   return Choice(*this, atlas, service, family, client).explain();
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

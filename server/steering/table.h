@@ -12,7 +12,7 @@
 #include "server/steering/restraint.h"
 #include "server/steering/route.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 struct Client {
   IpAddress resolver;
@@ -29,7 +29,7 @@ struct Decision {
   uint32_t ttl = 0;
   uint8_t scope = 0;  // In the bits of Client::subnet's family; 0 when the subnet played no part.
   // What `answer` holds, for those who cannot afford the cache misses of reading it.
-  EndpointId endpoint = 0;
+  model::EndpointId endpoint = 0;
   std::span<const IpAddress> addresses;
   uint64_t fingerprint = 0;
 };
@@ -49,12 +49,12 @@ struct RegionGate {
 };
 
 // By RegionId: every region, nearest first as seen from that one.
-using Neighbours = std::vector<std::vector<RegionId>>;
+using Neighbours = std::vector<std::vector<geo::RegionId>>;
 
 struct Trace;
 
 // The steering state at one moment. Immutable once published, so that any thread may ask it.
-struct SteeringTable {
+struct Table {
   Time now;                                            // The moment at which ramps are read.
   ChunkedVector<std::shared_ptr<const Route>> routes;  // By ServiceId.
   // By PoolId: the route that stands for each pool that is in use.
@@ -64,15 +64,15 @@ struct SteeringTable {
 
   // Never locks or allocates. The service must serve `family`. `atlas` is the whole, and not a
   // view.
-  [[nodiscard]] Decision decide(const Atlas& atlas, ServiceId service, Family family,
+  [[nodiscard]] Decision decide(const geo::Atlas& atlas, model::ServiceId service, Family family,
                                 const Client& client) const noexcept;
   // These start loading what decide() will read. The second needs what the first loads.
-  void prefetch_route(ServiceId service, Family family) const noexcept;
-  void prefetch_site(const Atlas& atlas, ServiceId service, Family family,
+  void prefetch_route(model::ServiceId service, Family family) const noexcept;
+  void prefetch_site(const geo::Atlas& atlas, model::ServiceId service, Family family,
                      const IpAddress& client) const noexcept;
   // The same decision as decide(), with its reasons.
-  [[nodiscard]] Trace explain(const Atlas& atlas, ServiceId service, Family family,
+  [[nodiscard]] Trace explain(const geo::Atlas& atlas, model::ServiceId service, Family family,
                               const Client& client) const;
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

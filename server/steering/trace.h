@@ -6,7 +6,7 @@
 
 #include "server/steering/table.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // Why an endpoint will not take a client.
 enum class Obstacle : uint8_t {
@@ -45,9 +45,9 @@ struct Trace {
   bool all_down = false;  // Nothing that this client may use is healthy.
   bool hashed = false;    // The subnet's hash took part.
   LocatedBy located_by = LocatedBy::kNothing;
-  MatchedRules rules;
+  model::MatchedRules rules;
   const Candidate* home = nullptr;  // The one that it would have had, if that is shedding it.
   std::vector<Step> steps;  // Each endpoint of the family, in the client's order of preference.
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace gslb {
+namespace gslb::steering {
 namespace {
 
 // A move of utilization against the effort by this much is a change in demand. Far from the target
@@ -90,4 +90,4 @@ double Valve::cautious_floor(double smoothed) const {
   return effort.cached * (1 - blind - kCutPerRelief * relief);
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -4,7 +4,7 @@
 #include "server/steering/lump.h"
 #include "server/steering/priority_bands.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 // A run of corrections in one direction at steady demand, as things stood when it began. It shows
 // how much of the load follows the admit fraction.
@@ -39,4 +39,4 @@ struct Valve {
   [[nodiscard]] double cautious_floor(double smoothed) const;
 };
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-namespace gslb {
+namespace gslb::steering {
 
 void Tally::add(Vote vote, int times) {
   if (vote == Vote::kUp || vote == Vote::kWavering) up += times;
@@ -32,4 +32,4 @@ std::string describe_outvoting(std::string_view cause, Condition verdict, const 
                      cause.empty() ? "" : fmt::format(" ({})", cause), majority);
 }
 
-}  // namespace gslb
+}  // namespace gslb::steering

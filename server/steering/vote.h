@@ -6,7 +6,7 @@
 
 #include "server/steering/health_record.h"
 
-namespace gslb {
+namespace gslb::steering {
 
 enum class Vote : uint8_t {
   kAbstain,
@@ -35,4 +35,4 @@ std::string describe_majority(Condition verdict, const Tally& votes);
 // Why an endpoint is not as this node's own probes find it. `cause` is why those fail, if they do.
 std::string describe_outvoting(std::string_view cause, Condition verdict, const Tally& votes);
 
-}  // namespace gslb
+}  // namespace gslb::steering

@@ -14,95 +14,99 @@ namespace {
 
 using ::testing::SizeIs;
 
-// A daemon without sockets or a disk, whose ledger can lose races.
-class ApiTest : public ::testing::Test, public ApiBackend, public DrainLedger {
+// A daemon without sockets or a disk, whose drain store can lose races.
+class ApiTest : public ::testing::Test, public admin::Backend, public store::DrainStore {
  public:
-  [[nodiscard]] const Engine& engine() const override { return engine_; }
-  [[nodiscard]] ServerView view() const override {
-    ServerView view(engine_.state(steady_now()));
+  [[nodiscard]] const steering::Engine& engine() const override { return engine_; }
+  [[nodiscard]] admin::ServerView view() const override {
+    admin::ServerView view(engine_.state(steady_now()));
     view.answers = answers_;
     return view;
   }
-  [[nodiscard]] Situation situation() const override {
+  [[nodiscard]] insight::ServerState state() const override {
     return {catalog_, engine_.state(steady_now())};
   }
-  void history(HistoryQuery /*query*/, OnHistory done) override { done(Error{"none"}); }
-  Status push_load(const Region& /*region*/, std::string_view /*body*/) override { return {}; }
+  void history(store::HistoryQuery /*query*/, OnHistory done) override { done(Error{"none"}); }
+  Status push_load(const model::Region& /*region*/, std::string_view /*body*/) override {
+    return {};
+  }
   void reload(const std::string& /*actor*/, OnReload done) override { done({}); }
 
-  void read(Reach /*reach*/, const std::string& /*key*/, OnPage done) override {
-    inbox_.post([this, done] { done(LedgerPage{stored_}); });
+  void read(store::Reach /*reach*/, const std::string& /*key*/, OnRead done) override {
+    inbox_.post([this, done] { done(store::StoredDrains{stored_}); });
   }
-  void commit(DrainChange change, OnCommit done) override {
+  void commit(store::DrainChange change, OnCommit done) override {
     const bool lost = !rivals_.empty();
     if (lost) {
       change.added = {rivals_.back()};
       rivals_.pop_back();
     }
     stored_.insert(stored_.end(), change.added.begin(), change.added.end());
-    inbox_.post([lost, done] { done(lost ? Commit::kOutdated : Commit::kDone); });
+    inbox_.post([lost, done] { done(lost ? store::Commit::kOutdated : store::Commit::kDone); });
   }
 
  protected:
-  static Service probed_service() {
-    Service service = service_everywhere("app.example.com");
-    service.pool.edit().probe = ProbeSettings();
+  static model::Service probed_service() {
+    model::Service service = service_everywhere("app.example.com");
+    service.pool.edit().probe = probes::ProbeSettings();
     return service;
   }
 
   // Passes the checks of all addresses but these.
   void probe_all(const std::set<std::string>& failing) {
-    ProbesFinished finished;
-    for (const ProbeOrder& order : engine_.handle(Tick{}, steady_now()).probes) {
+    steering::ProbesFinished finished;
+    for (const probes::ProbeOrder& order : engine_.handle(steering::Tick{}, steady_now()).probes) {
       const bool fails = failing.contains(order.check->destination.host);
       finished.results.push_back(
-          {order.id, fails ? Verdict::kFailed : Verdict::kPassed, "refused"});
+          {order.id, fails ? probes::Verdict::kFailed : probes::Verdict::kPassed, "refused"});
     }
     engine_.handle(finished, steady_now());
   }
 
-  std::future<ApiReply> send(ApiRequest request) {
-    const auto promise = std::make_shared<std::promise<ApiReply>>();
-    api_.callbacks().handle(std::move(request),
-                            [promise](ApiReply reply) { promise->set_value(std::move(reply)); });
+  std::future<admin::Reply> send(admin::Request request) {
+    const auto promise = std::make_shared<std::promise<admin::Reply>>();
+    api_.callbacks().handle(std::move(request), [promise](admin::Reply reply) {
+      promise->set_value(std::move(reply));
+    });
     return promise->get_future();
   }
 
-  ApiReply await(std::future<ApiReply> reply) {
+  admin::Reply await(std::future<admin::Reply> reply) {
     const bool came = wait_until([&] {
       uv_run(loop_.get(), UV_RUN_NOWAIT);
       return reply.wait_for(0s) == std::future_status::ready;
     });
-    return came ? reply.get() : ApiReply{0};
+    return came ? reply.get() : admin::Reply{0};
   }
 
-  const ApiRequest drain_india_{
+  const admin::Request drain_india_{
       .method = "POST", .path = "/v1/drains", .body = R"({"region": "in"})"};
   Loop loop_;
   Inbox inbox_{loop_};
-  std::shared_ptr<const Catalog> catalog_ =
+  std::shared_ptr<const query::Catalog> catalog_ =
       snapshot_of({.zones = {{"example.com", ""}}, .services = {probed_service()}}).catalog;
-  Engine engine_{catalog_->model, 1, steady_now()};
-  std::shared_ptr<AnswerCounts> answers_ = std::make_shared<AnswerCounts>(catalog_->model, 1);
-  std::vector<Drain> stored_;
-  std::vector<Drain> rivals_;  // Each comes just ahead of a commit.
-  DrainDesk desk_{loop_, *this, *this};
-  AdminApi api_{loop_, *this, desk_, true};
+  steering::Engine engine_{catalog_->model, 1, steady_now()};
+  std::shared_ptr<net::AnswerCounts> answers_ =
+      std::make_shared<net::AnswerCounts>(catalog_->model, 1);
+  std::vector<steering::Drain> stored_;
+  std::vector<steering::Drain> rivals_;  // Each comes just ahead of a commit.
+  admin::DrainHandler drain_handler_{loop_, *this, *this};
+  admin::Api api_{loop_, *this, drain_handler_, true};
 };
 
 TEST_F(ApiTest, WhenSaturatedTurnsReadsAwayAndStillTakesDrains) {
   probe_all({});
   api_.set_ready(true);
   // Nothing is finished until the loop runs.
-  std::vector<std::future<ApiReply>> admitted;
+  std::vector<std::future<admin::Reply>> admitted;
   std::set<std::string> waits;
   for (int i = 0; i < 300; ++i) {
-    std::future<ApiReply> reply = send({"GET", "/v1/status"});
+    std::future<admin::Reply> reply = send({"GET", "/v1/status"});
     if (reply.wait_for(0s) != std::future_status::ready) {
       admitted.push_back(std::move(reply));
       continue;
     }
-    const ApiReply refusal = reply.get();
+    const admin::Reply refusal = reply.get();
     EXPECT_EQ(refusal.status, 503);
     waits.insert(refusal.headers.at(0).first + ": " + refusal.headers.at(0).second);
   }
@@ -111,7 +115,7 @@ TEST_F(ApiTest, WhenSaturatedTurnsReadsAwayAndStillTakesDrains) {
   EXPECT_EQ(send({"GET", "/healthz"}).get().status, 200);
 
   EXPECT_EQ(await(send(drain_india_)).status, 201);
-  std::set<std::shared_ptr<const PackedText>> renderings;
+  std::set<std::shared_ptr<const admin::PackedText>> renderings;
   for (auto& reply : admitted) renderings.insert(await(std::move(reply)).long_body);
   EXPECT_THAT(renderings, SizeIs(2)) << "one for the first, and one for all that came meanwhile";
   EXPECT_FALSE(renderings.contains(nullptr));
@@ -148,10 +152,10 @@ TEST_F(ApiTest, StatusTellsAnEndpointThatIsPartlyDownFromOneThatIsDown) {
 }
 
 TEST_F(ApiTest, TrendsKeepTenMinutesOfEachStepsAnswers) {
-  ServerView seen = view();
-  for (size_t step = 0; step < 2 * Trends::kSteps; ++step) {
+  admin::ServerView seen = view();
+  for (size_t step = 0; step < 2 * admin::Trends::kSteps; ++step) {
     for (int i = 0; i < 40; ++i) answers_->count(0, {.endpoint = i < 30 ? kUs : kIndia});
-    seen.trends.sample(engine_, *answers_, Time(step * Trends::kStep));
+    seen.trends.sample(engine_, *answers_, Time(step * admin::Trends::kStep));
   }
   const nlohmann::json recent = status_json(seen)["recent"];
   EXPECT_THAT(recent["at"], SizeIs(120));

@@ -22,12 +22,12 @@ TEST(PackedText, GivesBackWhatWasAppendedWhereverThePiecesEnd) {
     std::string part;
     while (part.size() < size) part += std::to_string(part.size());
     part.resize(size);
-    const auto text = std::make_shared<PackedText>(part);
-    text->append(PackedText(part));
-    text->append(PackedText(part));
+    const auto text = std::make_shared<admin::PackedText>(part);
+    text->append(admin::PackedText(part));
+    text->append(admin::PackedText(part));
     std::string read;
     std::array<char, 1000> block{};
-    PackedText::Reader reader(text);
+    admin::PackedText::Reader reader(text);
     while (const size_t count = reader.read(block)) read.append(block.data(), count);
     EXPECT_TRUE(read == fmt::format("{0}{0}{0}", part)) << size;
     EXPECT_EQ(text->size(), 3 * size);
@@ -35,7 +35,7 @@ TEST(PackedText, GivesBackWhatWasAppendedWhereverThePiecesEnd) {
 }
 
 TEST(JsonWriter, KeepsAnyTextAndAnyNumberValid) {
-  JsonWriter out;
+  admin::JsonWriter out;
   out.array([&] {
     out.text("a\"\\\n\xff");
     out.number(std::numeric_limits<double>::infinity());
@@ -74,18 +74,18 @@ TEST_F(LongReplies, ThatNobodyReadsAreLetGoForOneThatIsRead) {
   Random random(1);
   std::string noise;
   while (noise.size() < size_t{3} << 20) noise += std::to_string(random.next());
-  const PackedText original(noise);
+  const admin::PackedText original(noise);
   std::mutex mutex;
-  std::vector<std::weak_ptr<const PackedText>> sent;
-  const auto handle = [&](const ApiRequest&, const Respond& respond) {
-    auto copy = std::make_shared<const PackedText>(original);
+  std::vector<std::weak_ptr<const admin::PackedText>> sent;
+  const auto handle = [&](const admin::Request&, const admin::Respond& respond) {
+    auto copy = std::make_shared<const admin::PackedText>(original);
     const std::lock_guard lock(mutex);
     sent.push_back(copy);
     respond({.long_body = std::move(copy)});
   };
-  const FileDescriptor listener = must(open_admin_listener(address_));
-  const auto server = must(
-      HttpServer::start(listener, {}, {[](const ApiRequest&) { return Screening(); }, handle}));
+  const FileDescriptor listener = must(admin::open_admin_listener(address_));
+  const auto server = must(admin::HttpServer::start(
+      listener, {}, {[](const admin::Request&) { return admin::Screening(); }, handle}));
 
   std::vector<FileDescriptor> unread(20);
   for (FileDescriptor& client : unread) client = request();
@@ -96,7 +96,7 @@ TEST_F(LongReplies, ThatNobodyReadsAreLetGoForOneThatIsRead) {
     const std::lock_guard lock(mutex);
     const size_t held =
         std::ranges::count_if(sent, [](const auto& text) { return !text.expired(); });
-    return held * original.bytes_held() <= HttpServer::kBytesHeldFreely;
+    return held * original.bytes_held() <= admin::HttpServer::kBytesHeldFreely;
   }));
   EXPECT_LT(steady_now(), limit);
 }

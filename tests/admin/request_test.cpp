@@ -46,68 +46,69 @@ std::set<std::string> described_routes() {
 
 TEST(Routes, AreExactlyThoseOfTheOpenApiFile) {
   std::set<std::string> lines;
-  for (const ApiRoute& route : api_routes()) {
-    lines.insert(route_line(route.method, route.path, route.access == Access::kOpen,
+  for (const admin::Route& route : admin::api_routes()) {
+    lines.insert(route_line(route.method, route.path, route.access == admin::Access::kOpen,
                             {route.parameters.begin(), route.parameters.end()}));
-    EXPECT_EQ(route.method == "GET", route.access <= Access::kRead) << route.path;
+    EXPECT_EQ(route.method == "GET", route.access <= admin::Access::kRead) << route.path;
   }
   EXPECT_THAT(lines, ::testing::ContainerEq(described_routes()));
 }
 
 TEST(Routes, SayWhatWouldHaveMatched) {
-  EXPECT_EQ(match_route({"PUT", "/v1/regions/east/load"}).variable, "east");
-  EXPECT_EQ(match_route({"HEAD", "/healthz"}).route->operation, Operation::kLiveness);
-  EXPECT_THAT(match_route({"GET", "/v1/staus"}).refusal.body, HasSubstr("/v1/status"));
-  EXPECT_EQ(match_route({"DELETE", "/v1/drains/"}).refusal.status, 404);
-  const ApiReply refusal = match_route({"GET", "/v1/reload"}).refusal;
+  EXPECT_EQ(admin::match_route({"PUT", "/v1/regions/east/load"}).variable, "east");
+  EXPECT_EQ(admin::match_route({"HEAD", "/healthz"}).route->operation, admin::Operation::kLiveness);
+  EXPECT_THAT(admin::match_route({"GET", "/v1/staus"}).refusal.body, HasSubstr("/v1/status"));
+  EXPECT_EQ(admin::match_route({"DELETE", "/v1/drains/"}).refusal.status, 404);
+  const admin::Reply refusal = admin::match_route({"GET", "/v1/reload"}).refusal;
   EXPECT_EQ(refusal.status, 405);
   EXPECT_EQ(refusal.headers.at(0).second, "POST");
 }
 
 TEST(AccessRules, FollowTheListenerTheHostAndTheToken) {
-  const Tokens tokens{std::string("secret"), std::string("load")};
+  const admin::Tokens tokens{std::string("secret"), std::string("load")};
   const struct {
-    Access needed;
+    admin::Access needed;
     bool on_loopback;
     const char* host;
     const char* authorization;
     int status;
   } cases[] = {
-      {Access::kOpen, false, "example.org", "", 200},
-      {Access::kRead, true, "LOCALHOST:8053", "", 200},
-      {Access::kRead, true, "127.0.0.1", "", 200},
-      {Access::kRead, true, "[::1]:8053", "", 200},
-      {Access::kRead, true, "localhost.example.org", "", 403},
-      {Access::kRead, true, "127.0.0.1.example.org:8053", "", 403},
-      {Access::kRead, true, "example.org", "Bearer secret", 200},
-      {Access::kRead, false, "localhost", "", 401},
-      {Access::kRead, false, "localhost", "Bearer load", 403},
-      {Access::kWrite, true, "localhost", "", 401},
-      {Access::kWrite, true, "localhost", "Bearer ", 401},
-      {Access::kWrite, true, "localhost", "Bearer secre", 401},
-      {Access::kWrite, true, "localhost", "Bearer secrets", 401},
-      {Access::kWrite, true, "localhost", "Basic secret", 401},
-      {Access::kWrite, true, "localhost", "bearer  secret ", 200},
-      {Access::kReportLoad, false, "", "Bearer load", 200},
-      {Access::kReportLoad, false, "", "Bearer secret", 200},
-      {Access::kReportLoad, true, "localhost", "", 401},
+      {admin::Access::kOpen, false, "example.org", "", 200},
+      {admin::Access::kRead, true, "LOCALHOST:8053", "", 200},
+      {admin::Access::kRead, true, "127.0.0.1", "", 200},
+      {admin::Access::kRead, true, "[::1]:8053", "", 200},
+      {admin::Access::kRead, true, "localhost.example.org", "", 403},
+      {admin::Access::kRead, true, "127.0.0.1.example.org:8053", "", 403},
+      {admin::Access::kRead, true, "example.org", "Bearer secret", 200},
+      {admin::Access::kRead, false, "localhost", "", 401},
+      {admin::Access::kRead, false, "localhost", "Bearer load", 403},
+      {admin::Access::kWrite, true, "localhost", "", 401},
+      {admin::Access::kWrite, true, "localhost", "Bearer ", 401},
+      {admin::Access::kWrite, true, "localhost", "Bearer secre", 401},
+      {admin::Access::kWrite, true, "localhost", "Bearer secrets", 401},
+      {admin::Access::kWrite, true, "localhost", "Basic secret", 401},
+      {admin::Access::kWrite, true, "localhost", "bearer  secret ", 200},
+      {admin::Access::kReportLoad, false, "", "Bearer load", 200},
+      {admin::Access::kReportLoad, false, "", "Bearer secret", 200},
+      {admin::Access::kReportLoad, true, "localhost", "", 401},
   };
   for (const auto& each : cases) {
-    const ApiRequest request{
+    const admin::Request request{
         .headers = {{"host", each.host}, {"authorization", each.authorization}}};
-    const auto refusal = refuse_access(request, each.needed, tokens, each.on_loopback);
-    EXPECT_EQ(refusal.value_or(ApiReply()).status, each.status)
+    const auto refusal = admin::refuse_access(request, each.needed, tokens, each.on_loopback);
+    EXPECT_EQ(refusal.value_or(admin::Reply()).status, each.status)
         << each.host << ' ' << each.authorization;
   }
-  EXPECT_TRUE(refuse_access({}, Access::kWrite, {}, true)) << "no token must not match none";
+  EXPECT_TRUE(admin::refuse_access({}, admin::Access::kWrite, {}, true))
+      << "no token must not match none";
 }
 
 TEST(DrainOrders, ReadValuesAsPeopleWriteThem) {
-  const DrainOrder order = must(DrainOrder::parse(
+  const admin::DrainOrder order = must(admin::DrainOrder::parse(
       "\xef\xbb\xbf{\"region\": \" East \", \"service\": \"App.Test.\", \"endpoint\": null,\r\n"
       R"("percent": "25%", "ramp": 90, "in": "1h30m", "for": "600", "force": "True"})"));
-  const Drain drain = order.make_drain("alice", Time(1h));
-  EXPECT_EQ(describe(drain),
+  const steering::Drain drain = order.make_drain("alice", Time(1h));
+  EXPECT_EQ(admin::describe(drain),
             "25% of app.test in east over 1m30s, from 1970-01-01T02:30:00.000Z, until "
             "1970-01-01T02:40:00.000Z");
   EXPECT_TRUE(order.force);
@@ -135,14 +136,14 @@ TEST(DrainOrders, NameEachMistake) {
       {R"({"region": "east", "reason": ")" + std::string(1001, 'x') + "\"}", "reason: is over"},
   };
   for (const auto& [body, complaint] : cases) {
-    const Result<DrainOrder> order = DrainOrder::parse(body);
+    const Result<admin::DrainOrder> order = admin::DrainOrder::parse(body);
     ASSERT_FALSE(order) << body;
     EXPECT_THAT(order.error().message, HasSubstr(complaint));
   }
 }
 
 TEST(MetricsText, EscapesLabelsAndKeepsFamiliesTogether) {
-  MetricsWriter out;
+  admin::MetricsWriter out;
   auto& first = out.counter("a_total", "One.");
   out.gauge("b", "Two.").add(0.5);
   first.add({{"x", "q\"\\\n"}, {"y", ""}}, 12'345'678'901);

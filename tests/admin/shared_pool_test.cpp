@@ -25,7 +25,7 @@ TEST(StatusOfASharedPool, ShowsADrainOfOneServiceWithThatServiceAlone) {
               HasSubstr(R"(gslbd_service_endpoint_drained_ratio{service="api.example.com",)"
                         R"(pool="edge",region="in",endpoint="in"} 1)"));
 
-  server.send(DrainsChanged{});
+  server.send(steering::DrainsChanged{});
   server.pass(30s);
   EXPECT_NEAR(server.status()["services"][1]["drained_endpoints"][0]["slow_start"], 0.35, 0.01);
   server.pass(2min);

@@ -20,10 +20,10 @@ TEST(StatusOfHealth, AnEndpointIsFailingSinceItsFirstFailedProbe) {
   const Time first_failure = server.now();
   ASSERT_EQ(server.endpoint(kIndia)["state"], "failing");
   while (server.endpoint(kIndia)["state"] == "failing" && server.now() < limit) {
-    EXPECT_EQ(server.endpoint(kIndia)["since"], time_json(first_failure));
+    EXPECT_EQ(server.endpoint(kIndia)["since"], admin::time_json(first_failure));
     server.pass(250ms);
   }
-  EXPECT_EQ(server.endpoint(kIndia)["since"], time_json(server.now())) << "it is degraded";
+  EXPECT_EQ(server.endpoint(kIndia)["since"], admin::time_json(server.now())) << "it is degraded";
 }
 
 TEST(StatusOfDrains, AnEndpointWarmsUpAfterAnUndrainAndIsNotDrained) {
@@ -32,7 +32,7 @@ TEST(StatusOfDrains, AnEndpointWarmsUpAfterAnUndrainAndIsNotDrained) {
     server.drain({.region = "in", .percent = percent});
     EXPECT_DOUBLE_EQ(server.endpoint(kIndia)["drained_percent"], percent);
     EXPECT_EQ(server.endpoint(kIndia)["slow_start"], nullptr);
-    server.send(DrainsChanged{});
+    server.send(steering::DrainsChanged{});
     server.pass(30s);
     EXPECT_EQ(server.endpoint(kIndia)["drained_percent"], 0);
     EXPECT_NEAR(server.endpoint(kIndia)["slow_start"], 0.35, 0.01);
@@ -131,11 +131,11 @@ TEST(StatusOfErrors, GivesNoRatioThatIsNotBeingJudged) {
 
 TEST(StatusOfShares, ReachBackForEnoughAnswersAndNoFurther) {
   const Watched server;
-  ServerView view = server.view();
+  admin::ServerView view = server.view();
   const auto step = [&](uint64_t in_us, uint64_t in_india) {
     server.count_answers(kUs, in_us);
     server.count_answers(kIndia, in_india);
-    view.trends.sample(server.engine(), *view.answers, view.now += Trends::kStep);
+    view.trends.sample(server.engine(), *view.answers, view.now += admin::Trends::kStep);
   };
   const auto share_of_us = [&] {
     return status_json(view)["recent"]["regions"][kUs]["share"].back();

@@ -13,11 +13,13 @@
 
 namespace gslb::test {
 
-inline nlohmann::json status_json(const ServerView& view) {
-  return nlohmann::json::parse(write_status(view).unpacked());
+inline nlohmann::json status_json(const admin::ServerView& view) {
+  return nlohmann::json::parse(admin::write_status(view).unpacked());
 }
 
-inline std::string metrics_text(const ServerView& view) { return write_metrics(view).unpacked(); }
+inline std::string metrics_text(const admin::ServerView& view) {
+  return admin::write_metrics(view).unpacked();
+}
 
 // The real Engine on a virtual clock, as the API sees it. The regions us, in and eu each have a
 // feed with ejection, and an endpoint of each service. Probes pass but for the `failing` addresses.
@@ -26,12 +28,13 @@ class Watched {
   // If `shared`, the two services use one pool, named edge.
   explicit Watched(bool shared = false) : catalog_(make_catalog(shared)) { pass(1s); }
 
-  void send(Event event) {
-    ProbesFinished finished;
-    for (const ProbeOrder& order : engine_.handle(std::move(event), now_).probes) {
+  void send(steering::Event event) {
+    steering::ProbesFinished finished;
+    for (const probes::ProbeOrder& order : engine_.handle(std::move(event), now_).probes) {
       const bool fails = failing.contains(order.check->destination.host);
-      finished.results.push_back(
-          {order.id, fails ? Verdict::kFailed : Verdict::kPassed, fails ? "refused" : ""});
+      finished.results.push_back({order.id,
+                                  fails ? probes::Verdict::kFailed : probes::Verdict::kPassed,
+                                  fails ? "refused" : ""});
     }
     if (!finished.results.empty()) engine_.handle(std::move(finished), now_);
   }
@@ -39,61 +42,66 @@ class Watched {
   void pass(Duration time) {
     for (const Time end = now_ + time; now_ < end;) {
       now_ += 250ms;
-      send(Tick{});
+      send(steering::Tick{});
     }
   }
 
   // `errors` are among 100 requests.
   void report(const std::string& region, double utilization, double errors = 0) {
     pass(250ms);
-    send(FeedRead{region, LoadReport{utilization, "cpu", now_, RequestCounts{errors, 100}}});
+    send(steering::FeedRead{
+        region, probes::LoadReport{utilization, "cpu", now_, probes::RequestCounts{errors, 100}}});
   }
 
   // In place of any other.
-  void drain(Drain only) {
+  void drain(steering::Drain only) {
     only.starts_at = only.created_at = now_;
-    send(DrainsChanged{{std::move(only)}});
+    send(steering::DrainsChanged{{std::move(only)}});
   }
 
-  [[nodiscard]] ServerView view() const {
-    ServerView view(engine_.state(now_));
+  [[nodiscard]] admin::ServerView view() const {
+    admin::ServerView view(engine_.state(now_));
     view.answers = answers_;
     return view;
   }
   [[nodiscard]] nlohmann::json status() const { return status_json(view()); }
-  [[nodiscard]] nlohmann::json region(RegionId id) const { return status()["regions"][id]; }
-  [[nodiscard]] nlohmann::json endpoint(RegionId id) const {
+  [[nodiscard]] nlohmann::json region(geo::RegionId id) const { return status()["regions"][id]; }
+  [[nodiscard]] nlohmann::json endpoint(geo::RegionId id) const {
     return status()["services"][0]["endpoints"][id];
   }
-  [[nodiscard]] const Engine& engine() const { return engine_; }
+  [[nodiscard]] const steering::Engine& engine() const { return engine_; }
   [[nodiscard]] Time now() const { return now_; }
 
-  void count_answers(EndpointId endpoint, int answers) const {
+  void count_answers(model::EndpointId endpoint, int answers) const {
     for (int i = 0; i < answers; ++i) answers_->count(0, {.endpoint = endpoint});
   }
 
   std::set<std::string> failing;
 
  private:
-  static std::shared_ptr<const Catalog> make_catalog(bool shared) {
+  static std::shared_ptr<const query::Catalog> make_catalog(bool shared) {
     Site site{
         .zones = {{"example.com", ""}},
         .services = {service_everywhere("app.example.com"), service_everywhere("api.example.com")}};
-    for (Service& service : site.services) service.pool.edit().probe = ProbeSettings();
-    const std::shared_ptr<const Catalog> plain = snapshot_of(site).catalog;
-    Plan plan = Plan::of(*plain->model);
-    for (Region& region : plan.regions) region.load = FeedSettings{.ejection = EjectionSettings()};
+    for (model::Service& service : site.services)
+      service.pool.edit().probe = probes::ProbeSettings();
+    const std::shared_ptr<const query::Catalog> plain = snapshot_of(site).catalog;
+    model::Plan plan = model::Plan::of(*plain->model);
+    for (model::Region& region : plan.regions)
+      region.load = probes::FeedSettings{.ejection = probes::EjectionSettings()};
     if (shared) {
       plan.pools.emplace_back(*plan.services.front().pool).name = "edge";
-      for (Service& service : plan.services) service.pool_name = "edge";
+      for (model::Service& service : plan.services) service.pool_name = "edge";
     }
-    return std::make_shared<Catalog>(Catalog{ZoneSet(), *plan.to_model(), plain->atlas});
+    return std::make_shared<query::Catalog>(
+        query::Catalog{zones::ZoneSet(), *plan.to_model(), plain->atlas});
   }
 
   Time now_ = Time(1000h);
-  std::shared_ptr<const Catalog> catalog_;
-  std::shared_ptr<AnswerCounts> answers_ = std::make_shared<AnswerCounts>(catalog_->model, 1);
-  Engine engine_{catalog_->model, 1, now_};
+  std::shared_ptr<const query::Catalog> catalog_;
+  std::shared_ptr<net::AnswerCounts> answers_ =
+      std::make_shared<net::AnswerCounts>(catalog_->model, 1);
+  steering::Engine engine_{catalog_->model, 1, now_};
 };
 
 }  // namespace gslb::test

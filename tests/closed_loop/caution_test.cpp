@@ -12,10 +12,10 @@
 namespace gslb::ttl {
 namespace {
 
-bool has_said(const Outcome& outcome, RegionId region, Restraint restraint) {
+bool has_said(const Outcome& outcome, geo::RegionId region, steering::Restraint restraint) {
   return std::ranges::any_of(outcome.notices, [&](const TimedNotice& said) {
     return said.notice.region == fmt::format("r{}", region) &&
-           said.notice.message.ends_with(advice_on(restraint));
+           said.notice.message.ends_with(steering::advice_on(restraint));
   });
 }
 
@@ -38,7 +38,7 @@ TEST(Lumps, ALargeResolverIsNotMovedBelowCapacity) {
 
     EXPECT_LT(peak_elsewhere(outcome, 0), 0.7) << seed;
     EXPECT_NEAR(outcome.requests_lost, 0, 1e-3) << seed;
-    EXPECT_TRUE(has_said(outcome, 0, Restraint::kWholeResolvers)) << seed;
+    EXPECT_TRUE(has_said(outcome, 0, steering::Restraint::kWholeResolvers)) << seed;
   }
 }
 
@@ -49,8 +49,8 @@ TEST(Lumps, OneThatOverloadsANeighbourIsPutBackAndShedRound) {
     add_lump(scenario, 0.6, true);
     const Outcome outcome = simulate(scenario);
 
-    found += has_said(outcome, 0, Restraint::kLump) ? 1 : 0;
-    for (RegionId region = 0; region < 3; ++region) {
+    found += has_said(outcome, 0, steering::Restraint::kLump) ? 1 : 0;
+    for (geo::RegionId region = 0; region < 3; ++region) {
       EXPECT_LT(response_of(outcome, region).highest, 0.95) << seed << " r" << region;
     }
   }
@@ -72,23 +72,23 @@ TEST(Reach, AStandbysRoomMovesNobody) {
   scenario.plan.services[0].pool.edit().endpoints[2].weight = 0;
   const Outcome outcome = simulate(scenario);
 
-  for (const RegionId region : {0, 1}) {
+  for (const geo::RegionId region : {0, 1}) {
     const Samples admit = between(outcome, outcome.regions[region].admit, 0s, 24h);
     EXPECT_EQ(std::ranges::min(admit), 1);
   }
-  EXPECT_TRUE(has_said(outcome, 0, Restraint::kNoRoom));
+  EXPECT_TRUE(has_said(outcome, 0, steering::Restraint::kNoRoom));
 }
 
 TEST(Reach, NorDoesADeadRegionThatHoldsAnUnprobedService) {
   Scenario scenario = in_a_row(1, {0.9, 0.9, 0});
-  Service unprobed = scenario.plan.services[0];
+  model::Service unprobed = scenario.plan.services[0];
   unprobed.name = "unprobed";
   unprobed.pool.edit().probe.reset();
   scenario.plan.services.push_back(unprobed);
   scenario.incidents.push_back({.kind = Incident::Kind::kRefuse, .region = 2, .service = 0});
   const Outcome outcome = simulate(scenario);
 
-  for (const RegionId region : {0, 1}) {
+  for (const geo::RegionId region : {0, 1}) {
     EXPECT_LT(response_of(outcome, region).swing, 1e-9);
     EXPECT_EQ(outcome.regions[region].admit.back(), 1);
   }
@@ -96,16 +96,16 @@ TEST(Reach, NorDoesADeadRegionThatHoldsAnUnprobedService) {
 
 TEST(Reach, NorDoesRoomBeyondAStrictRule) {
   Scenario scenario = in_a_row(1, {0.9, 0.9, 0.1});
-  std::map<Country, GeoRule> rules;
-  for (const RegionId home : {0, 1}) {
-    const Country country = *parse_country(home == 0 ? "DE" : "FR");
+  std::map<geo::Country, model::GeoRule> rules;
+  for (const geo::RegionId home : {0, 1}) {
+    const geo::Country country = *geo::parse_country(home == 0 ? "DE" : "FR");
     scenario.populations[home].country = country;
-    rules[country] = {.regions = {home, static_cast<RegionId>(1 - home)}, .strict = true};
+    rules[country] = {.regions = {home, static_cast<geo::RegionId>(1 - home)}, .strict = true};
   }
-  scenario.plan.services[0].pool.edit().geo.countries = make_rules(std::move(rules));
+  scenario.plan.services[0].pool.edit().geo.countries = model::make_rules(std::move(rules));
   const Outcome outcome = simulate(scenario);
 
-  for (const RegionId region : {0, 1}) {
+  for (const geo::RegionId region : {0, 1}) {
     EXPECT_NEAR(response_of(outcome, region).peak, 0.9, 1e-9);
     EXPECT_LT(response_of(outcome, region).swing, 1e-9);
   }
@@ -116,7 +116,7 @@ TEST(WrongFeeds, OneThatIsFarTooHighIsSetAside) {
   scenario.sites[1].feed_scale = 100;
   const Outcome outcome = simulate(scenario);
 
-  EXPECT_TRUE(has_said(outcome, 1, Restraint::kDistrustedFeed));
+  EXPECT_TRUE(has_said(outcome, 1, steering::Restraint::kDistrustedFeed));
   EXPECT_NEAR(response_of(outcome, 0).mean, kTarget, 0.03);
   EXPECT_NEAR(response_of(outcome, 1).mean, 0.8, 1e-6);
 }
@@ -126,7 +126,7 @@ TEST(WrongFeeds, OneThatStaysNearZeroDoesNotDrawAllTheOverflow) {
   scenario.sites[1].feed_scale = 0.01;
   const Outcome outcome = simulate(scenario);
 
-  EXPECT_TRUE(has_said(outcome, 1, Restraint::kUnmovedFeed));
+  EXPECT_TRUE(has_said(outcome, 1, steering::Restraint::kUnmovedFeed));
   EXPECT_LT(peak_elsewhere(outcome, 0), 1);
   EXPECT_LT(response_of(outcome, 0).highest, 0.9);
 }
@@ -134,7 +134,7 @@ TEST(WrongFeeds, OneThatStaysNearZeroDoesNotDrawAllTheOverflow) {
 TEST(WrongFeeds, ARegionThatIsTrulyIdleIsBelievedAndFilled) {
   const Outcome outcome = simulate(in_a_row(1, {1.3, 0}));
 
-  EXPECT_FALSE(has_said(outcome, 1, Restraint::kUnmovedFeed));
+  EXPECT_FALSE(has_said(outcome, 1, steering::Restraint::kUnmovedFeed));
   EXPECT_NEAR(response_of(outcome, 0).mean, kTarget, 0.02);
 }
 

@@ -7,7 +7,7 @@
 
 namespace gslb::ttl {
 
-Response response_of(const Outcome& outcome, RegionId region) {
+Response response_of(const Outcome& outcome, geo::RegionId region) {
   const Samples utilization = between(outcome, outcome.regions[region].utilization, 0s, 24h);
   const double period = to_seconds(outcome.period);
   Response response{.peak = std::ranges::max(utilization)};
@@ -31,7 +31,7 @@ Response response_of(const Outcome& outcome, RegionId region) {
   return response;
 }
 
-double peak_elsewhere(const Outcome& outcome, RegionId region) {
+double peak_elsewhere(const Outcome& outcome, geo::RegionId region) {
   double peak = 0;
   for (size_t other = 0; other < outcome.regions.size(); ++other) {
     if (other != region)
@@ -42,7 +42,8 @@ double peak_elsewhere(const Outcome& outcome, RegionId region) {
 
 double worst_swing(const Outcome& outcome) {
   double swing = 0;
-  for (RegionId region = 0; region < static_cast<RegionId>(outcome.regions.size()); ++region) {
+  for (geo::RegionId region = 0; region < static_cast<geo::RegionId>(outcome.regions.size());
+       ++region) {
     swing = std::max(swing, response_of(outcome, region).swing);
   }
   return swing;

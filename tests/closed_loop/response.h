@@ -17,10 +17,10 @@ struct Response {
   double swing = 0;
 };
 
-Response response_of(const Outcome& outcome, RegionId region);
+Response response_of(const Outcome& outcome, geo::RegionId region);
 
 // The highest utilization of any region but this one.
-double peak_elsewhere(const Outcome& outcome, RegionId region);
+double peak_elsewhere(const Outcome& outcome, geo::RegionId region);
 // The greatest lasting swing of any region.
 double worst_swing(const Outcome& outcome);
 int collapses(const Outcome& outcome);

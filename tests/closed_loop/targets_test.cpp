@@ -26,7 +26,7 @@ double unavoidable_excess() {
 
 class SixRegions : public testing::TestWithParam<uint64_t> {
  protected:
-  void befall(Incident::Kind kind, RegionId region, Duration after_onset = {}) {
+  void befall(Incident::Kind kind, geo::RegionId region, Duration after_onset = {}) {
     scenario_.incidents.push_back({.at = kOnset + after_onset, .kind = kind, .region = region});
   }
 
@@ -61,7 +61,7 @@ TEST_P(SixRegions, LosingTheLargestOverloadsNoOther) {
 }
 
 TEST_P(SixRegions, WithoutFeedsThatLossCascades) {
-  for (Region& region : scenario_.plan.regions) region.load.reset();
+  for (model::Region& region : scenario_.plan.regions) region.load.reset();
   befall(Incident::Kind::kHang, kLargest);
 
   EXPECT_EQ(collapses(simulate(scenario_)), 5);
@@ -78,11 +78,11 @@ TEST_P(SixRegions, ARecoveringRegionIsGivenTimeToWarm) {
 }
 
 TEST_P(SixRegions, GlobalOverloadIsShared) {
-  RegionId crowded = 0;
+  geo::RegionId crowded = 0;
   for (const double demand : {1.4, 1.0, 1.2, 0.9, 0.8, 0.9}) crowd(scenario_, crowded++, demand);
   const Outcome outcome = simulate(scenario_);
 
-  for (RegionId region = 0; region < crowded; ++region) {
+  for (geo::RegionId region = 0; region < crowded; ++region) {
     EXPECT_LE(response_of(outcome, region).highest, 1.20) << region;
     EXPECT_GT(outcome.regions[region].admit.back(), 0.3) << "geography still counts in " << region;
   }

@@ -20,8 +20,9 @@ class ByPriority : public testing::TestWithParam<Shares> {
   Outcome run_crowd(std::optional<Duration> lasts = std::nullopt) {
     const auto [low, normal, high] = GetParam();
     Scenario scenario = six_regions(1);
-    share_out(scenario,
-              {{Priority::kLow, low}, {Priority::kNormal, normal}, {Priority::kHigh, high}});
+    share_out(scenario, {{model::Priority::kLow, low},
+                         {model::Priority::kNormal, normal},
+                         {model::Priority::kHigh, high}});
     crowd(scenario, kCrowded, kCrowdUtilization, lasts);
     capacity_ = scenario.sites[kCrowded].capacity;
     return simulate(scenario);
@@ -45,7 +46,7 @@ TEST_P(ByPriority, LowLeavesFirstAndHighLastWithoutOscillation) {
   EXPECT_LT(peak_elsewhere(outcome, kCrowded), 1.0);
 
   double room = kTarget;
-  for (ServiceId service = 3; service-- > 0;) {
+  for (model::ServiceId service = 3; service-- > 0;) {
     const double demand = kCrowdUtilization * GetParam()[service];
     const double deserved = std::min(demand, room);
     room -= deserved;

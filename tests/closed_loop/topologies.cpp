@@ -5,28 +5,31 @@ namespace {
 
 Scenario empty_world(uint64_t seed, std::chrono::seconds ttl) {
   Scenario scenario{.duration = kOnset + 40 * ttl, .step = Duration(ttl) / 60, .seed = seed};
-  const ProbeTiming timing{.interval = 2s, .recheck = 2s, .timeout = 1s, .fall = 4};
-  scenario.plan.services.push_back({.name = "app",
-                                    .ttl = ttl,
-                                    .min_ttl = ttl,
-                                    .pool = Pool{.probe = ProbeSettings{{.host = "app"}, timing}}});
+  const probes::ProbeTiming timing{.interval = 2s, .recheck = 2s, .timeout = 1s, .fall = 4};
+  scenario.plan.services.push_back(
+      {.name = "app",
+       .ttl = ttl,
+       .min_ttl = ttl,
+       .pool = model::Pool{.probe = probes::ProbeSettings{{.host = "app"}, timing}}});
   return scenario;
 }
 
-void add_region(Scenario& scenario, Coordinates location, double capacity, Duration reports_every) {
-  const auto id = static_cast<RegionId>(scenario.sites.size());
+void add_region(Scenario& scenario, geo::Coordinates location, double capacity,
+                Duration reports_every) {
+  const auto id = static_cast<geo::RegionId>(scenario.sites.size());
   const std::string name = "r" + std::to_string(id);
   scenario.plan.regions.push_back(
-      {name, location, capacity, FeedSettings{.interval = reports_every, .target = kTarget}});
+      {name, location, capacity,
+       probes::FeedSettings{.interval = reports_every, .target = kTarget}});
   scenario.sites.push_back({.capacity = capacity, .collapse = Collapse{}});
   const auto address = IpAddress::from_bits(Family::kIpv4, uint64_t{0x7f000001U + id} << 32);
   scenario.plan.services[0].pool.edit().endpoints.push_back({name, id, 1, {address}});
 }
 
 // Populations go by the name of the region that was added last.
-void add_population(Scenario& scenario, Coordinates offset, double load, const ClientMix& clients,
-                    uint32_t caches) {
-  const Region& home = scenario.plan.regions.back();
+void add_population(Scenario& scenario, geo::Coordinates offset, double load,
+                    const ClientMix& clients, uint32_t caches) {
+  const model::Region& home = scenario.plan.regions.back();
   scenario.populations.push_back({.name = home.name,
                                   .location = {home.location.latitude + offset.latitude,
                                                home.location.longitude + offset.longitude},
@@ -39,7 +42,7 @@ void add_population(Scenario& scenario, Coordinates offset, double load, const C
 
 Scenario six_regions(uint64_t seed) {
   const struct {
-    Coordinates location;
+    geo::Coordinates location;
     double capacity;
     double scatter;
   } regions[] = {{{0, 0}, 300, 1},       {{0, -3.5}, 150, 1}, {{1, 5.5}, 200, 0.4},
@@ -49,7 +52,7 @@ Scenario six_regions(uint64_t seed) {
   Scenario scenario = empty_world(seed, 30s);
   for (const auto& [location, capacity, scatter] : regions) {
     add_region(scenario, location, capacity, 5s);
-    for (const auto& [north, east] : {Coordinates{0, -1}, {0.5, 0}, {-0.6, 0.9}}) {
+    for (const auto& [north, east] : {geo::Coordinates{0, -1}, {0.5, 0}, {-0.6, 0.9}}) {
       add_population(scenario, {north * scatter, east * scatter}, 0.5 / 3, clients,
                      static_cast<uint32_t>(4 * capacity));
     }
@@ -97,11 +100,11 @@ Scenario in_a_row(uint64_t seed, const std::vector<double>& loads, std::chrono::
 }
 
 void share_out(Scenario& scenario, const std::vector<Tenant>& tenants) {
-  const Service original = std::exchange(scenario.plan.services, {}).front();
+  const model::Service original = std::exchange(scenario.plan.services, {}).front();
   const std::vector<Population> populations = std::exchange(scenario.populations, {});
   for (const Tenant& tenant : tenants) {
-    const auto id = static_cast<ServiceId>(scenario.plan.services.size());
-    Service& service = scenario.plan.services.emplace_back(original);
+    const auto id = static_cast<model::ServiceId>(scenario.plan.services.size());
+    model::Service& service = scenario.plan.services.emplace_back(original);
     service.name = service.pool.edit().probe->request.host = "app" + std::to_string(id);
     service.pool.edit().priority = tenant.priority;
     service.ttl = service.min_ttl = tenant.ttl;
@@ -114,7 +117,8 @@ void share_out(Scenario& scenario, const std::vector<Tenant>& tenants) {
   }
 }
 
-void crowd(Scenario& scenario, RegionId region, double utilization, std::optional<Duration> lasts) {
+void crowd(Scenario& scenario, geo::RegionId region, double utilization,
+           std::optional<Duration> lasts) {
   // No steering can stop the first peak, so the region must be able to outlast it.
   scenario.sites[region].collapse.reset();
   const std::string& name = scenario.plan.regions[region].name;

@@ -15,8 +15,8 @@ inline constexpr double kTarget = 0.8;
 // traffic lags by five minutes. Reports come every 5 s, 2 s late, with 3% noise. A region that
 // hangs is found out after 8 s on average.
 Scenario six_regions(uint64_t seed);
-inline constexpr RegionId kLargest = 0;
-inline constexpr RegionId kCrowded = 2;  // Its nearest neighbour is smaller, and very near.
+inline constexpr geo::RegionId kLargest = 0;
+inline constexpr geo::RegionId kCrowded = 2;  // Its nearest neighbour is smaller, and very near.
 
 // One giant and four small regions in a row, so that each has one obvious victim. The TTL is 10 s,
 // with reports every 2 s, and clients keep answers and connections for a while of their own.
@@ -31,7 +31,7 @@ Scenario ring(uint64_t seed);
 Scenario in_a_row(uint64_t seed, const std::vector<double>& loads, std::chrono::seconds ttl = 30s);
 
 struct Tenant {
-  Priority priority = Priority::kNormal;
+  model::Priority priority = model::Priority::kNormal;
   double share = 1;  // Of every population's requests.
   std::chrono::seconds ttl = 30s;
 };
@@ -40,7 +40,7 @@ struct Tenant {
 void share_out(Scenario& scenario, const std::vector<Tenant>& tenants);
 
 // At the onset, the demand of the region's own populations steps to `utilization`.
-void crowd(Scenario& scenario, RegionId region, double utilization,
+void crowd(Scenario& scenario, geo::RegionId region, double utilization,
            std::optional<Duration> lasts = std::nullopt);
 
 }  // namespace gslb::ttl

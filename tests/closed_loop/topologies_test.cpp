@@ -8,13 +8,13 @@
 namespace gslb::ttl {
 namespace {
 
-void expect_calm_elsewhere(const Outcome& outcome, RegionId troubled) {
+void expect_calm_elsewhere(const Outcome& outcome, geo::RegionId troubled) {
   EXPECT_LT(peak_elsewhere(outcome, troubled), 1.0);
   EXPECT_LE(worst_swing(outcome), 0.10);
   EXPECT_EQ(collapses(outcome), 0);
 }
 
-void expect_crowd_settles(Scenario scenario, RegionId region, double utilization) {
+void expect_crowd_settles(Scenario scenario, geo::RegionId region, double utilization) {
   crowd(scenario, region, utilization);
   const Outcome outcome = simulate(scenario);
   const Response response = response_of(outcome, region);
@@ -25,8 +25,8 @@ void expect_crowd_settles(Scenario scenario, RegionId region, double utilization
   expect_calm_elsewhere(outcome, region);
 }
 
-void expect_loss_is_absorbed(Scenario scenario, const std::vector<RegionId>& regions) {
-  for (const RegionId region : regions) {
+void expect_loss_is_absorbed(Scenario scenario, const std::vector<geo::RegionId>& regions) {
+  for (const geo::RegionId region : regions) {
     scenario.incidents.push_back({.at = kOnset, .kind = Incident::Kind::kHang, .region = region});
   }
   const Outcome outcome = simulate(scenario);

@@ -1,14 +1,14 @@
-#include "server/config/configuration.h"
+#include "server/sources/config/configuration.h"
 
 #include <gmock/gmock.h>
 
 #include <filesystem>
 
 #include "geo/databases.h"
-#include "server/config/values.h"
+#include "server/sources/config/values.h"
 #include "tests/config/reading.h"
 #include "tests/support/temp_folder.h"
-#include "zones/key_files.h"
+#include "zones/dnssec/key_files.h"
 
 namespace gslb::test {
 namespace {
@@ -21,9 +21,10 @@ constexpr std::string_view kEast = "regions: {east: {location: [39, -77]}}\n";
 
 class LoadingConfiguration : public ::testing::Test {
  protected:
-  Configuration load(std::string_view text, const Configuration* previous = nullptr) {
+  config::Configuration load(std::string_view text,
+                             const config::Configuration* previous = nullptr) {
     Diagnostics diagnostics;
-    auto loaded = load_configuration(folder_.write("c", text), diagnostics, previous);
+    auto loaded = config::load_configuration(folder_.write("c", text), diagnostics, previous);
     if (!loaded) throw std::runtime_error(diagnostics.to_string());
     return std::move(*loaded);
   }
@@ -31,7 +32,7 @@ class LoadingConfiguration : public ::testing::Test {
   // One for each line, without the folder's name.
   std::vector<std::string> errors_of(std::string_view text) {
     Diagnostics diagnostics;
-    EXPECT_FALSE(load_configuration(folder_.write("c", text), diagnostics));
+    EXPECT_FALSE(config::load_configuration(folder_.write("c", text), diagnostics));
     std::vector<std::string> lines;
     for (const Diagnostic& entry : diagnostics.entries()) {
       std::string& line = lines.emplace_back(entry.to_string());
@@ -47,14 +48,14 @@ class LoadingConfiguration : public ::testing::Test {
 
 TEST_F(LoadingConfiguration, PutsEachServiceInItsDeepestZone) {
   folder_.write("a.zone", kZoneFileHead);
-  const Configuration loaded = load(fmt::format(
+  const config::Configuration loaded = load(fmt::format(
       "{0}nsid: ns1\nzones: {{a.test: {{file: a.zone}}, g.a.test: {{nameservers: ns.b.test}}}}\n"
       "services: {{x.a.test: {1}, x.g.a.test: {1}}}",
       kEast, kFailoverService));
   const auto& zones = loaded.catalog->zones.all();
-  EXPECT_TRUE(zones.at(0)->find(wire_name("x.a.test")));
-  EXPECT_FALSE(zones.at(0)->find(wire_name("x.g.a.test")));
-  EXPECT_TRUE(zones.at(1)->find(wire_name("x.g.a.test")));
+  EXPECT_TRUE(zones.at(0)->find(config::wire_name("x.a.test")));
+  EXPECT_FALSE(zones.at(0)->find(config::wire_name("x.g.a.test")));
+  EXPECT_TRUE(zones.at(1)->find(config::wire_name("x.g.a.test")));
   EXPECT_EQ(loaded.catalog->model, loaded.settings.model);
   EXPECT_EQ(loaded.catalog->nsid, "ns1");
 }
@@ -62,14 +63,15 @@ TEST_F(LoadingConfiguration, PutsEachServiceInItsDeepestZone) {
 class LoadingSignedZones : public LoadingConfiguration {
  protected:
   void make_key(std::string_view zone, std::string_view folder = "k") {
-    const auto key = SigningKey::generate(wire_name(zone), KeyAlgorithm::kEcdsaP256, 60);
-    ASSERT_TRUE(store_new_key(folder_.path(folder), key, {.activate = Time()}));
+    const auto key =
+        zones::SigningKey::generate(config::wire_name(zone), zones::KeyAlgorithm::kEcdsaP256, 60);
+    ASSERT_TRUE(zones::store_new_key(folder_.path(folder), key, {.activate = Time()}));
   }
 
   std::string warnings_after(std::string_view before, std::string_view after) {
-    const Configuration previous = load(before);
+    const config::Configuration previous = load(before);
     Diagnostics diagnostics;
-    EXPECT_TRUE(load_configuration(folder_.write("c", after), diagnostics, &previous));
+    EXPECT_TRUE(config::load_configuration(folder_.write("c", after), diagnostics, &previous));
     return diagnostics.to_string();
   }
 
@@ -109,9 +111,11 @@ TEST_F(LoadingSignedZones, ASignedParentDelegatesToItsChildOrIsRefused) {
   make_key("a.test");
   make_key("c.a.test");
   const std::string child = "  c.a.test: {nameservers: ns.b.test, dnssec: {keys: k}}";
-  const Configuration loaded = load(zone_with("{keys: k}") + child);
-  EXPECT_TRUE(
-      loaded.catalog->zones.all().at(0)->match(wire_name("c.a.test")).node.find(RecordType::kDs));
+  const config::Configuration loaded = load(zone_with("{keys: k}") + child);
+  EXPECT_TRUE(loaded.catalog->zones.all()
+                  .at(0)
+                  ->match(config::wire_name("c.a.test"))
+                  .node.find(zones::RecordType::kDs));
 
   folder_.write("z", kZoneFileHead);
   EXPECT_THAT(errors_of("zones:\n  a.test: {file: z, dnssec: {keys: k}}\n" + child),
@@ -130,13 +134,13 @@ TEST_F(LoadingSignedZones, WarnsOfAReloadThatValidatorsCannotFollow) {
 }
 
 TEST_F(LoadingConfiguration, DelegatesFromOneGeneratedZoneToAnother) {
-  const Configuration loaded = load(
+  const config::Configuration loaded = load(
       "zones:\n  c.b.a.test: {nameservers: {name: ns.c.b.a.test, addresses: 192.0.2.53}}\n"
       "  a.test: {nameservers: ns.b.test}");
-  const Zone& parent = *loaded.catalog->zones.all().at(1);
-  EXPECT_EQ(parent.match(wire_name("b.a.test")).kind, Match::Kind::kExact);
-  EXPECT_EQ(parent.match(wire_name("x.c.b.a.test")).kind, Match::Kind::kBelowCut);
-  EXPECT_TRUE(parent.find(wire_name("ns.c.b.a.test")));
+  const zones::Zone& parent = *loaded.catalog->zones.all().at(1);
+  EXPECT_EQ(parent.match(config::wire_name("b.a.test")).kind, zones::Match::Kind::kExact);
+  EXPECT_EQ(parent.match(config::wire_name("x.c.b.a.test")).kind, zones::Match::Kind::kBelowCut);
+  EXPECT_TRUE(parent.find(config::wire_name("ns.c.b.a.test")));
 }
 
 TEST_F(LoadingConfiguration, ReportsSettingsZonesAndDatabasesInOnePass) {
@@ -155,24 +159,24 @@ TEST_F(LoadingConfiguration, ReportsSettingsZonesAndDatabasesInOnePass) {
 
 TEST_F(LoadingConfiguration, SaysOnlyThatAMissingFileIsMissing) {
   Diagnostics diagnostics;
-  EXPECT_FALSE(load_configuration("absent.yaml", diagnostics));
+  EXPECT_FALSE(config::load_configuration("absent.yaml", diagnostics));
   EXPECT_EQ(diagnostics.to_string(), "cannot read absent.yaml: No such file or directory\n");
 }
 
 TEST_F(LoadingConfiguration, UsesTheBundledDatabaseOnlyWhenGeographyMatters) {
   const std::string endpoints = "endpoints: {region: east, addresses: 192.0.2.1}";
   EXPECT_THAT(load(with_service(endpoints)).catalog->atlas->spec().databases,
-              ::testing::ElementsAre(bundled_database_path()));
+              ::testing::ElementsAre(geo::bundled_database_path()));
   EXPECT_THAT(load(with_service(endpoints + ", policy: failover")).catalog->atlas->spec().databases,
               ::testing::IsEmpty());
 }
 
 TEST_F(LoadingConfiguration, KeepsTheAtlasUntilItsInputsChange) {
   const std::string database = folder_.path("geo.mmdb");
-  std::filesystem::copy_file(bundled_database_path(), database);
+  std::filesystem::copy_file(geo::bundled_database_path(), database);
   const std::string text =
       "geo: {databases: geo.mmdb}\nzones: {a.test: {nameservers: ns.b.test}}\n";
-  const Configuration first = load(text);
+  const config::Configuration first = load(text);
   EXPECT_EQ(load(text + "nsid: new", &first).catalog->atlas, first.catalog->atlas);
   EXPECT_NE(load(text + std::string(kEast), &first).catalog->atlas, first.catalog->atlas);
 
@@ -181,16 +185,16 @@ TEST_F(LoadingConfiguration, KeepsTheAtlasUntilItsInputsChange) {
 }
 
 TEST_F(LoadingConfiguration, KeepsARandomCookieSecretButNotOneThatWasWithdrawn) {
-  const Configuration first = load(kZoneAndRegions);
+  const config::Configuration first = load(kZoneAndRegions);
   const auto& secrets = first.catalog->cookie_secrets;
   ASSERT_EQ(secrets.size(), 1);
   EXPECT_EQ(load(kZoneAndRegions, &first).catalog->cookie_secrets, secrets);
   EXPECT_NE(load(kZoneAndRegions).catalog->cookie_secrets, secrets);
 
   folder_.write("secret", std::string(32, '0'));
-  const Configuration shared =
+  const config::Configuration shared =
       load(std::string(kZoneAndRegions) + "cookies: {secret_files: secret}", &first);
-  EXPECT_THAT(shared.catalog->cookie_secrets, ::testing::ElementsAre(CookieSecret{}));
+  EXPECT_THAT(shared.catalog->cookie_secrets, ::testing::ElementsAre(query::CookieSecret{}));
   EXPECT_NE(load(kZoneAndRegions, &shared).catalog->cookie_secrets, shared.catalog->cookie_secrets);
 }
 

@@ -11,7 +11,7 @@ std::string with_fleet(std::string_view keys) {
 
 TEST(FleetKeys, AreReadAsPeopleWriteThem) {
   EXPECT_FALSE(settings_of(kZoneAndRegions).fleet);
-  const Settings settings = settings_of(with_fleet(
+  const config::Settings settings = settings_of(with_fleet(
       "node: NS1.example.com., prefix: /dns, down_share: '0.6', "
       "etcd: ['HTTP://Etcd-1.example.com/', ' http://[::1]:23790 ', 'http://10.0.0.1']"));
   EXPECT_EQ(settings.fleet->node, "ns1.example.com");

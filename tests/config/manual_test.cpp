@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "base/text.h"
-#include "server/config/configuration.h"
-#include "server/config/zone_loading.h"
+#include "server/sources/config/configuration.h"
+#include "server/sources/config/zone_loading.h"
 #include "tests/support/manual.h"
 #include "tests/support/paths.h"
 
@@ -47,7 +47,7 @@ TEST(Manual, EveryExampleLoadsWithoutAWarning) {
     const std::string path = entry.path();
     ++count;
     Diagnostics diagnostics;
-    EXPECT_TRUE(load_configuration(path, diagnostics)) << path;
+    EXPECT_TRUE(config::load_configuration(path, diagnostics)) << path;
     EXPECT_EQ(diagnostics.to_string(), "");
   }
   EXPECT_GT(count, 0);
@@ -62,10 +62,11 @@ TEST(Manual, EveryWholeConfigurationOnAPageLoads) {
       ++count;
       // The files that a page names are the reader's to supply.
       Diagnostics diagnostics;
-      const auto settings = parse_settings(text, page, diagnostics, Credentials::kSkip);
-      const auto is_generated = [](const ZoneSettings& zone) { return zone.file.empty(); };
+      const auto settings =
+          config::parse_settings(text, page, diagnostics, config::Credentials::kSkip);
+      const auto is_generated = [](const config::ZoneSettings& zone) { return zone.file.empty(); };
       if (settings && std::ranges::all_of(settings->zones, is_generated)) {
-        load_zones(*settings, diagnostics);
+        config::load_zones(*settings, diagnostics);
       }
       EXPECT_EQ(diagnostics.error_count(), 0) << diagnostics.to_string() << text;
     }
@@ -75,7 +76,7 @@ TEST(Manual, EveryWholeConfigurationOnAPageLoads) {
 
 TEST(Manual, ListsExactlyTheKeysThatTheReaderAccepts) {
   std::set<std::string> accepted;
-  for (const std::string& key : configuration_keys()) {
+  for (const std::string& key : config::configuration_keys()) {
     // What lies within a pool's keys is listed once, under services.
     const bool is_within = key.starts_with("pools.*.") && std::ranges::count(key, '.') > 2;
     accepted.insert(is_within ? "services" + key.substr(key.find('.')) : key);

@@ -16,11 +16,11 @@ bool share_a_check(std::string_view first, std::string_view second) {
         "  {}.a.test: {{probe: {{{}}}, endpoints: {{region: east, addresses: 127.0.0.1}}}}\n", name,
         probe);
   };
-  const Settings settings = settings_of(
+  const config::Settings settings = settings_of(
       fmt::format("{}services:\n{}{}", kZoneAndRegions, service("a", first), service("b", second)),
       folder.path("c"));
   const auto check_of = [&](size_t index) {
-    return identify({settings.model->pool_of(index).probe.value(), {"127.0.0.1", 8080}});
+    return probes::identify({settings.model->pool_of(index).probe.value(), {"127.0.0.1", 8080}});
   };
   return check_of(0) == check_of(1);
 }

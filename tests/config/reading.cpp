@@ -10,16 +10,16 @@ std::string with_service(std::string_view keys) {
   return fmt::format("{}services: {{app.a.test: {{\n{}}}}}\n", kZoneAndRegions, keys);
 }
 
-Settings settings_of(std::string_view text, const std::string& path) {
+config::Settings settings_of(std::string_view text, const std::string& path) {
   Diagnostics diagnostics;
-  auto settings = parse_settings(text, path, diagnostics);
+  auto settings = config::parse_settings(text, path, diagnostics);
   if (!settings) throw std::runtime_error(diagnostics.to_string());
   return std::move(*settings);
 }
 
 std::string messages_of(std::string_view text) {
   Diagnostics diagnostics;
-  const bool accepted = parse_settings(text, "c", diagnostics).has_value();
+  const bool accepted = config::parse_settings(text, "c", diagnostics).has_value();
   CHECK(accepted == (diagnostics.error_count() == 0));
   return std::string(trim(diagnostics.to_string()));
 }

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/config/settings.h"
+#include "server/sources/config/settings.h"
 
 namespace gslb::test {
 
@@ -17,7 +17,7 @@ inline constexpr std::string_view kZoneAndRegions =
 std::string with_service(std::string_view keys);
 
 // Throws, with the messages, if `text` has errors.
-Settings settings_of(std::string_view text, const std::string& path = "c");
+config::Settings settings_of(std::string_view text, const std::string& path = "c");
 
 // All that is reported of `text` as the file "c", without the last line's end.
 std::string messages_of(std::string_view text);

@@ -13,7 +13,7 @@ using ::testing::Not;
 
 constexpr std::string_view kOneEndpoint = "endpoints: {region: east, addresses: 192.0.2.1}";
 
-Service service_with(std::string_view keys) {
+model::Service service_with(std::string_view keys) {
   return settings_of(with_service(keys)).model->services[0];
 }
 
@@ -21,25 +21,25 @@ std::string with_probe(std::string_view keys) {
   return with_service(fmt::format("{}, probe: {{{}}}", kOneEndpoint, keys));
 }
 
-ProbeSettings probe_with(std::string_view keys, const std::string& path = "c") {
+probes::ProbeSettings probe_with(std::string_view keys, const std::string& path = "c") {
   return settings_of(with_probe(keys), path).model->services[0].pool->probe.value();
 }
 
-FeedSettings feed_with(std::string_view keys) {
+probes::FeedSettings feed_with(std::string_view keys) {
   const std::string text = fmt::format(
       "zones: {{a.test: {{file: z}}}}\nregions: {{a: {{location: [0, 0], load: {{{}}}}}}}", keys);
   return settings_of(text).model->regions.at(0).load.value();
 }
 
 TEST(Settings, NeedOnlyAZone) {
-  const Settings settings = settings_of("zones: {a.test: {file: absent.zone}}", "etc/c");
-  EXPECT_EQ(settings.net, NetSettings());
+  const config::Settings settings = settings_of("zones: {a.test: {file: absent.zone}}", "etc/c");
+  EXPECT_EQ(settings.net, net::Settings());
   EXPECT_EQ(settings.zones.at(0).file, "etc/absent.zone");
   EXPECT_TRUE(settings.model->services.size() == 0);
 }
 
 TEST(Settings, ReadTheServersOwnKeys) {
-  const Settings settings = settings_of(
+  const config::Settings settings = settings_of(
       "{listen: [127.0.0.1, '[::1]:5300'], workers: '3', nsid: ns1, ejection: {max_share: 0.5},"
       " geo: {databases: [a.mmdb, /b.mmdb]}, zones: {.: {file: z}}}",
       "etc/c");
@@ -54,26 +54,26 @@ TEST(Settings, ReadTheServersOwnKeys) {
 }
 
 TEST(Settings, GiveAServiceItsDefaults) {
-  const Service service = service_with(std::string(kOneEndpoint) + ", ttl: 1m");
+  const model::Service service = service_with(std::string(kOneEndpoint) + ", ttl: 1m");
   EXPECT_EQ(service.min_ttl, 60s);
-  EXPECT_EQ(service.pool->policy, Policy::kNearest);
-  EXPECT_EQ(service.pool->all_down, AllDown::kOpen);
+  EXPECT_EQ(service.pool->policy, model::Policy::kNearest);
+  EXPECT_EQ(service.pool->all_down, model::AllDown::kOpen);
   EXPECT_FALSE(service.pool->probe);
   EXPECT_EQ(service.pool->endpoints.at(0).name, "east");
   EXPECT_EQ(service.pool->endpoints.at(0).weight, 1);
 }
 
 TEST(Settings, ReadEveryKeyOfAService) {
-  const Service service = service_with(
+  const model::Service service = service_with(
       "ttl: '20', min_ttl: 5s, policy: Weighted, priority: LOW, address_hints: true, probe: {},"
       "all_down: {addresses: 192.0.2.9},"
       "endpoints: [{region: West., name: Blue, addresses: 192.0.2.1, weight: '7'}]");
   EXPECT_EQ(service.ttl, 20s);
   EXPECT_EQ(service.min_ttl, 5s);
-  EXPECT_EQ(service.pool->policy, Policy::kWeighted);
-  EXPECT_EQ(service.pool->priority, Priority::kLow);
+  EXPECT_EQ(service.pool->policy, model::Policy::kWeighted);
+  EXPECT_EQ(service.pool->priority, model::Priority::kLow);
   EXPECT_TRUE(service.address_hints);
-  EXPECT_EQ(service.pool->all_down, AllDown::kFallback);
+  EXPECT_EQ(service.pool->all_down, model::AllDown::kFallback);
   EXPECT_THAT(service.pool->fallback, ElementsAre(must(IpAddress::parse("192.0.2.9"))));
   EXPECT_EQ(service.pool->endpoints.at(0).region, 1);
   EXPECT_EQ(service.pool->endpoints.at(0).name, "blue");
@@ -81,13 +81,13 @@ TEST(Settings, ReadEveryKeyOfAService) {
 }
 
 TEST(Settings, ReadProbeAddresses) {
-  const std::pair<std::string_view, Destination> cases[] = {
+  const std::pair<std::string_view, probes::Destination> cases[] = {
       {"10.0.0.1", {"10.0.0.1", 0}}, {"10.0.0.1:81", {"10.0.0.1", 81}},
       {"1::1:81", {"1::1:81", 0}},   {"[::1]", {"::1", 0}},
       {"[::1]:81", {"::1", 81}},     {"LB.test.:81", {"lb.test", 81}},
   };
   for (const auto& [written, destination] : cases) {
-    const Service service = service_with(fmt::format(
+    const model::Service service = service_with(fmt::format(
         "probe: {{}}, endpoints: {{region: east, cname: a.test, probe_address: '{}'}}", written));
     EXPECT_EQ(service.pool->endpoints.at(0).probe_address, destination) << written;
   }
@@ -95,14 +95,21 @@ TEST(Settings, ReadProbeAddresses) {
 
 TEST(Settings, ReadProbeRequests) {
   const std::string host = "app.a.test";
-  const std::pair<std::string_view, ProbeRequest> cases[] = {
+  const std::pair<std::string_view, probes::ProbeRequest> cases[] = {
       {"", {.host = host}},
-      {"type: HTTPS", {.type = ProbeType::kHttps, .port = 443, .host = host, .tls = TlsSettings()}},
-      {"type: tcp, port: 25", {.type = ProbeType::kTcp, .port = 25}},
+      {"type: HTTPS",
+       {.type = probes::ProbeType::kHttps,
+        .port = 443,
+        .host = host,
+        .tls = probes::TlsSettings()}},
+      {"type: tcp, port: 25", {.type = probes::ProbeType::kTcp, .port = 25}},
       {"type: grpc, grpc_service: a.B",
-       {.type = ProbeType::kGrpc, .port = 50051, .host = host, .grpc_service = "a.B"}},
+       {.type = probes::ProbeType::kGrpc, .port = 50051, .host = host, .grpc_service = "a.B"}},
       {"type: grpc, tls: {verify: no}",
-       {.type = ProbeType::kGrpc, .port = 443, .host = host, .tls = TlsSettings{.verify = false}}},
+       {.type = probes::ProbeType::kGrpc,
+        .port = 443,
+        .host = host,
+        .tls = probes::TlsSettings{.verify = false}}},
       {"host: B.test, method: post, path: '/x?y', headers: {A: 1}, expect_status: [204, 300-302],"
        "expect_body: ' ok'",
        {.host = "b.test",
@@ -116,14 +123,14 @@ TEST(Settings, ReadProbeRequests) {
 }
 
 TEST(Settings, ProbeAWildcardByItsParentsName) {
-  const Settings settings = settings_of(fmt::format(
+  const config::Settings settings = settings_of(fmt::format(
       "{}services: {{'*.W.a.test': {{probe: {{}}, {}}}}}", kZoneAndRegions, kOneEndpoint));
   EXPECT_EQ(settings.model->services[0].name, "*.w.a.test");
   EXPECT_EQ(settings.model->services[0].pool->probe.value().request.host, "w.a.test");
 }
 
 TEST(Settings, BendDefaultTimingsToThoseWritten) {
-  const std::pair<std::string_view, ProbeTiming> cases[] = {
+  const std::pair<std::string_view, probes::ProbeTiming> cases[] = {
       {"", {}},
       {"interval: 200ms", {.interval = 200ms, .recheck = 200ms, .timeout = 200ms}},
       {"timeout: 5s, fall: 1, rise: 4", {.timeout = 5s, .fall = 1, .rise = 4}},
@@ -134,12 +141,12 @@ TEST(Settings, BendDefaultTimingsToThoseWritten) {
 }
 
 TEST(Settings, ReadLoadFeeds) {
-  const std::pair<std::string_view, FeedSettings> cases[] = {
+  const std::pair<std::string_view, probes::FeedSettings> cases[] = {
       {"", {}},
       {"url: 'HTTPS://lb/Stats', format: Envoy, interval: 1s, target: 0.7, headers: {A: b},"
        "tls: {verify: false}, signals: {field: a.b, limit: 6e4, rate: true}",
        {.url = "https://lb/Stats",
-        .format = FeedFormat::kEnvoy,
+        .format = probes::FeedFormat::kEnvoy,
         .interval = 1s,
         .timeout = 1s,
         .target = 0.7,
@@ -148,22 +155,22 @@ TEST(Settings, ReadLoadFeeds) {
         .tls = {.verify = false}}},
       {"ejection: {errors: e, requests: r, threshold: 0.2, min_requests: 5, consecutive: 3,"
        "duration: 10s, max_duration: 1m}",
-       {.ejection = EjectionSettings{"e", "r", 0.2, 5, 3, 10s, 1min}}},
+       {.ejection = probes::EjectionSettings{"e", "r", 0.2, 5, 3, 10s, 1min}}},
   };
   for (const auto& [keys, feed] : cases) EXPECT_EQ(feed_with(keys), feed) << keys;
 }
 
 TEST(Settings, ShareGlobalGeoRulesUnlessAServiceReplacesTheKind) {
-  const Settings settings = settings_of(
+  const config::Settings settings = settings_of(
       fmt::format("{0}geo: {{countries: {{NO: [west, east]}}, networks: {{10.0.0.0/8: south}}}}\n"
                   "services: {{a.test: {{{1}}}, b.a.test: {{{1},"
                   " geo: {{countries: {{de: {{regions: east, strict: true}}}}}}}}}}",
                   kZoneAndRegions, kOneEndpoint));
-  const GeoRules& global = settings.model->services[0].pool->geo;
-  const GeoRules& own = settings.model->services[1].pool->geo;
-  EXPECT_THAT(global.countries->by_key.at(Country{{'N', 'O'}}).regions, ElementsAre(1, 0));
+  const model::GeoRules& global = settings.model->services[0].pool->geo;
+  const model::GeoRules& own = settings.model->services[1].pool->geo;
+  EXPECT_THAT(global.countries->by_key.at(geo::Country{{'N', 'O'}}).regions, ElementsAre(1, 0));
   EXPECT_EQ(own.countries->by_key.size(), 1);
-  EXPECT_TRUE(own.countries->by_key.at(Country{{'D', 'E'}}).strict);
+  EXPECT_TRUE(own.countries->by_key.at(geo::Country{{'D', 'E'}}).strict);
   EXPECT_EQ(own.networks, global.networks);
   EXPECT_EQ(own.continents, nullptr);
 }
@@ -176,9 +183,9 @@ TEST(Settings, TakeSecretsFromFiles) {
   EXPECT_THAT(
       probe_with("headers: {Authorization: {file: token, prefix: 'Bearer '}}", folder.path("c"))
           .request.headers,
-      ElementsAre(HttpHeader{"Authorization", "Bearer hunter2"}));
+      ElementsAre(probes::HttpHeader{"Authorization", "Bearer hunter2"}));
 
-  const Settings settings = settings_of(
+  const config::Settings settings = settings_of(
       std::string(kZoneAndRegions) + "cookies: {secret_files: [new, old]}", folder.path("c"));
   EXPECT_EQ(settings.cookie_secrets.at(0).back(), 0x0f);
   EXPECT_EQ(settings.cookie_secrets.at(1).back(), 0xff);
@@ -199,7 +206,7 @@ TEST(Settings, RefuseBadCredentialsWithoutRepeatingThem) {
   };
   for (const auto& [input, message] : cases) {
     Diagnostics diagnostics;
-    EXPECT_FALSE(parse_settings(input, folder.path("c"), diagnostics));
+    EXPECT_FALSE(config::parse_settings(input, folder.path("c"), diagnostics));
     EXPECT_THAT(diagnostics.to_string(), HasSubstr(std::string(message)));
     EXPECT_THAT(diagnostics.to_string(), Not(HasSubstr("hunter2")));
   }
@@ -207,9 +214,9 @@ TEST(Settings, RefuseBadCredentialsWithoutRepeatingThem) {
 
 TEST(Settings, CanBeReadWithoutTheCredentials) {
   Diagnostics diagnostics;
-  EXPECT_TRUE(parse_settings(
+  EXPECT_TRUE(config::parse_settings(
       with_probe("type: https, tls: {ca_file: absent}, headers: {A: {file: absent}}"), "c",
-      diagnostics, Credentials::kSkip));
+      diagnostics, config::Credentials::kSkip));
 }
 
 TEST(Settings, RefuseTooManyRegions) {

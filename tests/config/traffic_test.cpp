@@ -8,22 +8,23 @@ namespace {
 std::string after_zone(std::string_view keys) { return std::string(kZoneAndRegions).append(keys); }
 
 TEST(TrafficKeys, OnlySheddingIsOnByDefault) {
-  const Settings settings = settings_of(kZoneAndRegions);
+  const config::Settings settings = settings_of(kZoneAndRegions);
   EXPECT_FALSE(settings.defences.rate_limit);
   EXPECT_TRUE(settings.defences.shed_load);
   EXPECT_FALSE(settings.net.xdp);
-  EXPECT_EQ(settings_of(after_zone("rate_limit: {}")).defences.rate_limit, RateLimitSettings{});
+  EXPECT_EQ(settings_of(after_zone("rate_limit: {}")).defences.rate_limit,
+            net::RateLimitSettings{});
 }
 
 TEST(TrafficKeys, AreRead) {
-  const Settings settings =
+  const config::Settings settings =
       settings_of(after_zone("rate_limit: {per_second: '50', slip: 0, exempt: 10.0.0.0/8}\n"
                              "shed_load: off\n"
                              "xdp: {interface: eth1}"));
   EXPECT_EQ(settings.defences.rate_limit,
-            (RateLimitSettings{50, 0, {*Prefix::parse("10.0.0.0/8")}}));
+            (net::RateLimitSettings{50, 0, {*Prefix::parse("10.0.0.0/8")}}));
   EXPECT_FALSE(settings.defences.shed_load);
-  EXPECT_EQ(settings.net.xdp, XdpSettings{"eth1"});
+  EXPECT_EQ(settings.net.xdp, net::XdpSettings{"eth1"});
 }
 
 TEST(TrafficKeys, MistakesAreNamed) {

@@ -1,22 +1,22 @@
-#include "server/config/yaml_count.h"
+#include "server/sources/config/yaml_count.h"
 
 #include <gtest/gtest.h>
 
 #include "base/random.h"
-#include "server/config/yaml_tree.h"
+#include "server/sources/config/yaml_tree.h"
 
 namespace gslb::test {
 namespace {
 
-size_t values_in(const YamlTree& tree, const YamlNode& node) {
+size_t values_in(const config::YamlTree& tree, const config::YamlNode& node) {
   size_t values = 1;
-  for (const YamlNode& child : tree.children(node)) values += values_in(tree, child);
+  for (const config::YamlNode& child : tree.children(node)) values += values_in(tree, child);
   return values;
 }
 
 std::optional<size_t> values_when_parsed(std::string_view text) {
   Diagnostics diagnostics;
-  const auto tree = parse_yaml(text, "c", diagnostics);
+  const auto tree = config::parse_yaml(text, "c", diagnostics);
   if (!tree || diagnostics.error_count() > 0) return std::nullopt;
   return values_in(*tree, tree->root);
 }
@@ -32,7 +32,7 @@ TEST(YamlCount, IsExactForTheUsualWaysOfWriting) {
            "a: [2001:db8::1, http://b/#c,\n  wrapped\n  'text, 1]\nd: 1\n",
            "a: &x 1\nb: [*x, !!str c, !<tag:yaml.org,2002:str> d]\n? e\n: f\n",
        }) {
-    EXPECT_EQ(count_yaml_values(text, SIZE_MAX).values, values_when_parsed(text)) << text;
+    EXPECT_EQ(config::count_yaml_values(text, SIZE_MAX).values, values_when_parsed(text)) << text;
   }
 }
 
@@ -51,7 +51,8 @@ TEST(YamlCount, IsNeverTooHighForATextThatParses) {
     const auto values = values_when_parsed(text);
     if (!values) continue;
     ++well_formed;
-    EXPECT_LE(count_yaml_values(text, SIZE_MAX).values, *values) << testing::PrintToString(text);
+    EXPECT_LE(config::count_yaml_values(text, SIZE_MAX).values, *values)
+        << testing::PrintToString(text);
   }
   EXPECT_GT(well_formed, 2000);
 }

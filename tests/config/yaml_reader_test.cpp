@@ -1,4 +1,4 @@
-#include "server/config/yaml_reader.h"
+#include "server/sources/config/yaml_reader.h"
 
 #include <gmock/gmock.h>
 
@@ -17,18 +17,18 @@ struct Sample {
   std::optional<std::string> file;
   std::vector<std::string> names;
 
-  void operator()(const YamlValue& root) {
-    YamlFields fields = root.fields();
+  void operator()(const config::YamlValue& root) {
+    config::YamlFields fields = root.fields();
     count = fields["count"].integer(1, 100);
     share = fields["share"].number(0, 1);
     wait = fields["wait"].duration(1s, 1h);
     flag = fields["flag"].boolean();
     colour = fields["colour"].choice<int>({{"red", 1}, {"green", 2}, {"blue", 3}});
     file = fields["file"].file_path();
-    for (const YamlValue& item : fields["names"].some_items(3)) {
+    for (const config::YamlValue& item : fields["names"].some_items(3)) {
       names.push_back(item.text().value_or(""));
     }
-    for (const YamlEntry& entry : fields["things"].entries(2)) {
+    for (const config::YamlEntry& entry : fields["things"].entries(2)) {
       names.push_back(entry.value.fields().required("label").text().value_or(""));
     }
   }
@@ -37,7 +37,7 @@ struct Sample {
 TEST(YamlReader, ReadsValuesAsPeopleTypeThem) {
   Sample sample;
   Diagnostics diagnostics;
-  ASSERT_TRUE(read_yaml(
+  ASSERT_TRUE(config::read_yaml(
       "{count: 010, share: '.5', wait: \"90\", flag: Yes, colour: GREEN, file: a/b, names: NO}",
       "etc/c", diagnostics, std::ref(sample)));
   EXPECT_EQ(sample.count, 10);
@@ -89,7 +89,7 @@ TEST(YamlReader, SaysWhereWhatAndHowToMendIt) {
   };
   for (const auto& [input, messages] : cases) {
     Diagnostics diagnostics;
-    EXPECT_EQ(read_yaml(input, "c", diagnostics, Sample()), messages.empty()) << input;
+    EXPECT_EQ(config::read_yaml(input, "c", diagnostics, Sample()), messages.empty()) << input;
     EXPECT_EQ(std::string(trim(diagnostics.to_string())), messages) << input;
   }
 }
@@ -98,13 +98,13 @@ TEST(YamlReader, CountsTheErrorsThatItDoesNotShow) {
   std::string text;
   for (int i = 0; i < 250; ++i) text += fmt::format("key{}: 1\n", i);
   Diagnostics diagnostics;
-  EXPECT_FALSE(read_yaml(text, "c", diagnostics, Sample()));
+  EXPECT_FALSE(config::read_yaml(text, "c", diagnostics, Sample()));
   EXPECT_THAT(diagnostics.to_string(),
               ::testing::EndsWith("c:100:1: unknown key \"key99\"\n... and 150 more\n"));
 }
 
 TEST(YamlReader, ListsTheKeysThatAReaderAccepts) {
-  EXPECT_THAT(accepted_keys(Sample()),
+  EXPECT_THAT(config::accepted_keys(Sample()),
               ::testing::ElementsAre("colour", "count", "file", "flag", "names", "share", "things",
                                      "things.*.label", "wait"));
 }

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/text.h"
-#include "server/config/yaml_tree.h"
+#include "server/sources/config/yaml_tree.h"
 #include "tests/config/reading.h"
 
 namespace gslb::test {
@@ -9,20 +9,20 @@ namespace {
 
 using ::testing::HasSubstr;
 
-std::string flow_form(const YamlTree& tree, const YamlNode& node) {
-  if (node.kind == YamlNode::Kind::kNull) return "~";
-  if (node.kind == YamlNode::Kind::kScalar) return std::string(tree.text(node));
+std::string flow_form(const config::YamlTree& tree, const config::YamlNode& node) {
+  if (node.kind == config::YamlNode::Kind::kNull) return "~";
+  if (node.kind == config::YamlNode::Kind::kScalar) return std::string(tree.text(node));
   std::vector<std::string> parts;
   parts.reserve(node.size);
-  for (const YamlNode& child : tree.children(node)) parts.push_back(flow_form(tree, child));
-  return node.kind == YamlNode::Kind::kList ? "[" + join(parts, " ") + "]"
-                                            : "{" + join(parts, " ") + "}";
+  for (const config::YamlNode& child : tree.children(node)) parts.push_back(flow_form(tree, child));
+  return node.kind == config::YamlNode::Kind::kList ? "[" + join(parts, " ") + "]"
+                                                    : "{" + join(parts, " ") + "}";
 }
 
 // The tree, or else the messages.
 std::string parsed(std::string_view text) {
   Diagnostics diagnostics;
-  const auto tree = parse_yaml(text, "c", diagnostics);
+  const auto tree = config::parse_yaml(text, "c", diagnostics);
   if (diagnostics.error_count() > 0) return std::string(trim(diagnostics.to_string()));
   return flow_form(tree.value(), tree.value().root);
 }
@@ -152,7 +152,7 @@ TEST(YamlLimits, RefusesTooManyValuesOrLinesWithoutParsingThem) {
   EXPECT_EQ(
       parsed("- @\n" + repeated("- [1,2,3,4,5,6,7,8,9]\n", 510'000)),
       "c:500001:19: with its aliases written out, the file is over the limit of 5000000 values");
-  EXPECT_EQ(parsed("- @" + std::string(kMaxYamlLines, '\n')),
+  EXPECT_EQ(parsed("- @" + std::string(config::kMaxYamlLines, '\n')),
             "c: the file is over the limit of 10000000 lines");
 }
 
@@ -163,15 +163,15 @@ TEST(YamlLimits, KeepsALargeTreeSmall) {
         fmt::format("- {{region: region-{}, addresses: [10.0.{}.{}]}}\n", i % 6, i / 256, i % 256);
   }
   Diagnostics diagnostics;
-  const YamlTree tree = parse_yaml(text, "c", diagnostics).value();
-  EXPECT_LT(tree.nodes.size() * sizeof(YamlNode) + tree.texts.size(), 110 * 2000);
+  const config::YamlTree tree = config::parse_yaml(text, "c", diagnostics).value();
+  EXPECT_LT(tree.nodes.size() * sizeof(config::YamlNode) + tree.texts.size(), 110 * 2000);
   EXPECT_EQ(flow_form(tree, tree.children(tree.root).back()),
             "{region region-1 addresses [10.0.7.207]}");
 }
 
 TEST(YamlLimits, RefusesWhatTheParserWouldHoardButNotLongCommentsOrJson) {
   const std::string filler(1000, 'x');
-  const size_t lines = kMaxYamlLookahead / filler.size() + 20;
+  const size_t lines = config::kMaxYamlLookahead / filler.size() + 20;
   const std::string items = repeated(filler + ",\n", lines);
   EXPECT_THAT(parsed("- [" + items + "]"),
               HasSubstr("c:1:3: the value here is over the limit of 256 KiB"));

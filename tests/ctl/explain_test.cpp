@@ -13,10 +13,10 @@ using ::testing::HasSubstr;
 
 json explain(const Scene& scene, std::string_view name, std::string_view client,
              std::string_view type = "", std::string_view resolver = "") {
-  const Situation situation = scene.situation();
-  const GeoDatabases places = must(GeoDatabases::open(situation.atlas().spec().databases));
-  return explain_answer(situation, must(ExplainQuestion::parse(name, client, type, resolver)),
-                        &places);
+  const insight::ServerState state = scene.state();
+  const geo::GeoDatabases places = must(geo::GeoDatabases::open(state.atlas().spec().databases));
+  return insight::explain_answer(
+      state, must(insight::ExplainQuestion::parse(name, client, type, resolver)), &places);
 }
 
 // As in "india:down europe:chosen america:none".
@@ -156,12 +156,15 @@ TEST(Explain, SaysWhatHappensWhenEverythingIsDown) {
 }
 
 TEST(Explain, NamesThePartOfAQuestionThatIsWrong) {
-  EXPECT_THAT(ExplainQuestion::parse("", "", "", "").error().message, HasSubstr("name:"));
-  EXPECT_THAT(ExplainQuestion::parse("a..b", "", "", "").error().message, HasSubstr("name:"));
-  EXPECT_THAT(ExplainQuestion::parse("a", "1.2.3.0/33", "", "").error().message,
+  EXPECT_THAT(insight::ExplainQuestion::parse("", "", "", "").error().message, HasSubstr("name:"));
+  EXPECT_THAT(insight::ExplainQuestion::parse("a..b", "", "", "").error().message,
+              HasSubstr("name:"));
+  EXPECT_THAT(insight::ExplainQuestion::parse("a", "1.2.3.0/33", "", "").error().message,
               HasSubstr("client:"));
-  EXPECT_THAT(ExplainQuestion::parse("a", "", "AAA", "").error().message, HasSubstr("type:"));
-  EXPECT_THAT(ExplainQuestion::parse("a", "", "", "dns").error().message, HasSubstr("resolver:"));
+  EXPECT_THAT(insight::ExplainQuestion::parse("a", "", "AAA", "").error().message,
+              HasSubstr("type:"));
+  EXPECT_THAT(insight::ExplainQuestion::parse("a", "", "", "dns").error().message,
+              HasSubstr("resolver:"));
 }
 
 }  // namespace

@@ -14,8 +14,8 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
-std::string verdict_on(const Scene& scene, const Drain& drain, Duration in = {}) {
-  const DrainVerdict verdict = check_drain(scene.situation(), scene.order(drain, in));
+std::string verdict_on(const Scene& scene, const steering::Drain& drain, Duration in = {}) {
+  const insight::DrainVerdict verdict = insight::check_drain(scene.state(), scene.order(drain, in));
   if (!verdict.objections.empty()) return "refused: " + join(verdict.objections, "; ");
   return verdict.warnings.empty() ? "safe" : "warned: " + join(verdict.warnings, "; ");
 }
@@ -77,13 +77,13 @@ TEST(DrainCheck, CountsLoadThatAnEarlierDrainHasYetToMove) {
 TEST(DrainCheck, DividesARegionsLoadAmongItsServicesByTheirAnswers) {
   Scene scene({.more_services = "big.example.com: {endpoints: [" + Layout().endpoints + "]}"});
   report_everywhere(scene, 0.75);
-  Situation situation = scene.situation();
-  situation.answers_naming = [](const Pool& pool, EndpointId) {
+  insight::ServerState state = scene.state();
+  state.answers_naming = [](const model::Pool& pool, model::EndpointId) {
     return pool.name == "app.example.com" ? 10 : 990;
   };
-  situation.answers_for = [](const Service& service) { return service.id == 0 ? 30 : 2970; };
+  state.answers_for = [](const model::Service& service) { return service.id == 0 ? 30 : 2970; };
   const auto refuses = [&](const char* service) {
-    return !check_drain(situation, scene.order({.region = "india", .service = service}))
+    return !insight::check_drain(state, scene.order({.region = "india", .service = service}))
                 .objections.empty();
   };
   EXPECT_FALSE(refuses("app.example.com"));
@@ -93,13 +93,15 @@ TEST(DrainCheck, DividesARegionsLoadAmongItsServicesByTheirAnswers) {
 TEST(DrainCheck, DividesASharedPoolsLoadAmongItsUsers) {
   Scene scene(with_shared_pool(50, "endpoints: [" + Layout().endpoints + "]"));
   report_everywhere(scene, 0.75);
-  Situation situation = scene.situation();
-  situation.answers_naming = [](const Pool& pool, EndpointId) { return pool.is_shared ? 1000 : 0; };
-  situation.answers_for = [](const Service& one) {
+  insight::ServerState state = scene.state();
+  state.answers_naming = [](const model::Pool& pool, model::EndpointId) {
+    return pool.is_shared ? 1000 : 0;
+  };
+  state.answers_for = [](const model::Service& one) {
     return one.name == "s7.example.com" ? 2951 : 1;
   };
   const auto refuses = [&](const char* service) {
-    return !check_drain(situation, scene.order({.region = "india", .service = service}))
+    return !insight::check_drain(state, scene.order({.region = "india", .service = service}))
                 .objections.empty();
   };
   EXPECT_FALSE(refuses("s0.example.com"));
@@ -114,7 +116,7 @@ TEST(DrainCheck, NamesAStrandedPoolOnce) {
   EXPECT_EQ(verdict_on(scene, {.region = "india", .service = "s7.example.com"}),
             "refused: it would leave no healthy endpoint for s7.example.com");
   const std::vector<std::string> lost{"india"};
-  EXPECT_EQ(must(what_if_lost(scene.situation(), lost))["stranded"].size(), 50U);
+  EXPECT_EQ(must(insight::what_if_lost(scene.state(), lost))["stranded"].size(), 50U);
 }
 
 TEST(DrainCheck, RefusesToLeaveNothingHealthy) {
@@ -149,20 +151,21 @@ TEST(DrainCheck, ClientsAreGoneWhenTheLastAnswerThatNamedTheRegionExpires) {
       {0s, 0s}, {10s, 0s}, {60s, 0s}, {10s, 20s}};
   for (const auto& [notice, ramp] : notices_and_ramps) {
     Scene scene({.service = "ttl: 30s, min_ttl: 5s"});
-    const Drain drain = scene.order({.region = "india", .ramp = ramp}, notice);
+    const steering::Drain drain = scene.order({.region = "india", .ramp = ramp}, notice);
     Time last_expiry = scene.now() + 30s;
     scene.add(drain);
     for (; scene.now() < drain.starts_at + 1min; scene.pass(250ms)) {
-      const Situation situation = scene.situation();
+      const insight::ServerState state = scene.state();
       for (uint64_t subnet = 0; subnet < 200; ++subnet) {
-        const Client client{IpAddress::from_bits(Family::kIpv4, (0x312400 + subnet) << 40)};
-        const Decision decision =
-            situation.table->decide(situation.atlas(), 0, Family::kIpv4, client);
+        const steering::Client client{
+            IpAddress::from_bits(Family::kIpv4, (0x312400 + subnet) << 40)};
+        const steering::Decision decision =
+            state.table->decide(state.atlas(), 0, Family::kIpv4, client);
         if (decision.answer->endpoint != 2) continue;
         last_expiry = std::max(last_expiry, scene.now() + std::chrono::seconds(decision.ttl));
       }
     }
-    const Time promised = Departures(*scene.situation().model).clients_gone_at(drain);
+    const Time promised = insight::Departures(*scene.state().model).clients_gone_at(drain);
     EXPECT_LE(last_expiry, promised) << format_duration(notice);
     EXPECT_GE(last_expiry, promised - 1s) << format_duration(notice);
   }
@@ -179,7 +182,7 @@ TEST(DrainCheck, SaysWhenItHasStoppedWeighingALongCalendar) {
 }
 
 json without(const Scene& scene, const std::vector<std::string>& regions) {
-  return must(what_if_lost(scene.situation(), regions));
+  return must(insight::what_if_lost(scene.state(), regions));
 }
 
 TEST(WhatIf, TrafficLandsNextDoorAndTheExcessMovesOn) {
@@ -218,14 +221,14 @@ TEST(WhatIf, HoldsWhereOnlyAFewClientsOfEachServiceCanBeAsked) {
     Scene scene(
         with_shared_pool(12, fmt::format("policy: {}, endpoints: [{}]", policy, endpoints)));
     report_everywhere(scene, 0.3);
-    Situation situation = scene.situation();
+    insight::ServerState state = scene.state();
     // A drain of its own, however slight, has a service traced apart from its pool.
     for (int user = 0; user < 12; ++user) {
-      situation.drains.push_back(
+      state.drains.push_back(
           {.region = "india", .service = fmt::format("s{}.example.com", user), .percent = 0.01});
     }
     const std::vector<std::string> lost{"india"};
-    const json america = must(what_if_lost(situation, lost))["regions"][0];
+    const json america = must(insight::what_if_lost(state, lost))["regions"][0];
     EXPECT_NEAR(america["share"], to_america, 0.01) << policy;
     EXPECT_NEAR(america["utilization_at_first"], 0.3 + 0.3 * to_america, 0.01) << policy;
   }
@@ -245,7 +248,7 @@ TEST(WhatIf, NamesStrandedServicesAndUnknownRegions) {
   EXPECT_EQ(found["stranded"], json{"one.example.com"});
   EXPECT_EQ(found["headroom"], "short");
   const std::vector<std::string> typo{"indai"};
-  EXPECT_THAT(what_if_lost(scene.situation(), typo).error().message,
+  EXPECT_THAT(insight::what_if_lost(scene.state(), typo).error().message,
               HasSubstr("did you mean \"india\""));
 }
 

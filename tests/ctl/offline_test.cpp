@@ -164,7 +164,7 @@ TEST(Screen, AlignsByCharactersAndObeysNoControl) {
 }
 
 TEST(SubnetSample, IsSpreadInProportionToTheBlocks) {
-  SubnetSample sample(100);
+  insight::SubnetSample sample(100);
   const Prefix large = must(Prefix::parse("10.0.0.0/8"));
   const Prefix small = must(Prefix::parse("20.0.0.0/10"));
   sample.add(small);

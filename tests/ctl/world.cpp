@@ -66,35 +66,36 @@ void Scene::fail(const std::set<std::string>& addresses) {
 
 void Scene::report(const std::map<std::string, double>& utilizations) {
   for (const auto& [region, utilization] : utilizations) {
-    send(FeedRead{region, LoadReport{utilization, "utilization", now_}});
+    send(steering::FeedRead{region, probes::LoadReport{utilization, "utilization", now_}});
   }
 }
 
-Drain Scene::order(Drain drain, Duration in) const {
+steering::Drain Scene::order(steering::Drain drain, Duration in) const {
   drain.created_at = now_;
   drain.starts_at = now_ + in;
   return drain;
 }
 
-void Scene::add(const Drain& drain) {
-  std::vector<Drain> drains = engine_->drains();
+void Scene::add(const steering::Drain& drain) {
+  std::vector<steering::Drain> drains = engine_->drains();
   drains.push_back(drain);
-  send(DrainsChanged{drains});
+  send(steering::DrainsChanged{drains});
 }
 
 void Scene::pass(Duration time) {
   for (const Time end = now_ + time; now_ < end;) {
     now_ += 250ms;
-    send(Tick{});
+    send(steering::Tick{});
   }
 }
 
-void Scene::send(Event event) {
-  ProbesFinished finished;
-  for (const ProbeOrder& order : engine_->handle(std::move(event), now_).probes) {
+void Scene::send(steering::Event event) {
+  steering::ProbesFinished finished;
+  for (const probes::ProbeOrder& order : engine_->handle(std::move(event), now_).probes) {
     const bool fails = failing_.contains(order.check->destination.host);
-    finished.results.push_back(
-        {order.id, fails ? Verdict::kFailed : Verdict::kPassed, fails ? "connection refused" : ""});
+    finished.results.push_back({order.id,
+                                fails ? probes::Verdict::kFailed : probes::Verdict::kPassed,
+                                fails ? "connection refused" : ""});
   }
   if (!finished.results.empty()) send(std::move(finished));
 }

@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "server/insight/situation.h"
+#include "server/insight/server_state.h"
 #include "server/steering/engine.h"
 #include "tests/support/process.h"
 #include "tests/support/temp_folder.h"
@@ -47,20 +47,20 @@ class Scene {
   void fail(const std::set<std::string>& addresses);
   void report(const std::map<std::string, double>& utilizations);
   // Ordered now, and starting `in` from now.
-  [[nodiscard]] Drain order(Drain drain, Duration in = {}) const;
-  void add(const Drain& drain);
+  [[nodiscard]] steering::Drain order(steering::Drain drain, Duration in = {}) const;
+  void add(const steering::Drain& drain);
   void pass(Duration time);
 
   [[nodiscard]] Time now() const { return now_; }
-  [[nodiscard]] Situation situation() const { return {catalog_, engine_->state(now_)}; }
+  [[nodiscard]] insight::ServerState state() const { return {catalog_, engine_->state(now_)}; }
 
  private:
-  void send(Event event);
+  void send(steering::Event event);
 
   TempFolder folder_;
   Time now_ = Time(1000h);
-  std::shared_ptr<const Catalog> catalog_;
-  std::optional<Engine> engine_;
+  std::shared_ptr<const query::Catalog> catalog_;
+  std::optional<steering::Engine> engine_;
   std::set<std::string> failing_;
 };
 

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "server/control/handover_channel.h"
+#include "server/daemon/handover_channel.h"
 #include "server/fleet/encoding.h"
 #include "tests/fleet_end_to_end/three_nodes.h"
 #include "tests/support/must.h"
@@ -123,12 +123,14 @@ TEST_F(WithTheRelease, ASuccessorOfALaterProtocolFallsBackToItsVersion) {
   programs_[0] = released_;
   start(0);
   const std::string state_dir = folders_[0].path("state");
-  HandoverChannel too_late = must(HandoverChannel::connect(state_dir, {.oldest = 2, .newest = 3}));
+  daemon::HandoverChannel too_late =
+      must(daemon::HandoverChannel::connect(state_dir, {.oldest = 2, .newest = 3}));
   EXPECT_THAT(too_late.request(state_dir, "").error().message,
               HasSubstr("version 1 of the handover protocol, not 2 to 3"));
 
-  HandoverChannel channel = must(HandoverChannel::connect(state_dir, {.oldest = 1, .newest = 3}));
-  EXPECT_EQ(must(channel.request(state_dir, "")).word, HandoverMessage::Word::kSockets);
+  daemon::HandoverChannel channel =
+      must(daemon::HandoverChannel::connect(state_dir, {.oldest = 1, .newest = 3}));
+  EXPECT_EQ(must(channel.request(state_dir, "")).word, daemon::HandoverMessage::Word::kSockets);
   EXPECT_EQ(channel.version(), 1U);
 }
 
@@ -136,12 +138,14 @@ using WithALaterRelease = ThreeNodes;
 
 TEST_F(WithALaterRelease, ItsFieldsSurviveOurChangesToDrainsAndControllers) {
   const auto put = [&](const std::string& key, std::string_view value) {
-    const nlohmann::json pair{{"key", to_base64("/gslbd/" + key)}, {"value", to_base64(value)}};
+    const nlohmann::json pair{{"key", fleet::to_base64("/gslbd/" + key)},
+                              {"value", fleet::to_base64(value)}};
     ASSERT_TRUE(wait_until([&] { return !etcd_->call("/v3/kv/put", pair).is_null(); }));
   };
   const auto value_of = [&](const std::string& key) {
-    nlohmann::json reply = etcd_->call("/v3/kv/range", {{"key", to_base64("/gslbd/" + key)}});
-    return nlohmann::json::parse(from_base64(reply["kvs"][0]["value"].get<std::string>()));
+    nlohmann::json reply =
+        etcd_->call("/v3/kv/range", {{"key", fleet::to_base64("/gslbd/" + key)}});
+    return nlohmann::json::parse(fleet::from_base64(reply["kvs"][0]["value"].get<std::string>()));
   };
   put("drains", R"({"version": 1, "later": 1, "entries": [
       {"later": 2, "drain": {"id": "0", "region": "c", "later": {"deep": 3}}}]})");

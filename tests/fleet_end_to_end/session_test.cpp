@@ -25,18 +25,19 @@ class Sessions : public PrivateNetworkTest {
     CANNOT_RUN_UNLESS(have_etcd(), kNoEtcd);
   }
 
-  void open(EtcdSettings settings) {
-    const auto copy = [this](std::span<const EtcdEntry> entries) {
-      for (const EtcdEntry& entry : entries) keys_[entry.key] = entry.value.value_or("deleted");
+  void open(fleet::EtcdSettings settings) {
+    const auto copy = [this](std::span<const fleet::EtcdEntry> entries) {
+      for (const fleet::EtcdEntry& entry : entries)
+        keys_[entry.key] = entry.value.value_or("deleted");
     };
-    const auto join = [this, copy](std::span<const EtcdEntry> listing) {
+    const auto join = [this, copy](std::span<const fleet::EtcdEntry> listing) {
       copy(listing);
       if (after_listing_) std::exchange(after_listing_, {})();
     };
     problems_.clear();
     session_.emplace(loop_, std::move(settings),
-                     EtcdSession::Callbacks{join, copy, [] {},
-                                            [this] { problems_ += session_->problem() + "\n"; }});
+                     fleet::EtcdSession::Callbacks{
+                         join, copy, [] {}, [this] { problems_ += session_->problem() + "\n"; }});
   }
 
   bool run_until(const std::function<bool()>& condition) {
@@ -62,12 +63,12 @@ class Sessions : public PrivateNetworkTest {
   }
 
   static void put(const EtcdCluster& etcd, const std::string& key, const std::string& value) {
-    const nlohmann::json pair{{"key", to_base64(key)}, {"value", to_base64(value)}};
+    const nlohmann::json pair{{"key", fleet::to_base64(key)}, {"value", fleet::to_base64(value)}};
     ASSERT_FALSE(etcd.call("/v3/kv/put", pair).is_null());
   }
 
   Loop loop_;
-  std::optional<EtcdSession> session_;
+  std::optional<fleet::EtcdSession> session_;
   std::map<std::string, std::string> keys_;
   std::string problems_;
   Task after_listing_;  // Runs once.
@@ -140,7 +141,7 @@ TEST_F(Sessions, RecoverFromADeadMemberACompactedWatchAndALostLease) {
   EXPECT_TRUE(meets("compacted"));
   ASSERT_TRUE(run_until([&] { return keys_.contains("missed"); }));
 
-  const LeaseId lost = session_->lease();
+  const fleet::LeaseId lost = session_->lease();
   ASSERT_FALSE(etcd.call("/v3/lease/revoke", {{"ID", std::to_string(lost)}}).is_null());
   EXPECT_TRUE(meets("lease has expired"));
   EXPECT_TRUE(run_until([&] { return session_->joined() && session_->lease() != lost; }));

@@ -35,11 +35,11 @@ services:
 )";
 
 // These tests poll too much to start the curl program for each call.
-HttpOutcome perform(const HttpRequest& request) {
+HttpOutcome perform(const probes::HttpRequest& request) {
   Loop loop;
-  HttpClient client(loop);
+  probes::HttpClient client(loop);
   HttpOutcome outcome;
-  client.start(request, [&](const HttpResponse& response) {
+  client.start(request, [&](const probes::HttpResponse& response) {
     outcome = {response.status, response.answered() ? response.body : response.cause};
     loop.stop();
   });
@@ -111,12 +111,12 @@ void ThreeNodes::stop_filtering() {
 HttpOutcome ThreeNodes::call(size_t node, const std::string& method, const std::string& path,
                              const std::string& body, const std::string& key) const {
   const std::string token(trim(folders_[node].read("state/admin.token")));
-  HttpRequest request{.url = fmt::format("http://{}:8053{}", kAddresses[node], path),
-                      .method = method,
-                      .headers = {{"Authorization", "Bearer " + token}},
-                      .body = body,
-                      .timeout = kPatience,
-                      .max_body = size_t{16} << 20};
+  probes::HttpRequest request{.url = fmt::format("http://{}:8053{}", kAddresses[node], path),
+                              .method = method,
+                              .headers = {{"Authorization", "Bearer " + token}},
+                              .body = body,
+                              .timeout = kPatience,
+                              .max_body = size_t{16} << 20};
   if (!key.empty()) request.headers.push_back({"Idempotency-Key", key});
   return perform(request);
 }

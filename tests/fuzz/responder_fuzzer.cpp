@@ -9,30 +9,31 @@
 namespace gslb::test {
 namespace {
 
-void check_reply(const Query& query, const Outcome& outcome, Bytes buffer) {
+void check_reply(const query::Query& query, const query::Outcome& outcome, zones::Bytes buffer) {
   CHECK((outcome.size > 0) == query.deserves_reply);
   if (outcome.size == 0) return;
-  if (query.transport == Transport::kUdp) {
-    CHECK(outcome.size <= kMaxUdpReplySize);
-    CHECK(outcome.size <= kMinUdpReplySize || (query.edns && outcome.size <= query.edns->udp_size));
+  if (query.transport == query::Transport::kUdp) {
+    CHECK(outcome.size <= query::kMaxUdpReplySize);
+    CHECK(outcome.size <= query::kMinUdpReplySize ||
+          (query.edns && outcome.size <= query.edns->udp_size));
   }
-  const DnsReply reply = decode_reply(to_chars(buffer.first(outcome.size)));
+  const DnsReply reply = decode_reply(zones::to_chars(buffer.first(outcome.size)));
   CHECK(reply.id == query.id);
   CHECK(reply.truncated == outcome.truncated);
 }
 
-void answer_every_way(Bytes message) {
-  static const Snapshot snapshot = snapshot_of(signed_with(sample_site()));
-  static OnlineSigner signer;
+void answer_every_way(zones::Bytes message) {
+  static const query::Snapshot snapshot = snapshot_of(signed_with(sample_site()));
+  static query::OnlineSigner signer;
   static Time now = kSigningTime;
   now += 1ms;  // Enough to keep the signer within its budgets.
-  std::array<uint8_t, kMaxTcpReplySize> buffer;
-  for (const Transport transport : {Transport::kUdp, Transport::kTcp}) {
-    const Query query(*snapshot.catalog, {message, IpAddress(), transport, now});
-    prefetch_answers(snapshot, std::array{query, query});
-    check_reply(query, respond(snapshot, query, buffer, &signer), buffer);
-    check_reply(query, respond_truncated(*snapshot.catalog, query, buffer), buffer);
-    classify(*snapshot.catalog, query);
+  std::array<uint8_t, query::kMaxTcpReplySize> buffer;
+  for (const query::Transport transport : {query::Transport::kUdp, query::Transport::kTcp}) {
+    const query::Query query(*snapshot.catalog, {message, IpAddress(), transport, now});
+    query::prefetch_answers(snapshot, std::array{query, query});
+    check_reply(query, query::respond(snapshot, query, buffer, &signer), buffer);
+    check_reply(query, query::respond_truncated(*snapshot.catalog, query, buffer), buffer);
+    query::classify(*snapshot.catalog, query);
   }
 }
 

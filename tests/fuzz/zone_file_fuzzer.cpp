@@ -23,7 +23,7 @@ void read_and_check(std::string_view input) {
   // No path in the input is ever opened: every include is whatever follows the first form feed.
   const size_t form_feed = std::min(input.find('\f'), input.size());
   int opened = 0;
-  const ZoneFileOptions options{
+  const zones::ZoneFileOptions options{
       .max_bytes = 1 << 20,
       .max_include_depth = 3,
       .max_includes = 8,
@@ -33,17 +33,17 @@ void read_and_check(std::string_view input) {
                                          : input.substr(std::min(form_feed + 1, input.size())));
       }};
 
-  const Name origin = *Name::parse("example.com");
-  ZoneBuilder builder(origin, {"fuzz.yaml"});
+  const zones::Name origin = *zones::Name::parse("example.com");
+  zones::ZoneBuilder builder(origin, {"fuzz.yaml"});
   Diagnostics diagnostics;
-  read_zone_file("fuzz.zone", origin, builder, diagnostics, options);
+  zones::read_zone_file("fuzz.zone", origin, builder, diagnostics, options);
   const auto zone = builder.finish(diagnostics);
   CHECK((zone != nullptr) == (diagnostics.error_count() == 0));
   if (!zone) return;
-  zone->for_each_record([&](const Record& record) {
-    const RecordFormat* format = format_of(record.type);
+  zone->for_each_record([&](const zones::Record& record) {
+    const zones::RecordFormat* format = zones::format_of(record.type);
     CHECK(record.owner.is_within(origin) && record.ttl <= INT32_MAX);
-    CHECK(format == nullptr || has_layout(*format, record.rdata));
+    CHECK(format == nullptr || zones::has_layout(*format, record.rdata));
   });
 }
 
@@ -51,6 +51,6 @@ void read_and_check(std::string_view input) {
 }  // namespace gslb
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  gslb::read_and_check(gslb::to_chars({data, size}));
+  gslb::read_and_check(gslb::zones::to_chars({data, size}));
   return 0;
 }

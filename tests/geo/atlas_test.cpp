@@ -18,18 +18,19 @@ namespace {
 using ::testing::ElementsAre;
 
 // Virginia, Dublin, Mumbai.
-const std::vector<Coordinates> kRegions{{38.9, -77.4}, {53.3, -6.3}, {19.1, 72.9}};
+const std::vector<geo::Coordinates> kRegions{{38.9, -77.4}, {53.3, -6.3}, {19.1, 72.9}};
 
 IpAddress ip(std::string_view text) { return must(IpAddress::parse(text)); }
 
 // As in "2 1 0 IN net0 /14".
-std::string describe(AreaMatch match) {
-  const Area& area = *match.area;
+std::string describe(geo::AreaMatch match) {
+  const geo::Area& area = *match.area;
   std::string text;
-  for (const RegionId region : area.ranking) text += fmt::format("{} ", region);
+  for (const geo::RegionId region : area.ranking) text += fmt::format("{} ", region);
   if (area.country.known()) text += area.country.to_string() + ' ';
-  if (area.continent != Continent::kUnknown) text += fmt::format("{} ", to_string(area.continent));
-  if (area.network != Area::kNoNetwork) text += fmt::format("net{} ", area.network);
+  if (area.continent != geo::Continent::kUnknown)
+    text += fmt::format("{} ", to_string(area.continent));
+  if (area.network != geo::Area::kNoNetwork) text += fmt::format("net{} ", area.network);
   return fmt::format("{}/{}", text, match.scope);
 }
 
@@ -37,8 +38,8 @@ struct Expected {
   std::string_view address, nearest, ranked;
 };
 
-void expect_areas(AtlasSpec spec, std::initializer_list<Expected> cases) {
-  const auto atlas = must(Atlas::compile(std::move(spec)));
+void expect_areas(geo::AtlasSpec spec, std::initializer_list<Expected> cases) {
+  const auto atlas = must(geo::Atlas::compile(std::move(spec)));
   for (const Expected& c : cases) {
     EXPECT_EQ(describe(atlas->nearest(ip(c.address))), c.nearest) << c.address;
     EXPECT_EQ(describe(atlas->ranked(ip(c.address))), c.ranked) << c.address;
@@ -56,7 +57,7 @@ class AtlasOfCities : public ::testing::Test {
       {"2400:1::/32", 19.1, 72.9, "IN"},
       {"2400:1::1/128", 40.7, -74.0, "US"},
   }};
-  AtlasSpec spec_{.databases = {database_.path()}, .regions = kRegions};
+  geo::AtlasSpec spec_{.databases = {database_.path()}, .regions = kRegions};
 };
 
 TEST_F(AtlasOfCities, MergesNeighboursThatSteerAlike) {
@@ -77,8 +78,8 @@ TEST_F(AtlasOfCities, CountsScopeInTheBitsOfTheAddressFamily) {
 
 TEST_F(AtlasOfCities, TellsApartOnlyWhatTheRulesName) {
   spec_.networks = {must(Prefix::parse("49.0.0.0/8")), must(Prefix::parse("49.36.1.0/24"))};
-  spec_.countries = {Country{{'G', 'B'}}};
-  spec_.continents = {Continent::kNorthAmerica};
+  spec_.countries = {geo::Country{{'G', 'B'}}};
+  spec_.continents = {geo::Continent::kNorthAmerica};
   expect_areas(spec_, {{"49.36.1.1", "2 net1 /24", "2 1 0 net1 /24"},
                        {"49.36.0.1", "2 net0 /24", "2 1 0 net0 /24"},
                        {"49.39.0.1", "2 net0 /15", "2 1 0 net0 /15"},
@@ -89,7 +90,7 @@ TEST_F(AtlasOfCities, TellsApartOnlyWhatTheRulesName) {
 }
 
 TEST_F(AtlasOfCities, OutlivesItsDatabase) {
-  const auto atlas = must(Atlas::compile(spec_));
+  const auto atlas = must(geo::Atlas::compile(spec_));
   std::filesystem::resize_file(database_.path(), 0);
   EXPECT_THAT(atlas->nearest(ip("49.36.0.1")).area->ranking, ElementsAre(2));
 }
@@ -122,7 +123,7 @@ TEST(Atlas, GivesTiesToTheLowerRegion) {
 
 TEST(Atlas, SteersByTheBundledDatabase) {
   const auto atlas =
-      must(Atlas::compile({.databases = {bundled_database_path()}, .regions = kRegions}));
+      must(geo::Atlas::compile({.databases = {geo::bundled_database_path()}, .regions = kRegions}));
   EXPECT_THAT(atlas->nearest(ip("49.36.100.1")).area->ranking, ElementsAre(2)) << "India";
   EXPECT_THAT(atlas->nearest(ip("2003::1")).area->ranking, ElementsAre(1)) << "Germany";
   EXPECT_THAT(atlas->nearest(ip("73.0.0.1")).area->ranking, ElementsAre(0)) << "United States";
@@ -149,30 +150,30 @@ class RandomWorld {
     networks_.assign(networks.begin(), networks.end());
   }
 
-  [[nodiscard]] std::shared_ptr<const Atlas> compile() const {
+  [[nodiscard]] std::shared_ptr<const geo::Atlas> compile() const {
     const TemporaryGeoDatabase first(rows_of(files_[0]));
     const TemporaryGeoDatabase second(rows_of(files_[1]));
     return must(
-        Atlas::compile({{first.path(), second.path()}, kRegions, networks_, {{{'F', 'R'}}}}));
+        geo::Atlas::compile({{first.path(), second.path()}, kRegions, networks_, {{{'F', 'R'}}}}));
   }
 
   // The area can change only at these, which ascend.
-  [[nodiscard]] const std::set<AddressBits>& edges() const { return edges_; }
+  [[nodiscard]] const std::set<geo::AddressBits>& edges() const { return edges_; }
 
   // As describe() has it, with a scope of 0.
-  [[nodiscard]] std::string area_of(AddressBits bits, size_t regions) const {
-    const IpAddress address = to_address(family_, bits);
-    Area area;
+  [[nodiscard]] std::string area_of(geo::AddressBits bits, size_t regions) const {
+    const IpAddress address = geo::to_address(family_, bits);
+    geo::Area area;
     int longest = -1;
     for (uint32_t i = 0; i < networks_.size(); ++i) {
       if (!networks_[i].contains(address) || networks_[i].length < longest) continue;
       longest = networks_[i].length;
       area.network = i;
     }
-    std::vector<RegionId> ranking{0, 1, 2};
+    std::vector<geo::RegionId> ranking{0, 1, 2};
     if (const GeoFixtureRow* row = row_of(address)) {
-      std::ranges::sort(ranking, {}, [&](RegionId id) {
-        return distance_km(kRegions[id], {row->latitude, row->longitude});
+      std::ranges::sort(ranking, {}, [&](geo::RegionId id) {
+        return geo::distance_km(kRegions[id], {row->latitude, row->longitude});
       });
       area.ranking = std::span(ranking).first(regions);
       if (row->country == "FR") area.country = {{'F', 'R'}};
@@ -193,13 +194,14 @@ class RandomWorld {
   // which hold no special block.
   Prefix random_prefix() {
     const int length = 4 + static_cast<int>(random_.below(address_bits(family_) - 3));
-    const AddressBits near = *std::next(edges_.begin(), random_.below(edges_.size()));
-    const AddressBits bits = near ^ (random_.chance(0.5) ? bit_after(length - 1) : 0);
-    const Prefix prefix{to_address(family_, bits).masked(length), static_cast<uint8_t>(length)};
-    const AddressBits first = to_bits(prefix.address);
-    const AddressBits last = last_address(first, length);
-    const AddressBits step = bit_after(address_bits(family_) - 1);
-    for (const AddressBits edge : {first - step, first, last + 1 - step, last + 1}) {
+    const geo::AddressBits near = *std::next(edges_.begin(), random_.below(edges_.size()));
+    const geo::AddressBits bits = near ^ (random_.chance(0.5) ? geo::bit_after(length - 1) : 0);
+    const Prefix prefix{geo::to_address(family_, bits).masked(length),
+                        static_cast<uint8_t>(length)};
+    const geo::AddressBits first = geo::to_bits(prefix.address);
+    const geo::AddressBits last = geo::last_address(first, length);
+    const geo::AddressBits step = geo::bit_after(address_bits(family_) - 1);
+    for (const geo::AddressBits edge : {first - step, first, last + 1 - step, last + 1}) {
       if (edge >> 125 == 2) edges_.insert(edge);
     }
     return prefix;
@@ -221,17 +223,17 @@ class RandomWorld {
   Family family_;
   std::array<Rows, 2> files_;
   std::vector<Prefix> networks_;
-  std::set<AddressBits> edges_{AddressBits{2} << 125};
+  std::set<geo::AddressBits> edges_{geo::AddressBits{2} << 125};
 };
 
 void expect_widest_true_scopes(const RandomWorld& world, Family family, bool ranked) {
   const auto atlas = world.compile();
   std::vector<std::pair<IpAddress, std::string>> truth;
-  for (const AddressBits edge : world.edges()) {
-    truth.emplace_back(to_address(family, edge), world.area_of(edge, ranked ? 3 : 1));
+  for (const geo::AddressBits edge : world.edges()) {
+    truth.emplace_back(geo::to_address(family, edge), world.area_of(edge, ranked ? 3 : 1));
   }
   for (const auto& [address, area] : truth) {
-    const AreaMatch match = ranked ? atlas->ranked(address) : atlas->nearest(address);
+    const geo::AreaMatch match = ranked ? atlas->ranked(address) : atlas->nearest(address);
     ASSERT_EQ(describe({match.area, 0}), area) << address.to_string();
 
     // The widest prefix that keeps out every address of another area.

@@ -14,26 +14,27 @@
 namespace gslb::test {
 namespace {
 
-using AtlasPointer = std::shared_ptr<const Atlas>;
+using AtlasPointer = std::shared_ptr<const geo::Atlas>;
 
-AtlasPointer with_view(const AtlasPointer& atlas, const ViewSpec& view) {
-  return Atlas::with_views(atlas, std::span(&view, 1));
+AtlasPointer with_view(const AtlasPointer& atlas, const geo::ViewSpec& view) {
+  return geo::Atlas::with_views(atlas, std::span(&view, 1));
 }
 
-AtlasPointer compile_alone(const AtlasSpec& whole, const ViewSpec& view) {
-  AtlasSpec spec{whole.databases, {}, view.networks, view.countries, view.continents};
-  for (const RegionId region : view.regions) spec.regions.push_back(whole.regions[region]);
-  return must(Atlas::compile(spec));
+AtlasPointer compile_alone(const geo::AtlasSpec& whole, const geo::ViewSpec& view) {
+  geo::AtlasSpec spec{whole.databases, {}, view.networks, view.countries, view.continents};
+  for (const geo::RegionId region : view.regions) spec.regions.push_back(whole.regions[region]);
+  return must(geo::Atlas::compile(spec));
 }
 
 // In words that two atlases share, if `ids` gives the whole's number for each region of a part.
-std::string steering_of(const Atlas& atlas, const IpAddress& address,
-                        std::span<const RegionId> ids = {}) {
+std::string steering_of(const geo::Atlas& atlas, const IpAddress& address,
+                        std::span<const geo::RegionId> ids = {}) {
   std::string text;
   for (const auto& [area, scope] : {atlas.nearest(address), atlas.ranked(address)}) {
-    for (const RegionId id : area->ranking)
+    for (const geo::RegionId id : area->ranking)
       text += std::to_string(ids.empty() ? id : ids[id]) + ' ';
-    if (area->network != Area::kNoNetwork) text += atlas.spec().networks[area->network].to_string();
+    if (area->network != geo::Area::kNoNetwork)
+      text += atlas.spec().networks[area->network].to_string();
     text +=
         fmt::format(" {} {} /{}; ", area->country.to_string(), to_string(area->continent), scope);
   }
@@ -51,16 +52,16 @@ class CrowdedWorld {
     for (int i = 0; i < 10; ++i) networks.insert(random_prefix(kAnchors));
     spec_.networks.assign(networks.begin(), networks.end());
     spec_.countries = {{{'F', 'R'}}, {{'I', 'N'}}, {{'U', 'S'}}};
-    spec_.continents = {Continent::kAsia, Continent::kEurope};
+    spec_.continents = {geo::Continent::kAsia, geo::Continent::kEurope};
     for (const std::string_view anchor : kAnchors) add_edges(must(Prefix::parse(anchor)));
   }
 
-  [[nodiscard]] const AtlasSpec& spec() const { return spec_; }
+  [[nodiscard]] const geo::AtlasSpec& spec() const { return spec_; }
   // Either side of each end of every block, and the IPv6 forms of those in IPv4.
   [[nodiscard]] const std::set<IpAddress>& edges() const { return edges_; }
 
-  ViewSpec random_view(uint64_t key) {
-    return {key, some_of<RegionId>({0, 1, 2, 3, 4, 5}), some_of(spec_.networks),
+  geo::ViewSpec random_view(uint64_t key) {
+    return {key, some_of<geo::RegionId>({0, 1, 2, 3, 4, 5}), some_of(spec_.networks),
             some_of(spec_.countries), some_of(spec_.continents)};
   }
 
@@ -77,7 +78,7 @@ class CrowdedWorld {
     return all;
   }
 
-  Coordinates random_coordinates() {
+  geo::Coordinates random_coordinates() {
     return {random_.between(-60, 60), random_.between(-180, 180)};
   }
 
@@ -86,7 +87,7 @@ class CrowdedWorld {
     std::vector<GeoFixtureRow> rows;
     while (rows.size() < 20) {
       const Prefix prefix = random_prefix(std::span(kAnchors).first(8));
-      const Coordinates at = random_coordinates();
+      const geo::Coordinates at = random_coordinates();
       if (prefix.length < 4) continue;
       rows.push_back({prefix.to_string(), at.latitude, at.longitude,
                       kCountries[random_.below(kCountries.size())]});
@@ -100,8 +101,9 @@ class CrowdedWorld {
     const Family family = anchor.address.family();
     const int length =
         std::clamp(anchor.length - 3 + static_cast<int>(random_.below(8)), 0, address_bits(family));
-    const AddressBits flip = length > 0 && random_.chance(0.5) ? bit_after(length - 1) : 0;
-    const Prefix prefix{to_address(family, to_bits(anchor.address) ^ flip).masked(length),
+    const geo::AddressBits flip =
+        length > 0 && random_.chance(0.5) ? geo::bit_after(length - 1) : 0;
+    const Prefix prefix{geo::to_address(family, geo::to_bits(anchor.address) ^ flip).masked(length),
                         static_cast<uint8_t>(length)};
     add_edges(prefix);
     return prefix;
@@ -109,14 +111,14 @@ class CrowdedWorld {
 
   void add_edges(const Prefix& prefix) {
     const Family family = prefix.address.family();
-    const AddressBits step = bit_after(address_bits(family) - 1);
-    const AddressBits first = to_bits(prefix.address);
-    const AddressBits end = last_address(first, prefix.length) + 1;
-    for (const AddressBits edge : {first - step, first, end - step, end}) {
-      edges_.insert(to_address(family, edge));
+    const geo::AddressBits step = geo::bit_after(address_bits(family) - 1);
+    const geo::AddressBits first = geo::to_bits(prefix.address);
+    const geo::AddressBits end = geo::last_address(first, prefix.length) + 1;
+    for (const geo::AddressBits edge : {first - step, first, end - step, end}) {
+      edges_.insert(geo::to_address(family, edge));
       if (family != Family::kIpv4) continue;
-      for (const Ipv4Carrier& carrier : kIpv4Carriers) {
-        edges_.insert(to_address(Family::kIpv6, carrier.first | edge >> carrier.length));
+      for (const geo::Ipv4Carrier& carrier : geo::kIpv4Carriers) {
+        edges_.insert(geo::to_address(Family::kIpv6, carrier.first | edge >> carrier.length));
       }
     }
   }
@@ -124,15 +126,15 @@ class CrowdedWorld {
   Random random_;
   std::set<IpAddress> edges_;
   TemporaryGeoDatabase database_;
-  AtlasSpec spec_;
+  geo::AtlasSpec spec_;
 };
 
 TEST(AtlasView, SteersLikeAnAtlasOfItsRegionsAndRulesAlone) {
   for (uint64_t seed = 1; seed <= 25; ++seed) {
     CrowdedWorld world(seed);
     const std::vector views{world.random_view(1), world.random_view(2), world.random_view(3)};
-    const auto atlas = Atlas::with_views(must(Atlas::compile(world.spec())), views);
-    for (const ViewSpec& view : views) {
+    const auto atlas = geo::Atlas::with_views(must(geo::Atlas::compile(world.spec())), views);
+    for (const geo::ViewSpec& view : views) {
       const auto alone = compile_alone(world.spec(), view);
       for (const IpAddress& address : world.edges()) {
         ASSERT_EQ(steering_of(atlas->view(view.key), address),
@@ -144,17 +146,18 @@ TEST(AtlasView, SteersLikeAnAtlasOfItsRegionsAndRulesAlone) {
 }
 
 TEST(AtlasView, AgreesOnTheBundledDatabase) {
-  const AtlasSpec spec{.databases = {bundled_database_path()},
-                       .regions = {{38.9, -77.4}, {35.7, 139.7}, {53.3, -6.3}, {50.1, 8.7}},
-                       .countries = {{{'F', 'R'}}}};
-  const ViewSpec view{.key = 1, .regions = {0, 2}};
-  const auto atlas = with_view(must(Atlas::compile(spec)), view);
+  const geo::AtlasSpec spec{.databases = {geo::bundled_database_path()},
+                            .regions = {{38.9, -77.4}, {35.7, 139.7}, {53.3, -6.3}, {50.1, 8.7}},
+                            .countries = {{{'F', 'R'}}}};
+  const geo::ViewSpec view{.key = 1, .regions = {0, 2}};
+  const auto atlas = with_view(must(geo::Atlas::compile(spec)), view);
   const auto alone = compile_alone(spec, view);
   Random random(1);
   for (int i = 0; i < 2000; ++i) {
-    const AddressBits bits = AddressBits{random.next()} << 64;
-    for (const IpAddress& address : {to_address(Family::kIpv4, bits >> 96 << 96),
-                                     to_address(Family::kIpv6, bit_after(2) | bits >> 4)}) {
+    const geo::AddressBits bits = geo::AddressBits{random.next()} << 64;
+    for (const IpAddress& address :
+         {geo::to_address(Family::kIpv4, bits >> 96 << 96),
+          geo::to_address(Family::kIpv6, geo::bit_after(2) | bits >> 4)}) {
       ASSERT_EQ(steering_of(atlas->view(1), address), steering_of(*alone, address, view.regions))
           << address.to_string();
     }
@@ -164,17 +167,17 @@ TEST(AtlasView, AgreesOnTheBundledDatabase) {
 class AtlasViews : public ::testing::Test {
  protected:
   // Each is of one region, and the keys differ only in their high bits.
-  static std::vector<ViewSpec> single_regions(size_t count) {
-    std::vector<ViewSpec> views;
+  static std::vector<geo::ViewSpec> single_regions(size_t count) {
+    std::vector<geo::ViewSpec> views;
     for (uint64_t i = 1; i <= count; ++i)
-      views.push_back({i << 40, {static_cast<RegionId>(i % 3)}});
+      views.push_back({i << 40, {static_cast<geo::RegionId>(i % 3)}});
     return views;
   }
 
   const TemporaryGeoDatabase database_{
       {{"80.0.0.0/9", 51.5, -0.1, "GB"}, {"80.128.0.0/9", 50.1, 8.7, "DE"}}};
   // Virginia, Dublin, Frankfurt.
-  const AtlasPointer whole_ = must(Atlas::compile(
+  const AtlasPointer whole_ = must(geo::Atlas::compile(
       {.databases = {database_.path()}, .regions = {{38.9, -77.4}, {53.3, -6.3}, {50.1, 8.7}}}));
 };
 
@@ -193,12 +196,12 @@ TEST_F(AtlasViews, WidenScopesWithoutTheDatabase) {
 }
 
 TEST_F(AtlasViews, AreReusedOrDropped) {
-  const std::vector<ViewSpec> views = single_regions(3);
-  const auto first = Atlas::with_views(whole_, std::array{views[0], views[1]});
-  EXPECT_EQ(Atlas::with_views(first, std::array{views[1], views[0], views[1]}), first);
+  const std::vector<geo::ViewSpec> views = single_regions(3);
+  const auto first = geo::Atlas::with_views(whole_, std::array{views[0], views[1]});
+  EXPECT_EQ(geo::Atlas::with_views(first, std::array{views[1], views[0], views[1]}), first);
   EXPECT_NE(with_view(first, views[0]), first);
 
-  const auto second = Atlas::with_views(first, std::array{views[2], views[1]});
+  const auto second = geo::Atlas::with_views(first, std::array{views[2], views[1]});
   EXPECT_EQ(&second->view(views[0].key), second.get());
   EXPECT_EQ(&second->view(views[1].key), &first->view(views[1].key));
   EXPECT_NE(&second->view(views[2].key), second.get());
@@ -206,26 +209,28 @@ TEST_F(AtlasViews, AreReusedOrDropped) {
 }
 
 TEST_F(AtlasViews, OfEverythingCostNothing) {
-  EXPECT_EQ(Atlas::with_views(whole_, {}), whole_);
+  EXPECT_EQ(geo::Atlas::with_views(whole_, {}), whole_);
   EXPECT_EQ(with_view(whole_, {.key = 1, .regions = {0, 1, 2}}), whole_);
 }
 
 TEST_F(AtlasViews, AreTakenInOrderUpToTheLimits) {
-  const std::vector<ViewSpec> views = single_regions(Atlas::kMaxViews + 5);
+  const std::vector<geo::ViewSpec> views = single_regions(geo::Atlas::kMaxViews + 5);
   const auto expect_first = [&](const AtlasPointer& atlas, size_t count) {
     EXPECT_EQ(atlas->views_left_out(), views.size() - count);
     for (size_t i = 0; i < views.size(); ++i) {
       EXPECT_EQ(&atlas->view(views[i].key) != atlas.get(), i < count) << i;
     }
   };
-  const auto full = Atlas::with_views(whole_, views);
-  expect_first(full, Atlas::kMaxViews);
-  EXPECT_EQ(Atlas::with_views(full, views), full);
-  EXPECT_EQ(Atlas::with_views(full, std::span(views).first(Atlas::kMaxViews))->views_left_out(), 0);
+  const auto full = geo::Atlas::with_views(whole_, views);
+  expect_first(full, geo::Atlas::kMaxViews);
+  EXPECT_EQ(geo::Atlas::with_views(full, views), full);
+  EXPECT_EQ(
+      geo::Atlas::with_views(full, std::span(views).first(geo::Atlas::kMaxViews))->views_left_out(),
+      0);
 
   const size_t each = full->view(views[0].key).memory_size();
-  expect_first(Atlas::with_views(whole_, views, 3 * each), 3);
-  expect_first(Atlas::with_views(full, views, 3 * each), 3);
+  expect_first(geo::Atlas::with_views(whole_, views, 3 * each), 3);
+  expect_first(geo::Atlas::with_views(full, views, 3 * each), 3);
 }
 
 }  // namespace

@@ -43,33 +43,33 @@ MmdbWriter writer_of(const std::vector<std::pair<std::string_view, Members>>& ro
 class Databases : public ::testing::Test {
  protected:
   // Each is in a file named for its position.
-  GeoDatabases open(const std::vector<std::string>& contents) {
+  geo::GeoDatabases open(const std::vector<std::string>& contents) {
     std::vector<std::string> paths;
     paths.reserve(contents.size());
     for (const std::string& bytes : contents) {
       paths.push_back(folder_.write(std::to_string(paths.size()), bytes));
     }
-    return must(GeoDatabases::open(paths));
+    return must(geo::GeoDatabases::open(paths));
   }
 
   // As in "0 8.0.0.0/8 US".
-  static std::string source_of(const GeoDatabases& databases, std::string_view address) {
+  static std::string source_of(const geo::GeoDatabases& databases, std::string_view address) {
     const auto location = databases.locate(must(IpAddress::parse(address)));
     if (!location) return "nowhere";
     return fmt::format("{} {} {}", location->file.back(), location->network.to_string(),
                        location->place.country.to_string());
   }
 
-  static std::vector<std::string> blocks_of(const GeoDatabases& databases) {
+  static std::vector<std::string> blocks_of(const geo::GeoDatabases& databases) {
     std::vector<std::string> blocks;
-    must(databases.walk([&](const LocatedBlock& block) {
+    must(databases.walk([&](const geo::LocatedBlock& block) {
       blocks.push_back(block.prefix().to_string() + ' ' + block.place.country.to_string());
     }));
     return blocks;
   }
 
   static std::string refusal_of(const std::string& path) {
-    const auto atlas = Atlas::compile({.databases = {path}, .regions = {{0, 0}}});
+    const auto atlas = geo::Atlas::compile({.databases = {path}, .regions = {{0, 0}}});
     return atlas ? "accepted" : atlas.error().message;
   }
 
@@ -77,14 +77,14 @@ class Databases : public ::testing::Test {
 };
 
 TEST_F(Databases, ReadsEachSchema) {
-  const Country brazil{{'B', 'R'}};
-  const Place recife{{-8, -35}, brazil, Continent::kSouthAmerica};
-  const Place in_brazil{centre_of(brazil), brazil, Continent::kSouthAmerica};
-  const Place in_europe{centre_of(Continent::kEurope), {}, Continent::kEurope};
+  const geo::Country brazil{{'B', 'R'}};
+  const geo::Place recife{{-8, -35}, brazil, geo::Continent::kSouthAmerica};
+  const geo::Place in_brazil{geo::centre_of(brazil), brazil, geo::Continent::kSouthAmerica};
+  const geo::Place in_europe{geo::centre_of(geo::Continent::kEurope), {}, geo::Continent::kEurope};
   const struct {
     std::string_view why;
     Members record;
-    std::optional<Place> want;
+    std::optional<geo::Place> want;
   } cases[] = {
       {"nested", {nested_code("country", "BR"), nested_location(-8, -35)}, recife},
       {"flat",
@@ -161,7 +161,7 @@ TEST_F(Databases, WarnOfCoordinatesThatCannotBeRead) {
 }
 
 TEST_F(Databases, FirstHitWinsAndRegistrationComesLast) {
-  const GeoDatabases databases = open({
+  const geo::GeoDatabases databases = open({
       writer_of({{"8.0.0.0/9", {nested_code("country", "US")}},
                  {"9.0.0.0/8", {nested_code("registered_country", "AU")}}},
                 Family::kIpv4)
@@ -188,7 +188,7 @@ TEST_F(Databases, FindsIpv4InsideIpv6WithOrWithoutAliases) {
     writer.alias_to_ipv4(must(Prefix::parse(alias)));
   }
   for (const std::string& bytes : {plain, writer.bytes()}) {
-    const GeoDatabases databases = open({bytes});
+    const geo::GeoDatabases databases = open({bytes});
     EXPECT_EQ(source_of(databases, "::ffff:8.8.8.8"), "0 8.0.0.0/8 US");
     EXPECT_EQ(source_of(databases, "2002:808:808::1"), "0 8.0.0.0/8 US");
     EXPECT_EQ(source_of(databases, "2001:0:808:808::1"), "nowhere") << "that is a Teredo server";
@@ -197,14 +197,14 @@ TEST_F(Databases, FindsIpv4InsideIpv6WithOrWithoutAliases) {
 }
 
 TEST_F(Databases, AreUndisturbedWhenTheFileIsOverwritten) {
-  const GeoDatabases databases = open({geo_database_bytes({{"8.0.0.0/8", 39, -77, "US"}})});
+  const geo::GeoDatabases databases = open({geo_database_bytes({{"8.0.0.0/8", 39, -77, "US"}})});
   std::filesystem::resize_file(folder_.path("0"), 0);
   EXPECT_EQ(source_of(databases, "8.8.8.8"), "0 8.0.0.0/8 US");
 }
 
 TEST_F(Databases, RefusesWhatIsNoDatabase) {
   must(mkfifo(folder_.path("pipe").c_str(), 0600) == 0, "cannot make a pipe");
-  std::filesystem::resize_file(folder_.write("huge", ""), MmdbFile::kMaxBytes + 1);
+  std::filesystem::resize_file(folder_.write("huge", ""), geo::MmdbFile::kMaxBytes + 1);
   const std::string sound = geo_database_bytes({{"8.0.0.0/8", 39, -77, "US"}});
   const std::string asn =
       writer_of({{"8.0.0.0/8", {{"autonomous_system_number", MmdbValue::uint32(64496)}}}}).bytes();
@@ -252,7 +252,7 @@ TEST_F(Databases, AnyDamageGivesAnAtlasOrAnErrorThatNamesTheFile) {
     std::string damaged = sound;
     damaged[random.below(damaged.size())] = static_cast<char>(random.next());
     const std::string path = folder_.write("damaged", damaged);
-    if (const auto opened = GeoDatabases::open({&path, 1})) {
+    if (const auto opened = geo::GeoDatabases::open({&path, 1})) {
       EXPECT_THAT(opened->warnings(), ::testing::Each(HasSubstr(path)));
     }
     EXPECT_THAT(refusal_of(path), ::testing::AnyOf("accepted", HasSubstr(path)));

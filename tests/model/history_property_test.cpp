@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "tests/model/virtual_server.h"
 #include "tests/support/must.h"
-#include "zones/key_files.h"
+#include "zones/dnssec/key_files.h"
 
 namespace gslb::test {
 namespace {
@@ -42,9 +42,9 @@ class RandomHistory {
     shuffle_regions();
     folder_.zones = "example.com: {file: zone}, example.org: {file: zone, dnssec: {keys: keys}}";
     // Unlike ECDSA, it signs the same data alike every time.
-    const auto key =
-        SigningKey::generate(*Name::parse("example.org"), KeyAlgorithm::kEd25519, 3600);
-    must(store_new_key(folder_.path("keys"), key, {.activate = wall_now()}));
+    const auto key = zones::SigningKey::generate(*zones::Name::parse("example.org"),
+                                                 zones::KeyAlgorithm::kEd25519, 3600);
+    must(zones::store_new_key(folder_.path("keys"), key, {.activate = wall_now()}));
     write_zone();
     write_included_records();
     write_files();
@@ -172,10 +172,10 @@ class RandomHistory {
   }
 
   void drain() {
-    Drain drain{.region = kRegionNames[random_.below(kUsedRegions)],
-                .percent = pick(std::array{30.0, 100.0}),
-                .starts_at = server_->now() + pick(std::array{0s, 0s, 20s}),
-                .ramp = pick(std::array{0s, 30s})};
+    steering::Drain drain{.region = kRegionNames[random_.below(kUsedRegions)],
+                          .percent = pick(std::array{30.0, 100.0}),
+                          .starts_at = server_->now() + pick(std::array{0s, 0s, 20s}),
+                          .ramp = pick(std::array{0s, 30s})};
     if (random_.chance(0.5)) drain.service = service_name(random_.below(kNames));
     if (!drain.service.empty() && random_.chance(0.3)) drain.endpoint = "blue";
     if (random_.chance(0.3)) drain.ends_at = drain.starts_at + 40s;
@@ -183,18 +183,18 @@ class RandomHistory {
   }
 
   void lift() {
-    std::vector<Drain> drains = server_->engine().drains();
-    std::erase_if(drains, [&](const Drain&) { return random_.chance(0.6); });
-    server_->send(DrainsChanged{drains});
+    std::vector<steering::Drain> drains = server_->engine().drains();
+    std::erase_if(drains, [&](const steering::Drain&) { return random_.chance(0.6); });
+    server_->send(steering::DrainsChanged{drains});
   }
 
   void report() {
     const char* region = kRegionNames[random_.below(kUsedRegions)];
-    const RequestCounts counts{.errors = pick(std::array{0.0, 90.0}), .requests = 100};
+    const probes::RequestCounts counts{.errors = pick(std::array{0.0, 90.0}), .requests = 100};
     for (int times = 0; times < 3; ++times) {
       server_->pass(1s);
-      server_->send(
-          FeedRead{region, LoadReport{random_.between(0.3, 1.6), "cpu", server_->now(), counts}});
+      server_->send(steering::FeedRead{
+          region, probes::LoadReport{random_.between(0.3, 1.6), "cpu", server_->now(), counts}});
     }
   }
 
@@ -211,7 +211,8 @@ class RandomHistory {
     std::vector<std::string> given;
     for (size_t id = 0; id < kNames; ++id) {
       for (int index = 0; index < 30 && !services_[id].empty(); ++index) {
-        const Decision decision = server_->decide(service_name(id), kBlocks[index % 3], index);
+        const steering::Decision decision =
+            server_->decide(service_name(id), kBlocks[index % 3], index);
         given.push_back(
             fmt::format("s{} {} {} /{}", id, index, decision.fingerprint, decision.scope));
       }

@@ -24,7 +24,7 @@ constexpr const char* kTwoUsers =
 
 std::string messages_about(const ConfigFolder& folder) {
   Diagnostics diagnostics;
-  load_configuration(folder.path("gslbd.yaml"), diagnostics);
+  config::load_configuration(folder.path("gslbd.yaml"), diagnostics);
   return diagnostics.to_string();
 }
 
@@ -109,7 +109,7 @@ TEST(Include, TakesPoolsAndServicesFromEachFileInAnyOrder) {
   EXPECT_THAT(server.reload(), HasSubstr("teams/a.yaml")) << "it is named without a wildcard";
   folder.configure(four_regions("") + "include: teams/*.yaml");
   ASSERT_EQ(server.reload(), "");
-  EXPECT_THAT(names_of(server.catalog().model->services), ElementsAre("c.example.com"));
+  EXPECT_THAT(model::names_of(server.catalog().model->services), ElementsAre("c.example.com"));
 }
 
 TEST(Include, MistakesAreNamedInTheirOwnFiles) {
@@ -153,7 +153,7 @@ TEST(Include, WorksInAFolderWhoseNameLooksLikeAPattern) {
       folder.write("[prod]/gslbd.yaml", "zones: {example.com: {nameservers: ns.example.net}}\n" +
                                             four_regions("") + "include: teams/*.yaml");
   Diagnostics diagnostics;
-  const std::optional<Settings> settings = read_settings(path, diagnostics);
+  const std::optional<config::Settings> settings = config::read_settings(path, diagnostics);
   ASSERT_TRUE(settings) << diagnostics.to_string();
   EXPECT_EQ(settings->model->services.size(), 2);
 }

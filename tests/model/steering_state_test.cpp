@@ -120,7 +120,9 @@ TEST_F(SteeringStateTest, ClientsUnderAStrictRuleAreAllDownAndTheirRegionIsRetri
   server.pass(5min);
   EXPECT_THAT(server.spread(kApp, kBerlin), all_go_to("SERVFAIL"));
   EXPECT_TRUE(is_all_down());
-  EXPECT_EQ(std::ranges::count(server.notices, Notice::Kind::kAllDown, &Notice::kind), 1);
+  EXPECT_EQ(
+      std::ranges::count(server.notices, steering::Notice::Kind::kAllDown, &steering::Notice::kind),
+      1);
 
   server.failing = {};
   server.pass(3s);

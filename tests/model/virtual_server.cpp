@@ -2,7 +2,7 @@
 
 #include "server/query/responder.h"
 #include "server/signing/sign_ahead.h"
-#include "server/state/memory_documents.h"
+#include "server/store/memory_documents.h"
 #include "tests/geo_fixtures/geo_fixtures.h"
 #include "tests/query_fixtures/raw_query.h"
 #include "tests/support/must.h"
@@ -49,23 +49,24 @@ std::string four_regions(std::string_view keys) {
 VirtualServer::VirtualServer(const ConfigFolder& folder, std::set<std::string> failing_hosts)
     : failing(std::move(failing_hosts)), folder_(folder) {
   start({});
-  send(Tick{});
+  send(steering::Tick{});
 }
 
-VirtualServer::VirtualServer(const VirtualServer& other, EngineMemory memory)
+VirtualServer::VirtualServer(const VirtualServer& other, steering::EngineMemory memory)
     : failing(other.failing), folder_(other.folder_), now_(other.now_) {
   start(std::move(memory));
 }
 
-void VirtualServer::start(EngineMemory memory) {
+void VirtualServer::start(steering::EngineMemory memory) {
   const std::string errors = load(nullptr);
   if (!errors.empty()) throw std::runtime_error(errors + folder_.read("gslbd.yaml"));
   engine_.emplace(catalog().model, /*seed=*/1, now_, std::move(memory));
 }
 
-std::string VirtualServer::load(const Configuration* previous) {
+std::string VirtualServer::load(const config::Configuration* previous) {
   Diagnostics diagnostics;
-  auto next = load_configuration(folder_.path("gslbd.yaml"), diagnostics, previous, wall_time());
+  auto next =
+      config::load_configuration(folder_.path("gslbd.yaml"), diagnostics, previous, wall_time());
   if (!next) return diagnostics.to_string();
   configuration_ = *std::move(next);
   warnings = diagnostics.to_string();
@@ -74,52 +75,53 @@ std::string VirtualServer::load(const Configuration* previous) {
 
 std::string VirtualServer::reload() {
   std::string errors = load(&configuration_);
-  if (errors.empty()) send(ModelChanged{catalog().model});
+  if (errors.empty()) send(steering::ModelChanged{catalog().model});
   return errors;
 }
 
 void VirtualServer::restart() {
-  const EngineMemory memory = engine_->state(now_).remember();
-  const Store store(folder_.path("state.db"));
-  must(store.write({.now = now_, .documents = MemoryDocuments().changes(memory, now_)}));
-  EngineMemory recalled = MemoryDocuments().recall(store, 1h, now_ + 1ms);
+  const steering::EngineMemory memory = engine_->state(now_).remember();
+  const store::Store store(folder_.path("state.db"));
+  must(store.write({.now = now_, .documents = store::MemoryDocuments().changes(memory, now_)}));
+  steering::EngineMemory recalled = store::MemoryDocuments().recall(store, 1h, now_ + 1ms);
   recalled.drains = memory.drains;
   start(std::move(recalled));
 }
 
 VirtualServer VirtualServer::twin() const { return {*this, engine_->state(now_).remember()}; }
 
-void VirtualServer::send(Event event) {
-  const Actions actions = engine_->handle(std::move(event), now_);
+void VirtualServer::send(steering::Event event) {
+  const steering::Actions actions = engine_->handle(std::move(event), now_);
   notices.insert(notices.end(), actions.notices.begin(), actions.notices.end());
-  ProbesFinished finished;
-  for (const ProbeOrder& order : actions.probes) {
+  steering::ProbesFinished finished;
+  for (const probes::ProbeOrder& order : actions.probes) {
     const std::string& host = order.check->destination.host;
     ++probes[host];
     const bool fails = failing.contains(host);
-    finished.results.push_back(
-        {order.id, fails ? Verdict::kFailed : Verdict::kPassed, fails ? "refused" : ""});
+    finished.results.push_back({order.id,
+                                fails ? probes::Verdict::kFailed : probes::Verdict::kPassed,
+                                fails ? "refused" : ""});
   }
   if (!finished.results.empty()) send(std::move(finished));
 }
 
 void VirtualServer::pass(Duration time) {
   const Time end = now_ + time;
-  for (Time next; (next = engine_->next_deadline()) <= end; send(Tick{})) {
+  for (Time next; (next = engine_->next_deadline()) <= end; send(steering::Tick{})) {
     now_ = std::max(now_, next);
   }
   now_ = end;
   // An empty change has the table read its ramps at this very moment.
-  send(ModelChanged{catalog().model});
+  send(steering::ModelChanged{catalog().model});
 }
 
 void VirtualServer::set_failing(std::set<std::string> hosts) {
   failing = std::move(hosts);
   const auto has_followed = [&] {
-    for (const Pool& pool : catalog().model->pools) {
-      for (const Member& member : engine_->health().members(pool)) {
+    for (const model::Pool& pool : catalog().model->pools) {
+      for (const steering::Member& member : engine_->health().members(pool)) {
         const bool is_down = engine_->health().target(member).status.breaker.down();
-        if (is_down != failing.contains(destination_of(pool, member).host)) return false;
+        if (is_down != failing.contains(steering::destination_of(pool, member).host)) return false;
       }
     }
     return true;
@@ -127,43 +129,45 @@ void VirtualServer::set_failing(std::set<std::string> hosts) {
   for (const Time limit = now_ + 5min; !has_followed(); pass(100ms)) CHECK(now_ < limit);
 }
 
-void VirtualServer::drain(Drain drain) {
+void VirtualServer::drain(steering::Drain drain) {
   drain.id = std::to_string(++drains_made_);
   if (drain.starts_at == Time()) drain.starts_at = now_;
-  std::vector<Drain> drains = engine_->drains();
+  std::vector<steering::Drain> drains = engine_->drains();
   drains.push_back(std::move(drain));
-  send(DrainsChanged{std::move(drains)});
+  send(steering::DrainsChanged{std::move(drains)});
 }
 
 std::string VirtualServer::reply(const std::string& name, const std::string& type,
                                  std::string_view block, int index) const {
-  const SteeringTable& table = *engine_->table();
+  const steering::Table& table = *engine_->table();
   if (!signatures_ || signatures_->catalog != configuration_.catalog ||
       signatures_->is_behind(table, wall_time())) {
-    signatures_ = sign_ahead(configuration_.catalog, &table, signatures_.get(), wall_time());
+    signatures_ =
+        signing::sign_ahead(configuration_.catalog, &table, signatures_.get(), wall_time());
   }
   constexpr uint16_t kDnssecOk = 0x8000;
   const RawOpt opt{.options = {subnet_option(subnet_after(block, index).to_string())},
                    .flags = kDnssecOk};
   const std::string query = RawQuery{name, type, opt}.wire();
-  std::array<uint8_t, kMaxUdpReplySize> buffer{};
-  const Outcome outcome = respond({configuration_.catalog, engine_->table(), signatures_},
-                                  Request{.message = to_bytes(query)}, buffer);
-  return to_hex(to_chars(Bytes(buffer).first(outcome.size)));
+  std::array<uint8_t, query::kMaxUdpReplySize> buffer{};
+  const query::Outcome outcome =
+      query::respond({configuration_.catalog, engine_->table(), signatures_},
+                     query::Request{.message = zones::to_bytes(query)}, buffer);
+  return to_hex(zones::to_chars(zones::Bytes(buffer).first(outcome.size)));
 }
 
-Decision VirtualServer::decide(std::string_view name, std::string_view block, int index,
-                               Family family) const {
+steering::Decision VirtualServer::decide(std::string_view name, std::string_view block, int index,
+                                         Family family) const {
   return engine_->table()->decide(*catalog().atlas, catalog().model->find_service(name)->id, family,
                                   {.subnet = subnet_after(block, index)});
 }
 
 std::map<std::string, int> VirtualServer::spread(std::string_view name,
                                                  std::string_view block) const {
-  const Pool& pool = *catalog().model->find_service(name)->pool;
+  const model::Pool& pool = *catalog().model->find_service(name)->pool;
   std::map<std::string, int> counts;
   for (int index = 0; index < 250; ++index) {
-    const SteeredAnswer* answer = decide(name, block, index).answer;
+    const steering::SteeredAnswer* answer = decide(name, block, index).answer;
     ++counts[answer != nullptr ? pool.endpoints.at(answer->endpoint).name : "SERVFAIL"];
   }
   return counts;

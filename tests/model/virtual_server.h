@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "server/config/configuration.h"
+#include "server/sources/config/configuration.h"
 #include "server/steering/engine.h"
 #include "tests/support/temp_folder.h"
 
@@ -44,43 +44,43 @@ class VirtualServer {
   // One that has just read the files, and has this one's state. It has probed nothing yet.
   [[nodiscard]] VirtualServer twin() const;
 
-  void send(Event event);
+  void send(steering::Event event);
   void pass(Duration time);
   // Waits until the probes have followed.
   void set_failing(std::set<std::string> hosts);
-  void drain(Drain drain);
-  void lift_drains() { send(DrainsChanged{}); }
+  void drain(steering::Drain drain);
+  void lift_drains() { send(steering::DrainsChanged{}); }
 
   // The whole reply, with any signatures, to a client in the /24 that comes `index` after `block`.
   [[nodiscard]] std::string reply(const std::string& name, const std::string& type,
                                   std::string_view block, int index) const;
-  [[nodiscard]] Decision decide(std::string_view name, std::string_view block, int index = 0,
-                                Family family = Family::kIpv4) const;
+  [[nodiscard]] steering::Decision decide(std::string_view name, std::string_view block,
+                                          int index = 0, Family family = Family::kIpv4) const;
   // How many of 250 subnets of the block get each endpoint, or "SERVFAIL".
   [[nodiscard]] std::map<std::string, int> spread(std::string_view name,
                                                   std::string_view block) const;
 
-  [[nodiscard]] const Engine& engine() const { return *engine_; }
-  [[nodiscard]] const Catalog& catalog() const { return *configuration_.catalog; }
+  [[nodiscard]] const steering::Engine& engine() const { return *engine_; }
+  [[nodiscard]] const query::Catalog& catalog() const { return *configuration_.catalog; }
   [[nodiscard]] Time now() const { return now_; }
 
   std::set<std::string> failing;
   std::map<std::string, int> probes;  // By host.
-  Notices notices;
+  steering::Notices notices;
   std::string warnings;  // Of the latest load.
 
  private:
-  VirtualServer(const VirtualServer& other, EngineMemory memory);
+  VirtualServer(const VirtualServer& other, steering::EngineMemory memory);
 
-  void start(EngineMemory memory);
+  void start(steering::EngineMemory memory);
   // Returns the messages if there were errors.
-  std::string load(const Configuration* previous);
+  std::string load(const config::Configuration* previous);
 
   const ConfigFolder& folder_;
   Time now_ = Time(24h * 365 * 50);
-  Configuration configuration_;
-  std::optional<Engine> engine_;
-  mutable std::shared_ptr<const Signatures> signatures_;  // Brought up to date by reply().
+  config::Configuration configuration_;
+  std::optional<steering::Engine> engine_;
+  mutable std::shared_ptr<const query::Signatures> signatures_;  // Brought up to date by reply().
   int drains_made_ = 0;
 };
 

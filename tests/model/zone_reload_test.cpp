@@ -22,7 +22,8 @@ class ZoneReload : public ::testing::Test {
       text += name + ".example.com: {endpoints: [{region: east, addresses: 127.1.0.1}]}, ";
     }
     Diagnostics diagnostics;
-    auto next = load_configuration(folder_.configure(text + "}"), diagnostics,
+    auto next =
+        config::load_configuration(folder_.configure(text + "}"), diagnostics,
                                    current_ ? &*current_ : nullptr, wall_now() + files_age_);
     was_read_ = !next || !current_ || next->zone_readings[0] != current_->zone_readings[0];
     if (next) current_ = std::move(next);
@@ -30,13 +31,13 @@ class ZoneReload : public ::testing::Test {
   }
 
   [[nodiscard]] bool has(const std::string& label) const {
-    const Name name = *Name::parse(label + ".example.com");
+    const zones::Name name = *zones::Name::parse(label + ".example.com");
     return current_->catalog->zones.find(name)->find(name).has_value();
   }
 
   ConfigFolder folder_;
   Duration files_age_ = 1h;
-  std::optional<Configuration> current_;
+  std::optional<config::Configuration> current_;
   bool was_read_ = false;
 };
 
@@ -74,7 +75,7 @@ TEST_F(ZoneReload, AFileThatHadJustBeenWrittenIsReadOnceMore) {
 }
 
 TEST(FileStamps, SettleAfterTwoSeconds) {
-  const FileStamp stamp{.modified_ns = 1'000'000'000, .changed_ns = 10'000'000'000};
+  const config::FileStamp stamp{.modified_ns = 1'000'000'000, .changed_ns = 10'000'000'000};
   EXPECT_FALSE(stamp.is_settled(Time(12s)));
   EXPECT_TRUE(stamp.is_settled(Time(13s)));
 }
@@ -84,7 +85,7 @@ TEST_F(ZoneReload, ANewZoneTakesItsServicesFromItsParent) {
   folder_.zones += ", child.example.com: {nameservers: ns.example.net}";
   load({"a.child"});
   EXPECT_TRUE(has("a.child"));
-  EXPECT_FALSE(current_->catalog->zones.all()[0]->find(*Name::parse("a.child.example.com")));
+  EXPECT_FALSE(current_->catalog->zones.all()[0]->find(*zones::Name::parse("a.child.example.com")));
 }
 
 TEST_F(ZoneReload, WarningsAreRepeatedAndThosePastTheLimitCounted) {

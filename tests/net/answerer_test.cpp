@@ -11,30 +11,31 @@ class Batches : public LoneWorker {
  protected:
   // For each message, its reply's id and summary, or "none".
   std::vector<std::string> answer(const std::vector<std::string>& messages) {
-    std::vector<std::array<uint8_t, kMaxUdpReplySize>> rooms(messages.size());
-    std::vector<Datagram> batch(messages.size());
+    std::vector<std::array<uint8_t, query::kMaxUdpReplySize>> rooms(messages.size());
+    std::vector<net::Datagram> batch(messages.size());
     for (size_t i = 0; i < batch.size(); ++i) {
-      batch[i] = {to_bytes(messages[i]), must(IpAddress::parse("127.0.0.9")), rooms[i]};
+      batch[i] = {zones::to_bytes(messages[i]), must(IpAddress::parse("127.0.0.9")), rooms[i]};
     }
     answerer_.begin_batch();
-    answerer_.answer_datagrams(Carrier::kUdp, shedder_, batch);
+    answerer_.answer_datagrams(net::Carrier::kUdp, shedder_, batch);
 
     std::vector<std::string> replies(batch.size(), "none");
     for (size_t i = 0; i < batch.size(); ++i) {
       if (batch[i].reply.empty()) continue;
-      const DnsReply reply = decode_reply(to_chars(batch[i].reply));
+      const DnsReply reply = decode_reply(zones::to_chars(batch[i].reply));
       replies[i] = fmt::format("{} {}", reply.id, reply.truncated ? "truncated" : reply.summary());
     }
     return replies;
   }
 
-  Shedder shedder_;
+  net::Shedder shedder_;
 };
 
 TEST_F(Batches, KeepEachReplyWithItsQueryWhenOthersAreTurnedAway) {
-  Orders orders = *app_orders();
-  orders.limiter = std::make_shared<RateLimiter>(RateLimitSettings{.per_second = 5, .slip = 1}, 1);
-  answerer_.post(std::make_shared<Orders>(orders));
+  net::Orders orders = *app_orders();
+  orders.limiter =
+      std::make_shared<net::RateLimiter>(net::RateLimitSettings{.per_second = 5, .slip = 1}, 1);
+  answerer_.post(std::make_shared<net::Orders>(orders));
 
   EXPECT_THAT(answer({"short", encode_query({.name = kApp.name, .id = 1}),
                       encode_query({.name = kAbsent.name, .id = 2}), "",
@@ -45,7 +46,7 @@ TEST_F(Batches, KeepEachReplyWithItsQueryWhenOthersAreTurnedAway) {
               ::testing::ElementsAre("none", "1 192.0.2.1", "2 NXDOMAIN", "none", "3 REFUSED",
                                      "4 NOERROR", "5 192.0.2.1", "6 truncated"));
   EXPECT_EQ(orders.answers->of(orders.answers->model().services[0]), 2);
-  EXPECT_EQ(traffic().drops(Drop::kMalformed), 2);
+  EXPECT_EQ(traffic().drops(net::Drop::kMalformed), 2);
   EXPECT_EQ(traffic().slipped, 1);
   EXPECT_EQ(traffic().truncated, 0);
 }

@@ -20,7 +20,7 @@ std::vector<uint8_t> sample_frame() {
 
 TEST(Frame, YieldsTheSourceAndThePayloadWithoutPadding) {
   const std::vector<uint8_t> frame = sample_frame();
-  const FramedQuery query = read_frame(frame).value();
+  const net::FramedQuery query = net::read_frame(frame).value();
   EXPECT_EQ(query.source.to_string(), "198.51.100.2");
   EXPECT_EQ(std::string(query.message.begin(), query.message.end()), "hi!");
 }
@@ -28,12 +28,12 @@ TEST(Frame, YieldsTheSourceAndThePayloadWithoutPadding) {
 TEST(Frame, IsRefusedWhenCutShortOrDamaged) {
   const std::vector<uint8_t> whole = sample_frame();
   for (size_t size = 0; size < 45; ++size) {
-    EXPECT_FALSE(read_frame(std::vector(whole.begin(), whole.begin() + size))) << size;
+    EXPECT_FALSE(net::read_frame(std::vector(whole.begin(), whole.begin() + size))) << size;
   }
-  for (size_t at = kIpHeaderOffset; at < 45; ++at) {
+  for (size_t at = net::kIpHeaderOffset; at < 45; ++at) {
     std::vector<uint8_t> damaged = whole;
     damaged[at] ^= 0x10;
-    EXPECT_FALSE(read_frame(damaged)) << at;
+    EXPECT_FALSE(net::read_frame(damaged)) << at;
   }
 }
 
@@ -41,9 +41,9 @@ TEST(Frame, IsRefusedWhenNoReplyCouldReachItsSource) {
   for (const uint8_t first_octet : {0, 127, 224, 255, 10}) {
     std::vector<uint8_t> frame = sample_frame();
     // Turning a frame round makes its destination the source, with right checksums.
-    frame[kIpv4Frame.destination] = first_octet;
-    frame.resize(turn_into_reply(frame, {}));
-    EXPECT_EQ(read_frame(frame).has_value(), first_octet == 10) << int{first_octet};
+    frame[net::kIpv4Frame.destination] = first_octet;
+    frame.resize(net::turn_into_reply(frame, {}));
+    EXPECT_EQ(net::read_frame(frame).has_value(), first_octet == 10) << int{first_octet};
   }
 }
 

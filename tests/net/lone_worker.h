@@ -13,10 +13,11 @@ namespace gslb::test {
 // The parts of a worker, on the test's own thread: the test decides when the loop turns.
 class LoneWorker : public PrivateNetworkTest {
  protected:
-  static std::shared_ptr<const Orders> app_orders(bool shed_load = true) {
-    const std::shared_ptr<const Snapshot> snapshot = serve_app();
-    return std::make_shared<Orders>(Orders{
-        snapshot, std::make_shared<AnswerCounts>(snapshot->catalog->model, 1), nullptr, shed_load});
+  static std::shared_ptr<const net::Orders> app_orders(bool shed_load = true) {
+    const std::shared_ptr<const query::Snapshot> snapshot = serve_app();
+    return std::make_shared<net::Orders>(
+        net::Orders{snapshot, std::make_shared<net::AnswerCounts>(snapshot->catalog->model, 1),
+                    nullptr, shed_load});
   }
 
   void run_once() { uv_run(loop_.get(), UV_RUN_NOWAIT); }
@@ -28,14 +29,14 @@ class LoneWorker : public PrivateNetworkTest {
     });
   }
 
-  [[nodiscard]] TrafficCounts traffic() const {
-    TrafficCounts counts;
+  [[nodiscard]] net::TrafficCounts traffic() const {
+    net::TrafficCounts counts;
     answerer_.add_traffic_to(counts);
     return counts;
   }
 
-  Answerer answerer_{0, app_orders()};
-  Sockets sockets_;
+  net::Answerer answerer_{0, app_orders()};
+  net::Sockets sockets_;
   Loop loop_;
 };
 

@@ -13,9 +13,9 @@ namespace gslb::test {
 // Real workers on real sockets. The test's own thread plays control.
 class PoolFixture : public PrivateNetworkTest {
  protected:
-  void start(const NetSettings& settings = {.workers = 2},
-             const std::shared_ptr<const Snapshot>& snapshot = serve_app()) {
-    sockets_ = must(open_sockets(settings));
+  void start(const net::Settings& settings = {.workers = 2},
+             const std::shared_ptr<const query::Snapshot>& snapshot = serve_app()) {
+    sockets_ = must(net::open_sockets(settings));
     pool_.emplace(control_, sockets_, settings.workers, snapshot);
   }
 
@@ -27,15 +27,15 @@ class PoolFixture : public PrivateNetworkTest {
   }
 
   uint64_t answers_of(std::string_view service, std::string_view endpoint) const {
-    const AnswerCounts& counts = *pool_->answers();
-    const Pool& pool = *counts.model().find_service(service)->pool;
-    const auto found = std::ranges::find(pool.endpoints, endpoint, &Endpoint::name);
-    return counts.of(pool, static_cast<EndpointId>(found - pool.endpoints.begin()));
+    const net::AnswerCounts& counts = *pool_->answers();
+    const model::Pool& pool = *counts.model().find_service(service)->pool;
+    const auto found = std::ranges::find(pool.endpoints, endpoint, &model::Endpoint::name);
+    return counts.of(pool, static_cast<model::EndpointId>(found - pool.endpoints.begin()));
   }
 
   Loop control_;
-  Sockets sockets_;
-  std::optional<WorkerPool> pool_;
+  net::Sockets sockets_;
+  std::optional<net::WorkerPool> pool_;
 };
 
 }  // namespace gslb::test

@@ -10,7 +10,8 @@ namespace {
 constexpr Time kLimiterEpoch(1'800'000'000s);
 
 // One letter a query: answered, slipped or dropped.
-std::string verdicts(RateLimiter& limiter, std::string_view source, int queries, Duration at = 0s) {
+std::string verdicts(net::RateLimiter& limiter, std::string_view source, int queries,
+                     Duration at = 0s) {
   const IpAddress address = must(IpAddress::parse(source));
   std::string letters;
   for (int i = 0; i < queries; ++i) {
@@ -20,7 +21,7 @@ std::string verdicts(RateLimiter& limiter, std::string_view source, int queries,
 }
 
 TEST(RateLimiter, AllowsOneSecondsBurstAndRefillsEvenly) {
-  RateLimiter limiter({.per_second = 4, .slip = 0}, 1);
+  net::RateLimiter limiter({.per_second = 4, .slip = 0}, 1);
   EXPECT_EQ(verdicts(limiter, "192.0.2.1", 6), "AAAAdd");
   EXPECT_EQ(verdicts(limiter, "192.0.2.1", 1, 249ms), "d");
   EXPECT_EQ(verdicts(limiter, "192.0.2.1", 3, 500ms), "AAd");
@@ -29,7 +30,7 @@ TEST(RateLimiter, AllowsOneSecondsBurstAndRefillsEvenly) {
 
 TEST(RateLimiter, SlipsEveryNthRefusal) {
   for (const auto& [slip, want] : {std::pair{1U, "Assssss"}, {2U, "Adsdsds"}, {3U, "Addsdds"}}) {
-    RateLimiter limiter({.per_second = 1, .slip = slip}, 1);
+    net::RateLimiter limiter({.per_second = 1, .slip = slip}, 1);
     EXPECT_EQ(verdicts(limiter, "192.0.2.1", 7), want);
   }
 }
@@ -45,32 +46,32 @@ TEST(RateLimiter, GroupsSourcesByNetwork) {
       {"0.0.1.0", "0:0:0:100::", "A"},
   };
   for (const auto& [first, second, want] : cases) {
-    RateLimiter limiter({.per_second = 1, .slip = 0}, 1);
+    net::RateLimiter limiter({.per_second = 1, .slip = 0}, 1);
     verdicts(limiter, first, 1);
     EXPECT_EQ(verdicts(limiter, second, 1), want) << first << " then " << second;
   }
 }
 
 TEST(RateLimiter, AnExemptHostSpendsNoTokens) {
-  RateLimiter limiter({.per_second = 1, .exempt = {must(Prefix::parse("192.0.2.1"))}}, 1);
+  net::RateLimiter limiter({.per_second = 1, .exempt = {must(Prefix::parse("192.0.2.1"))}}, 1);
   EXPECT_EQ(verdicts(limiter, "192.0.2.1", 3), "AAA");
   EXPECT_EQ(verdicts(limiter, "192.0.2.2", 2), "Ad");
 }
 
 TEST(RateLimiter, ASprayOfSourcesNeitherFreesAHeavySenderNorLimitsTheLight) {
-  RateLimiter limiter({.per_second = 10, .slip = 0}, 1);
+  net::RateLimiter limiter({.per_second = 10, .slip = 0}, 1);
   verdicts(limiter, "192.0.2.1", 10);
   int refused = 0;
   for (uint64_t network = 0; network < 300'000; ++network) {
     const IpAddress source = IpAddress::from_bits(Family::kIpv4, network << 40);
-    refused += limiter.judge(source, kLimiterEpoch) != RateLimiter::Verdict::kAnswer;
+    refused += limiter.judge(source, kLimiterEpoch) != net::RateLimiter::Verdict::kAnswer;
   }
   EXPECT_EQ(refused, 0);
   EXPECT_EQ(verdicts(limiter, "192.0.2.1", 1), "d");
 }
 
 TEST(RateLimiter, WorkersShareOneBudget) {
-  RateLimiter limiter({.per_second = 10'000, .slip = 0}, 1);
+  net::RateLimiter limiter({.per_second = 10'000, .slip = 0}, 1);
   std::atomic<long> answered = verdicts(limiter, "192.0.2.1", 1).size();
   const auto work = [&] {
     answered += std::ranges::count(verdicts(limiter, "192.0.2.1", 8000), 'A');
@@ -86,7 +87,7 @@ using RateLimit = PoolFixture;
 TEST_F(RateLimit, SparesTcpValidCookiesAndOtherNetworks) {
   start();
   const std::string cookie = ask("127.0.0.1", {.name = kApp.name, .cookie = "8 bytes!"}).cookie;
-  pool_->defend({RateLimitSettings{.per_second = 1, .slip = 1}});
+  pool_->defend({net::RateLimitSettings{.per_second = 1, .slip = 1}});
 
   uint64_t slips = 0;
   for (int i = 0; i < 20; ++i) {
@@ -106,13 +107,14 @@ TEST_F(RateLimit, SparesTcpValidCookiesAndOtherNetworks) {
 
 TEST_F(RateLimit, CountsWhatItDrops) {
   start();
-  pool_->defend({RateLimitSettings{.per_second = 1, .slip = 0}});
+  pool_->defend({net::RateLimitSettings{.per_second = 1, .slip = 0}});
   DnsClient client("127.0.0.1");
   for (int i = 0; i < 40; ++i) client.send(kApp);
   EXPECT_TRUE(wait_until([&] {
-    const TrafficCounts traffic = pool_->traffic();
-    const uint64_t dropped = traffic.drops(Drop::kRateLimited);
-    return dropped > 0 && dropped + traffic.replies(Carrier::kUdp, Rcode::kNoError) == 40;
+    const net::TrafficCounts traffic = pool_->traffic();
+    const uint64_t dropped = traffic.drops(net::Drop::kRateLimited);
+    return dropped > 0 &&
+           dropped + traffic.replies(net::Carrier::kUdp, query::Rcode::kNoError) == 40;
   }));
 }
 

@@ -20,11 +20,11 @@ struct ServedName {
 };
 
 // The zone example.com, with a failover service for each name.
-std::shared_ptr<const Snapshot> serve_names(const std::vector<ServedName>& names,
-                                            const Snapshot* earlier = nullptr);
+std::shared_ptr<const query::Snapshot> serve_names(const std::vector<ServedName>& names,
+                                                   const query::Snapshot* earlier = nullptr);
 
 // The same with only kApp, at kAppAddress.
-std::shared_ptr<const Snapshot> serve_app();
+std::shared_ptr<const query::Snapshot> serve_app();
 
 inline const Question kApp{.name = "app.example.com"};
 inline const Question kAbsent{.name = "absent.example.com"};

@@ -13,14 +13,14 @@ constexpr Time kShedderEpoch(1'800'000'000s);
 // Offers `queries` (junk, unproven, proven) in a batch every 10 ms, one batch for each fill. The
 // result is the last batch, with '-' for each query shed.
 std::string survivors(const std::vector<double>& fills, std::string_view queries) {
-  Shedder shedder;
+  net::Shedder shedder;
   Time now = kShedderEpoch;
   std::string kept;
   for (const double fill : fills) {
     shedder.observe({.fill = fill}, now += 10ms);
     kept = queries;
     for (char& query : kept) {
-      const auto worth = static_cast<Worth>(std::string_view("jup").find(query));
+      const auto worth = static_cast<net::Worth>(std::string_view("jup").find(query));
       if (shedder.overloaded() && shedder.judge(worth)) query = '-';
     }
   }
@@ -60,12 +60,12 @@ class Shedding : public LoneWorker {
  protected:
   std::optional<DnsReply> offer(const Question& question) {
     const std::string query = encode_query(question);
-    std::array<uint8_t, kMaxUdpReplySize> reply{};
-    Datagram datagram{.message = to_bytes(query), .reply = reply};
+    std::array<uint8_t, query::kMaxUdpReplySize> reply{};
+    net::Datagram datagram{.message = zones::to_bytes(query), .reply = reply};
     answerer_.begin_batch();
-    answerer_.answer_datagrams(Carrier::kUdp, shedder_, {&datagram, 1});
+    answerer_.answer_datagrams(net::Carrier::kUdp, shedder_, {&datagram, 1});
     if (datagram.reply.empty()) return std::nullopt;
-    return decode_reply(std::string(to_chars(datagram.reply)));
+    return decode_reply(std::string(zones::to_chars(datagram.reply)));
   }
 
   // A socket with room for about 500 queries, offered more than that while nobody reads.
@@ -76,15 +76,15 @@ class Shedding : public LoneWorker {
   }
 
   void serve_small_socket() {
-    sockets_ = must(open_sockets({.workers = 1}));
-    prepare_udp_socket(sockets_.udp[0].get());
-    set_socket_option(sockets_.udp[0].get(), SOL_SOCKET, SO_RCVBUF, 212992);
+    sockets_ = must(net::open_sockets({.workers = 1}));
+    net::prepare_udp_socket(sockets_.udp[0].get());
+    net::set_socket_option(sockets_.udp[0].get(), SOL_SOCKET, SO_RCVBUF, 212992);
     transport_.emplace(loop_, sockets_.udp[0].get(), answerer_, *batch_);
   }
 
-  Shedder shedder_;
-  std::unique_ptr<DatagramBatch> batch_ = std::make_unique<DatagramBatch>();
-  std::optional<UdpTransport> transport_;
+  net::Shedder shedder_;
+  std::unique_ptr<net::DatagramBatch> batch_ = std::make_unique<net::DatagramBatch>();
+  std::optional<net::UdpTransport> transport_;
 };
 
 TEST_F(Shedding, RanksRealQueriesAndCountsEachKindShed) {
@@ -100,9 +100,9 @@ TEST_F(Shedding, RanksRealQueriesAndCountsEachKindShed) {
   shedder_.observe({.age = 3s}, kShedderEpoch + 200ms);
   EXPECT_FALSE(offer(proven));
 
-  EXPECT_EQ(traffic().drops(Drop::kShedUnproven), 1);
-  EXPECT_EQ(traffic().drops(Drop::kShedJunk), 2);
-  EXPECT_EQ(traffic().drops(Drop::kShedStale), 1);
+  EXPECT_EQ(traffic().drops(net::Drop::kShedUnproven), 1);
+  EXPECT_EQ(traffic().drops(net::Drop::kShedJunk), 2);
+  EXPECT_EQ(traffic().drops(net::Drop::kShedStale), 1);
 
   answerer_.post(app_orders(/*shed_load=*/false));
   shedder_.observe({.fill = 1, .age = 3s}, kShedderEpoch + 300ms);
@@ -114,10 +114,10 @@ TEST_F(Shedding, BeginsWhenASocketStaysFull) {
   DnsClient client("127.0.0.1");
   EXPECT_TRUE(run_until([&] {
     overfill(client);
-    return traffic().drops(Drop::kShedJunk) > 0;
+    return traffic().drops(net::Drop::kShedJunk) > 0;
   }));
-  EXPECT_EQ(traffic().drops(Drop::kShedUnproven), 0);
-  EXPECT_GT(udp_overflows(sockets_.udp[0].get()), 0);
+  EXPECT_EQ(traffic().drops(net::Drop::kShedUnproven), 0);
+  EXPECT_GT(net::udp_overflows(sockets_.udp[0].get()), 0);
 }
 
 TEST_F(Shedding, DiscardsABacklogThatNobodyWaitsFor) {
@@ -126,7 +126,7 @@ TEST_F(Shedding, DiscardsABacklogThatNobodyWaitsFor) {
   overfill(client);
   std::this_thread::sleep_for(2100ms);
   run_once();
-  EXPECT_GT(traffic().drops(Drop::kShedStale), 0);
+  EXPECT_GT(traffic().drops(net::Drop::kShedStale), 0);
 }
 
 }  // namespace

@@ -8,21 +8,21 @@ namespace {
 using ::testing::HasSubstr;
 using Listening = PoolFixture;
 
-NetSettings listen_on(std::string_view address, unsigned workers = 2) {
+net::Settings listen_on(std::string_view address, unsigned workers = 2) {
   return {.listen = {must(SocketAddress::parse(address))}, .workers = workers};
 }
 
 TEST_F(Listening, ASecondDaemonCannotShareThePort) {
-  Sockets first = must(open_sockets(listen_on("127.0.0.1:53")));
+  net::Sockets first = must(net::open_sockets(listen_on("127.0.0.1:53")));
   for (const char* address : {"127.0.0.1:53", "0.0.0.0:53"}) {
-    EXPECT_THAT(open_sockets(listen_on(address)).error().message, HasSubstr("another gslbd"));
+    EXPECT_THAT(net::open_sockets(listen_on(address)).error().message, HasSubstr("another gslbd"));
   }
   first.udp.clear();
-  EXPECT_THAT(open_sockets(listen_on("127.0.0.1:53")).error().message, HasSubstr("for TCP"));
+  EXPECT_THAT(net::open_sockets(listen_on("127.0.0.1:53")).error().message, HasSubstr("for TCP"));
 }
 
 TEST_F(Listening, AForeignAddressIsNamedInTheError) {
-  EXPECT_THAT(open_sockets(listen_on("192.0.2.7:53")).error().message,
+  EXPECT_THAT(net::open_sockets(listen_on("192.0.2.7:53")).error().message,
               ::testing::AllOf(HasSubstr("192.0.2.7:53"), HasSubstr("no interface")));
 }
 
@@ -38,8 +38,8 @@ TEST_F(Listening, ARestartFindsThePortFreeDespiteClosedConnections) {
 
 TEST_F(Listening, InheritedSocketsServeWhateverTheNumberOfWorkers) {
   for (const auto& [sockets, workers] : {std::pair{1U, 3U}, std::pair{5U, 2U}}) {
-    const Sockets inherited = must(open_sockets(listen_on("127.0.0.1:53", sockets)));
-    const WorkerPool pool(control_, inherited, workers, serve_app());
+    const net::Sockets inherited = must(net::open_sockets(listen_on("127.0.0.1:53", sockets)));
+    const net::WorkerPool pool(control_, inherited, workers, serve_app());
     for (int client = 0; client < 30; ++client) {
       EXPECT_EQ(ask("127.0.0.1", kApp).summary(), kAppAddress);
       EXPECT_EQ(ask("127.0.0.1", kApp, Over::kTcp).summary(), kAppAddress);

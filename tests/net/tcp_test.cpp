@@ -26,9 +26,9 @@ class DescriptorFamine {
 
 class Tcp : public LoneWorker {
  protected:
-  void start(TcpLimits limits = {.connections = 100, .idle = 1h}) {
-    sockets_ = must(open_sockets({.workers = 1}));
-    transport_.emplace(loop_, share_out(sockets_.tcp, 1)[0], answerer_, limits);
+  void start(net::TcpLimits limits = {.connections = 100, .idle = 1h}) {
+    sockets_ = must(net::open_sockets({.workers = 1}));
+    transport_.emplace(loop_, net::share_out(sockets_.tcp, 1)[0], answerer_, limits);
   }
 
   static DnsClient connect() { return DnsClient("127.0.0.1", Over::kTcp); }
@@ -50,7 +50,7 @@ class Tcp : public LoneWorker {
     return next_from(client);
   }
 
-  std::optional<TcpTransport> transport_;
+  std::optional<net::TcpTransport> transport_;
 };
 
 TEST_F(Tcp, AnswersPipelinedQueriesAndStaysOpen) {
@@ -148,7 +148,7 @@ TEST_F(Tcp, OnlyAWholeMessagePutsOffTheIdleTimeout) {
 TEST_F(Tcp, StopsReadingFromAClientThatDoesNotRead) {
   start();
   DnsClient client = connect();
-  set_socket_option(client.fd(), SOL_SOCKET, SO_SNDBUF, 65536);
+  net::set_socket_option(client.fd(), SOL_SOCKET, SO_SNDBUF, 65536);
   std::string burst;
   for (int i = 0; i < 100; ++i) burst += framed_query(kAbsent);
 
@@ -164,10 +164,10 @@ TEST_F(Tcp, StopsReadingFromAClientThatDoesNotRead) {
   EXPECT_EQ(ask_app(other), kAppAddress);
 
   const size_t queries = sent / framed_query(kAbsent).size();
-  EXPECT_LT(traffic().replies(Carrier::kTcp, Rcode::kNxDomain), queries);
+  EXPECT_LT(traffic().replies(net::Carrier::kTcp, query::Rcode::kNxDomain), queries);
   EXPECT_TRUE(run_until([&] {
     while (recv(client.fd(), burst.data(), burst.size(), MSG_DONTWAIT) > 0) run_once();
-    return traffic().replies(Carrier::kTcp, Rcode::kNxDomain) == queries;
+    return traffic().replies(net::Carrier::kTcp, query::Rcode::kNxDomain) == queries;
   }));
 }
 

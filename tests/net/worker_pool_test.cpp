@@ -26,17 +26,17 @@ TEST_F(Workers, CountByTransportAndRcode) {
   ask("::1", kApp);
   ask("::1", {.name = "example.org"}, Over::kTcp);
 
-  const TrafficCounts traffic = pool_->traffic();
-  EXPECT_EQ(traffic.replies(Carrier::kUdp, Rcode::kNoError), 2);
-  EXPECT_EQ(traffic.replies(Carrier::kUdp, Rcode::kNxDomain), 1);
-  EXPECT_EQ(traffic.replies(Carrier::kTcp, Rcode::kRefused), 1);
-  EXPECT_EQ(traffic.replies(Carrier::kTcp, Rcode::kNoError), 0);
-  EXPECT_EQ(traffic.drops(Drop::kMalformed), 1);
+  const net::TrafficCounts traffic = pool_->traffic();
+  EXPECT_EQ(traffic.replies(net::Carrier::kUdp, query::Rcode::kNoError), 2);
+  EXPECT_EQ(traffic.replies(net::Carrier::kUdp, query::Rcode::kNxDomain), 1);
+  EXPECT_EQ(traffic.replies(net::Carrier::kTcp, query::Rcode::kRefused), 1);
+  EXPECT_EQ(traffic.replies(net::Carrier::kTcp, query::Rcode::kNoError), 0);
+  EXPECT_EQ(traffic.drops(net::Drop::kMalformed), 1);
   EXPECT_EQ(traffic.tcp_accepted, 1);
 }
 
 TEST_F(Workers, GiveEachClientOfABatchItsOwnReply) {
-  sockets_ = must(open_sockets({.workers = 1}));
+  sockets_ = must(net::open_sockets({.workers = 1}));
   std::vector<DnsClient> clients;
   for (uint16_t id = 0; id < 30; ++id) {
     DnsClient& client = clients.emplace_back("127.0.0.1");
@@ -60,13 +60,14 @@ TEST_F(Workers, NeverFreeASnapshotAndNorDoesControl) {
   std::atomic<bool> freed = false;
   std::thread::id freed_by;
   std::string freed_in;
-  const auto note_thread = [&](const Snapshot* snapshot) {
+  const auto note_thread = [&](const query::Snapshot* snapshot) {
     delete snapshot;
     freed_by = std::this_thread::get_id();
     freed_in = this_thread_name();
     freed = true;
   };
-  start({.workers = 2}, std::shared_ptr<const Snapshot>(new Snapshot(*serve_app()), note_thread));
+  start({.workers = 2},
+        std::shared_ptr<const query::Snapshot>(new query::Snapshot(*serve_app()), note_thread));
   pool_->publish(serve_app());
 
   ASSERT_TRUE(run_control_until([&] { return freed.load(); }));
@@ -115,7 +116,7 @@ TEST_F(Workers, LoseNeitherAQueryNorACountWhileReloadsRace) {
 TEST_F(Workers, SampleOneDecisionInN) {
   start({.workers = 1});
   std::vector<std::string> samples;
-  pool_->sample_decisions(5, [&samples](const DecisionSample& sample) {
+  pool_->sample_decisions(5, [&samples](const net::DecisionSample& sample) {
     samples.push_back(sample.model->services[sample.choice.service].name + " for " +
                       sample.choice.client.subnet->to_string());
   });

@@ -35,8 +35,8 @@ class Xdp : public PoolFixture {
     return *std::move(client);
   }
 
-  uint64_t answered_by(Carrier carrier) {
-    return pool_->traffic().replies(carrier, Rcode::kNoError);
+  uint64_t answered_by(net::Carrier carrier) {
+    return pool_->traffic().replies(carrier, query::Rcode::kNoError);
   }
 
   std::optional<VethLink> link_;
@@ -50,8 +50,8 @@ TEST_F(Xdp, AnswersBothFamiliesOnEveryQueue) {
     ASSERT_EQ(asker.ask({.name = std::string(client / 2 + 1, 'x') + ".example.com"}).rcode,
               "NXDOMAIN");
   }
-  EXPECT_EQ(answered_by(Carrier::kXdp), 40);
-  EXPECT_EQ(answered_by(Carrier::kUdp), 0);
+  EXPECT_EQ(answered_by(net::Carrier::kXdp), 40);
+  EXPECT_EQ(answered_by(net::Carrier::kUdp), 0);
 }
 
 TEST_F(Xdp, AnswersDigEvenWhenItsChecksumsAreLeftToHardware) {
@@ -60,7 +60,7 @@ TEST_F(Xdp, AnswersDigEvenWhenItsChecksumsAreLeftToHardware) {
     EXPECT_EQ(dig("198.51.100.1", {"+short", kApp.name}), "192.0.2.1\n");
     EXPECT_EQ(dig("2001:db8::1", {"+short", kApp.name}), "192.0.2.1\n");
   });
-  EXPECT_EQ(answered_by(Carrier::kXdp), 2);
+  EXPECT_EQ(answered_by(net::Carrier::kXdp), 2);
 }
 
 TEST_F(Xdp, ReusesItsFrames) {
@@ -73,16 +73,17 @@ TEST_F(Xdp, ReusesItsFrames) {
     }
     for (int i = 0; i < 100; ++i) ASSERT_TRUE(client.receive());
   }
-  EXPECT_EQ(pool_->traffic().drops(Drop::kMalformed), 5000);
+  EXPECT_EQ(pool_->traffic().drops(net::Drop::kMalformed), 5000);
 }
 
 TEST_F(Xdp, LeavesEverythingElseToTheKernel) {
   EXPECT_EQ(far_client("198.51.100.1", Over::kTcp).ask(kApp).summary(), kAppAddress);
   EXPECT_EQ(ask("127.0.0.1", kApp).summary(), kAppAddress);
 
-  const Sockets other_port =
-      must(open_sockets({.listen = {must(SocketAddress::parse("0.0.0.0:54"))}, .workers = 1}));
-  const WorkerPool other(control_, other_port, 1, serve_names({{"app", {{"blue", "192.0.2.54"}}}}));
+  const net::Sockets other_port =
+      must(net::open_sockets({.listen = {must(SocketAddress::parse("0.0.0.0:54"))}, .workers = 1}));
+  const net::WorkerPool other(control_, other_port, 1,
+                              serve_names({{"app", {{"blue", "192.0.2.54"}}}}));
   EXPECT_EQ(far_client("198.51.100.1:54").ask(kApp).summary(), "192.0.2.54");
 
   must_run({"ip", "address", "add", "198.51.100.77/24", "dev", "near"});
@@ -94,8 +95,8 @@ TEST_F(Xdp, LeavesEverythingElseToTheKernel) {
   setsockopt(unusual.fd(), IPPROTO_IP, IP_OPTIONS, "\1\1\1\1", 4);
   EXPECT_EQ(unusual.ask(kApp).summary(), kAppAddress) << "IP options";
 
-  EXPECT_EQ(answered_by(Carrier::kXdp), 0);
-  EXPECT_EQ(pool_->traffic().drops(Drop::kMalformed), 0);
+  EXPECT_EQ(answered_by(net::Carrier::kXdp), 0);
+  EXPECT_EQ(pool_->traffic().drops(net::Drop::kMalformed), 0);
 }
 
 TEST_F(Xdp, HandsBackToTheSocketsAndCanStartAgain) {
@@ -104,11 +105,11 @@ TEST_F(Xdp, HandsBackToTheSocketsAndCanStartAgain) {
   client.send(kApp);
   pool_.emplace(control_, sockets_, 2, serve_app());
   EXPECT_TRUE(client.receive());
-  EXPECT_EQ(answered_by(Carrier::kUdp), 1);
+  EXPECT_EQ(answered_by(net::Carrier::kUdp), 1);
 
   must(pool_->start_xdp({"near"}));
   client.ask(kApp);
-  EXPECT_EQ(answered_by(Carrier::kXdp), 1);
+  EXPECT_EQ(answered_by(net::Carrier::kXdp), 1);
 }
 
 TEST_F(Xdp, SaysWhyItCannotStart) {

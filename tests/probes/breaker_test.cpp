@@ -1,21 +1,22 @@
-#include "probes/breaker.h"
+#include "probes/health/breaker.h"
 
 #include <gtest/gtest.h>
 
 namespace gslb {
 namespace {
 
-using enum BreakerState;
+using enum probes::BreakerState;
 
-Breaker fail_when_due(const Breaker& breaker, const Observation& seen = {}) {
-  return step(breaker, seen, ProbeTiming{}, breaker.retry_at);
+probes::Breaker fail_when_due(const probes::Breaker& breaker,
+                              const probes::Observation& seen = {}) {
+  return probes::step(breaker, seen, probes::ProbeTiming{}, breaker.retry_at);
 }
 
 TEST(Breaker, FollowsProbeHistory) {
-  const ProbeTiming timing{.fall = 3, .rise = 2, .cooldown = 3s};
+  const probes::ProbeTiming timing{.fall = 3, .rise = 2, .cooldown = 3s};
   const struct {
     std::string_view why, probes;  // One a second; '+' passes.
-    BreakerState want;
+    probes::BreakerState want;
   } cases[] = {
       {"the first pass decides", "+", kClosed},
       {"the first failure decides", "-", kOpen},
@@ -29,17 +30,17 @@ TEST(Breaker, FollowsProbeHistory) {
       {"recovery clears the count", "+---++++--", kClosed},
   };
   for (const auto& [why, probes, want] : cases) {
-    Breaker breaker;
+    probes::Breaker breaker;
     Time now;
     for (const char probe : probes) {
-      breaker = step(breaker, {.passed = probe == '+'}, timing, now += 1s);
+      breaker = probes::step(breaker, {.passed = probe == '+'}, timing, now += 1s);
     }
     EXPECT_EQ(breaker.state, want) << why;
   }
 }
 
 TEST(Breaker, DoublesItsCooldownUpToTheLimit) {
-  Breaker breaker;
+  probes::Breaker breaker;
   for (const Duration want : {1s, 2s, 4s, 8s, 16s, 32s, 32s}) {
     const Time now = breaker.retry_at;
     breaker = fail_when_due(breaker);
@@ -51,22 +52,22 @@ TEST(Breaker, DoublesItsCooldownUpToTheLimit) {
 }
 
 TEST(Breaker, KeepsAnUrgentCooldownShort) {
-  const Breaker before{.state = kOpen, .trips = 5};
-  const Breaker after = fail_when_due(before, {.urgent = true});
+  const probes::Breaker before{.state = kOpen, .trips = 5};
+  const probes::Breaker after = fail_when_due(before, {.urgent = true});
   EXPECT_EQ(after.retry_at - before.retry_at, 1s);
   EXPECT_EQ(after.trips, 5);
 }
 
 TEST(Breaker, ForgetsTripsOnlyAfterAStableSpell) {
-  const Breaker about_to_open{.state = kClosed, .streak = 2, .trips = 3};
-  EXPECT_EQ(step(about_to_open, {}, {}, Time(63s)).retry_at, Time(63s + 8s));
-  EXPECT_EQ(step(about_to_open, {}, {}, Time(64s)).retry_at, Time(64s + 1s));
+  const probes::Breaker about_to_open{.state = kClosed, .streak = 2, .trips = 3};
+  EXPECT_EQ(probes::step(about_to_open, {}, {}, Time(63s)).retry_at, Time(63s + 8s));
+  EXPECT_EQ(probes::step(about_to_open, {}, {}, Time(64s)).retry_at, Time(64s + 1s));
 }
 
 TEST(Breaker, LetsRetryAfterOnlyLengthenTheCooldownOfOneAlreadyOpen) {
   const struct {
     std::string_view why;
-    Breaker before;
+    probes::Breaker before;
     Duration retry_after, cooldown;
   } cases[] = {
       {"not the one that opens it", {.state = kClosed, .streak = 2}, 10s, 1s},
@@ -75,7 +76,7 @@ TEST(Breaker, LetsRetryAfterOnlyLengthenTheCooldownOfOneAlreadyOpen) {
       {"within the limit", {.state = kOpen, .trips = 1}, 1h, 32s},
   };
   for (const auto& [why, before, retry_after, cooldown] : cases) {
-    const Breaker after = fail_when_due(before, {.retry_after = retry_after});
+    const probes::Breaker after = fail_when_due(before, {.retry_after = retry_after});
     EXPECT_EQ(after.state, kOpen) << why;
     EXPECT_EQ(after.retry_at, Time(cooldown)) << why;
   }

@@ -2,7 +2,7 @@
 #include <malloc.h>
 
 #include "base/text.h"
-#include "probes/feed_reader.h"
+#include "probes/feeds/feed_reader.h"
 #include "tests/probes/prober_fixture.h"
 #include "tests/probes/scripted_server.h"
 #include "tests/support/certificates.h"
@@ -20,7 +20,7 @@ size_t heap_in_use() {
 class FeedPolling : public ProberTest {
  protected:
   // With so long an interval, each feed reports once.
-  std::string poll_once(FeedSettings settings) {
+  std::string poll_once(probes::FeedSettings settings) {
     const std::string name = std::to_string(++polls_);
     settings.interval = 1h;
     prober().set_feeds({{name, settings}});
@@ -28,7 +28,7 @@ class FeedPolling : public ProberTest {
   }
 
   std::unique_ptr<MockRegion> region_ = start_mock();
-  FeedSettings feed_{.url = region_->url("/load"), .interval = 20ms, .timeout = kPatience};
+  probes::FeedSettings feed_{.url = region_->url("/load"), .interval = 20ms, .timeout = kPatience};
   int polls_ = 0;
 };
 
@@ -50,7 +50,7 @@ TEST_F(FeedPolling, LeavesAnUnchangedFeedAloneAndPollsAChangedOneAtOnce) {
   prober().set_feeds({{"east", feed_}, {"west", feed_}});
   EXPECT_EQ(next_load("east"), "0.5");
   EXPECT_EQ(next_load("west"), "0.5");
-  FeedSettings changed = feed_;
+  probes::FeedSettings changed = feed_;
   changed.signals[0].limit = 2;
   prober().set_feeds({{"east", feed_}, {"west", changed}});
   EXPECT_EQ(next_load("west"), "0.25");
@@ -66,7 +66,7 @@ TEST_F(FeedPolling, SaysNothingOfACountersFirstSample) {
 
 TEST_F(FeedPolling, ReportsFaultsWithoutSecrets) {
   region_->set_reply("/echo", {.body = "secret"});
-  region_->set_reply("/huge", {.body = std::string(max_feed_bytes(feed_.format) + 1, ' ')});
+  region_->set_reply("/huge", {.body = std::string(probes::max_feed_bytes(feed_.format) + 1, ' ')});
   const std::string origin = "http://user:secret@" + region_->address().to_string();
   const struct {
     std::string url, want;
@@ -94,11 +94,11 @@ TEST_F(FeedPolling, HoldsLittleOfALargeFeed) {
   page += "utilization 0.25\n";
   const ScriptedServer server("HTTP/1.0 200 OK\r\n\r\n" + page, {.reads = true});
   EXPECT_EQ(poll_once(feed_), "0.5");
-  const FeedSettings large{.url = "http://" + server.address().to_string(),
-                           .format = FeedFormat::kPrometheus,
-                           .interval = 1h,
-                           .timeout = kPatience};
-  std::vector<RegionFeed> feeds;
+  const probes::FeedSettings large{.url = "http://" + server.address().to_string(),
+                                   .format = probes::FeedFormat::kPrometheus,
+                                   .interval = 1h,
+                                   .timeout = kPatience};
+  std::vector<probes::RegionFeed> feeds;
   for (const char* name : {"a", "b", "c"}) feeds.push_back({name, large});
 
   const size_t before = heap_in_use();
@@ -108,7 +108,7 @@ TEST_F(FeedPolling, HoldsLittleOfALargeFeed) {
     most = std::max(most, heap_in_use());
     return load_count("a") + load_count("b") + load_count("c") == 3;
   }));
-  for (const RegionFeed& feed : feeds) EXPECT_EQ(next_load(feed.region), "0.25");
+  for (const probes::RegionFeed& feed : feeds) EXPECT_EQ(next_load(feed.region), "0.25");
   EXPECT_LT(most - before, 4'000'000);
 }
 
@@ -116,7 +116,7 @@ TEST_F(FeedPolling, DoesNotBelieveAFeedThatBreaksOff) {
   const ScriptedServer server("HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nutilization 1\n",
                               {.reads = true});
   feed_.url = "http://" + server.address().to_string();
-  feed_.format = FeedFormat::kPrometheus;
+  feed_.format = probes::FeedFormat::kPrometheus;
   EXPECT_THAT(poll_once(feed_), ::testing::HasSubstr("partial file"));
 }
 
@@ -147,7 +147,7 @@ TEST_F(FeedPolling, ReadsARealNodeExporter) {
                           "--collector.disable-defaults", "--collector.textfile",
                           "--collector.textfile.directory=" + folder.path()});
   feed_.url = "http://127.0.0.1:9100/metrics";
-  feed_.format = FeedFormat::kPrometheus;
+  feed_.format = probes::FeedFormat::kPrometheus;
   feed_.signals = {{R"(lb_open{port=~"80|443"})", 5e6}};
   EXPECT_TRUE(wait_until([&] { return poll_once(feed_) == "0.9"; })) << exporter.output();
 

@@ -1,21 +1,21 @@
-#include "probes/feed_reader.h"
+#include "probes/feeds/feed_reader.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "probes/feed_field.h"
+#include "probes/feeds/feed_field.h"
 
 namespace gslb {
 namespace {
 
-using enum FeedFormat;
+using enum probes::FeedFormat;
 using ::testing::HasSubstr;
 
 constexpr Time kNoon{std::chrono::sys_days(std::chrono::year(2030) / 1 / 31) + 12h};
 
 // The utilization, "none", or the error.
 template <typename Body>
-std::string outcome(FeedReader& reader, Body body, Duration after = {}) {
+std::string outcome(probes::FeedReader& reader, Body body, Duration after = {}) {
   const auto report = reader.read(std::move(body), kNoon + after);
   if (!report) return report.error().message;
   return *report ? fmt::format("{:g}", (*report)->utilization) : "none";
@@ -25,13 +25,13 @@ struct FieldCase {
   std::string field, body, want;
 };
 
-void expect_outcomes(FeedFormat format, const std::vector<FieldCase>& cases) {
+void expect_outcomes(probes::FeedFormat format, const std::vector<FieldCase>& cases) {
   for (const auto& [field, body, want] : cases) {
-    EXPECT_TRUE(validate_field(format, field)) << field;
-    FeedReader reader({.format = format, .signals = {{.field = field}}});
+    EXPECT_TRUE(probes::validate_field(format, field)) << field;
+    probes::FeedReader reader({.format = format, .signals = {{.field = field}}});
     EXPECT_EQ(outcome(reader, body), want) << field << " in " << body.substr(0, 200);
 
-    FeedBody in_pieces = reader.new_body();
+    probes::FeedBody in_pieces = reader.new_body();
     const size_t step = 1 + body.size() / 1000;
     for (size_t i = 0; i < body.size(); i += step) in_pieces.take(body.substr(i, step));
     EXPECT_EQ(outcome(reader, std::move(in_pieces)), want) << field << " in pieces";
@@ -125,7 +125,8 @@ g{"k8s.pod"="a"} 8
 }
 
 TEST(FeedReader, IsFailedOnlyByABadLineThatItMightHaveSelected) {
-  const std::string too_long = "{a=\"" + std::string(LineScraper::kLongestLine, 'x') + "\"} 1\n";
+  const std::string too_long =
+      "{a=\"" + std::string(probes::LineScraper::kLongestLine, 'x') + "\"} 1\n";
   const std::string unquoted = "line 1: the value of a label must be in quotes";
   expect_outcomes(kPrometheus,
                   {
@@ -156,7 +157,7 @@ TEST(FeedReader, ReadsEnvoyStatistics) {
 
 TEST(FeedField, SaysWhatIsWrong) {
   const struct {
-    FeedFormat format;
+    probes::FeedFormat format;
     std::string_view field, want;
   } cases[] = {
       {kJson, "", "empty"},
@@ -171,14 +172,14 @@ TEST(FeedField, SaysWhatIsWrong) {
       {kEnvoy, "server.live: 1", "Envoy statistic"},
   };
   for (const auto& [format, field, want] : cases) {
-    const Status status = validate_field(format, field);
+    const Status status = probes::validate_field(format, field);
     ASSERT_FALSE(status) << field;
     EXPECT_THAT(status.error().message, HasSubstr(std::string(want))) << field;
   }
 }
 
 TEST(FeedReader, FollowsCountersThroughResetsAndChangingSeries) {
-  FeedReader reader({.format = kPrometheus, .signals = {{"rq", 10, true}}});
+  probes::FeedReader reader({.format = kPrometheus, .signals = {{"rq", 10, true}}});
   const struct {
     std::string_view why, body, want;
   } polls[] = {
@@ -201,11 +202,11 @@ TEST(FeedReader, FollowsCountersThroughResetsAndChangingSeries) {
 }
 
 TEST(FeedReader, LetsTheWorstSignalBind) {
-  FeedReader reader({.signals = {{"open", 1000}, {"handshakes", 50, true}}});
+  probes::FeedReader reader({.signals = {{"open", 1000}, {"handshakes", 50, true}}});
   EXPECT_EQ(outcome(reader, R"({"open": 100, "handshakes": 0})"), "none");
   EXPECT_EQ((*reader.read(R"({"open": 100, "handshakes": 45})", kNoon + 1s))->binding,
             "handshakes");
-  const LoadReport report = **reader.read(R"({"open": 950, "handshakes": 90})", kNoon + 2s);
+  const probes::LoadReport report = **reader.read(R"({"open": 950, "handshakes": 90})", kNoon + 2s);
   EXPECT_EQ(report.binding, "open");
   EXPECT_EQ(report.utilization, 0.95);
   EXPECT_EQ(report.observed_at, kNoon + 2s);
@@ -213,13 +214,14 @@ TEST(FeedReader, LetsTheWorstSignalBind) {
 }
 
 TEST(FeedReader, CountsRequestsForEjection) {
-  FeedReader reader({.ejection = EjectionSettings{.errors = "bad", .requests = "all"}});
+  probes::FeedReader reader(
+      {.ejection = probes::EjectionSettings{.errors = "bad", .requests = "all"}});
   const auto read = [&](std::string_view counters) {
     return **reader.read(fmt::format(R"({{"utilization": 1, {}}})", counters), kNoon);
   };
   EXPECT_EQ(read(R"("all": 50)").warning, "bad is missing");
   EXPECT_FALSE(read(R"("bad": 5, "all": 100)").counts);
-  const LoadReport report = read(R"("bad": 35, "all": 140)");
+  const probes::LoadReport report = read(R"("bad": 35, "all": 140)");
   ASSERT_TRUE(report.counts);
   EXPECT_EQ(report.counts->errors, 30);
   EXPECT_EQ(report.counts->requests, 40);
@@ -228,7 +230,7 @@ TEST(FeedReader, CountsRequestsForEjection) {
 }
 
 TEST(FeedReader, BelievesTimestampsOnlyWhenTheyMoveForward) {
-  FeedReader reader({});
+  probes::FeedReader reader({});
   const auto at = [](std::string_view time, double utilization = 0.5) {
     return fmt::format(R"({{"utilization": {}, "observed_at": "{}"}})", utilization, time);
   };

@@ -1,4 +1,4 @@
-#include "probes/health_monitor.h"
+#include "probes/health/health_monitor.h"
 
 #include <gtest/gtest.h>
 
@@ -12,16 +12,18 @@ namespace {
 
 constexpr Time kStart{1000h};
 
-const ProbeResult kPass{.verdict = Verdict::kPassed};
-const ProbeResult kRefuse{.verdict = Verdict::kFailed, .cause = "connection refused"};
-const ProbeResult kHang{.verdict = Verdict::kFailed, .cause = "timed out", .latency = 1s};
+const probes::ProbeResult kPass{.verdict = probes::Verdict::kPassed};
+const probes::ProbeResult kRefuse{.verdict = probes::Verdict::kFailed,
+                                  .cause = "connection refused"};
+const probes::ProbeResult kHang{
+    .verdict = probes::Verdict::kFailed, .cause = "timed out", .latency = 1s};
 
 // A monitor on the virtual clock, with checks numbered from 0 and a scripted prober.
 class Simulation {
  public:
   explicit Simulation(size_t count, size_t group_size = 1) : monitor(1) {
-    const auto check = std::make_shared<Check>();
-    for (CheckId id = 0; id < count; ++id) {
+    const auto check = std::make_shared<probes::Check>();
+    for (probes::CheckId id = 0; id < count; ++id) {
       checks.push_back({.id = id, .check = check, .group = static_cast<uint32_t>(id / group_size)});
       monitor.add(checks.back(), now);
     }
@@ -34,8 +36,8 @@ class Simulation {
       while (!results_.empty() && results_.begin()->first <= now) {
         monitor.record(results_.extract(results_.begin()).mapped(), now);
       }
-      for (const ProbeOrder& order : monitor.take_due(now)) {
-        ProbeResult result = endpoint(order.id);
+      for (const probes::ProbeOrder& order : monitor.take_due(now)) {
+        probes::ProbeResult result = endpoint(order.id);
         result.id = order.id;
         starts[order.id].push_back(now);
         results_.emplace(now + result.waited + result.latency, result);
@@ -44,10 +46,12 @@ class Simulation {
     now = end;
   }
 
-  void set_all(const ProbeResult& result) {
-    endpoint = [result](CheckId) { return result; };
+  void set_all(const probes::ProbeResult& result) {
+    endpoint = [result](probes::CheckId) { return result; };
   }
-  [[nodiscard]] const Breaker& breaker(CheckId id = 0) const { return monitor.status(id)->breaker; }
+  [[nodiscard]] const probes::Breaker& breaker(probes::CheckId id = 0) const {
+    return monitor.status(id)->breaker;
+  }
   [[nodiscard]] size_t down() const {
     return std::ranges::count_if(checks, [&](const auto& one) { return breaker(one.id).down(); });
   }
@@ -59,18 +63,20 @@ class Simulation {
     return count;
   }
 
-  HealthMonitor monitor;
-  std::vector<CheckDefinition> checks;
+  probes::HealthMonitor monitor;
+  std::vector<probes::CheckDefinition> checks;
   Time now = kStart;
-  std::function<ProbeResult(CheckId)> endpoint = [](CheckId) { return kPass; };
-  std::map<CheckId, std::vector<Time>> starts;
+  std::function<probes::ProbeResult(probes::CheckId)> endpoint = [](probes::CheckId) {
+    return kPass;
+  };
+  std::map<probes::CheckId, std::vector<Time>> starts;
 
  private:
   [[nodiscard]] Time next_event() const {
     return std::min(monitor.next_deadline(), results_.empty() ? kNever : results_.begin()->first);
   }
 
-  std::multimap<Time, ProbeResult> results_;
+  std::multimap<Time, probes::ProbeResult> results_;
 };
 
 TEST(HealthMonitor, ProbesEverythingAtOnceAndThenSpreadsOut) {
@@ -107,9 +113,10 @@ TEST(HealthMonitor, LetsAShortPauseMoveNobody) {
   sim.run(500ms);
   sim.set_all(kPass);
   sim.run(5s);
-  for (CheckId id = 0; id < 200; ++id) {
-    EXPECT_EQ(sim.breaker(id),
-              (Breaker{.state = BreakerState::kClosed, .since = kStart, .check = id}));
+  for (probes::CheckId id = 0; id < 200; ++id) {
+    EXPECT_EQ(
+        sim.breaker(id),
+        (probes::Breaker{.state = probes::BreakerState::kClosed, .since = kStart, .check = id}));
     EXPECT_EQ(sim.monitor.status(id)->cause, "");
   }
 }
@@ -117,7 +124,8 @@ TEST(HealthMonitor, LetsAShortPauseMoveNobody) {
 TEST(HealthMonitor, TimesARecheckFromWhenTheProbeReallyStarted) {
   Simulation sim(1);
   sim.run(0s);
-  sim.set_all({.verdict = Verdict::kFailed, .latency = 100ms, .retry_after = 1h, .waited = 700ms});
+  sim.set_all(
+      {.verdict = probes::Verdict::kFailed, .latency = 100ms, .retry_after = 1h, .waited = 700ms});
   sim.run(4s);
   EXPECT_EQ(sim.starts[0].at(2) - sim.starts[0].at(1), 1700ms);
 }
@@ -125,8 +133,8 @@ TEST(HealthMonitor, TimesARecheckFromWhenTheProbeReallyStarted) {
 TEST(HealthMonitor, KeepsRechecksToATenthOfTheProbeRate) {
   Simulation sim(100, 100);
   sim.run(0s);
-  std::map<CheckId, int> turns;
-  sim.endpoint = [&](CheckId id) { return ++turns[id] % 3 == 0 ? kPass : kRefuse; };
+  std::map<probes::CheckId, int> turns;
+  sim.endpoint = [&](probes::CheckId id) { return ++turns[id] % 3 == 0 ? kPass : kRefuse; };
   sim.run(20s);
   sim.starts.clear();
   sim.run(60s);
@@ -144,13 +152,13 @@ TEST(HealthMonitor, KeepsRechecksToATenthOfTheProbeRate) {
 TEST(HealthMonitor, ConfirmsOnTimeWhileOtherChecksUseUpTheirBudgets) {
   Simulation sim(200, 100);
   sim.run(0s);
-  std::map<CheckId, int> turns;
-  CheckId dead_below = 50;
-  sim.endpoint = [&](CheckId id) {
+  std::map<probes::CheckId, int> turns;
+  probes::CheckId dead_below = 50;
+  sim.endpoint = [&](probes::CheckId id) {
     const bool flaky = id >= 100 && ++turns[id] % 3 != 0;
     return id < dead_below || flaky ? kRefuse : kPass;
   };
-  for (CheckId id = 0; id < 50; ++id) sim.monitor.set_urgent(id, true, sim.now);
+  for (probes::CheckId id = 0; id < 50; ++id) sim.monitor.set_urgent(id, true, sim.now);
   sim.run(60s);
   EXPECT_EQ(sim.down(), 50);
   dead_below = 100;
@@ -172,7 +180,7 @@ TEST(HealthMonitor, BacksOffUnlessUrgent) {
 
 TEST(HealthMonitor, HonoursRetryAfterEvenWhenUrgent) {
   Simulation sim(1);
-  sim.set_all({.verdict = Verdict::kFailed, .retry_after = 20s});
+  sim.set_all({.verdict = probes::Verdict::kFailed, .retry_after = 20s});
   EXPECT_EQ(sim.count_probes(1s), 2);
   sim.monitor.set_urgent(0, true, sim.now);
   EXPECT_EQ(sim.count_probes(19s), 0);
@@ -180,12 +188,12 @@ TEST(HealthMonitor, HonoursRetryAfterEvenWhenUrgent) {
 }
 
 TEST(HealthMonitor, LearnsNothingFromInconclusiveResults) {
-  for (const ProbeResult& first : {kPass, kRefuse}) {
+  for (const probes::ProbeResult& first : {kPass, kRefuse}) {
     Simulation sim(1);
     sim.set_all(first);
     sim.run(0s);
-    const Breaker before = sim.breaker();
-    sim.set_all({.verdict = Verdict::kInconclusive, .cause = "too many open files"});
+    const probes::Breaker before = sim.breaker();
+    sim.set_all({.verdict = probes::Verdict::kInconclusive, .cause = "too many open files"});
     EXPECT_NEAR(sim.count_probes(60s), 45, 16);
     EXPECT_EQ(sim.breaker(), before);
     EXPECT_EQ(sim.monitor.status(0)->last_result, kStart);
@@ -197,10 +205,11 @@ TEST(HealthMonitor, LearnsNothingFromInconclusiveResults) {
 TEST(HealthMonitor, ProbesLessOftenButFairlyWhenOverloaded) {
   Simulation sim(100);
   Time free_at = kStart;
-  sim.endpoint = [&](CheckId) {
+  sim.endpoint = [&](probes::CheckId) {
     const Time start = std::max(free_at, sim.now);
     free_at = start + 100ms;
-    return ProbeResult{.verdict = Verdict::kPassed, .latency = 100ms, .waited = start - sim.now};
+    return probes::ProbeResult{
+        .verdict = probes::Verdict::kPassed, .latency = 100ms, .waited = start - sim.now};
   };
   sim.run(100s);
   EXPECT_GT(sim.monitor.lag(sim.now), 6s);
@@ -231,7 +240,7 @@ TEST(HealthMonitor, KeepsWhatStaysAndStopsWhatGoes) {
   EXPECT_EQ(sim.starts[1].size(), 1);
   EXPECT_TRUE(sim.monitor.all_probed());
 
-  const Breaker held = sim.breaker();
+  const probes::Breaker held = sim.breaker();
   const Time due = sim.monitor.next_deadline();
   sim.monitor.add(sim.checks[0], sim.now);
   EXPECT_EQ(sim.breaker(), held);
@@ -240,12 +249,13 @@ TEST(HealthMonitor, KeepsWhatStaysAndStopsWhatGoes) {
 
 TEST(HealthMonitor, TrustsAnInheritedDownButNotAnInheritedUp) {
   Simulation sim(0);
-  const auto check = std::make_shared<Check>();
-  sim.monitor.add({0, check, Breaker{.state = BreakerState::kClosed}}, kStart);
+  const auto check = std::make_shared<probes::Check>();
+  sim.monitor.add({0, check, probes::Breaker{.state = probes::BreakerState::kClosed}}, kStart);
   sim.monitor.add(
-      {1, check, Breaker{.state = BreakerState::kOpen, .trips = 6, .retry_at = kStart + 1h}},
+      {1, check,
+       probes::Breaker{.state = probes::BreakerState::kOpen, .trips = 6, .retry_at = kStart + 1h}},
       kStart);
-  sim.endpoint = [](CheckId id) { return id == 0 ? kRefuse : kPass; };
+  sim.endpoint = [](probes::CheckId id) { return id == 0 ? kRefuse : kPass; };
   sim.run(0s);
   EXPECT_TRUE(sim.monitor.all_probed());
   EXPECT_TRUE(sim.breaker(0).down());
@@ -256,11 +266,11 @@ TEST(HealthMonitor, TrustsAnInheritedDownButNotAnInheritedUp) {
 }
 
 // Check 1 has failed for long enough to have the longest cooldown, and has just begun one.
-Breaker long_failing(Simulation& sim) {
+probes::Breaker long_failing(Simulation& sim) {
   sim.set_all(kRefuse);
   sim.run(2min);
   sim.run(sim.breaker(1).retry_at - sim.now);
-  const Breaker breaker = sim.breaker(1);
+  const probes::Breaker breaker = sim.breaker(1);
   EXPECT_GE(breaker.retry_at, sim.now + 24s);
   sim.monitor.remove(1);
   return breaker;
@@ -268,7 +278,7 @@ Breaker long_failing(Simulation& sim) {
 
 TEST(HealthMonitor, TriesACorrectedCheckAtOnceButKeepsItDownUntilItPasses) {
   Simulation sim(2);
-  const Breaker old = long_failing(sim);
+  const probes::Breaker old = long_failing(sim);
   sim.monitor.add({7, sim.checks[1].check, old}, sim.now);
   sim.set_all(kPass);
   sim.run(999ms);
@@ -280,7 +290,7 @@ TEST(HealthMonitor, TriesACorrectedCheckAtOnceButKeepsItDownUntilItPasses) {
 
 TEST(HealthMonitor, StartsTheCooldownsOfACorrectedCheckAfresh) {
   Simulation sim(2);
-  const Breaker old = long_failing(sim);
+  const probes::Breaker old = long_failing(sim);
   sim.monitor.add({7, sim.checks[1].check, old}, sim.now);
   sim.run(0s);
   EXPECT_TRUE(sim.breaker(7).down());
@@ -289,7 +299,7 @@ TEST(HealthMonitor, StartsTheCooldownsOfACorrectedCheckAfresh) {
 
 TEST(HealthMonitor, LetsTheSameCheckWaitOutItsCooldown) {
   Simulation sim(2);
-  const Breaker old = long_failing(sim);
+  const probes::Breaker old = long_failing(sim);
   sim.monitor.add({1, sim.checks[1].check, old}, sim.now);
   sim.set_all(kPass);
   sim.run(20s);
@@ -298,7 +308,7 @@ TEST(HealthMonitor, LetsTheSameCheckWaitOutItsCooldown) {
 
 TEST(HealthMonitor, KnowsWhenACheckBeganToFail) {
   Simulation sim(1);
-  const CheckStatus& status = *sim.monitor.status(0);
+  const probes::CheckStatus& status = *sim.monitor.status(0);
   sim.run(1h);
   EXPECT_FALSE(status.failing_since);
   sim.starts.clear();
@@ -318,7 +328,7 @@ TEST(HealthMonitor, GivesChecksAddedLaterTheirOwnPlacesAndTheirShareOfTheBudget)
   sim.run(1min);
   sim.monitor.remove(0);
   sim.checks = {400, sim.checks[0]};
-  for (CheckId id = 0; id < 400; ++id) {
+  for (probes::CheckId id = 0; id < 400; ++id) {
     sim.checks[id].id = id;
     sim.monitor.add({.id = id, .check = sim.checks[id].check, .group = 1}, sim.now);
     sim.monitor.add(sim.checks[id], sim.now);
@@ -333,7 +343,9 @@ TEST(HealthMonitor, GivesChecksAddedLaterTheirOwnPlacesAndTheirShareOfTheBudget)
 TEST(HealthMonitor, DoesNotLetInconclusiveProbesUseUpTheReserve) {
   Simulation sim(500, 500);
   sim.run(3s);
-  sim.endpoint = [&](CheckId id) { return sim.breaker(id).wavering() ? ProbeResult() : kRefuse; };
+  sim.endpoint = [&](probes::CheckId id) {
+    return sim.breaker(id).wavering() ? probes::ProbeResult() : kRefuse;
+  };
   sim.run(10s);
   sim.set_all(kRefuse);
   sim.run(2s);
@@ -342,7 +354,7 @@ TEST(HealthMonitor, DoesNotLetInconclusiveProbesUseUpTheReserve) {
 
 TEST(HealthMonitor, CountsEveryKindOfDelayAsLag) {
   Simulation sim(0);
-  auto check = std::make_shared<Check>();
+  auto check = std::make_shared<probes::Check>();
   check->probe.timing = {.interval = 10s, .timeout = 5s};
   sim.monitor.add({0, check}, sim.now);
   sim.run(0s);
@@ -350,13 +362,13 @@ TEST(HealthMonitor, CountsEveryKindOfDelayAsLag) {
   // Ordered a second late, queued for two, answered at once, and a second on its way back.
   const Time due = sim.monitor.next_deadline();
   ASSERT_EQ(sim.monitor.take_due(due + 1s).size(), 1);
-  sim.monitor.record({.verdict = Verdict::kPassed, .waited = 2s}, due + 4s);
+  sim.monitor.record({.verdict = probes::Verdict::kPassed, .waited = 2s}, due + 4s);
   EXPECT_EQ(sim.monitor.lag(due + 4s), 4s);
   EXPECT_EQ(sim.monitor.lag(due + 9s), 4s);
 
   // Waiting for the endpoint is no lag, even when that takes longer than `recheck`.
   sim.now = due + 4s;
-  sim.set_all({.verdict = Verdict::kFailed, .latency = 5s});
+  sim.set_all({.verdict = probes::Verdict::kFailed, .latency = 5s});
   sim.run(10s);
   for (int second = 0; second < 30; ++second) {
     EXPECT_EQ(sim.monitor.lag(sim.now), 0s);
@@ -365,32 +377,32 @@ TEST(HealthMonitor, CountsEveryKindOfDelayAsLag) {
 }
 
 TEST(Identify, IsEqualOnlyForIdenticalChecks) {
-  const std::vector<void (*)(Check&)> changes{
-      [](Check&) {},
-      [](Check& c) { c.destination.host = "127.0.0.2"; },
-      [](Check& c) { c.destination.port = 81; },
-      [](Check& c) { c.probe.request.port = 81; },
-      [](Check& c) { c.probe.request.host = "a"; },
-      [](Check& c) { c.probe.request.expect_body = "a"; },
-      [](Check& c) {
+  const std::vector<void (*)(probes::Check&)> changes{
+      [](probes::Check&) {},
+      [](probes::Check& c) { c.destination.host = "127.0.0.2"; },
+      [](probes::Check& c) { c.destination.port = 81; },
+      [](probes::Check& c) { c.probe.request.port = 81; },
+      [](probes::Check& c) { c.probe.request.host = "a"; },
+      [](probes::Check& c) { c.probe.request.expect_body = "a"; },
+      [](probes::Check& c) {
         c.probe.request.headers = {{"ab", "c"}};
       },
-      [](Check& c) {
+      [](probes::Check& c) {
         c.probe.request.headers = {{"a", "bc"}};
       },
-      [](Check& c) {
+      [](probes::Check& c) {
         c.probe.request.expect_status = {{200, 200}};
       },
-      [](Check& c) { c.probe.request.tls.emplace(); },
-      [](Check& c) { c.probe.request.tls = TlsSettings{.verify = false}; },
-      [](Check& c) { std::swap(c.probe.timing.fall, c.probe.timing.rise); },
+      [](probes::Check& c) { c.probe.request.tls.emplace(); },
+      [](probes::Check& c) { c.probe.request.tls = probes::TlsSettings{.verify = false}; },
+      [](probes::Check& c) { std::swap(c.probe.timing.fall, c.probe.timing.rise); },
   };
-  std::set<CheckId> ids;
+  std::set<probes::CheckId> ids;
   for (const auto change : changes) {
-    Check check{{{.host = "app"}}, {"127.0.0.1", 80}};
+    probes::Check check{{{.host = "app"}}, {"127.0.0.1", 80}};
     change(check);
-    EXPECT_TRUE(ids.insert(identify(check)).second) << ids.size();
-    EXPECT_EQ(identify(Check(check)), identify(check));
+    EXPECT_TRUE(ids.insert(probes::identify(check)).second) << ids.size();
+    EXPECT_EQ(probes::identify(probes::Check(check)), probes::identify(check));
   }
 }
 

@@ -12,22 +12,23 @@ using Ending = ServerManners::Ending;
 class HealthScript : public ProberTest {
  protected:
   // Whether the reply or the reset comes first is a race, so each is probed many times.
-  void expect_every_way(const std::string& reply, const ProbeRequest& request,
+  void expect_every_way(const std::string& reply, const probes::ProbeRequest& request,
                         const std::string& want) {
     for (const ServerManners& manners : {ServerManners{.ending = Ending::kClose},
                                          {.ending = Ending::kReset},
                                          {.reads = true, .ending = Ending::kClose},
                                          {.reads = true, .ending = Ending::kReset}}) {
       const ScriptedServer server(reply, manners);
-      Check check = check_of(server.address());
+      probes::Check check = check_of(server.address());
       check.probe.request = request;
-      std::vector<CheckId> ids(20);
-      for (CheckId& id : ids) id = submit(check);
-      for (const CheckId id : ids) {
-        const ProbeResult result = await_result(id);
-        ASSERT_NE(result.verdict, Verdict::kInconclusive) << reply << result.cause;
-        ASSERT_THAT(result.verdict == Verdict::kPassed ? "passed" : "failed: " + result.cause,
-                    ::testing::StartsWith(want))
+      std::vector<probes::CheckId> ids(20);
+      for (probes::CheckId& id : ids) id = submit(check);
+      for (const probes::CheckId id : ids) {
+        const probes::ProbeResult result = await_result(id);
+        ASSERT_NE(result.verdict, probes::Verdict::kInconclusive) << reply << result.cause;
+        ASSERT_THAT(
+            result.verdict == probes::Verdict::kPassed ? "passed" : "failed: " + result.cause,
+            ::testing::StartsWith(want))
             << reply << " reads: " << manners.reads;
       }
     }
@@ -59,7 +60,7 @@ TEST_F(HealthScript, FailsWithoutAFinalStatus) {
 }
 
 TEST_F(HealthScript, MustSendTheExpectedTextBeforeItBreaksOff) {
-  const ProbeRequest request{.expect_body = "ready"};
+  const probes::ProbeRequest request{.expect_body = "ready"};
   expect_every_way("HTTP/1.1 200 OK\r\n\r\nready", request, "passed");
   expect_every_way("HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nready", request, "passed");
   expect_every_way("HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nrea", request, "failed");
@@ -68,13 +69,13 @@ TEST_F(HealthScript, MustSendTheExpectedTextBeforeItBreaksOff) {
 
 TEST_F(HealthScript, PassesATcpProbeByAcceptingEvenIfItResetsAtOnce) {
   for (int round = 0; round < 10; ++round) {
-    expect_every_way("", {.type = ProbeType::kTcp}, "passed");
+    expect_every_way("", {.type = probes::ProbeType::kTcp}, "passed");
   }
 }
 
 TEST_F(HealthScript, IsJudgedByItsStatusWhenTheBodyNeverEnds) {
   const ScriptedServer server("HTTP/1.1 200 OK\r\n\r\nstarting", {.ending = Ending::kStayOpen});
-  Check check = check_of(server.address());
+  probes::Check check = check_of(server.address());
   check.probe.timing.timeout = 200ms;
   EXPECT_TRUE(wait_until([&] { return probe(check) == "passed"; }));
   check.probe.request.expect_body = "ready";

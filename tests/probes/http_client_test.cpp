@@ -12,11 +12,11 @@
 namespace gslb::test {
 namespace {
 
-using enum TransferOutcome;
+using enum probes::TransferOutcome;
 
 // Stands in for the system's resolver. Lookups of names under "slow." last until the test ends.
 struct FakeNames {
-  Resolution look_up(const std::string& name) {
+  probes::Resolution look_up(const std::string& name) {
     ++lookups;
     if (name.starts_with("slow.")) released.wait();
     if (name == "absent.test") return {.cause = "no such name", .nonexistent = true};
@@ -33,14 +33,14 @@ class HttpClientTest : public PrivateNetworkTest {
  protected:
   HttpClientTest() { names_->released = release_.get_future(); }
 
-  HttpRequest request_to(const std::string& host, const std::string& path = "/") const {
+  probes::HttpRequest request_to(const std::string& host, const std::string& path = "/") const {
     return {.url = fmt::format("http://{}:{}{}", host, region_->address().port, path),
             .timeout = kPatience};
   }
 
-  HttpResponse fetch(HttpRequest request) {
-    HttpResponse response;
-    client_.start(std::move(request), [&](HttpResponse got) {
+  probes::HttpResponse fetch(probes::HttpRequest request) {
+    probes::HttpResponse response;
+    client_.start(std::move(request), [&](probes::HttpResponse got) {
       response = std::move(got);
       loop_.stop();
     });
@@ -52,26 +52,27 @@ class HttpClientTest : public PrivateNetworkTest {
   std::promise<void> release_;
   std::shared_ptr<FakeNames> names_ = std::make_shared<FakeNames>();
   Loop loop_;
-  HttpClient client_{loop_, [names = names_](const auto& name) { return names->look_up(name); }};
+  probes::HttpClient client_{loop_,
+                             [names = names_](const auto& name) { return names->look_up(name); }};
 };
 
 TEST_F(HttpClientTest, SendsABodyAndReturnsTheReply) {
   region_->set_reply("/put", {.status = 201, .body = "made", .headers = {{"X-Id", "7"}}});
-  HttpRequest request = request_to("127.0.0.1", "/put");
+  probes::HttpRequest request = request_to("127.0.0.1", "/put");
   request.method = "PUT";
   request.body = std::string(100000, '\0');
-  const HttpResponse response = fetch(request);
+  const probes::HttpResponse response = fetch(request);
   EXPECT_EQ(response.outcome, kAnswered);
   EXPECT_EQ(response.status, 201);
   EXPECT_EQ(response.body, "made");
-  EXPECT_EQ(find_header(response.headers, "x-id"), "7");
+  EXPECT_EQ(probes::find_header(response.headers, "x-id"), "7");
   EXPECT_EQ(region_->requests().at(0).body, request.body);
   EXPECT_EQ(client_.active(), 0);
 }
 
 TEST_F(HttpClientTest, StreamsPastTheBodyLimit) {
   region_->set_reply("/", {.body = std::string(100000, 'x')});
-  HttpRequest request = request_to("127.0.0.1");
+  probes::HttpRequest request = request_to("127.0.0.1");
   request.max_body = 10;
   request.timeout = {};
   EXPECT_EQ(fetch(request).outcome, kFailed);
@@ -82,7 +83,7 @@ TEST_F(HttpClientTest, StreamsPastTheBodyLimit) {
 }
 
 TEST_F(HttpClientTest, OpensANewConnectionUnlessAllowedToReuseOne) {
-  HttpRequest request = request_to("127.0.0.1");
+  probes::HttpRequest request = request_to("127.0.0.1");
   for (const bool reuse : {false, false, true, true}) {
     request.reuse_connection = reuse;
     EXPECT_EQ(fetch(request).status, 200);
@@ -101,7 +102,7 @@ TEST_F(HttpClientTest, NeverCallsBackForACancelledRequest) {
 
 TEST_F(HttpClientTest, TriesEachAddressOfANameAndBlamesOnlyANameThatDoesNotExist) {
   EXPECT_EQ(fetch(request_to("fine.test")).status, 200);
-  const HttpResponse absent = fetch(request_to("absent.test"));
+  const probes::HttpResponse absent = fetch(request_to("absent.test"));
   EXPECT_EQ(absent.outcome, kFailed);
   EXPECT_EQ(absent.cause, "cannot resolve absent.test: no such name");
   EXPECT_EQ(fetch(request_to("unsure.test")).outcome, kLocalFault);
@@ -119,9 +120,9 @@ TEST_F(HttpClientTest, CarriesOnWhileLookupsHang) {
     client_.start(request_to(fmt::format("slow.{}.test", i % 10)), [](const auto&) {});
   }
   EXPECT_EQ(fetch(request_to("fine.test")).status, 200);
-  HttpRequest impatient = request_to("slow.0.test");
+  probes::HttpRequest impatient = request_to("slow.0.test");
   impatient.timeout = 20ms;
-  const HttpResponse response = fetch(impatient);
+  const probes::HttpResponse response = fetch(impatient);
   EXPECT_EQ(response.outcome, kLocalFault);
   EXPECT_EQ(response.cause, "cannot resolve slow.0.test: timed out");
   EXPECT_TRUE(wait_until([&] { return names_->lookups == 11; })) << names_->lookups;
@@ -131,15 +132,15 @@ TEST_F(HttpClientTest, DoesNotBlameTheServerForAStalledLoop) {
   region_->set_health(MockHealth::kHanging);
   Timer stall(loop_, [] { std::this_thread::sleep_for(300ms); });
   stall.start(0s);
-  HttpRequest request = request_to("127.0.0.1");
+  probes::HttpRequest request = request_to("127.0.0.1");
   request.timeout = 100ms;
-  const HttpResponse response = fetch(request);
+  const probes::HttpResponse response = fetch(request);
   EXPECT_EQ(response.outcome, kLocalFault);
   EXPECT_THAT(response.cause, ::testing::StartsWith("this process stalled"));
 
   stall.start(0s);
   request.timeout = 400ms;
-  const HttpResponse extended = fetch(request);
+  const probes::HttpResponse extended = fetch(request);
   EXPECT_TRUE(extended.elapsed > 650ms || extended.outcome == kLocalFault)
       << "a shorter stall is added to the timeout";
 }

@@ -1,11 +1,11 @@
-#include "probes/probe_queue.h"
+#include "probes/health/probe_queue.h"
 
 #include <gtest/gtest.h>
 
 #include <map>
 #include <set>
 
-#include "probes/health_monitor.h"
+#include "probes/health/health_monitor.h"
 
 namespace gslb {
 namespace {
@@ -15,9 +15,9 @@ class Outage {
  public:
   Outage(size_t checks, uint32_t regions, Duration interval, size_t slots)
       : checks_(checks), regions_(regions), queue_(slots) {
-    auto check = std::make_shared<Check>();
+    auto check = std::make_shared<probes::Check>();
     check->probe.timing.interval = interval;
-    for (CheckId id = 0; id < checks; ++id) {
+    for (probes::CheckId id = 0; id < checks; ++id) {
       monitor_.add({.id = id, .check = check, .group = region_of(id)}, now_);
     }
     run(interval);
@@ -35,7 +35,8 @@ class Outage {
       }
       if (monitor_.next_deadline() <= now_) {
         ++wakings;
-        for (ProbeOrder& order : monitor_.take_due(now_)) queue_.push(std::move(order), now_);
+        for (probes::ProbeOrder& order : monitor_.take_due(now_))
+          queue_.push(std::move(order), now_);
       }
       while (const auto next = queue_.pop()) start(*next);
     }
@@ -44,7 +45,7 @@ class Outage {
 
   [[nodiscard]] size_t down_in(uint32_t region) const {
     size_t down = 0;
-    for (CheckId id = region; id < checks_; id += regions_) {
+    for (probes::CheckId id = region; id < checks_; id += regions_) {
       down += monitor_.status(id)->breaker.down() ? 1 : 0;
     }
     return down;
@@ -57,19 +58,20 @@ class Outage {
   size_t wakings = 0;
 
  private:
-  [[nodiscard]] uint32_t region_of(CheckId id) const { return id % regions_; }
+  [[nodiscard]] uint32_t region_of(probes::CheckId id) const { return id % regions_; }
   [[nodiscard]] Time next_event() const {
     return std::min(monitor_.next_deadline(), running_.empty() ? kNever : running_.begin()->first);
   }
 
-  void start(const ProbeQueue::Ticket& next) {
+  void start(const probes::ProbeQueue::Ticket& next) {
     const uint32_t region = region_of(next.order.id);
     const bool is_silent = silent.contains(region);
-    const ProbeResult result{
-        .id = next.order.id,
-        .verdict = is_silent || refusing.contains(region) ? Verdict::kFailed : Verdict::kPassed,
-        .latency = is_silent ? 1s : 20ms,
-        .waited = now_ - next.since};
+    const probes::ProbeResult result{.id = next.order.id,
+                                     .verdict = is_silent || refusing.contains(region)
+                                                    ? probes::Verdict::kFailed
+                                                    : probes::Verdict::kPassed,
+                                     .latency = is_silent ? 1s : 20ms,
+                                     .waited = now_ - next.since};
     worst_wait[region] = std::max(worst_wait[region], result.waited);
     running_.emplace(now_ + result.latency, std::pair(next, result));
   }
@@ -77,9 +79,9 @@ class Outage {
   size_t checks_;
   uint32_t regions_;
   Time now_{1000h};
-  HealthMonitor monitor_{1};
-  ProbeQueue queue_;
-  std::multimap<Time, std::pair<ProbeQueue::Ticket, ProbeResult>> running_;
+  probes::HealthMonitor monitor_{1};
+  probes::ProbeQueue queue_;
+  std::multimap<Time, std::pair<probes::ProbeQueue::Ticket, probes::ProbeResult>> running_;
 };
 
 TEST(ProbeQueue, TakesOutHalfOf20000EndpointsOnTime) {
@@ -126,14 +128,14 @@ TEST(ProbeQueue, KeepsSlotsForTheLivingHoweverManyRegionsAreLost) {
 }
 
 TEST(ProbeQueue, ServesEveryLineInTurnWithASingleSlot) {
-  ProbeQueue queue(1);
-  const auto check = std::make_shared<Check>();
+  probes::ProbeQueue queue(1);
+  const auto check = std::make_shared<probes::Check>();
   queue.push({1, check}, {});
   queue.push({2, check}, {});
-  queue.push({3, check, 0, ProbePurpose::kTryRecovery}, {});
+  queue.push({3, check, 0, probes::ProbePurpose::kTryRecovery}, {});
   queue.push({4, check, 1}, {});
-  for (const CheckId want : {1, 3, 4, 2}) {
-    const ProbeQueue::Ticket ticket = queue.pop().value();
+  for (const probes::CheckId want : {1, 3, 4, 2}) {
+    const probes::ProbeQueue::Ticket ticket = queue.pop().value();
     EXPECT_EQ(ticket.order.id, want);
     EXPECT_FALSE(queue.pop());
     queue.finish(ticket, 1s);

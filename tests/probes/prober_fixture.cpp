@@ -8,27 +8,28 @@ std::unique_ptr<MockRegion> start_mock(const std::string& ip, const std::optiona
   return must(MockRegion::start({must(IpAddress::parse(ip)), 0}, tls));
 }
 
-Check check_of(const SocketAddress& destination) {
+probes::Check check_of(const SocketAddress& destination) {
   return {.probe = {.request = {.host = "app.example.com"}, .timing = {.timeout = kPatience}},
           .destination = {destination.ip.to_string(), destination.port}};
 }
 
 void ProberTest::restart_prober(size_t concurrency) {
-  const auto on_results = [this](const std::vector<ProbeResult>& results) {
+  const auto on_results = [this](const std::vector<probes::ProbeResult>& results) {
     const std::lock_guard lock(mutex_);
     ++batches_;
-    for (const ProbeResult& result : results) results_.emplace(result.id, result);
+    for (const probes::ProbeResult& result : results) results_.emplace(result.id, result);
   };
-  const auto on_load = [this](const std::string& region, const Result<LoadReport>& report) {
+  const auto on_load = [this](const std::string& region, const Result<probes::LoadReport>& report) {
     const std::lock_guard lock(mutex_);
     loads_[region].push_back(report ? fmt::format("{:g}", report->utilization)
                                     : report.error().message);
   };
-  prober_ = std::make_unique<Prober>(Prober::Callbacks{on_results, on_load}, concurrency);
+  prober_ =
+      std::make_unique<probes::Prober>(probes::Prober::Callbacks{on_results, on_load}, concurrency);
 }
 
-CheckId ProberTest::submit(const Check& check, uint32_t group) {
-  prober_->submit({{++last_id_, std::make_shared<Check>(check), group}});
+probes::CheckId ProberTest::submit(const probes::Check& check, uint32_t group) {
+  prober_->submit({{++last_id_, std::make_shared<probes::Check>(check), group}});
   return last_id_;
 }
 
@@ -37,21 +38,22 @@ size_t ProberTest::batch_count() const {
   return batches_;
 }
 
-size_t ProberTest::result_count(CheckId id) const {
+size_t ProberTest::result_count(probes::CheckId id) const {
   const std::lock_guard lock(mutex_);
   return results_.count(id);
 }
 
-ProbeResult ProberTest::await_result(CheckId id) const {
+probes::ProbeResult ProberTest::await_result(probes::CheckId id) const {
   if (!wait_until([&] { return result_count(id) > 0; })) return {.cause = "no result"};
   const std::lock_guard lock(mutex_);
   return results_.find(id)->second;
 }
 
-std::string ProberTest::probe(const Check& check) {
-  const ProbeResult result = await_result(submit(check));
-  if (result.verdict == Verdict::kPassed) return "passed" + result.cause;
-  return (result.verdict == Verdict::kFailed ? "failed: " : "inconclusive: ") + result.cause;
+std::string ProberTest::probe(const probes::Check& check) {
+  const probes::ProbeResult result = await_result(submit(check));
+  if (result.verdict == probes::Verdict::kPassed) return "passed" + result.cause;
+  return (result.verdict == probes::Verdict::kFailed ? "failed: " : "inconclusive: ") +
+         result.cause;
 }
 
 size_t ProberTest::load_count(const std::string& region) const {

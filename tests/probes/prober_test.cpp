@@ -24,8 +24,8 @@ class HttpProbe : public ProberTest {
   }
 
   std::unique_ptr<MockRegion> region_ = start_mock();
-  Check check_ = check_of(region_->address());
-  ProbeRequest& request_ = check_.probe.request;
+  probes::Check check_ = check_of(region_->address());
+  probes::ProbeRequest& request_ = check_.probe.request;
 };
 
 TEST_F(HttpProbe, DialsTheEndpointAndNamesTheService) {
@@ -56,10 +56,10 @@ TEST_F(HttpProbe, SendsWhatItIsToldTo) {
 }
 
 TEST_F(HttpProbe, JudgesTheStatusAndTheBody) {
-  const std::string page(Probe::kMaxBodyRead, '.');
+  const std::string page(probes::Probe::kMaxBodyRead, '.');
   const struct {
     MockReply reply;
-    std::vector<StatusRange> statuses;
+    std::vector<probes::StatusRange> statuses;
     std::string text, want;
   } cases[] = {
       {{.status = 503}, {{200, 399}}, "", "failed: HTTP 503"},
@@ -81,10 +81,10 @@ TEST_F(HttpProbe, JudgesTheStatusAndTheBody) {
 
 TEST_F(HttpProbe, FindsTextThatArrivesInPieces) {
   request_.expect_body = "ready";
-  Probe run({1, std::make_shared<Check>(check_)});
-  const HttpRequest request = run.request();
+  probes::Probe run({1, std::make_shared<probes::Check>(check_)});
+  const probes::HttpRequest request = run.request();
   for (const char* piece : {"not yet, but re", "a", "dy now", "and more"}) request.on_data(piece);
-  EXPECT_EQ(run.judge({.status = 200}).verdict, Verdict::kPassed);
+  EXPECT_EQ(run.judge({.status = 200}).verdict, probes::Verdict::kPassed);
 }
 
 TEST_F(HttpProbe, PassesOnRetryAfter) {
@@ -100,8 +100,8 @@ TEST_F(HttpProbe, ReachesIpv6AndNamedEndpoints) {
 }
 
 TEST_F(HttpProbe, NoticesAClosedPort) {
-  Check tcp = check_;
-  tcp.probe.request.type = ProbeType::kTcp;
+  probes::Check tcp = check_;
+  tcp.probe.request.type = probes::ProbeType::kTcp;
   EXPECT_EQ(probe(tcp), "passed");
   EXPECT_EQ(region_->request_count("/"), 0);
   EXPECT_EQ(probe(check_), "passed");
@@ -120,7 +120,7 @@ TEST_F(HttpProbe, TimesOutOnAnAddressThatDropsEveryPacket) {
             "add rule ip hole in ip daddr 127.2.0.1 drop"});
   check_.destination.host = "127.2.0.1";
   check_.probe.timing.timeout = 200ms;
-  for (const ProbeType type : {ProbeType::kHttp, ProbeType::kTcp}) {
+  for (const probes::ProbeType type : {probes::ProbeType::kHttp, probes::ProbeType::kTcp}) {
     request_.type = type;
     EXPECT_EQ(probe_until_conclusive(), "failed: timed out after 200ms");
   }
@@ -159,7 +159,7 @@ TEST_F(HttpProbe, RefusesToSendABrokenHeaderAndDoesNotQuoteIt) {
 
 TEST_F(HttpProbe, CarriesOnWhileOthersHang) {
   region_->set_reply("/slow", {.hang = true});
-  Check slow = check_;
+  probes::Check slow = check_;
   slow.probe.request.path = "/slow";
   for (int i = 0; i < 100; ++i) submit(slow);
   EXPECT_EQ(probe(check_), "passed");
@@ -169,20 +169,21 @@ TEST_F(HttpProbe, CarriesOnWhileOthersHang) {
 TEST_F(HttpProbe, BoundsConcurrencyAndAnswersEveryOrderOnce) {
   restart_prober(8);
   region_->set_health(MockHealth::kHanging);
-  constexpr CheckId kOrders = 300;
-  for (CheckId i = 0; i < kOrders; ++i) submit(check_);
+  constexpr probes::CheckId kOrders = 300;
+  for (probes::CheckId i = 0; i < kOrders; ++i) submit(check_);
   ASSERT_TRUE(wait_until([&] { return region_->request_count("/") == 4; }));
   EXPECT_FALSE(wait_until([&] { return region_->request_count("/") > 4; }, 100ms));
 
   region_->set_health(MockHealth::kOk);
-  for (CheckId id = 1; id <= kOrders; ++id) EXPECT_EQ(await_result(id).verdict, Verdict::kPassed);
-  for (CheckId id = 1; id <= kOrders; ++id) EXPECT_EQ(result_count(id), 1);
+  for (probes::CheckId id = 1; id <= kOrders; ++id)
+    EXPECT_EQ(await_result(id).verdict, probes::Verdict::kPassed);
+  for (probes::CheckId id = 1; id <= kOrders; ++id) EXPECT_EQ(result_count(id), 1);
   EXPECT_GE(await_result(kOrders).waited, 100ms);
 }
 
 TEST_F(HttpProbe, KeepsSlotsForOtherRegionsWhileOneHangs) {
   region_->set_reply("/slow", {.hang = true});
-  Check slow = check_;
+  probes::Check slow = check_;
   slow.probe.request.path = "/slow";
   slow.probe.timing.timeout = 1h;
   for (int i = 0; i < 500; ++i) submit(slow, 1);
@@ -194,7 +195,7 @@ TEST_F(HttpProbe, HandsOverResultsInBatches) {
   restart_prober(2);
   for (int i = 0; i < 200; ++i) submit(check_);
   EXPECT_EQ(probe(check_), "passed");
-  EXPECT_LE(batch_count(), 2 + (steady_now() - began) / (ProbeLane::kBetweenBatches - 2ms));
+  EXPECT_LE(batch_count(), 2 + (steady_now() - began) / (probes::ProbeLane::kBetweenBatches - 2ms));
 }
 
 TEST_F(HttpProbe, SeesTheMockProgramObeyItsControls) {

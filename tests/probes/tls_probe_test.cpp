@@ -18,12 +18,12 @@ using ::testing::StartsWith;
 class TlsProbe : public ProberTest {
  protected:
   TlsProbe() {
-    check_.probe.request.type = ProbeType::kHttps;
+    check_.probe.request.type = probes::ProbeType::kHttps;
     check_.probe.request.port = 443;
-    check_.probe.request.tls = TlsSettings{.ca_file = server_.file};
+    check_.probe.request.tls = probes::TlsSettings{.ca_file = server_.file};
   }
 
-  TlsSettings& tls() { return *check_.probe.request.tls; }
+  probes::TlsSettings& tls() { return *check_.probe.request.tls; }
   bool passes_eventually() {
     return wait_until([&] { return probe(check_) == "passed"; });
   }
@@ -31,7 +31,7 @@ class TlsProbe : public ProberTest {
   TempFolder folder_;
   Certificate server_{folder_, "app.example.com"};
   Certificate other_{folder_, "other.example.com"};
-  Check check_ = check_of(must(SocketAddress::parse("127.0.0.1:8443")));
+  probes::Check check_ = check_of(must(SocketAddress::parse("127.0.0.1:8443")));
 };
 
 TEST_F(TlsProbe, VerifiesTheCertificateUnlessToldNotTo) {
@@ -55,10 +55,11 @@ TEST_F(TlsProbe, DoesNotBlameTheEndpointForOurOwnFiles) {
   const auto region = start_mock("127.0.0.1", MockTls{server_.pem, server_.key_pem});
   check_.destination.port = region->address().port;
   const std::string absent = folder_.path("absent.pem");
-  for (const TlsSettings& broken : {
-           TlsSettings{.ca_file = absent},
-           TlsSettings{.ca_file = server_.file, .cert_file = absent},
-           TlsSettings{.ca_file = server_.file, .cert_file = other_.file, .key_file = absent},
+  for (const probes::TlsSettings& broken : {
+           probes::TlsSettings{.ca_file = absent},
+           probes::TlsSettings{.ca_file = server_.file, .cert_file = absent},
+           probes::TlsSettings{
+               .ca_file = server_.file, .cert_file = other_.file, .key_file = absent},
        }) {
     tls() = broken;
     EXPECT_THAT(probe(check_), AllOf(StartsWith("inconclusive"), HasSubstr("absent.pem")));
@@ -108,7 +109,7 @@ TEST_F(TlsProbe, AsksARealGrpcServerWithAndWithoutTls) {
                       "http://127.0.0.1:2379,https://127.0.0.1:8443", "--advertise-client-urls",
                       "http://127.0.0.1:2379", "--cert-file", server_.file, "--key-file",
                       server_.key_file, "--heartbeat-interval", "10", "--election-timeout", "100"});
-  check_.probe.request.type = ProbeType::kGrpc;
+  check_.probe.request.type = probes::ProbeType::kGrpc;
   ASSERT_TRUE(passes_eventually()) << probe(check_) << etcd.output();
 
   check_.probe.request.tls.reset();
@@ -138,8 +139,8 @@ TEST(GrpcHealth, PassesOnlyServing) {
       {502, "", "", "HTTP 502"},
   };
   for (const auto& [status, code, body, want] : cases) {
-    const Status health =
-        judge_grpc_health({.status = status, .headers = {{"grpc-status", code}}, .body = body});
+    const Status health = probes::judge_grpc_health(
+        {.status = status, .headers = {{"grpc-status", code}}, .body = body});
     EXPECT_EQ(health ? "passed" : health.error().message, want);
   }
 }

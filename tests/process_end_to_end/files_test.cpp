@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "server/config/state_dir.h"
+#include "server/sources/config/state_dir.h"
 #include "tests/geo_fixtures/geo_fixtures.h"
 #include "tests/process_end_to_end/lone_server.h"
 #include "tests/support/must.h"
@@ -90,14 +90,15 @@ TEST_F(Files, TheStoreGoesInTheStateDirectoryUnlessOneLiesBesideTheConfiguration
   gslbd_.emplace(folder_, config(), Command(), under_systemd);
   EXPECT_TRUE(std::filesystem::exists(given.path("state.db")));
   EXPECT_FALSE(std::filesystem::exists(folder_.path("state")));
-  EXPECT_EQ(token_folder(gslbd_->config_path(), folder_.path("state"), given.path()), given.path());
-  EXPECT_EQ(token_folder(gslbd_->config_path(), "/as/set", given.path()), "/as/set");
+  EXPECT_EQ(config::token_folder(gslbd_->config_path(), folder_.path("state"), given.path()),
+            given.path());
+  EXPECT_EQ(config::token_folder(gslbd_->config_path(), "/as/set", given.path()), "/as/set");
 
   gslbd_.emplace(folder_, config());
   ASSERT_EQ(drain_east().status, 201);
   gslbd_.emplace(folder_, config(), Command(), under_systemd);
   EXPECT_EQ(answer(), kWest);
-  EXPECT_EQ(token_folder(gslbd_->config_path(), folder_.path("state"), given.path()),
+  EXPECT_EQ(config::token_folder(gslbd_->config_path(), folder_.path("state"), given.path()),
             folder_.path("state"));
 }
 

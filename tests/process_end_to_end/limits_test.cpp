@@ -147,7 +147,7 @@ TEST(CpuQuota, IsTheStrictestOfTheGroupAndThoseAboveIt) {
     root.write("proc/self/mountinfo", each.mounts);
     root.write("proc/self/cgroup", each.groups);
     for (const auto& [name, text] : each.files) root.write(name, text);
-    EXPECT_EQ(cpu_quota(root.path()), each.want) << each.why;
+    EXPECT_EQ(net::cpu_quota(root.path()), each.want) << each.why;
   }
 }
 

@@ -14,7 +14,7 @@ const std::string kRfcCookie = "2464c4abcf10c957010000005cf79f111f8130c3eee29480
 const Asker kRfcClient{.address = "198.51.100.100", .now = Time(1559731985s)};
 const std::string kOtherSecret = "445536bcd2513298075a5d379663c962";
 
-Snapshot with_secrets(const std::vector<std::string>& secrets) {
+query::Snapshot with_secrets(const std::vector<std::string>& secrets) {
   Site site{.zones = {{"example.com"}}, .cookie_secrets = {}};
   for (const std::string& hex : secrets) {
     std::ranges::copy(from_hex(hex), site.cookie_secrets.emplace_back().begin());
@@ -22,7 +22,7 @@ Snapshot with_secrets(const std::vector<std::string>& secrets) {
   return snapshot_of(site);
 }
 
-Exchange send_cookie(const Snapshot& snapshot, const std::string& cookie,
+Exchange send_cookie(const query::Snapshot& snapshot, const std::string& cookie,
                      const Asker& asker = kRfcClient, const std::string& name = "example.com") {
   return ask(snapshot, {name, "SOA", RawOpt{{{kCookieCode, cookie}}}}, asker);
 }
@@ -32,7 +32,7 @@ Asker rfc_client_after(Duration delay) {
 }
 
 TEST(Cookies, MatchTheExamplesOfRfc9018) {
-  const Snapshot server = with_secrets({kRfcSecret});
+  const query::Snapshot server = with_secrets({kRfcSecret});
   EXPECT_EQ(to_hex(send_cookie(server, kRfcClientCookie).cookie), kRfcCookie);
   EXPECT_EQ(to_hex(send_cookie(server, kRfcCookie, rfc_client_after(40min)).cookie),
             "2464c4abcf10c957010000005cf7a871d4a564a1442aca77");
@@ -69,7 +69,7 @@ TEST(Cookies, TheFirstOfSeveralCounts) {
 }
 
 TEST(Cookies, LastAnHourAndAreRenewedAfterHalfOfIt) {
-  const Snapshot server = with_secrets({kRfcSecret});
+  const query::Snapshot server = with_secrets({kRfcSecret});
   const struct {
     Duration age;
     bool valid, echoed;
@@ -84,7 +84,7 @@ TEST(Cookies, LastAnHourAndAreRenewedAfterHalfOfIt) {
 }
 
 TEST(Cookies, AreBoundToEveryOctetAndToTheAddress) {
-  const Snapshot server = with_secrets({kRfcSecret});
+  const query::Snapshot server = with_secrets({kRfcSecret});
   for (size_t at = 1; at < kRfcCookie.size(); at += 2) {
     std::string changed = kRfcCookie;
     changed[at] = changed[at] == '0' ? '1' : '0';
@@ -100,9 +100,9 @@ TEST(Cookies, AreBoundToEveryOctetAndToTheAddress) {
 }
 
 TEST(Cookies, SurviveASecretRolledInThreeStages) {
-  const Snapshot learning = with_secrets({kRfcSecret, kOtherSecret});
-  const Snapshot signing = with_secrets({kOtherSecret, kRfcSecret});
-  const Snapshot finished = with_secrets({kOtherSecret});
+  const query::Snapshot learning = with_secrets({kRfcSecret, kOtherSecret});
+  const query::Snapshot signing = with_secrets({kOtherSecret, kRfcSecret});
+  const query::Snapshot finished = with_secrets({kOtherSecret});
   EXPECT_EQ(to_hex(send_cookie(learning, kRfcCookie).cookie), kRfcCookie);
 
   const Exchange renewal = send_cookie(signing, kRfcCookie);
@@ -113,7 +113,7 @@ TEST(Cookies, SurviveASecretRolledInThreeStages) {
 }
 
 TEST(Cookies, CanBeAskedForWithoutAQuestion) {
-  const Snapshot server = with_secrets({kRfcSecret});
+  const query::Snapshot server = with_secrets({kRfcSecret});
   const std::pair<std::string, std::string> cases[] = {
       {kRfcClientCookie, "NOERROR"},
       {kRfcCookie, "NOERROR"},

@@ -31,7 +31,7 @@ TEST(Edns, ALaterVersionGetsBadversWhateverItHolds) {
   for (const RawOpt& opt : cases) {
     const Exchange reply = ask_soa(opt);
     EXPECT_EQ(reply.brief(), "RCODE16 | | |");
-    EXPECT_EQ(reply.outcome.rcode, Rcode::kBadVers);
+    EXPECT_EQ(reply.outcome.rcode, query::Rcode::kBadVers);
     EXPECT_EQ(reply.version, 0);
     EXPECT_EQ(reply.opt_flags, opt.flags & kDnssecOkBit);
     EXPECT_TRUE(reply.options.empty());
@@ -50,7 +50,8 @@ TEST(Edns, SeveralOptionsTogetherGetANormalAnswer) {
 }
 
 TEST(Edns, NsidAndCookiesAreAnsweredOnlyWhenSetUp) {
-  const Snapshot bare = snapshot_of({.zones = {{"example.com"}}, .nsid = "", .cookie_secrets = {}});
+  const query::Snapshot bare =
+      snapshot_of({.zones = {{"example.com"}}, .nsid = "", .cookie_secrets = {}});
   const Exchange reply =
       ask(bare, {"example.com", "SOA", RawOpt{{{kNsidCode}, {kCookieCode, "0102030405060708"}}}});
   EXPECT_EQ(reply.rcode, "NOERROR");
@@ -58,7 +59,7 @@ TEST(Edns, NsidAndCookiesAreAnsweredOnlyWhenSetUp) {
 }
 
 // A zone whose reply to `query` is exactly `size` bytes long.
-Snapshot zone_with_reply_of(size_t size, const RawQuery& query) {
+query::Snapshot zone_with_reply_of(size_t size, const RawQuery& query) {
   const auto with_data = [](size_t length) {
     return example_zone(fmt::format("x TYPE999 \\# {} {}", length, std::string(2 * length, '0')));
   };
@@ -79,7 +80,7 @@ TEST(Truncation, HappensOneByteAboveTheLimitAndKeepsTheQuestionAndOpt) {
     const Exchange fitting = ask(zone_with_reply_of(limit, query), query);
     EXPECT_EQ(fitting.wire.size(), limit);
 
-    const Snapshot too_big = zone_with_reply_of(limit + 1, query);
+    const query::Snapshot too_big = zone_with_reply_of(limit + 1, query);
     const Exchange cut = ask(too_big, query);
     EXPECT_EQ(cut.brief(), "NOERROR aa tc | | |");
     EXPECT_EQ(cut.questions, 1);
@@ -90,7 +91,8 @@ TEST(Truncation, HappensOneByteAboveTheLimitAndKeepsTheQuestionAndOpt) {
 }
 
 TEST(Truncation, TheLargestErrorReplyStillHasRoomForItsExtendedError) {
-  const Snapshot snapshot = snapshot_of({.nsid = std::string(Catalog::kMaxNsidSize, 'n')});
+  const query::Snapshot snapshot =
+      snapshot_of({.nsid = std::string(query::Catalog::kMaxNsidSize, 'n')});
   const std::string label = std::string(63, 'a') + ".";
   const RawOpt opt{{subnet_option("::1/128"), {kNsidCode}, {kCookieCode, "0102030405060708"}}, 512};
   const Exchange reply = ask(snapshot, {label + label + label + label.substr(2), "A", opt});
@@ -99,17 +101,17 @@ TEST(Truncation, TheLargestErrorReplyStillHasRoomForItsExtendedError) {
 }
 
 TEST(Truncation, AdditionalRecordsAreLeftOutSilently) {
-  const Snapshot zone = example_zone("@ MX 1 big\n@ MX 2 small\nsmall A 192.0.2.1\n" +
-                                     numbered_lines("big A 192.0.2.{0}", 40));
+  const query::Snapshot zone = example_zone("@ MX 1 big\n@ MX 2 small\nsmall A 192.0.2.1\n" +
+                                            numbered_lines("big A 192.0.2.{0}", 40));
   EXPECT_EQ(ask(zone, {"example.com", "MX"}).brief(),
             "NOERROR aa | @ MX 1 big, @ MX 2 small | | small A 192.0.2.1");
   EXPECT_EQ(ask(zone, {"example.com", "MX"}, kOverTcp).additional.size(), 41);
 }
 
 TEST(Truncation, AReferralNeedsItsOwnGlueButNotItsSiblings) {
-  const Snapshot zone = example_zone(numbered_lines("own NS ns{0}.own", 12) +
-                                     numbered_lines("other NS ns{0}.own", 12) +
-                                     numbered_lines("ns{0}.own AAAA 2001:db8::{0}", 12));
+  const query::Snapshot zone = example_zone(numbered_lines("own NS ns{0}.own", 12) +
+                                            numbered_lines("other NS ns{0}.own", 12) +
+                                            numbered_lines("ns{0}.own AAAA 2001:db8::{0}", 12));
   EXPECT_EQ(ask(zone, {"own.example.com"}).brief(), "NOERROR tc | | |");
   EXPECT_EQ(ask(zone, {"own.example.com"}, kOverTcp).additional.size(), 12);
 
@@ -120,7 +122,7 @@ TEST(Truncation, AReferralNeedsItsOwnGlueButNotItsSiblings) {
 }
 
 TEST(Compression, CoversOwnersAndOnlyTheOldestTypesOfData) {
-  const Snapshot zone =
+  const query::Snapshot zone =
       example_zone("m MX 1 a.m\nm MX 2 b.a.m\ns SRV 0 0 0 s\nh HTTPS 1 h\nd DNAME e");
   const auto records_of = [&](const RawQuery& query) {
     return ask(zone, query).wire.substr(query.wire().size());
@@ -136,7 +138,7 @@ TEST(Compression, CoversOwnersAndOnlyTheOldestTypesOfData) {
 }
 
 TEST(Compression, StaysRightBeyondTheReachOfAPointer) {
-  const Snapshot zone =
+  const query::Snapshot zone =
       example_zone(numbered_lines("x MX {0} " + std::string(58, 'm') + "{0}.d{0}", 600));
   const Exchange reply = ask(zone, {"x.example.com", "MX"}, kOverTcp);
   ASSERT_EQ(reply.answer.size(), 600);

@@ -15,19 +15,19 @@ namespace gslb::test {
 
 struct Asker {
   std::string address = "8.8.8.8";
-  Transport transport = Transport::kUdp;
+  query::Transport transport = query::Transport::kUdp;
   Time now = kSigningTime;
-  OnlineSigner* signer = nullptr;
+  query::OnlineSigner* signer = nullptr;
   uint32_t rotation = 0;
 
-  [[nodiscard]] Request request(std::string_view message) const;
+  [[nodiscard]] query::Request request(std::string_view message) const;
 };
 
-inline const Asker kOverTcp{.transport = Transport::kTcp};
+inline const Asker kOverTcp{.transport = query::Transport::kTcp};
 
 // A reply as ldns reads it, with the fields that only tests of the protocol look at.
 struct Exchange : DnsReply {
-  Outcome outcome;
+  query::Outcome outcome;
   std::string wire;
   uint16_t flags = 0;
   uint16_t questions = 0;
@@ -44,17 +44,18 @@ struct Exchange : DnsReply {
 };
 
 // Throws if the reply is malformed in any way.
-Exchange read_reply(const Outcome& outcome, std::span<const uint8_t> buffer);
+Exchange read_reply(const query::Outcome& outcome, std::span<const uint8_t> buffer);
 
-Exchange send_bytes(const Snapshot& snapshot, std::string_view message, const Asker& asker = {});
-Exchange ask(const Snapshot& snapshot, const RawQuery& query, const Asker& asker = {});
+Exchange send_bytes(const query::Snapshot& snapshot, std::string_view message,
+                    const Asker& asker = {});
+Exchange ask(const query::Snapshot& snapshot, const RawQuery& query, const Asker& asker = {});
 // With `subnet` in an ECS option.
-Exchange ask_for(const Snapshot& snapshot, std::string_view subnet, RawQuery query,
+Exchange ask_for(const query::Snapshot& snapshot, std::string_view subnet, RawQuery query,
                  const Asker& asker = {});
 
 // Of sample_site().
-const Snapshot& sample();
+const query::Snapshot& sample();
 // Of one zone, example.com.
-Snapshot example_zone(std::string lines, std::vector<Service> services = {});
+query::Snapshot example_zone(std::string lines, std::vector<model::Service> services = {});
 
 }  // namespace gslb::test

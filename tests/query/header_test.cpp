@@ -35,14 +35,14 @@ TEST(Header, AnUnknownOpcodeIsNotImplemented) {
       const Exchange reply =
           ask(sample(), {.name = name, .flags = static_cast<uint16_t>(opcode << 11)});
       EXPECT_EQ(reply.flags, 0x8004 | opcode << 11);
-      EXPECT_EQ(reply.wire.size(), kHeaderSize);
+      EXPECT_EQ(reply.wire.size(), query::kHeaderSize);
     }
   }
 }
 
 TEST(Header, ResponsesAndFragmentsOfAHeaderAreDropped) {
   const std::string query = RawQuery{"example.com"}.wire();
-  for (size_t size = 0; size < kHeaderSize; ++size) {
+  for (size_t size = 0; size < query::kHeaderSize; ++size) {
     EXPECT_EQ(send_bytes(sample(), query.substr(0, size)).outcome.size, 0);
   }
   EXPECT_EQ(ask(sample(), {.name = "example.com", .flags = 0x8000}).outcome.size, 0);
@@ -50,7 +50,7 @@ TEST(Header, ResponsesAndFragmentsOfAHeaderAreDropped) {
 
 TEST(Header, AQueryCutShortAnywhereIsAFormatError) {
   const std::string query = RawQuery{"example.com", "A", RawOpt{{{kNsidCode}}}}.wire();
-  for (size_t size = kHeaderSize; size < query.size(); ++size) {
+  for (size_t size = query::kHeaderSize; size < query.size(); ++size) {
     EXPECT_EQ(send_bytes(sample(), query.substr(0, size)).brief(), "FORMERR | | |") << size;
   }
 }
@@ -106,8 +106,8 @@ TEST(Header, WhatWeDoNotServeIsTurnedAwayWithAReason) {
     SCOPED_TRACE(query.name + " " + query.type);
     const Exchange plain = ask(sample(), query, kOverTcp);
     EXPECT_EQ(plain.brief(), std::string(rcode) + " | | |");
-    EXPECT_EQ(plain.flags & kOpcodeMask, query.flags);
-    EXPECT_EQ(plain.wire.substr(kHeaderSize), query.wire().substr(kHeaderSize));
+    EXPECT_EQ(plain.flags & query::kOpcodeMask, query.flags);
+    EXPECT_EQ(plain.wire.substr(query::kHeaderSize), query.wire().substr(query::kHeaderSize));
     query.opt.emplace();
     EXPECT_EQ(ask(sample(), query).options[kErrorCode], extended_error);
   }
@@ -123,32 +123,34 @@ TEST(Header, RecordsBeforeTheOptArePassedOver) {
 }
 
 TEST(Shedding, QueriesAreClassifiedWithoutBeingAnswered) {
-  const std::pair<RawQuery, QueryClass> cases[] = {
-      {{""}, QueryClass::kInvalid},
-      {{.name = "example.com", .flags = 0x8000}, QueryClass::kInvalid},
-      {{"example.com", "AXFR"}, QueryClass::kInvalid},
-      {{"example.org"}, QueryClass::kForeignZone},
-      {{"absent.example.com"}, QueryClass::kAbsentName},
-      {{"APP.example.com", "MX"}, QueryClass::kRealName},
-      {{"x.wild.example.com"}, QueryClass::kRealName},
-      {{"x.sub.example.com"}, QueryClass::kRealName},
+  const std::pair<RawQuery, query::QueryClass> cases[] = {
+      {{""}, query::QueryClass::kInvalid},
+      {{.name = "example.com", .flags = 0x8000}, query::QueryClass::kInvalid},
+      {{"example.com", "AXFR"}, query::QueryClass::kInvalid},
+      {{"example.org"}, query::QueryClass::kForeignZone},
+      {{"absent.example.com"}, query::QueryClass::kAbsentName},
+      {{"APP.example.com", "MX"}, query::QueryClass::kRealName},
+      {{"x.wild.example.com"}, query::QueryClass::kRealName},
+      {{"x.sub.example.com"}, query::QueryClass::kRealName},
   };
-  const Catalog& catalog = *sample().catalog;
+  const query::Catalog& catalog = *sample().catalog;
   for (const auto& [query, want] : cases) {
     const std::string wire = query.wire();
-    EXPECT_EQ(classify(catalog, Query(catalog, Asker().request(wire))), want) << query.name;
+    EXPECT_EQ(query::classify(catalog, query::Query(catalog, Asker().request(wire))), want)
+        << query.name;
   }
 }
 
 TEST(Shedding, AnEmptyTruncatedReplyKeepsTheQuestionAndOptions) {
-  const Catalog& catalog = *sample().catalog;
+  const query::Catalog& catalog = *sample().catalog;
   const std::string wire =
       RawQuery{"app.example.com", "A", RawOpt{{subnet_option("8.1.2.0/24")}}}.wire();
-  std::array<uint8_t, kMinUdpReplySize> buffer;
-  const Exchange reply =
-      read_reply(respond_truncated(catalog, Query(catalog, Asker().request(wire)), buffer), buffer);
+  std::array<uint8_t, query::kMinUdpReplySize> buffer;
+  const Exchange reply = read_reply(
+      query::respond_truncated(catalog, query::Query(catalog, Asker().request(wire)), buffer),
+      buffer);
   EXPECT_EQ(reply.brief(), "NOERROR tc | | |");
-  EXPECT_EQ(reply.wire.substr(kHeaderSize), wire.substr(kHeaderSize));
+  EXPECT_EQ(reply.wire.substr(query::kHeaderSize), wire.substr(query::kHeaderSize));
   EXPECT_TRUE(reply.outcome.truncated);
 }
 

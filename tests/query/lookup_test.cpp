@@ -12,7 +12,7 @@ struct LookupCase {
   std::string want;
 };
 
-void expect_replies(const Snapshot& snapshot, const std::vector<LookupCase>& cases) {
+void expect_replies(const query::Snapshot& snapshot, const std::vector<LookupCase>& cases) {
   for (const auto& [name, type, want] : cases) {
     const std::string full = name == "@" ? "example.com" : name + ".example.com";
     EXPECT_EQ(ask(snapshot, {full, type}).brief(), want) << name << " " << type;
@@ -49,7 +49,8 @@ TEST(Lookup, MatchesAnyLetterCaseAndKeepsBothTheClientsAndTheZones) {
   const RawQuery query{"wWw.ExAmPlE.cOm"};
   const Exchange reply = ask(example_zone("WWW CNAME Host\nhost A 192.0.2.1"), query);
   EXPECT_EQ(reply.brief(), "NOERROR aa | wWw.ExAmPlE.cOm. CNAME Host, Host A 192.0.2.1 | |");
-  EXPECT_TRUE(reply.wire.substr(kHeaderSize).starts_with(query.wire().substr(kHeaderSize)));
+  EXPECT_TRUE(
+      reply.wire.substr(query::kHeaderSize).starts_with(query.wire().substr(query::kHeaderSize)));
 }
 
 TEST(Lookup, AWildcardAppliesOnlyAtTheClosestEncloser) {
@@ -87,12 +88,12 @@ TEST(Lookup, ALongChainIsLeftForTheResolverToFinish) {
   for (int i = 0; i < 30; ++i) lines += fmt::format("c{} CNAME c{}\n", i, i + 1);
   const Exchange reply = ask(example_zone(lines), {"c0.example.com"});
   EXPECT_EQ(reply.rcode, "NOERROR");
-  EXPECT_EQ(reply.answer.size(), kMaxChainLength);
+  EXPECT_EQ(reply.answer.size(), query::kMaxChainLength);
   EXPECT_TRUE(reply.authority.empty());
 }
 
 TEST(Lookup, ADnameRedirectsWhatIsBelowIt) {
-  const Snapshot zone = example_zone(
+  const query::Snapshot zone = example_zone(
       "old 77 DNAME new\nold TXT t\nhidden.old A 192.0.2.9\nx.new A 192.0.2.1\n"
       "back.new CNAME x.old\nself DNAME self");
   const std::string redirected = "| old DNAME new, x.old CNAME x.new";
@@ -134,11 +135,12 @@ TEST(Lookup, ACutGivesAReferralExceptForItsDs) {
 }
 
 TEST(Lookup, TheDeepestZoneAnswersExceptForADsThatItsParentHolds) {
-  const Snapshot nested = snapshot_of({.zones = {{"example.com",
-                                                  "kid NS ns.\nkid DS 1 13 1 00\nto CNAME x.stray\n"
-                                                  "@ MX 1 x.stray\nx.stray A 192.0.2.66"},
-                                                 {"kid.example.com", "x A 192.0.2.1"},
-                                                 {"stray.example.com", "x A 192.0.2.2"}}});
+  const query::Snapshot nested =
+      snapshot_of({.zones = {{"example.com",
+                              "kid NS ns.\nkid DS 1 13 1 00\nto CNAME x.stray\n"
+                              "@ MX 1 x.stray\nx.stray A 192.0.2.66"},
+                             {"kid.example.com", "x A 192.0.2.1"},
+                             {"stray.example.com", "x A 192.0.2.2"}}});
   expect_replies(nested, {{"x.kid", "A", "NOERROR aa | x.kid A 192.0.2.1 | |"},
                           {"y.kid", "A", "NXDOMAIN aa | | kid SOA |"},
                           {"kid", "DS", "NOERROR aa | kid DS 1 13 1 00 | |"},
@@ -149,7 +151,7 @@ TEST(Lookup, TheDeepestZoneAnswersExceptForADsThatItsParentHolds) {
 }
 
 TEST(Lookup, TheRootCanBeAZone) {
-  const Snapshot root = snapshot_of({.zones = {{".", "*. TXT w"}}});
+  const query::Snapshot root = snapshot_of({.zones = {{".", "*. TXT w"}}});
   EXPECT_EQ(ask(root, {"a.b", "TXT"}).brief(), "NOERROR aa | a.b. TXT \"w\" | |");
   EXPECT_EQ(ask(root, {".", "DS"}).brief(), "NOERROR aa | | . SOA |");
 }
@@ -175,7 +177,7 @@ TEST(Lookup, AddsWhatTheZoneKnowsOfTheHostsInAnAnswer) {
 }
 
 TEST(Lookup, ASteeredNameBehavesAsAnyOther) {
-  const Snapshot zone = example_zone(
+  const query::Snapshot zone = example_zone(
       "www CNAME app.deep\napp.deep TXT t\nold DNAME deep\nreal.geo TXT t",
       {service_everywhere("example.com"), service_everywhere("app.deep.example.com"),
        service_everywhere("*.geo.example.com"), service_everywhere("a.only.example.com")});
@@ -197,7 +199,7 @@ TEST(Lookup, ASteeredNameBehavesAsAnyOther) {
 }
 
 TEST(Lookup, NothingSteeredRidesInTheAdditionalSection) {
-  Service app = service_everywhere("app.example.com");
+  model::Service app = service_everywhere("app.example.com");
   app.address_hints = true;
   expect_replies(example_zone("@ MX 1 app\n@ HTTPS 0 app\napp HTTPS 1 .\nsub NS app", {app}),
                  {{"@", "MX", "NOERROR aa | @ MX 1 app | |"},
@@ -206,9 +208,9 @@ TEST(Lookup, NothingSteeredRidesInTheAdditionalSection) {
 }
 
 TEST(Lookup, ASteeredCnameEndsTheAnswerForEveryType) {
-  Service alias = alias_everywhere("alias.example.com");
+  model::Service alias = alias_everywhere("alias.example.com");
   alias.pool.edit().endpoints[kUs].cname = "host.example.com";
-  const Snapshot zone = example_zone("host A 192.0.2.1\nwww CNAME alias", {alias});
+  const query::Snapshot zone = example_zone("host A 192.0.2.1\nwww CNAME alias", {alias});
   for (const char* type : {"A", "AAAA", "MX", "CNAME", "ANY"}) {
     expect_replies(zone, {{"alias", type, "NOERROR aa | alias CNAME host | |"}});
   }

@@ -56,7 +56,7 @@ TEST(Properties, ADamagedQueryGetsASoundReplyOrNone) {
     const std::string message = damaged(random_query(random).wire(), random);
     SCOPED_TRACE(to_hex(message));
     const Exchange reply = send_bytes(sample(), message);
-    const bool is_query = message.size() >= kHeaderSize && (message[2] & 0x80) == 0;
+    const bool is_query = message.size() >= query::kHeaderSize && (message[2] & 0x80) == 0;
     ASSERT_EQ(!reply.wire.empty(), is_query);
     ASSERT_LE(reply.wire.size(), reply.has_opt ? 1232 : 512);
     ASSERT_TRUE(!is_query || reply.wire.starts_with(message.substr(0, 2)));
@@ -65,21 +65,21 @@ TEST(Properties, ADamagedQueryGetsASoundReplyOrNone) {
 
 TEST(Properties, AnsweringNeverAllocates) {
   const size_t at_start = allocation_count();
-  const Snapshot snapshot = snapshot_of(sample_site());
+  const query::Snapshot snapshot = snapshot_of(sample_site());
   ASSERT_GT(allocation_count(), at_start) << "allocations are not being counted";
 
   Random random(3);
-  std::array<uint8_t, kMaxTcpReplySize> buffer;
+  std::array<uint8_t, query::kMaxTcpReplySize> buffer;
   for (int i = 0; i < kRandomQueries; ++i) {
     const std::string sound = random_query(random).wire();
     const std::string message = random.chance(0.2) ? damaged(sound, random) : sound;
-    const Request request = (random.chance(0.5) ? kOverTcp : Asker()).request(message);
+    const query::Request request = (random.chance(0.5) ? kOverTcp : Asker()).request(message);
 
     const size_t before = allocation_count();
-    respond(snapshot, request, buffer);
-    const Query query(*snapshot.catalog, request);
-    classify(*snapshot.catalog, query);
-    respond_truncated(*snapshot.catalog, query, buffer);
+    query::respond(snapshot, request, buffer);
+    const query::Query query(*snapshot.catalog, request);
+    query::classify(*snapshot.catalog, query);
+    query::respond_truncated(*snapshot.catalog, query, buffer);
     const size_t after = allocation_count();
     ASSERT_EQ(after, before) << to_hex(message);
   }

@@ -10,7 +10,7 @@ namespace {
 class Rotation : public ::testing::Test {
  protected:
   static Site site() {
-    Service service = service_everywhere("app.example.com");
+    model::Service service = service_everywhere("app.example.com");
     service.address_hints = true;
     for (const char* address : {"192.0.2.4", "192.0.2.5"}) {
       service.pool.edit().endpoints[kUs].addresses.push_back(*IpAddress::parse(address));
@@ -45,8 +45,8 @@ class Rotation : public ::testing::Test {
     return join(parts, " ");
   }
 
-  Snapshot snapshot_ = snapshot_of(site());
-  OnlineSigner signer_;
+  query::Snapshot snapshot_ = snapshot_of(site());
+  query::OnlineSigner signer_;
 };
 
 TEST_F(Rotation, PutsEachAddressFirstEquallyOften) {
@@ -63,9 +63,9 @@ TEST_F(Rotation, ReachesAdditionalRecordsAndGlue) {
 
 TEST_F(Rotation, NeedsNoMoreSignatures) {
   EXPECT_EQ(orders_of(secure_query("app.example.com", "A")), "145x2 451x2 514x2");
-  EXPECT_EQ(signer_.made(SigningNeed::kRealName), 0U);
+  EXPECT_EQ(signer_.made(query::SigningNeed::kRealName), 0U);
   EXPECT_EQ(orders_of(secure_query("host.example.com", "A")), "123x2 231x2 312x2");
-  EXPECT_EQ(signer_.made(SigningNeed::kRealName), 1U);
+  EXPECT_EQ(signer_.made(query::SigningNeed::kRealName), 1U);
 }
 
 TEST_F(Rotation, LeavesOtherSetsAndTheInsideOfRecordsAlone) {

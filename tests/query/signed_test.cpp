@@ -13,7 +13,7 @@ using ::testing::HasSubstr;
 
 class SignedAnswers : public ::testing::Test {
  protected:
-  void serve(std::string lines, std::vector<Service> services = {}) {
+  void serve(std::string lines, std::vector<model::Service> services = {}) {
     snapshot_ =
         snapshot_of(signed_with({{{"example.com", std::move(lines)}}, std::move(services)}));
   }
@@ -41,8 +41,8 @@ class SignedAnswers : public ::testing::Test {
     return answered;
   }
 
-  Snapshot snapshot_ = snapshot_of(signed_with(sample_site()));
-  OnlineSigner signer_;
+  query::Snapshot snapshot_ = snapshot_of(signed_with(sample_site()));
+  query::OnlineSigner signer_;
   Asker asker_{.signer = &signer_};
   int names_ = 0;
 };
@@ -91,7 +91,7 @@ TEST_F(SignedAnswers, AnInsecureDelegationProvesThatItHasNoDs) {
 }
 
 TEST_F(SignedAnswers, AreAllValidWhateverIsAsked) {
-  asker_.transport = Transport::kTcp;
+  asker_.transport = query::Transport::kTcp;
   Random random(4);
   for (int i = 0; i < 600 && !HasFailure(); ++i) {
     RawQuery query = random_query(random);
@@ -165,7 +165,7 @@ TEST_F(SignedAnswers, ASteeredNameNeedsNoSignerAndNoAllocation) {
     return services;
   }());
   asker_.signer = nullptr;
-  std::array<uint8_t, kMaxUdpReplySize> buffer;
+  std::array<uint8_t, query::kMaxUdpReplySize> buffer;
   for (const char* name : {"App.example.com", "example.com", "alias.example.com"}) {
     for (const char* type : {"A", "AAAA", "HTTPS", "TXT", "MX", "ANY", "DNSKEY", "DS"}) {
       for (const char* subnet : {"8.8.8.0/24", "49.36.1.0/24", "81.1.1.0/24"}) {
@@ -174,9 +174,9 @@ TEST_F(SignedAnswers, ASteeredNameNeedsNoSignerAndNoAllocation) {
         EXPECT_THAT(validated(query).brief(), HasSubstr("RRSIG")) << name << " " << type;
 
         const std::string wire = query.wire();
-        const Request request = asker_.request(wire);
+        const query::Request request = asker_.request(wire);
         const size_t before = allocation_count();
-        respond(snapshot_, request, buffer);
+        query::respond(snapshot_, request, buffer);
         ASSERT_EQ(allocation_count(), before);
       }
     }
@@ -186,7 +186,7 @@ TEST_F(SignedAnswers, ASteeredNameNeedsNoSignerAndNoAllocation) {
 TEST_F(SignedAnswers, AreNeverSentWithoutTheirSignatures) {
   asker_.signer = nullptr;
   EXPECT_EQ(brief("mail.example.com"), "NOERROR aa tc | | |");
-  asker_.transport = Transport::kTcp;
+  asker_.transport = query::Transport::kTcp;
   EXPECT_EQ(brief("www.example.com"), "SERVFAIL | | |");
   snapshot_.signatures = nullptr;
   EXPECT_EQ(ask(snapshot_, secure_query("app.example.com")).brief(), "SERVFAIL | | |");
@@ -194,7 +194,7 @@ TEST_F(SignedAnswers, AreNeverSentWithoutTheirSignatures) {
 
 TEST_F(SignedAnswers, AFloodOfAbsentNamesSpendsOnlyItsOwnBudget) {
   EXPECT_NEAR(flood(".example.com", 1100), 1000, 1);
-  EXPECT_NEAR(signer_.refused(SigningNeed::kAbsentName), 100, 1);
+  EXPECT_NEAR(signer_.refused(query::SigningNeed::kAbsentName), 100, 1);
   EXPECT_THAT(brief("r1.example.com"), HasSubstr("TYPE128")) << "it is in the cache";
   for (const char* name : {"app.example.com", "mail.example.com", "x.geo.example.com"}) {
     EXPECT_THAT(brief(name), HasSubstr("RRSIG A"));
@@ -202,7 +202,7 @@ TEST_F(SignedAnswers, AFloodOfAbsentNamesSpendsOnlyItsOwnBudget) {
 
   asker_.now += 10ms;
   EXPECT_NEAR(flood(".example.com", 100), 40, 1) << "a fifth of the time, at 50 us each";
-  asker_.transport = Transport::kTcp;
+  asker_.transport = query::Transport::kTcp;
   EXPECT_EQ(flood(".example.com", 100), 100) << "a truncated reply leads somewhere";
 }
 
@@ -213,7 +213,7 @@ TEST_F(SignedAnswers, AFloodUnderAWildcardSpendsOnlyItsOwnBudget) {
 }
 
 TEST(SignatureCaching, KeepsTheLatestUsedUpToItsCapacity) {
-  SignatureCache cache(2);
+  query::SignatureCache cache(2);
   cache.put({{1}});
   cache.put({{2}});
   cache.find({1});

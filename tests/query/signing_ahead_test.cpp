@@ -22,23 +22,24 @@ class SigningAhead : public ::testing::Test {
 
   void publish() {
     snapshot_.table = engine_->table();
-    snapshot_.signatures = sign_unforeseen(snapshot_.signatures, *snapshot_.table, 1s);
+    snapshot_.signatures = signing::sign_unforeseen(snapshot_.signatures, *snapshot_.table, 1s);
   }
 
   void catch_up() {
     if (!snapshot_.signatures->is_behind(*snapshot_.table, asker_.now)) return;
-    snapshot_.signatures = sign_ahead(snapshot_.catalog, snapshot_.table.get(),
-                                      snapshot_.signatures.get(), asker_.now);
+    snapshot_.signatures = signing::sign_ahead(snapshot_.catalog, snapshot_.table.get(),
+                                               snapshot_.signatures.get(), asker_.now);
     EXPECT_FALSE(snapshot_.signatures->is_behind(*snapshot_.table, asker_.now));
   }
 
   // Probes of these addresses fail for a minute, and all others pass.
   void run_with_down(const std::set<std::string>& down) {
     for (const Time end = asker_.now + 1min; asker_.now < end; asker_.now += 500ms) {
-      ProbesFinished finished;
-      for (const ProbeOrder& order : engine_->handle(Tick(), asker_.now).probes) {
+      steering::ProbesFinished finished;
+      for (const probes::ProbeOrder& order : engine_->handle(steering::Tick(), asker_.now).probes) {
         const bool fails = down.contains(order.check->destination.host);
-        finished.results.push_back({order.id, fails ? Verdict::kFailed : Verdict::kPassed});
+        finished.results.push_back(
+            {order.id, fails ? probes::Verdict::kFailed : probes::Verdict::kPassed});
       }
       engine_->handle(finished, asker_.now);
     }
@@ -61,19 +62,19 @@ class SigningAhead : public ::testing::Test {
     return tags;
   }
 
-  Snapshot snapshot_;
-  std::optional<Engine> engine_;
+  query::Snapshot snapshot_;
+  std::optional<steering::Engine> engine_;
   Asker asker_;
 };
 
 // Its first endpoint has the addresses 192.0.2.11 to 192.0.2.14.
 Site site_with_wide_endpoint() {
-  Service service = service_everywhere("app.example.com");
-  service.pool.edit().policy = Policy::kFailover;
+  model::Service service = service_everywhere("app.example.com");
+  service.pool.edit().policy = model::Policy::kFailover;
   service.pool.edit().probe.emplace();
   service.min_ttl = 5s;
   service.address_hints = true;
-  service.pool.edit().all_down = AllDown::kFallback;
+  service.pool.edit().all_down = model::AllDown::kFallback;
   service.pool.edit().fallback = {must(IpAddress::parse("198.51.100.1")),
                                   must(IpAddress::parse("2001:db8::99"))};
   service.pool.edit().endpoints[0].addresses.clear();
@@ -121,9 +122,9 @@ TEST_F(SigningAhead, AReloadSignsAgainOnlyWhatHasChanged) {
 
   std::swap(site.services[0], site.services[1]);
   site.services[0].ttl = 10min;
-  const Snapshot old = std::exchange(snapshot_, snapshot_of(site));
+  const query::Snapshot old = std::exchange(snapshot_, snapshot_of(site));
   snapshot_.signatures =
-      sign_ahead(snapshot_.catalog, nullptr, old.signatures.get(), asker_.now += 1h);
+      signing::sign_ahead(snapshot_.catalog, nullptr, old.signatures.get(), asker_.now += 1h);
   // No two ECDSA signatures are alike.
   EXPECT_EQ(validated("a.example.com").wire, before);
   EXPECT_EQ(validated("b.example.com").answer.at(0).ttl, 600U);
@@ -131,7 +132,7 @@ TEST_F(SigningAhead, AReloadSignsAgainOnlyWhatHasChanged) {
 
 TEST_F(SigningAhead, NinetyDaysPassWithNoExpiredSignature) {
   start(signed_with(sample_site()));
-  OnlineSigner signer;
+  query::OnlineSigner signer;
   for (const Time end = asker_.now + 90 * 24h; asker_.now < end && !HasFailure();) {
     // Just before each renewal is when signatures are oldest.
     const Time deadline = snapshot_.signatures->deadline();
@@ -149,7 +150,7 @@ TEST_F(SigningAhead, NinetyDaysPassWithNoExpiredSignature) {
 
 TEST_F(SigningAhead, WorkersTakeOverWhenTheClockLeaps) {
   start(signed_with(sample_site()));
-  OnlineSigner signer;
+  query::OnlineSigner signer;
   asker_.signer = &signer;
   for (const Duration leap : {30 * 24h, -60 * 24h}) {
     asker_.now += leap;
@@ -161,11 +162,11 @@ TEST_F(SigningAhead, WorkersTakeOverWhenTheClockLeaps) {
 
 TEST_F(SigningAhead, KeysChangeRolesOnTheirDates) {
   const Time day_one = asker_.now + 24h;
-  const StoredKey old_key =
+  const zones::StoredKey old_key =
       example_key({.activate = Time(), .inactive = day_one + 1h, .remove = day_one + 2h});
-  const StoredKey new_key = example_key({.publish = day_one, .activate = day_one + 1h});
+  const zones::StoredKey new_key = example_key({.publish = day_one, .activate = day_one + 1h});
   start(signed_with(sample_site(), {old_key, new_key}));
-  OnlineSigner signer;
+  query::OnlineSigner signer;
   asker_.signer = &signer;
 
   const int old_tag = old_key.key->tag();

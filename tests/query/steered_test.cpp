@@ -9,17 +9,17 @@ namespace {
 constexpr std::string_view kMumbai = "49.36.100.0/24";
 const RawQuery kBindings{"app.example.com", "HTTPS"};
 
-Service hinted_app() {
-  Service service = service_everywhere("app.example.com");
+model::Service hinted_app() {
+  model::Service service = service_everywhere("app.example.com");
   service.address_hints = true;
   return service;
 }
 
-Snapshot all_down(AllDown rule) {
-  Service service = hinted_app();
+query::Snapshot all_down(model::AllDown rule) {
+  model::Service service = hinted_app();
   service.pool.edit().probe.emplace();
   service.pool.edit().all_down = rule;
-  if (rule == AllDown::kFallback) {
+  if (rule == model::AllDown::kFallback) {
     service.pool.edit().fallback = {*IpAddress::parse("192.0.2.99"),
                                     *IpAddress::parse("2001:db8::99")};
   }
@@ -30,7 +30,7 @@ Snapshot all_down(AllDown rule) {
 
 TEST(Steered, TheOutcomeTellsWhatWasChosenForWhom) {
   const Exchange reply = ask_for(sample(), "::ffff:49.36.100.0/120", {"x.geo.example.com", "AAAA"});
-  const SteeredChoice choice = reply.outcome.steered.value();
+  const query::SteeredChoice choice = reply.outcome.steered.value();
   EXPECT_EQ(choice.service, 2);
   EXPECT_EQ(choice.endpoint, kIndia);
   EXPECT_EQ(choice.family, Family::kIpv6);
@@ -43,12 +43,12 @@ TEST(Steered, TheOutcomeTellsWhatWasChosenForWhom) {
 }
 
 TEST(Steered, ATruncatedAnswerKeepsItsScopeAndIsNotCounted) {
-  Service service = service_everywhere("app.example.com");
+  model::Service service = service_everywhere("app.example.com");
   for (uint64_t i = 1; i <= 60; ++i) {
     service.pool.edit().endpoints[kIndia].addresses.push_back(
         IpAddress::from_bits(Family::kIpv6, i << 32));
   }
-  const Snapshot zone = example_zone("", {service});
+  const query::Snapshot zone = example_zone("", {service});
   const Exchange cut = ask_for(zone, kMumbai, {service.name, "AAAA"});
   EXPECT_TRUE(cut.outcome.truncated);
   EXPECT_EQ(cut.scope, 14);
@@ -57,7 +57,7 @@ TEST(Steered, ATruncatedAnswerKeepsItsScopeAndIsNotCounted) {
 }
 
 TEST(Steered, BeforeTheFirstTableOnlyStaticDataIsServed) {
-  const Snapshot starting{sample().catalog, nullptr};
+  const query::Snapshot starting{sample().catalog, nullptr};
   Exchange reply = ask_for(starting, kMumbai, {"www.example.com"});
   EXPECT_EQ(reply.brief(), "SERVFAIL | | |");
   EXPECT_EQ(reply.options[kErrorCode], "000e");
@@ -65,21 +65,22 @@ TEST(Steered, BeforeTheFirstTableOnlyStaticDataIsServed) {
 }
 
 TEST(Steered, AllDownGivesWhatTheServiceAskedFor) {
-  const Exchange failed = ask_for(all_down(AllDown::kServfail), kMumbai, {"www.example.com"});
+  const Exchange failed =
+      ask_for(all_down(model::AllDown::kServfail), kMumbai, {"www.example.com"});
   EXPECT_EQ(failed.brief(), "SERVFAIL | | |");
   EXPECT_EQ(failed.scope, 0);
 
-  const Exchange fallback = ask(all_down(AllDown::kFallback), {"app.example.com"});
+  const Exchange fallback = ask(all_down(model::AllDown::kFallback), {"app.example.com"});
   EXPECT_EQ(fallback.summary(), "192.0.2.99");
-  EXPECT_EQ(fallback.outcome.steered.value().endpoint, SteeredAnswer::kFallback);
+  EXPECT_EQ(fallback.outcome.steered.value().endpoint, steering::SteeredAnswer::kFallback);
 }
 
 TEST(AddressHints, FollowTheSteeringInOrderOfKey) {
-  const Snapshot zone = example_zone(R"(
+  const query::Snapshot zone = example_zone(R"(
       app HTTPS 1 . alpn=h2 port=8443 key9=x
       app HTTPS 2 app ipv4hint=203.0.113.1 ech=eQ== ipv6hint=::1
       app HTTPS 3 example.net. ipv4hint=203.0.113.1)",
-                                     {hinted_app()});
+                                            {hinted_app()});
   const Exchange reply = ask_for(zone, kMumbai, kBindings);
   using testing::ContainsRegex;
   EXPECT_THAT(
@@ -93,7 +94,7 @@ TEST(AddressHints, FollowTheSteeringInOrderOfKey) {
 }
 
 TEST(AddressHints, TakeTheLeastTtlAndTheLongestScope) {
-  Service service = hinted_app();
+  model::Service service = hinted_app();
   // With one candidate left, the IPv6 hint does not depend on the client.
   service.pool.edit().endpoints[kUs].addresses.pop_back();
   service.pool.edit().endpoints[kIndia].addresses.pop_back();
@@ -107,11 +108,11 @@ TEST(AddressHints, TakeTheLeastTtlAndTheLongestScope) {
 }
 
 TEST(AddressHints, AreLeftOutWhereThereIsNoAddressToGive) {
-  Service service = hinted_app();
-  for (Endpoint& endpoint : service.pool.edit().endpoints) endpoint.addresses.pop_back();
+  model::Service service = hinted_app();
+  for (model::Endpoint& endpoint : service.pool.edit().endpoints) endpoint.addresses.pop_back();
   EXPECT_EQ(ask(example_zone("app HTTPS 1 .", {service}), kBindings).summary(),
             "1 . ipv4hint=192.0.2.1");
-  EXPECT_EQ(ask(all_down(AllDown::kServfail), kBindings).summary(), "1 . alpn=h2");
+  EXPECT_EQ(ask(all_down(model::AllDown::kServfail), kBindings).summary(), "1 . alpn=h2");
 }
 
 TEST(AddressHints, ThatAreLeftOutAreNotCalledMandatory) {
@@ -126,15 +127,15 @@ TEST(AddressHints, ThatAreLeftOutAreNotCalledMandatory) {
        "1 . mandatory=port,ipv4hint,key9 port=1 ipv4hint=192.0.2.1 key9=x"},
       {"ipv6hint=::1", "1 .", "1 . ipv4hint=192.0.2.1"},
   };
-  Service failing = hinted_app();
+  model::Service failing = hinted_app();
   failing.pool.edit().probe.emplace();
-  failing.pool.edit().all_down = AllDown::kServfail;
-  Service ipv4_only = hinted_app();
-  for (Endpoint& endpoint : ipv4_only.pool.edit().endpoints) endpoint.addresses.pop_back();
+  failing.pool.edit().all_down = model::AllDown::kServfail;
+  model::Service ipv4_only = hinted_app();
+  for (model::Endpoint& endpoint : ipv4_only.pool.edit().endpoints) endpoint.addresses.pop_back();
 
   for (const auto& c : cases) {
-    const auto served = [&](const Service& service) {
-      const Snapshot zone = snapshot_of(
+    const auto served = [&](const model::Service& service) {
+      const query::Snapshot zone = snapshot_of(
           signed_with({.zones = {{"example.com", fmt::format("app HTTPS 1 . {}", c.written)}},
                        .services = {service},
                        .probes_fail = true}));
@@ -148,7 +149,7 @@ TEST(AddressHints, ThatAreLeftOutAreNotCalledMandatory) {
 }
 
 TEST(AddressHints, AreGivenOnlyWhenAskedFor) {
-  const Snapshot zone =
+  const query::Snapshot zone =
       example_zone("app HTTPS 1 . alpn=h2", {service_everywhere("app.example.com")});
   const Exchange reply = ask_for(zone, kMumbai, kBindings);
   EXPECT_EQ(reply.brief(), "NOERROR aa | app HTTPS 1 . alpn=h2 | |");

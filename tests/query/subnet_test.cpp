@@ -13,11 +13,11 @@ std::string scoped(const Exchange& reply) {
   return fmt::format("{} /{}", reply.summary(), reply.scope.value_or(-1));
 }
 
-Service with_network_rules(const std::map<std::string, RegionId>& rules) {
-  std::map<Prefix, GeoRule> networks;
+model::Service with_network_rules(const std::map<std::string, geo::RegionId>& rules) {
+  std::map<Prefix, model::GeoRule> networks;
   for (const auto& [prefix, region] : rules) networks[*Prefix::parse(prefix)] = {{region}};
-  Service service = service_everywhere(kApp.name);
-  service.pool.edit().geo.networks = make_rules(networks);
+  model::Service service = service_everywhere(kApp.name);
+  service.pool.edit().geo.networks = model::make_rules(networks);
   return service;
 }
 
@@ -111,7 +111,7 @@ TEST(Subnet, AnUnlocatedOneIsSteeredByTheResolverOverItsWholeBlock) {
 }
 
 TEST(Subnet, NoScopeOverlapsAMoreSpecificRule) {
-  const Snapshot zone =
+  const query::Snapshot zone =
       example_zone("", {with_network_rules({{"1.2.0.0/20", kIndia}, {"1.2.3.0/24", kEurope}})});
   const std::pair<std::string_view, std::string_view> cases[] = {
       {"1.2.0.0/24", "192.0.2.2 /23"}, {"1.2.2.0/24", "192.0.2.2 /24"},
@@ -121,7 +121,7 @@ TEST(Subnet, NoScopeOverlapsAMoreSpecificRule) {
 }
 
 TEST(Subnet, TheScopeOfACatchAllRuleLeavesOutTheOthers) {
-  const Snapshot zone =
+  const query::Snapshot zone =
       example_zone("", {with_network_rules({{"0.0.0.0/0", kEurope}, {"10.0.0.0/8", kIndia}})});
   EXPECT_EQ(scoped(ask_for(zone, "11.1.1.0/24", kApp)), "192.0.2.3 /8");
   EXPECT_EQ(scoped(ask_for(zone, "10.1.1.0/24", kApp)), "192.0.2.2 /8");
@@ -139,17 +139,17 @@ TEST(Subnet, TheScopeSurvivesWhateverLeadsToTheSteeredSet) {
 }
 
 TEST(Subnet, AServiceThatIgnoresLocationHasScopeZero) {
-  Service service = service_everywhere(kApp.name);
-  service.pool.edit().policy = Policy::kFailover;
-  const Snapshot zone = example_zone("", {service});
+  model::Service service = service_everywhere(kApp.name);
+  service.pool.edit().policy = model::Policy::kFailover;
+  const query::Snapshot zone = example_zone("", {service});
   EXPECT_EQ(scoped(ask_for(zone, "49.36.100.0/24", kApp)), "192.0.2.1 /0");
   EXPECT_EQ(scoped(ask_for(zone, "::ffff:49.36.100.0/120", kApp)), "192.0.2.1 /0");
 }
 
 TEST(Subnet, AFamilyThatOneRegionLacksExistsForItsClientsToo) {
-  Service service = service_everywhere(kApp.name);
+  model::Service service = service_everywhere(kApp.name);
   service.pool.edit().endpoints[kIndia].addresses.pop_back();
-  const Snapshot zone = example_zone("", {service});
+  const query::Snapshot zone = example_zone("", {service});
   EXPECT_EQ(scoped(ask_for(zone, "49.36.100.0/24", kApp)), "192.0.2.2 /14");
   EXPECT_EQ(scoped(ask_for(zone, "49.36.100.0/24", {kApp.name, "AAAA"})), "2001:db8::3 /14");
   EXPECT_EQ(ask(sample(), {"v4only.example.com", "AAAA"}).brief(), "NOERROR aa | | @ SOA |");

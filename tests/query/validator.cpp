@@ -15,7 +15,8 @@ using BorrowedRecords = Owner<ldns_rr_list, ldns_rr_list_free>;
 
 ParsedReply parse_reply(const Exchange& reply) {
   ldns_pkt* packet = nullptr;
-  CHECK(ldns_wire2pkt(&packet, to_bytes(reply.wire).data(), reply.wire.size()) == LDNS_STATUS_OK);
+  CHECK(ldns_wire2pkt(&packet, zones::to_bytes(reply.wire).data(), reply.wire.size()) ==
+        LDNS_STATUS_OK);
   return ParsedReply(packet);
 }
 
@@ -33,7 +34,8 @@ std::map<std::string, CoveredSet> covered_sets(const ldns_rr_list* section) {
     const auto type =
         is_rrsig ? ldns_rdf2rr_type(ldns_rr_rrsig_typecovered(record)) : ldns_rr_get_type(record);
     const Owner<char, free> owner(ldns_rdf2str(ldns_rr_owner(record)));
-    CoveredSet& set = sets[to_lower(owner.get()) + " " + to_string(static_cast<RecordType>(type))];
+    CoveredSet& set =
+        sets[to_lower(owner.get()) + " " + to_string(static_cast<zones::RecordType>(type))];
     if (is_rrsig) {
       set.rrsigs.push_back(record);
     } else {
@@ -66,7 +68,7 @@ RawQuery secure_query(std::string name, std::string type, uint16_t more_flags) {
           RawOpt{.flags = static_cast<uint16_t>(0x8000 | more_flags)}};
 }
 
-std::string signature_faults(const Snapshot& snapshot, const Exchange& reply, Time now) {
+std::string signature_faults(const query::Snapshot& snapshot, const Exchange& reply, Time now) {
   const ParsedReply keys = parse_reply(ask(snapshot, {"example.com", "DNSKEY"}, kOverTcp));
   const ParsedReply packet = parse_reply(reply);
   const bool has_dname = reply.brief().find(" DNAME ") != std::string::npos;

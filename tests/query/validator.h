@@ -12,7 +12,7 @@ RawQuery secure_query(std::string name, std::string type = "A", uint16_t more_fl
 
 // What ldns finds wrong with the signatures of a reply from example.com, or nothing. They must hold
 // from an hour before `now` to two days after, under the keys that the snapshot publishes.
-std::string signature_faults(const Snapshot& snapshot, const Exchange& reply, Time now);
+std::string signature_faults(const query::Snapshot& snapshot, const Exchange& reply, Time now);
 
 // As Exchange::brief(), with only the type that each RRSIG covers.
 std::string signed_brief(Exchange reply);

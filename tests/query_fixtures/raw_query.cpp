@@ -55,20 +55,21 @@ std::string from_hex(std::string_view hex) {
   size_t size = 0;
   must(sodium_hex2bin(bytes.data(), bytes.size(), hex.data(), hex.size(), " ", &size, nullptr) == 0,
        "not hexadecimal");
-  return std::string(to_chars(Bytes(bytes).first(size)));
+  return std::string(zones::to_chars(zones::Bytes(bytes).first(size)));
 }
 
 std::string to_hex(std::string_view bytes) {
   std::string hex;
-  for (const uint8_t byte : to_bytes(bytes)) hex += fmt::format("{:02x}", byte);
+  for (const uint8_t byte : zones::to_bytes(bytes)) hex += fmt::format("{:02x}", byte);
   return hex;
 }
 
 RawOption subnet_option(std::string_view prefix) {
   const Prefix subnet = must(Prefix::parse(prefix));
-  return {kSubnetCode,
-          fmt::format("{:04x}{:02x}00{}", subnet.address.is_v4() ? 1 : 2, subnet.length,
-                      to_hex(to_chars(subnet.address.bytes().first((subnet.length + 7) / 8))))};
+  return {
+      kSubnetCode,
+      fmt::format("{:04x}{:02x}00{}", subnet.address.is_v4() ? 1 : 2, subnet.length,
+                  to_hex(zones::to_chars(subnet.address.bytes().first((subnet.length + 7) / 8))))};
 }
 
 std::string RawOpt::wire() const {
@@ -85,7 +86,7 @@ std::string RawQuery::wire() const {
   std::string message =
       word(kId) + word(flags) + word(name.empty() ? 0 : 1) + word(0) + word(0) + word(opt ? 1 : 0);
   if (!name.empty()) {
-    message += to_chars(name_of(name).wire());
+    message += zones::to_chars(name_of(name).wire());
     message += word(ldns_get_rr_type_by_name(type.c_str())) + word(query_class);
   }
   return opt ? message + opt->wire() : message;

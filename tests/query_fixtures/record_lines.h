@@ -3,17 +3,17 @@
 #include <string>
 #include <string_view>
 
-#include "zones/name.h"
+#include "zones/wire/name.h"
 #include "zones/zone_builder.h"
 
 namespace gslb::test {
 
 // Throws if it is no name.
-Name name_of(std::string_view text);
+zones::Name name_of(std::string_view text);
 
 // Adds one record for each line, as ldns reads it, from a file called "zone". The TTL is 300 unless
 // given. Throws if a line is no record.
-void add_record_lines(ZoneBuilder& zone, std::string_view lines);
+void add_record_lines(zones::ZoneBuilder& zone, std::string_view lines);
 
 // The SOA and NS lines that every zone needs. Its negative TTL is 60.
 inline const std::string kApexLines =

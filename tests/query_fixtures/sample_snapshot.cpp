@@ -13,43 +13,44 @@
 namespace gslb::test {
 namespace {
 
-std::vector<Region> sample_regions() {
+std::vector<model::Region> sample_regions() {
   return {{"us", {38.9, -77.4}}, {"in", {19.1, 72.9}}, {"eu", {53.3, -6.3}}};
 }
 
-std::shared_ptr<const Atlas> sample_atlas(const Model& model) {
+std::shared_ptr<const geo::Atlas> sample_atlas(const model::Model& model) {
   const TemporaryGeoDatabase database({{"8.0.0.0/8", 40, -75, "US"},
                                        {"2600::/12", 40, -75, "US"},
                                        {"49.36.0.0/14", 19, 73, "IN"},
                                        {"2405:200::/29", 19, 73, "IN"},
                                        {"81.0.0.0/8", 52, 0, "GB"}});
-  AtlasSpec spec = atlas_spec(model);
+  geo::AtlasSpec spec = model::atlas_spec(model);
   spec.databases = {database.path()};
-  return must(Atlas::compile(std::move(spec)));
+  return must(geo::Atlas::compile(std::move(spec)));
 }
 
-ZoneSet zones_of(const Site& site, const Model& model) {
+zones::ZoneSet zones_of(const Site& site, const model::Model& model) {
   Diagnostics diagnostics;
-  ZoneSetBuilder builder(diagnostics);
+  zones::ZoneSetBuilder builder(diagnostics);
   for (const ZoneLines& zone : site.zones) {
-    ZoneBuilder& added = *builder.add_zone(name_of(zone.origin), {});
+    zones::ZoneBuilder& added = *builder.add_zone(name_of(zone.origin), {});
     if (!zone.keys.empty()) {
-      added.sign_with(std::make_shared<KeySchedule>(
-          must(KeySchedule::make(zone.keys, kSigningTime, diagnostics))));
+      added.sign_with(std::make_shared<zones::KeySchedule>(
+          must(zones::KeySchedule::make(zone.keys, kSigningTime, diagnostics))));
     }
     add_record_lines(added, kApexLines + zone.lines);
   }
-  for (const Service& service : model.services) builder.add_steered(steered_name(service));
-  ZoneSet zones = builder.finish();
+  for (const model::Service& service : model.services)
+    builder.add_steered(query::steered_name(service));
+  zones::ZoneSet zones = builder.finish();
   if (diagnostics.error_count() > 0) throw std::runtime_error(diagnostics.to_string());
   return zones;
 }
 
-void fail_probes_for_ten_seconds(Engine& engine) {
+void fail_probes_for_ten_seconds(steering::Engine& engine) {
   for (Time now{}; now < Time(10s); now += 100ms) {
-    ProbesFinished finished;
-    for (const ProbeOrder& order : engine.handle(Tick(), now).probes) {
-      finished.results.push_back({order.id, Verdict::kFailed});
+    steering::ProbesFinished finished;
+    for (const probes::ProbeOrder& order : engine.handle(steering::Tick(), now).probes) {
+      finished.results.push_back({order.id, probes::Verdict::kFailed});
     }
     engine.handle(finished, now);
   }
@@ -57,10 +58,10 @@ void fail_probes_for_ten_seconds(Engine& engine) {
 
 }  // namespace
 
-Service service_everywhere(std::string name) {
-  Service service{.name = std::move(name)};
-  for (const Region& region : sample_regions()) {
-    const auto id = static_cast<RegionId>(service.pool->endpoints.size());
+model::Service service_everywhere(std::string name) {
+  model::Service service{.name = std::move(name)};
+  for (const model::Region& region : sample_regions()) {
+    const auto id = static_cast<geo::RegionId>(service.pool->endpoints.size());
     service.pool.edit().endpoints.push_back(
         {region.name,
          id,
@@ -71,25 +72,26 @@ Service service_everywhere(std::string name) {
   return service;
 }
 
-Service alias_everywhere(std::string name) {
-  Service service = service_everywhere(std::move(name));
-  for (Endpoint& endpoint : service.pool.edit().endpoints) {
+model::Service alias_everywhere(std::string name) {
+  model::Service service = service_everywhere(std::move(name));
+  for (model::Endpoint& endpoint : service.pool.edit().endpoints) {
     endpoint.addresses.clear();
     endpoint.cname = endpoint.name + ".example.net";
   }
   return service;
 }
 
-Snapshot snapshot_of(const Site& site) {
-  const auto model = must(Plan{.regions = sample_regions(), .services = site.services}.to_model());
-  auto catalog =
-      std::make_shared<Catalog>(Catalog{zones_of(site, *model), model, sample_atlas(*model)});
+query::Snapshot snapshot_of(const Site& site) {
+  const auto model =
+      must(model::Plan{.regions = sample_regions(), .services = site.services}.to_model());
+  auto catalog = std::make_shared<query::Catalog>(
+      query::Catalog{zones_of(site, *model), model, sample_atlas(*model)});
   catalog->nsid = site.nsid;
   catalog->cookie_secrets = site.cookie_secrets;
-  Engine engine(model, /*seed=*/1, Time());
+  steering::Engine engine(model, /*seed=*/1, Time());
   if (site.probes_fail) fail_probes_for_ten_seconds(engine);
   return {catalog, engine.table(),
-          sign_ahead(catalog, engine.table().get(), nullptr, kSigningTime)};
+          signing::sign_ahead(catalog, engine.table().get(), nullptr, kSigningTime)};
 }
 
 Site sample_site() {
@@ -122,15 +124,16 @@ Site sample_site() {
       .services = {service_everywhere("app.example.com"), service_everywhere("v4only.example.com"),
                    service_everywhere("*.geo.example.com"), alias_everywhere("alias.example.com")}};
   site.services[0].address_hints = true;
-  for (Endpoint& endpoint : site.services[1].pool.edit().endpoints) endpoint.addresses.pop_back();
+  for (model::Endpoint& endpoint : site.services[1].pool.edit().endpoints)
+    endpoint.addresses.pop_back();
   return site;
 }
 
-StoredKey example_key(KeyTiming timing, KeyAlgorithm algorithm) {
-  return {"key", SigningKey::generate(name_of("example.com"), algorithm, 3600), timing};
+zones::StoredKey example_key(zones::KeyTiming timing, zones::KeyAlgorithm algorithm) {
+  return {"key", zones::SigningKey::generate(name_of("example.com"), algorithm, 3600), timing};
 }
 
-Site signed_with(Site site, std::vector<StoredKey> keys) {
+Site signed_with(Site site, std::vector<zones::StoredKey> keys) {
   site.zones.at(0).keys = std::move(keys);
   return site;
 }

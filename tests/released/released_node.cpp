@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "server/fleet/encoding.h"
-#include "server/state/sqlite.h"
+#include "server/store/sqlite.h"
 #include "tests/support/manual.h"
 #include "tests/support/paths.h"
 
@@ -19,7 +19,8 @@ void fill_etcd(const EtcdCluster& etcd) {
   for (size_t i = 0; i < lines.size(); i += 2) {
     // That one went with its lease.
     if (lines[i].starts_with("/gslbd/nodes/")) continue;
-    const nlohmann::json pair{{"key", to_base64(lines[i])}, {"value", to_base64(lines.at(i + 1))}};
+    const nlohmann::json pair{{"key", fleet::to_base64(lines[i])},
+                              {"value", fleet::to_base64(lines.at(i + 1))}};
     ASSERT_TRUE(wait_until([&] { return !etcd.call("/v3/kv/put", pair).is_null(); }));
   }
 }
@@ -40,7 +41,7 @@ void ReleasedNode::SetUp() {
   for (const auto& key : std::filesystem::directory_iterator(folder_.path("keys"))) {
     std::filesystem::permissions(key, std::filesystem::perms::owner_all);
   }
-  SqlConnection sql(folder_.write("state/state.db", ""));
+  store::SqlConnection sql(folder_.write("state/state.db", ""));
   sql.run_script(folder_.read("state.sql").c_str());
   must(sql.status());
   fill_etcd(etcd_.emplace("http://127.0.0.1", 1));

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/text.h"
-#include "server/config/settings.h"
+#include "server/sources/config/settings.h"
 #include "tests/released/released_node.h"
 #include "tests/support/dns_client.h"
 #include "tests/support/manual.h"
@@ -47,7 +47,7 @@ TEST(Released, FlagsAreAllStillThere) {
 }
 
 TEST(Released, ConfigurationKeysAreAllStillThere) {
-  expect_all_of("configuration.txt", configuration_keys());
+  expect_all_of("configuration.txt", config::configuration_keys());
 }
 
 TEST_F(ReleasedNode, MetricsAndTheirLabelsAreAllStillThere) {

@@ -49,7 +49,7 @@ TEST_F(FleetLoad, AdmitFractionsStayEqualThroughACrowdAndEachNodesRestart) {
 
 TEST_F(FleetLoad, OneNodeWritesOnceAnIntervalAndNoneAtRest) {
   run(20s, 0.5);
-  const Revision calm = fleet_.revision();
+  const fleet::Revision calm = fleet_.revision();
   run(30s, 0.5);
   EXPECT_EQ(fleet_.revision(), calm);
   run(100s, 1.5);
@@ -62,7 +62,7 @@ TEST_F(FleetLoad, AnotherNodeTakesOverFromOneThatLosesTheFeed) {
   feed_cut_[0] = true;
   EXPECT_EQ(run(150s, 1.5), 0);
   EXPECT_NEAR(1.5 * cached_, 0.8, 0.05);
-  EXPECT_THAT(fleet_[0].said(Notice::Kind::kShedding), ::testing::SizeIs(1));
+  EXPECT_THAT(fleet_[0].said(steering::Notice::Kind::kShedding), ::testing::SizeIs(1));
 }
 
 TEST_F(FleetLoad, NodesThatActAtOnceEndUpWithOneState) {
@@ -89,7 +89,7 @@ TEST_F(FleetLoad, OneNodesOwnSlowStartIsNotImposedOnTheRest) {
   run(20s, 0.7);
   fleet_[2].drain({.id = "mine", .region = "india", .local = true});
   run(10s, 0.7);
-  fleet_[2].send(DrainsChanged{});
+  fleet_[2].send(steering::DrainsChanged{});
   for (int report = 0; report < 12; ++report) {
     run(1s, 0.7);
     ASSERT_EQ(admit(0), 1);
@@ -126,11 +126,11 @@ TEST_F(FleetLoad, AStartingNodeTakesPartInASpreadAndASlowStart) {
 }
 
 TEST(FleetEjection, HoldsOnEveryNodeAndEndsOnEveryNode) {
-  Plan plan = with_feeds(four_regions());
+  model::Plan plan = with_feeds(four_regions());
   plan.regions[kIndia].load->ejection.emplace();
   FleetRig fleet(plan);
   for (int report = 0; report < 2; ++report) {
-    fleet[0].report(kIndia, 0.5, RequestCounts{.errors = 90, .requests = 100});
+    fleet[0].report(kIndia, 0.5, probes::RequestCounts{.errors = 90, .requests = 100});
     fleet.pass(5s);
   }
   EXPECT_THAT(fleet.answers(), ::testing::Not(::testing::HasSubstr("india")));

@@ -5,7 +5,7 @@
 
 namespace gslb::test {
 
-FleetRig::FleetRig(const Plan& plan, size_t nodes, uint64_t seed)
+FleetRig::FleetRig(const model::Plan& plan, size_t nodes, uint64_t seed)
     : plan_(plan), seeds_(seed), now_(Rig(plan).now()), nodes_(nodes) {
   for (size_t node = 0; node < nodes; ++node) restart(node);
   pass(5 * kStep);
@@ -14,9 +14,9 @@ FleetRig::FleetRig(const Plan& plan, size_t nodes, uint64_t seed)
 void FleetRig::restart(size_t node, const std::vector<std::string>& failing) {
   Rig& rig = nodes_[node].rig.emplace(plan_, failing, seeds_.next());
   rig.pass(now_ - rig.now());
-  Coordinator& fresh =
+  fleet::Coordinator& fresh =
       nodes_[node].coordinator.emplace(fmt::format("ns{}", node), rig.engine(), now_);
-  rig.on_actions = [&fresh](const Actions& actions) { fresh.note(actions); };
+  rig.on_actions = [&fresh](const steering::Actions& actions) { fresh.note(actions); };
   connect(node);
 }
 
@@ -24,8 +24,8 @@ void FleetRig::connect(size_t node) {
   Node& joining = nodes_[node];
   joining.connected = true;
   joining.seen = log_.size();
-  joining.lease = static_cast<LeaseId>(renewed_at_.size()) + 1;
-  std::vector<EtcdEntry> listing;
+  joining.lease = static_cast<fleet::LeaseId>(renewed_at_.size()) + 1;
+  std::vector<fleet::EtcdEntry> listing;
   listing.reserve(keys_.size());
   for (const auto& [key, entry] : keys_) listing.push_back(entry);
   joining.coordinator->join(listing, joining.lease, now_);
@@ -42,7 +42,7 @@ void FleetRig::start_etcd() {
   for (auto& [lease, renewed_at] : renewed_at_) renewed_at = now_;
 }
 
-void FleetRig::set(RegionId region, Behaviour behaviour) {
+void FleetRig::set(geo::RegionId region, Behaviour behaviour) {
   for (Node& node : nodes_) node.rig->set(region, behaviour);
 }
 
@@ -53,7 +53,7 @@ void FleetRig::pass(Duration time) {
 void FleetRig::step() {
   now_ += kStep;
   for (const auto& [key, entry] : std::map(keys_)) {
-    const bool expired = entry.lease != 0 && now_ > renewed_at_[entry.lease] + kLeaseTtl;
+    const bool expired = entry.lease != 0 && now_ > renewed_at_[entry.lease] + fleet::kLeaseTtl;
     if (etcd_running_ && expired) put(key, {});
   }
   const size_t written = log_.size();
@@ -69,7 +69,7 @@ void FleetRig::step() {
 }
 
 void FleetRig::settle(Node& node) {
-  for (Event& event : node.coordinator->advance(now_)) node.rig->send(std::move(event));
+  for (steering::Event& event : node.coordinator->advance(now_)) node.rig->send(std::move(event));
   if (!node.connected) return;
   renewed_at_[node.lease] = now_;
   for (const auto& [key, write] : node.coordinator->take_writes()) {
@@ -77,7 +77,7 @@ void FleetRig::settle(Node& node) {
   }
 }
 
-void FleetRig::put(const std::string& key, const EtcdWrite& write, LeaseId lease) {
+void FleetRig::put(const std::string& key, const fleet::EtcdWrite& write, fleet::LeaseId lease) {
   log_.push_back({key, write.value, revision() + 1, lease});
   keys_[key] = log_.back();
   if (!write.value) keys_.erase(key);

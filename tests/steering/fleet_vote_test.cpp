@@ -9,26 +9,26 @@ using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-NodeState state_of(FleetRig& fleet, size_t observer, size_t observed) {
+fleet::NodeState state_of(FleetRig& fleet, size_t observer, size_t observed) {
   return fleet.coordinator(observer).view(fleet.now()).nodes.at(observed).state;
 }
 
-Member first_member(const Rig& rig) {
+steering::Member first_member(const Rig& rig) {
   return rig.engine().health().members(rig.engine().model().pool_of(0)).front();
 }
 
-void change_plan(FleetRig& fleet, size_t node, const Plan& plan) {
+void change_plan(FleetRig& fleet, size_t node, const model::Plan& plan) {
   fleet[node].reconfigure(plan);
   fleet.coordinator(node).note_new_model();
 }
 
 TEST(Votes, MoreThanTheShareTakeAnEndpointOutAndATieGoesToTheNode) {
-  using enum Condition;
+  using enum steering::Condition;
   const struct {
-    Condition own;
-    Tally votes;
+    steering::Condition own;
+    steering::Tally votes;
     double share;
-    Condition want;
+    steering::Condition want;
   } cases[] = {
       {kDown, {.up = 2, .down = 1}, 0.5, kUp},  {kUp, {.up = 1, .down = 2}, 0.5, kDown},
       {kUp, {.up = 1, .down = 1}, 0.5, kUp},    {kDown, {.up = 1, .down = 1}, 0.5, kDown},
@@ -38,12 +38,12 @@ TEST(Votes, MoreThanTheShareTakeAnEndpointOutAndATieGoesToTheNode) {
       {kUp, {.up = 43, .down = 57}, 0.57, kUp}, {kDown, {.up = 43, .down = 57}, 0.57, kDown},
   };
   for (const auto& [own, votes, share, want] : cases) {
-    EXPECT_EQ(verdict(own, votes, share), want) << votes.down << " of " << votes.total();
+    EXPECT_EQ(steering::verdict(own, votes, share), want) << votes.down << " of " << votes.total();
   }
 }
 
 TEST(Votes, SubjectsAreTheSameInEveryRelease) {
-  EXPECT_EQ(subject_of("app.example.com", "india", "127.1.0.1"), 7657639704132755176U);
+  EXPECT_EQ(fleet::subject_of("app.example.com", "india", "127.1.0.1"), 7657639704132755176U);
 }
 
 TEST(Votes, ANodeWithABadLinkIsOutvoted) {
@@ -53,8 +53,9 @@ TEST(Votes, ANodeWithABadLinkIsOutvoted) {
     fleet.pass(100ms);
     ASSERT_EQ(fleet.answers(), "india india india");
   }
-  EXPECT_THAT(fleet[2].said(Notice::Kind::kOutvoted), Contains(HasSubstr("2 of 3 nodes say so")));
-  EXPECT_THAT(fleet[2].said(Notice::Kind::kEndpointDown), ElementsAre());
+  EXPECT_THAT(fleet[2].said(steering::Notice::Kind::kOutvoted),
+              Contains(HasSubstr("2 of 3 nodes say so")));
+  EXPECT_THAT(fleet[2].said(steering::Notice::Kind::kEndpointDown), ElementsAre());
 }
 
 TEST(Votes, ANodeWhoseProbesPassFollowsTheMajorityBothWays) {
@@ -62,7 +63,7 @@ TEST(Votes, ANodeWhoseProbesPassFollowsTheMajorityBothWays) {
   for (const size_t node : {0, 1}) fleet[node].set(kIndia, Behaviour::kRefuses);
   fleet.pass(5s);
   EXPECT_EQ(fleet.answers(), "europe europe europe");
-  EXPECT_THAT(fleet[2].said(Notice::Kind::kEndpointDown),
+  EXPECT_THAT(fleet[2].said(steering::Notice::Kind::kEndpointDown),
               Contains(HasSubstr("is down: 2 of 3 nodes say so")));
 
   fleet[1].set(kIndia, Behaviour::kPasses);
@@ -84,22 +85,24 @@ TEST(Votes, ARealFailureIsActedOnAsSoonAsByOneServer) {
       while (apart.answers() == "india india india") apart.pass(FleetRig::kStep);
 
       // The first to notice can tell the others only when its probe has ended.
-      const Duration head_start = failure == Behaviour::kHangs ? ProbeTiming().timeout : 0s;
+      const Duration head_start = failure == Behaviour::kHangs ? probes::ProbeTiming().timeout : 0s;
       together.pass(apart.now() - together.now() + head_start + 200ms);
       EXPECT_EQ(together.answers(), "europe europe europe") << "seed " << seed;
       for (const size_t node : {0, 1, 2}) {
-        EXPECT_THAT(together[node].said(Notice::Kind::kOutvoted), ElementsAre()) << "seed " << seed;
+        EXPECT_THAT(together[node].said(steering::Notice::Kind::kOutvoted), ElementsAre())
+            << "seed " << seed;
       }
     }
   }
 }
 
 TEST(Votes, AFlappingNodeAtMostDoublesTheOthersProbes) {
-  Plan plan = four_regions();
+  model::Plan plan = four_regions();
   plan.services[0].pool.edit().probe->timing = {.interval = 10s, .recheck = 100ms, .fall = 1000};
   FleetRig fleet(plan);
   for (int flap = 0; flap < 100; ++flap) {
-    fleet[2].send(VotesChanged{{{first_member(fleet[2]).target, {.up = 2, .wavering = flap % 2}}}});
+    fleet[2].send(
+        steering::VotesChanged{{{first_member(fleet[2]).target, {.up = 2, .wavering = flap % 2}}}});
     fleet.pass(1s);
   }
   EXPECT_GT(fleet[2].probes_of("127.1.0.1"), 12);
@@ -116,12 +119,12 @@ TEST(Votes, AreDiscardedAfterThreeSecondsWithoutEtcd) {
   fleet.pass(100ms);
   EXPECT_EQ(fleet.answers(), "india india europe");
   EXPECT_TRUE(fleet.coordinator(2).alone());
-  EXPECT_EQ(state_of(fleet, 2, 0), NodeState::kUnknown);
+  EXPECT_EQ(state_of(fleet, 2, 0), fleet::NodeState::kUnknown);
 
   fleet.pass(3s);
-  EXPECT_EQ(state_of(fleet, 0, 2), NodeState::kGone);
+  EXPECT_EQ(state_of(fleet, 0, 2), fleet::NodeState::kGone);
   fleet.connect(2);
-  fleet.pass(Coordinator::kProbation);
+  fleet.pass(fleet::Coordinator::kProbation);
   EXPECT_EQ(fleet.answers(), "india india india");
 }
 
@@ -132,7 +135,7 @@ TEST(Votes, FromBeforeAnOutageOfEtcdDoNotReviveADeadRegion) {
   fleet.pass(10s);
   fleet.start_etcd();
   fleet.connect(0);
-  EXPECT_EQ(state_of(fleet, 0, 1), NodeState::kUnconfirmed);
+  EXPECT_EQ(state_of(fleet, 0, 1), fleet::NodeState::kUnconfirmed);
   for (int step = 0; step < 100; ++step) {
     ASSERT_EQ(fleet.answers(), "europe europe europe");
     fleet.pass(100ms);
@@ -151,16 +154,17 @@ TEST(Votes, StandWhileANodeMovesToAnotherMember) {
 
 TEST(Votes, GoByServiceRegionAndAddressAndOnlyFromThoseThatProbe) {
   FleetRig fleet(four_regions());
-  Plan renamed = four_regions();
+  model::Plan renamed = four_regions();
   renamed.services[0].pool.edit().endpoints[kIndia].name = "blue";
-  renamed.services[0].pool.edit().endpoints[kIndia].probe_address = Destination{"127.9.9.9", 0};
+  renamed.services[0].pool.edit().endpoints[kIndia].probe_address =
+      probes::Destination{"127.9.9.9", 0};
   std::ranges::reverse(renamed.services[0].pool.edit().endpoints);
   change_plan(fleet, 0, renamed);
   fleet[0].set("127.9.9.9", Behaviour::kRefuses);
   fleet.pass(10s);
   EXPECT_EQ(fleet[0].who(kMumbai), "blue");
 
-  Plan moved = four_regions();
+  model::Plan moved = four_regions();
   moved.services[0].pool.edit().endpoints[kIndia].addresses = {ip("127.7.7.7")};
   change_plan(fleet, 1, moved);
   fleet.pass(1s);
@@ -169,16 +173,16 @@ TEST(Votes, GoByServiceRegionAndAddressAndOnlyFromThoseThatProbe) {
 
 TEST(Votes, CostNoWritesWhileNothingChangesAndLeaveNoRostersBehind) {
   FleetRig fleet(four_regions());
-  const Revision before = fleet.revision();
+  const fleet::Revision before = fleet.revision();
   fleet.pass(20s);
   EXPECT_EQ(fleet.revision(), before);
 
-  Plan plan = four_regions();
+  model::Plan plan = four_regions();
   plan.services[0].pool.edit().endpoints.pop_back();
   for (const size_t node : {0, 1, 2}) {
     change_plan(fleet, node, plan);
     fleet.pass(1s);
-    EXPECT_EQ(fleet.keys_in(kRosterKeys).size(), node < 2 ? 2U : 1U);
+    EXPECT_EQ(fleet.keys_in(fleet::kRosterKeys).size(), node < 2 ? 2U : 1U);
   }
 }
 
@@ -193,7 +197,7 @@ TEST(Votes, KeysThatAreDeletedAreWrittenAgain) {
 }
 
 TEST(Votes, AreCastOnceForASharedPoolAndCountForAllItsServices) {
-  Plan plan = four_regions();
+  model::Plan plan = four_regions();
   plan.pools = {*plan.services[0].pool};
   plan.pools[0].name = "web";
   plan.services = {{.name = "a.example.com", .pool_name = "web"},
@@ -215,14 +219,15 @@ TEST(Votes, ARecordOfAnotherFormatIsShownAndNotCounted) {
   fleet.put("nodes/ns3", {R"({"version": 2})"});
   fleet.put("something/new", {"?"});
   fleet.pass(1s);
-  EXPECT_EQ(state_of(fleet, 0, 3), NodeState::kUnreadable);
-  EXPECT_EQ(fleet[0].engine().health().target(first_member(fleet[0])).votes(), Tally{.up = 3});
+  EXPECT_EQ(state_of(fleet, 0, 3), fleet::NodeState::kUnreadable);
+  EXPECT_EQ(fleet[0].engine().health().target(first_member(fleet[0])).votes(),
+            steering::Tally{.up = 3});
 }
 
 TEST(Votes, ANamesakeIsReportedAndNotFoughtWith) {
   FleetRig fleet(four_regions());
-  const Revision before = fleet.revision();
-  fleet.put("nodes/ns0", {encode_node({})}, 2);
+  const fleet::Revision before = fleet.revision();
+  fleet.put("nodes/ns0", {fleet::encode_node({})}, 2);
   fleet.pass(4s);
   EXPECT_EQ(fleet.revision(), before + 1);
   EXPECT_THAT(fleet.coordinator(0).view(fleet.now()).problems,

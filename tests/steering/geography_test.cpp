@@ -29,7 +29,7 @@ TEST(Geography, ScopeSpansAllWhoShareTheFirstChoiceUntilItIsRefused) {
 
 TEST(Geography, FallsBackToTheResolverAndThenToTheListedOrder) {
   const Rig rig(four_regions());
-  const Decision by_resolver = rig.decide({ip("18.1.2.3"), net("10.1.2.0/24")});
+  const steering::Decision by_resolver = rig.decide({ip("18.1.2.3"), net("10.1.2.0/24")});
   EXPECT_EQ(rig.name_of(by_resolver), "east");
   EXPECT_GT(by_resolver.scope, 0);
   EXPECT_EQ(rig.decide({ip("18.1.2.3")}).scope, 0);
@@ -38,13 +38,13 @@ TEST(Geography, FallsBackToTheResolverAndThenToTheListedOrder) {
 
 TEST(Geography, ScopeIsZeroWhenThereIsOnlyOneAnswer) {
   Rig rig(four_regions());
-  for (const RegionId region : {kIndia, kEurope, kEast}) rig.kill(region);
+  for (const geo::RegionId region : {kIndia, kEurope, kEast}) rig.kill(region);
   EXPECT_EQ(rig.who(kMumbai), "west");
   EXPECT_EQ(rig.ask(kMumbai).scope, 0);
 }
 
 TEST(Geography, ChoosesEachFamilySeparately) {
-  Plan plan = four_regions();
+  model::Plan plan = four_regions();
   plan.services[0].pool.edit().endpoints[kIndia].addresses = {ip("127.1.0.1")};
   const Rig rig(plan);
   EXPECT_EQ(rig.who(kMumbai, Family::kIpv4), "india");
@@ -52,11 +52,12 @@ TEST(Geography, ChoosesEachFamilySeparately) {
 }
 
 TEST(GeoRules, TheMostSpecificWinsAndDistanceOrdersTheRest) {
-  Plan plan = four_regions();
+  model::Plan plan = four_regions();
   plan.services[0].pool.edit().geo = {
-      .networks = make_rules<Prefix>({{net("80.128.0.0/16"), {{kIndia}}}}),
-      .countries = make_rules<Country>({{*parse_country("DE"), {{kWest, kIndia}}}}),
-      .continents = make_rules<Continent>({{Continent::kEurope, {{kEast}}}})};
+      .networks = model::make_rules<Prefix>({{net("80.128.0.0/16"), {{kIndia}}}}),
+      .countries =
+          model::make_rules<geo::Country>({{*geo::parse_country("DE"), {{kWest, kIndia}}}}),
+      .continents = model::make_rules<geo::Continent>({{geo::Continent::kEurope, {{kEast}}}})};
   Rig rig(plan);
   EXPECT_EQ(rig.who("80.128.0.0/16"), "india");
   EXPECT_EQ(rig.who("80.129.0.0/16"), "west");
@@ -69,8 +70,9 @@ TEST(GeoRules, TheMostSpecificWinsAndDistanceOrdersTheRest) {
 }
 
 TEST(GeoRules, APrivateNetworkFailsOverToTheNeighbourOfItsRegion) {
-  Plan plan = four_regions();
-  plan.services[0].pool.edit().geo.networks = make_rules<Prefix>({{net("10.1.0.0/16"), {{kWest}}}});
+  model::Plan plan = four_regions();
+  plan.services[0].pool.edit().geo.networks =
+      model::make_rules<Prefix>({{net("10.1.0.0/16"), {{kWest}}}});
   Rig rig(plan);
   EXPECT_EQ(rig.who("10.1.0.0/16"), "west");
   rig.kill(kWest);
@@ -78,27 +80,29 @@ TEST(GeoRules, APrivateNetworkFailsOverToTheNeighbourOfItsRegion) {
 }
 
 TEST(GeoRules, AnotherServicesNetworkDoesNotHideOurWiderOne) {
-  Plan plan = four_regions();
+  model::Plan plan = four_regions();
   plan.services.push_back(plan.services[0]);
   plan.services[1].name = "other.example.com";
-  plan.services[0].pool.edit().geo.networks =
-      make_rules<Prefix>({{net("10.0.0.0/8"), {{kWest}}}, {net("10.1.0.0/16"), {{kEurope}}}});
-  plan.services[1].pool.edit().geo.networks = make_rules<Prefix>({{net("10.2.3.0/24"), {{kEast}}}});
+  plan.services[0].pool.edit().geo.networks = model::make_rules<Prefix>(
+      {{net("10.0.0.0/8"), {{kWest}}}, {net("10.1.0.0/16"), {{kEurope}}}});
+  plan.services[1].pool.edit().geo.networks =
+      model::make_rules<Prefix>({{net("10.2.3.0/24"), {{kEast}}}});
   const Rig rig(plan);
   EXPECT_EQ(rig.who("10.2.3.0/24"), "west");
   EXPECT_EQ(rig.name_of(rig.ask("10.2.3.0/24", Family::kIpv4, 1), 1), "east");
 }
 
-Plan germany_stays_in_europe() {
-  Plan plan = with_feeds(four_regions());
+model::Plan germany_stays_in_europe() {
+  model::Plan plan = with_feeds(four_regions());
   plan.services[0].pool.edit().geo.countries =
-      make_rules<Country>({{*parse_country("DE"), {{kEurope}, true}}});
+      model::make_rules<geo::Country>({{*geo::parse_country("DE"), {{kEurope}, true}}});
   return plan;
 }
 
 TEST(StrictRules, HoldUnderLoadFailureAndDrainWithEveryPolicy) {
-  for (const Policy policy : {Policy::kNearest, Policy::kFailover, Policy::kWeighted}) {
-    Plan plan = germany_stays_in_europe();
+  for (const model::Policy policy :
+       {model::Policy::kNearest, model::Policy::kFailover, model::Policy::kWeighted}) {
+    model::Plan plan = germany_stays_in_europe();
     plan.services[0].pool.edit().policy = policy;
     Rig rig(plan);
     rig.keep_reporting({0.1, 3, 0.1, 0.1}, 30s);
@@ -112,20 +116,20 @@ TEST(StrictRules, HoldUnderLoadFailureAndDrainWithEveryPolicy) {
 }
 
 TEST(StrictRules, KeepTheirClientsFromTheFallbackAddresses) {
-  Plan plan = germany_stays_in_europe();
-  plan.services[0].pool.edit().all_down = AllDown::kFallback;
+  model::Plan plan = germany_stays_in_europe();
+  plan.services[0].pool.edit().all_down = model::AllDown::kFallback;
   plan.services[0].pool.edit().fallback = {ip("127.9.9.9"), ip("fd09::9")};
   Rig rig(plan);
-  for (const RegionId region : {kIndia, kEurope, kEast, kWest}) rig.kill(region);
+  for (const geo::RegionId region : {kIndia, kEurope, kEast, kWest}) rig.kill(region);
   EXPECT_EQ(rig.who(kBerlin), "europe");
   EXPECT_EQ(rig.who(kParis), "fallback");
   EXPECT_GT(rig.ask(kParis).scope, 0);
 }
 
 TEST(StrictRules, ConfineTheClientsOfANarrowerPreference) {
-  Plan plan = germany_stays_in_europe();
+  model::Plan plan = germany_stays_in_europe();
   plan.services[0].pool.edit().geo.networks =
-      make_rules<Prefix>({{net("80.128.0.0/16"), {{kEast}}}});
+      model::make_rules<Prefix>({{net("80.128.0.0/16"), {{kEast}}}});
   EXPECT_EQ(Rig(plan).who("80.128.0.0/16"), "europe");
 }
 
@@ -133,16 +137,17 @@ TEST(Explain, GivesEachEndpointsObstacleInTheClientsOrder) {
   Rig rig(four_regions());
   rig.kill(kIndia);
   rig.drain({.region = "europe"});
-  const Trace trace = rig.explain({ip("127.0.0.1"), net("49.36.100.0/24")});
-  std::vector<std::pair<RegionId, Obstacle>> steps;
-  for (const Trace::Step& step : trace.steps) {
+  const steering::Trace trace = rig.explain({ip("127.0.0.1"), net("49.36.100.0/24")});
+  std::vector<std::pair<geo::RegionId, steering::Obstacle>> steps;
+  for (const steering::Trace::Step& step : trace.steps) {
     steps.emplace_back(step.candidate->region, step.obstacle);
   }
-  EXPECT_THAT(
-      steps, ElementsAre(std::pair(kIndia, Obstacle::kDown), std::pair(kEurope, Obstacle::kDrained),
-                         std::pair(kEast, Obstacle::kNone), std::pair(kWest, Obstacle::kNone)));
+  EXPECT_THAT(steps, ElementsAre(std::pair(kIndia, steering::Obstacle::kDown),
+                                 std::pair(kEurope, steering::Obstacle::kDrained),
+                                 std::pair(kEast, steering::Obstacle::kNone),
+                                 std::pair(kWest, steering::Obstacle::kNone)));
   EXPECT_EQ(rig.name_of(trace.decision), "east");
-  EXPECT_EQ(trace.located_by, LocatedBy::kSubnet);
+  EXPECT_EQ(trace.located_by, steering::LocatedBy::kSubnet);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ using ::testing::IsEmpty;
 using ::testing::Key;
 
 void kill_everything(Rig& rig) {
-  for (const RegionId region : {kIndia, kEurope, kEast, kWest}) rig.kill(region);
+  for (const geo::RegionId region : {kIndia, kEurope, kEast, kWest}) rig.kill(region);
 }
 
 TEST(Failover, TakesAtMostFourSecondsWhenRefusedAndFiveWhenHanging) {
@@ -34,7 +34,7 @@ TEST(Failover, IsNotSetOffByAHalfSecondPause) {
     rig.pass(500ms);
     rig.set(kIndia, Behaviour::kPasses);
     rig.pass(10s);
-    EXPECT_THAT(rig.said(Notice::Kind::kEndpointDown), IsEmpty());
+    EXPECT_THAT(rig.said(steering::Notice::Kind::kEndpointDown), IsEmpty());
   }
 }
 
@@ -50,12 +50,12 @@ TEST(Health, ARegionDeadAtStartIsNeverServed) {
   const Rig rig(four_regions(), {"127.1.0.1"});
   EXPECT_TRUE(rig.engine().monitor().all_probed());
   EXPECT_EQ(rig.who(kMumbai), "europe");
-  EXPECT_THAT(rig.said(Notice::Kind::kEndpointDown),
+  EXPECT_THAT(rig.said(steering::Notice::Kind::kEndpointDown),
               ElementsAre("app.example.com in india (127.1.0.1) is down: connection refused"));
 }
 
 TEST(Health, EachAddressIsJudgedOnItsOwn) {
-  Plan plan = four_regions();
+  model::Plan plan = four_regions();
   plan.services[0].pool.edit().endpoints[kIndia].addresses.push_back(ip("127.1.0.2"));
   const Rig rig(plan, {"127.1.0.1", "fd00::1"});
   EXPECT_THAT(rig.ask(kMumbai).answer->addresses, ElementsAre(ip("127.1.0.2")));
@@ -63,8 +63,9 @@ TEST(Health, EachAddressIsJudgedOnItsOwn) {
 }
 
 TEST(Health, AProbeAddressStandsForTheWholeEndpoint) {
-  Plan plan = four_regions();
-  plan.services[0].pool.edit().endpoints[kIndia].probe_address = Destination{"127.8.8.8", 8081};
+  model::Plan plan = four_regions();
+  plan.services[0].pool.edit().endpoints[kIndia].probe_address =
+      probes::Destination{"127.8.8.8", 8081};
   Rig rig(plan, {"127.8.8.8"});
   EXPECT_EQ(rig.who(kMumbai, Family::kIpv4), "europe");
   EXPECT_EQ(rig.who(kMumbai, Family::kIpv6), "europe");
@@ -72,7 +73,7 @@ TEST(Health, AProbeAddressStandsForTheWholeEndpoint) {
 }
 
 TEST(Health, IdenticalProbesAreShared) {
-  Plan plan = four_regions();
+  model::Plan plan = four_regions();
   plan.services.push_back(plan.services[0]);
   plan.services[1].name = "other.example.com";
   Rig rig(plan, {"127.1.0.1"});
@@ -86,15 +87,15 @@ TEST(AllDown, KeepsGeographyWhateverTheFeedsLastSaid) {
   kill_everything(rig);
   EXPECT_THAT(rig.shares(kMumbai), ElementsAre(Key("india")));
   EXPECT_THAT(rig.shares(kBoston), ElementsAre(Key("east")));
-  EXPECT_EQ(rig.said(Notice::Kind::kAllDown).size(), 1U);
+  EXPECT_EQ(rig.said(steering::Notice::Kind::kAllDown).size(), 1U);
 }
 
 TEST(AllDown, FollowsTheServicesChoice) {
-  for (const auto& [rule, want] :
-       {std::pair(AllDown::kServfail, "SERVFAIL"), std::pair(AllDown::kFallback, "fallback")}) {
-    Plan plan = four_regions();
+  for (const auto& [rule, want] : {std::pair(model::AllDown::kServfail, "SERVFAIL"),
+                                   std::pair(model::AllDown::kFallback, "fallback")}) {
+    model::Plan plan = four_regions();
     plan.services[0].pool.edit().all_down = rule;
-    if (rule == AllDown::kFallback)
+    if (rule == model::AllDown::kFallback)
       plan.services[0].pool.edit().fallback = {ip("127.9.9.9"), ip("fd09::9")};
     Rig rig(plan);
     EXPECT_EQ(rig.who(kMumbai), "india");
@@ -113,7 +114,7 @@ TEST(AllDown, EndsSoonHoweverLongItLasted) {
 }
 
 TEST(MinTtl, IsServedWhileAMoveIsNear) {
-  Plan plan = four_regions();
+  model::Plan plan = four_regions();
   plan.services[0].min_ttl = 5s;
   Rig rig(plan);
   rig.set(kIndia, Behaviour::kRefuses);
@@ -130,7 +131,7 @@ TEST(MinTtl, IsServedWhileAMoveIsNear) {
 TEST(Reconfiguring, KeepsHealthByIdentityAndNotByPosition) {
   Rig rig(four_regions());
   rig.kill(kIndia);
-  Plan plan = four_regions();
+  model::Plan plan = four_regions();
   std::ranges::reverse(plan.services[0].pool.edit().endpoints);
   plan.services[0].pool.edit().probe->request.path = "/elsewhere";
   rig.reconfigure(plan);
@@ -141,7 +142,7 @@ TEST(Reconfiguring, KeepsHealthByIdentityAndNotByPosition) {
 
 TEST(Reconfiguring, StopsProbingWhatWasRemovedAndProbesWhatIsNewBeforeServingIt) {
   Rig rig(four_regions());
-  Plan plan = four_regions();
+  model::Plan plan = four_regions();
   plan.services[0].pool.edit().endpoints[kIndia].addresses = {ip("127.1.0.2")};
   rig.reconfigure(plan);
   const int probes = rig.probes_of("127.1.0.1");

@@ -8,16 +8,16 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::Key;
 
-Plan weighted(const std::vector<uint32_t>& weights) {
-  Plan plan = four_regions();
-  plan.services[0].pool.edit().policy = Policy::kWeighted;
+model::Plan weighted(const std::vector<uint32_t>& weights) {
+  model::Plan plan = four_regions();
+  plan.services[0].pool.edit().policy = model::Policy::kWeighted;
   for (size_t id = 0; id < weights.size(); ++id)
     plan.services[0].pool.edit().endpoints[id].weight = weights[id];
   return plan;
 }
 
-Plan blue_and_green(uint32_t blue, uint32_t green) {
-  Plan plan = four_regions();
+model::Plan blue_and_green(uint32_t blue, uint32_t green) {
+  model::Plan plan = four_regions();
   plan.services[0].pool.edit().endpoints[kIndia] = endpoint_in(kIndia, "blue", {"127.2.0.1"}, blue);
   plan.services[0].pool.edit().endpoints.push_back(
       endpoint_in(kIndia, "green", {"127.2.0.2"}, green));
@@ -25,8 +25,8 @@ Plan blue_and_green(uint32_t blue, uint32_t green) {
 }
 
 TEST(FailoverPolicy, TakesTheListedOrderForEveryone) {
-  Plan plan = four_regions();
-  plan.services[0].pool.edit().policy = Policy::kFailover;
+  model::Plan plan = four_regions();
+  plan.services[0].pool.edit().policy = model::Policy::kFailover;
   Rig rig(plan);
   EXPECT_EQ(rig.who(kBoston), "india");
   EXPECT_EQ(rig.ask(kBoston).scope, 0);
@@ -89,8 +89,8 @@ TEST(EndpointsOfARegion, AStandbyTakesOverBeforeTrafficLeaves) {
 }
 
 TEST(Aliases, AreProbedByName) {
-  Plan plan = four_regions();
-  for (Endpoint& endpoint : plan.services[0].pool.edit().endpoints) {
+  model::Plan plan = four_regions();
+  for (model::Endpoint& endpoint : plan.services[0].pool.edit().endpoints) {
     endpoint.addresses.clear();
     endpoint.cname = endpoint.name + ".lb.example.net";
   }
@@ -102,7 +102,7 @@ TEST(Drains, HoldUnderSpillAndWhenEverythingElseIsDown) {
   rig.drain({.region = "europe"});
   rig.keep_reporting({2, 0, 0.1, 0.1}, 30s);
   EXPECT_THAT(rig.shares(kMumbai), ElementsAre(Key("east"), Key("india"), Key("west")));
-  for (const RegionId region : {kIndia, kEast, kWest}) rig.kill(region);
+  for (const geo::RegionId region : {kIndia, kEast, kWest}) rig.kill(region);
   EXPECT_THAT(rig.shares(kParis), ElementsAre(Key("east")));
 }
 
@@ -126,7 +126,7 @@ TEST(Drains, APartialOneMovesThatShareOfTheWholeRegion) {
 }
 
 TEST(Drains, RunUpRampAndExpireOnTheClock) {
-  Plan plan = four_regions();
+  model::Plan plan = four_regions();
   plan.services[0].min_ttl = 5s;
   Rig rig(plan);
   rig.drain({.region = "india",
@@ -151,7 +151,7 @@ TEST(Drains, LiftingOneStartsSlowlyFromWhereItStood) {
     Rig rig(with_feeds(four_regions()));
     rig.drain({.region = "india", .percent = percent});
     rig.pass(1min);
-    rig.send(DrainsChanged{});
+    rig.send(steering::DrainsChanged{});
     EXPECT_NEAR(rig.shares(kMumbai)["india"], first_share, 0.03);
     rig.pass(2min);
     EXPECT_THAT(rig.shares(kMumbai), ElementsAre(Key("india")));

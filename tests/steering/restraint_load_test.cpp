@@ -17,7 +17,7 @@ double resolvers_at_home(const Rig& rig) {
   return at_home / kResolvers;
 }
 
-Restraint restraint_in(const Rig& rig, RegionId region) {
+steering::Restraint restraint_in(const Rig& rig, geo::RegionId region) {
   return rig.engine().loads()[region].restraint;
 }
 
@@ -26,7 +26,7 @@ TEST(WholeResolvers, MoveOnlyOverCapacityAndAfterSubnets) {
   rig.keep_reporting({0.94, 0.3, 0.3, 0.3}, 5min);
   EXPECT_LT(rig.shares(kMumbai)["india"], 0.9);
   EXPECT_GT(rig.shares(kMumbai)["india"], 0.7) << "cuts that bring no relief stop";
-  EXPECT_EQ(restraint_in(rig, kIndia), Restraint::kWholeResolvers);
+  EXPECT_EQ(restraint_in(rig, kIndia), steering::Restraint::kWholeResolvers);
   EXPECT_EQ(resolvers_at_home(rig), 1);
 
   rig.keep_reporting({1.5, 0.3, 0.3, 0.3}, 20s);
@@ -37,12 +37,13 @@ TEST(WholeResolvers, MoveOnlyOverCapacityAndAfterSubnets) {
   rig.keep_reporting({0.4, 0.3, 0.3, 0.3}, 10min);
   EXPECT_EQ(resolvers_at_home(rig), 1);
   EXPECT_EQ(rig.admit(kIndia), 1);
-  EXPECT_EQ(restraint_in(rig, kIndia), Restraint::kNone);
+  EXPECT_EQ(restraint_in(rig, kIndia), steering::Restraint::kNone);
 }
 
 TEST(Guests, PassAFullRegionByUnderEveryPolicy) {
-  for (const Policy policy : {Policy::kNearest, Policy::kFailover, Policy::kWeighted}) {
-    Plan plan = with_feeds(four_regions());
+  for (const model::Policy policy :
+       {model::Policy::kNearest, model::Policy::kFailover, model::Policy::kWeighted}) {
+    model::Plan plan = with_feeds(four_regions());
     plan.services[0].pool.edit().policy = policy;
     Rig rig(plan);
     rig.keep_reporting({0.5, 0.8, 0.2, 0.2}, 10s);
@@ -82,11 +83,11 @@ TEST(DistrustedFeed, MovesNobodyAndIsBelievedOnceMended) {
   rig.keep_reporting({80, 0.3, 0.3, 0.3}, 1min);
   rig.keep_reporting({9, 0.3, 0.3, 0.3}, 1min);
   EXPECT_EQ(rig.admit(kIndia), 1);
-  EXPECT_EQ(restraint_in(rig, kIndia), Restraint::kDistrustedFeed);
-  EXPECT_THAT(rig.said(Notice::Kind::kFeedFault), testing::SizeIs(1));
+  EXPECT_EQ(restraint_in(rig, kIndia), steering::Restraint::kDistrustedFeed);
+  EXPECT_THAT(rig.said(steering::Notice::Kind::kFeedFault), testing::SizeIs(1));
   rig.keep_reporting({1.2, 0.3, 0.3, 0.3}, 10s);
   EXPECT_LT(rig.admit(kIndia), 1);
-  EXPECT_THAT(rig.said(Notice::Kind::kFeedRestored), testing::SizeIs(1));
+  EXPECT_THAT(rig.said(steering::Notice::Kind::kFeedRestored), testing::SizeIs(1));
 }
 
 TEST(SlowStart, IsSkippedWhileAnotherRegionIsOverCapacity) {
@@ -111,7 +112,7 @@ TEST(FleetBalance, EveryNodePlacesGuestsAndResolversAlike) {
   const std::array utilizations{1.5, 0.7, 0.6, 0.6};
   for (int round = 0; round < 24; ++round) {
     for (const size_t node : {0, 1, 2}) {
-      for (const RegionId region : {kIndia, kEurope, kEast, kWest}) {
+      for (const geo::RegionId region : {kIndia, kEurope, kEast, kWest}) {
         fleet[node].report(region, utilizations[region] + 0.01 * static_cast<double>(node));
       }
       fleet.pass(1660ms);
@@ -126,16 +127,16 @@ TEST(FleetBalance, EveryNodePlacesGuestsAndResolversAlike) {
 
 TEST(FleetBalance, ARecordWithoutOneAppliesToResolversToo) {
   Rig rig(with_feeds(four_regions()));
-  const RegionLoad released{.admission = {0.5, 0.9},
-                            .report = LoadReport{1.5, "utilization", rig.now()}};
-  rig.send(ControllerShared{"india", released, ControllerSource::kOtherNode});
+  const steering::RegionLoad released{.admission = {0.5, 0.9},
+                                      .report = probes::LoadReport{1.5, "utilization", rig.now()}};
+  rig.send(steering::ControllerShared{"india", released, steering::ControllerSource::kOtherNode});
   EXPECT_NEAR(resolvers_at_home(rig), 0.5, 0.06);
   EXPECT_NEAR(rig.shares(kMumbai)["india"], 0.5, 0.03);
 }
 
 TEST(FleetBalance, OneWithSharesOutOfRangeIsRefused) {
-  const RegionLoad load{.balance = Balance{.resolvers = {0, 1}}};
-  EXPECT_FALSE(decode_controller("india", encode_controller("india", {"ns1", load})));
+  const steering::RegionLoad load{.balance = steering::Balance{.resolvers = {0, 1}}};
+  EXPECT_FALSE(fleet::decode_controller("india", fleet::encode_controller("india", {"ns1", load})));
 }
 
 }  // namespace

@@ -14,8 +14,8 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr RegionId kNear = 0;
-constexpr RegionId kFar = 1;
+constexpr geo::RegionId kNear = 0;
+constexpr geo::RegionId kFar = 1;
 
 constexpr std::string_view kTwoRegions = R"(
 zones: {example.com: {nameservers: [ns.example.net]}}
@@ -74,7 +74,7 @@ double largest_gap_to_model(const Conditions& conditions) {
   constexpr int kPhases = 8;
   constexpr Duration kWatched = 85s;
   Scenario scenario = two_regions("duration: 130s\nstep: 250ms\nfeeds: {enabled: false}");
-  Service& service = scenario.plan.services[0];
+  model::Service& service = scenario.plan.services[0];
   service.ttl = conditions.ttl;
   service.min_ttl = std::min(conditions.min_ttl, conditions.ttl);
   service.pool.edit().probe->timing = conditions.probe;
@@ -105,7 +105,7 @@ double largest_gap_to_model(const Conditions& conditions) {
 
 TEST(Simulation, AgreesWithTheModelWithinTwoPoints) {
   using enum Failure;
-  const ProbeTiming slow{.interval = 4s, .recheck = 4s, .timeout = 2s};
+  const probes::ProbeTiming slow{.interval = 4s, .recheck = 4s, .timeout = 2s};
   const ClientClass sticky{.client_cache = 30s, .connection_lifetime = 60s};
   const std::pair<std::string_view, Conditions> cases[] = {
       {"refused", {.probe = slow, .failure = kRefused}},

@@ -32,7 +32,7 @@ class ZoneFile : public ::testing::Test {
   std::string refusal(std::string_view added) { return refusal(read(added)); }
 
   TempFolder folder_;
-  ZoneFileOptions options_;
+  zones::ZoneFileOptions options_;
 };
 
 TEST_F(ZoneFile, MustBeARegularFile) {
@@ -71,7 +71,7 @@ TEST_F(ZoneFile, IsReadAcrossWindows) {
   for (size_t i = 0; i < kRecords; ++i) {
     text += fmt::format("h{} TXT ( ; {}\r\n\"x\" )\r\n", i, std::string(1000 + i % 7, '-'));
   }
-  ASSERT_GT(text.size(), 3 * EntryStream::kMaxEntryBytes);
+  ASSERT_GT(text.size(), 3 * zones::EntryStream::kMaxEntryBytes);
   EXPECT_EQ(read(text).records, read(fmt::format("$GENERATE 0-{} h$ TXT x", kRecords - 1)).records);
   EXPECT_THAT(refusal(text + "a A wrong"),
               HasSubstr(fmt::format("zone:{}: \"wrong\"", kFirstAddedLine + 2 * kRecords)));
@@ -91,7 +91,7 @@ TEST_F(ZoneFile, HasALimitOnSize) {
 }
 
 TEST_F(ZoneFile, HasALimitOnOneRecord) {
-  EXPECT_THAT(refusal("a TXT " + std::string(EntryStream::kMaxEntryBytes, 'x')),
+  EXPECT_THAT(refusal("a TXT " + std::string(zones::EntryStream::kMaxEntryBytes, 'x')),
               HasSubstr("zone:5: this record is longer than the limit"));
   EXPECT_THAT(refusal("a TXT (\n" + repeated("b A 192.0.2.1\n", 100'000)),
               HasSubstr("is a \")\" missing?"));

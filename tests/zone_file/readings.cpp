@@ -9,9 +9,9 @@
 namespace gslb::test {
 namespace {
 
-std::string record_line(const Record& record) {
-  std::string line = fmt::format("{} {} {} ", Name::folded(record.owner).to_string(), record.ttl,
-                                 to_string(record.type));
+std::string record_line(const zones::Record& record) {
+  std::string line = fmt::format("{} {} {} ", zones::Name::folded(record.owner).to_string(),
+                                 record.ttl, to_string(record.type));
   for (const uint8_t octet : record.rdata) line += fmt::format("{:02x}", octet);
   return line;
 }
@@ -20,16 +20,16 @@ std::string record_line(const Record& record) {
 std::vector<std::string> raw_format_lines(std::string_view raw) {
   constexpr size_t kHeaderSize = 24;
   std::vector<std::string> lines;
-  WireReader reader(to_bytes(raw));
+  zones::WireReader reader(zones::to_bytes(raw));
   reader.take(kHeaderSize);
   while (!reader.at_end()) {
     reader.u32();  // The size of the set.
     reader.u16();  // Its class.
-    const RecordType type{reader.u16()};
+    const zones::RecordType type{reader.u16()};
     reader.u16();  // The type that it covers.
     const uint32_t ttl = reader.u32();
     const uint32_t count = reader.u32();
-    const NameView owner(reader.sized());
+    const zones::NameView owner(reader.sized());
     for (uint32_t i = 0; i < count; ++i) {
       lines.push_back(record_line({owner, type, ttl, reader.sized()}));
     }
@@ -41,17 +41,19 @@ std::vector<std::string> raw_format_lines(std::string_view raw) {
 
 }  // namespace
 
-Reading our_reading(const std::string& path, const ZoneFileOptions& options) {
-  const Name origin = *Name::parse("example.com");
+Reading our_reading(const std::string& path, const zones::ZoneFileOptions& options) {
+  const zones::Name origin = *zones::Name::parse("example.com");
   Reading reading;
-  ZoneBuilder builder(origin, {"gslbd.yaml", 1, 1});
-  const TargetChecks targets = read_zone_file(path, origin, builder, reading.diagnostics, options);
+  zones::ZoneBuilder builder(origin, {"gslbd.yaml", 1, 1});
+  const zones::TargetChecks targets =
+      zones::read_zone_file(path, origin, builder, reading.diagnostics, options);
   if (const auto zone = builder.finish(reading.diagnostics)) {
-    ZoneSet zones;
+    zones::ZoneSet zones;
     zones.add(zone);
     targets.run(zones, reading.diagnostics);
     std::vector<std::string> lines;
-    zone->for_each_record([&](const Record& record) { lines.push_back(record_line(record)); });
+    zone->for_each_record(
+        [&](const zones::Record& record) { lines.push_back(record_line(record)); });
     std::ranges::sort(lines);
     reading.records = std::move(lines);
   }

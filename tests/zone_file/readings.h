@@ -27,7 +27,7 @@ struct Reading {
   Diagnostics diagnostics;
 };
 
-Reading our_reading(const std::string& path, const ZoneFileOptions& options = {});
+Reading our_reading(const std::string& path, const zones::ZoneFileOptions& options = {});
 
 struct BindReading {
   Records records;

@@ -12,7 +12,7 @@
 #include "tests/support/paths.h"
 #include "tests/support/process.h"
 #include "tests/support/temp_folder.h"
-#include "zones/key_schedule.h"
+#include "zones/dnssec/key_schedule.h"
 
 namespace gslb::test {
 namespace {
@@ -40,7 +40,7 @@ class RolesOfBindsKeys : public ::testing::Test {
     }
     command.emplace_back("example.com");
     const std::string stem(trim(must_run(command)));
-    keys_.push_back(must(PublicKey::parse(folder_->read(stem + ".key"))).rdata);
+    keys_.push_back(must(zones::PublicKey::parse(folder_->read(stem + ".key"))).rdata);
     // Whatever the real date, no key is made after the tests' own.
     std::string secret = folder_->read(stem + ".private");
     secret.replace(secret.find("Created: ") + 9, 14, date(-720));
@@ -59,22 +59,23 @@ class RolesOfBindsKeys : public ::testing::Test {
     keys_.clear();
   }
 
-  std::vector<StoredKey> read(Time now) {
+  std::vector<zones::StoredKey> read(Time now) {
     diagnostics_ = {};
-    return must(KeyFolder::list(folder_->path())).read(name_of("example.com"), now, diagnostics_);
+    return must(zones::KeyFolder::list(folder_->path()))
+        .read(name_of("example.com"), now, diagnostics_);
   }
 
-  KeySchedule load(Time now) {
-    KeySchedule schedule = must(KeySchedule::make(read(now), now, diagnostics_));
+  zones::KeySchedule load(Time now) {
+    zones::KeySchedule schedule = must(zones::KeySchedule::make(read(now), now, diagnostics_));
     schedule.set_longest_ttl(longest_ttl_);
     return schedule;
   }
 
-  [[nodiscard]] std::string letters(const SigningKeys& chosen) const {
+  [[nodiscard]] std::string letters(const zones::SigningKeys& chosen) const {
     std::string found;
     for (size_t i = 0; i < keys_.size(); ++i) {
       for (const auto& key : chosen) {
-        const PublicKey& half = key->public_key();
+        const zones::PublicKey& half = key->public_key();
         if (!std::equal(half.rdata.begin() + 2, half.rdata.end(), keys_[i].begin() + 2,
                         keys_[i].end()))
           continue;
@@ -85,7 +86,7 @@ class RolesOfBindsKeys : public ::testing::Test {
   }
 
   // Published, signing the keys, signing the rest, for the parent, and in CDS.
-  [[nodiscard]] std::string show(const KeyRoles& roles) const {
+  [[nodiscard]] std::string show(const zones::KeyRoles& roles) const {
     return fmt::format("{} {} {} {} {}", letters(roles.published),
                        letters(roles.key_signers.keys()), letters(roles.data_signers.keys()),
                        letters(roles.for_parent), letters(roles.announced));
@@ -279,7 +280,7 @@ TEST_F(RolesUnderAPolicy, ADateThatIsSetByHandIsSaidToHaveNoEffect) {
 TEST_F(RolesUnderAPolicy, StoringAKeysDatesEndsTheRuleOfItsState) {
   const std::string stem = make_with_state("KZ OOOO H");
   make_with_state("KZ RHRH O");
-  for (const StoredKey& key : read(kSigningTime)) must(store_timing(key));
+  for (const zones::StoredKey& key : read(kSigningTime)) must(zones::store_timing(key));
   EXPECT_EQ(roles_after(1000), "ab ab a ab ab");
 
   must_run({"dnssec-settime", "-P", "sync", date(5), folder_->path(stem)});

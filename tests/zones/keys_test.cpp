@@ -12,7 +12,7 @@
 #include "tests/support/paths.h"
 #include "tests/support/process.h"
 #include "tests/support/temp_folder.h"
-#include "zones/key_schedule.h"
+#include "zones/dnssec/key_schedule.h"
 
 namespace gslb::test {
 namespace {
@@ -22,16 +22,16 @@ using ::testing::HasSubstr;
 
 class KeyFiles : public ::testing::Test {
  protected:
-  std::vector<StoredKey> read() {
+  std::vector<zones::StoredKey> read() {
     diagnostics_ = {};
-    return must(KeyFolder::list(folder_.path()))
+    return must(zones::KeyFolder::list(folder_.path()))
         .read(name_of("example.com"), wall_now(), diagnostics_);
   }
 
-  StoredKey store(KeyAlgorithm algorithm = KeyAlgorithm::kEcdsaP256) {
-    return must(store_new_key(folder_.path(),
-                              SigningKey::generate(name_of("example.com"), algorithm, 120),
-                              {.created = kSigningTime - 9000h, .activate = Time(1s)}));
+  zones::StoredKey store(zones::KeyAlgorithm algorithm = zones::KeyAlgorithm::kEcdsaP256) {
+    return must(zones::store_new_key(
+        folder_.path(), zones::SigningKey::generate(name_of("example.com"), algorithm, 120),
+        {.created = kSigningTime - 9000h, .activate = Time(1s)}));
   }
 
   // Gives what it held before.
@@ -54,20 +54,20 @@ TEST_F(KeyFiles, ThoseThatBindMakesAreReadAndGiveTheSameDs) {
     const std::string stem =
         folder_.path(trim(must_run({"dnssec-keygen", "-q", "-K", folder_.path(), "-a", algorithm,
                                     "-f", "KSK", "-P", "-1h", "-A", "+1d", "Example.COM"})));
-    const std::vector<StoredKey> keys = read();
+    const std::vector<zones::StoredKey> keys = read();
     ASSERT_EQ(keys.size(), 1U) << diagnostics_.to_string();
     EXPECT_EQ(to_lower(keys[0].key->public_key().ds_line()),
               to_lower(trim(must_run({"dnssec-dsfromkey", "-2", stem + ".key"}))));
-    EXPECT_EQ(keys[0].timing.state_at(wall_now()), KeyState::kStandby);
-    EXPECT_EQ(keys[0].timing.state_at(wall_now() + 25h), KeyState::kActive);
+    EXPECT_EQ(keys[0].timing.state_at(wall_now()), zones::KeyState::kStandby);
+    EXPECT_EQ(keys[0].timing.state_at(wall_now() + 25h), zones::KeyState::kActive);
     must_run({"dnssec-settime", "-I", "-1h", "-D", "-1h", stem});
   }
 }
 
 TEST_F(KeyFiles, BindSignsWithThoseThatWeMake) {
   CANNOT_RUN_UNLESS(have_program("dnssec-signzone"), "bind9-utils is not installed");
-  store(KeyAlgorithm::kEcdsaP256);
-  must(store_timing(store(KeyAlgorithm::kEd25519)));
+  store(zones::KeyAlgorithm::kEcdsaP256);
+  must(zones::store_timing(store(zones::KeyAlgorithm::kEd25519)));
   const Finished signing = run({"dnssec-signzone", "-S", "-z", "-o", "example.com",
                                 folder_.write("zone", "$TTL 60\n" + kApexLines)},
                                {.folder = folder_.path()});
@@ -77,18 +77,18 @@ TEST_F(KeyFiles, BindSignsWithThoseThatWeMake) {
 }
 
 TEST_F(KeyFiles, ArePrivateAndNeverOverwritten) {
-  const StoredKey key = store();
-  EXPECT_FALSE(store_new_key(folder_.path(), key.key, {}));
+  const zones::StoredKey key = store();
+  EXPECT_FALSE(zones::store_new_key(folder_.path(), key.key, {}));
   EXPECT_EQ(read().at(0).timing.activate, key.timing.activate);
   EXPECT_EQ(read().at(0).key->public_key().ttl, 120U);
-  must(store_timing(key));
+  must(zones::store_timing(key));
   for (const std::string& path : {key.public_path(), key.private_path()}) {
     EXPECT_EQ(fs::status(path).permissions(), fs::perms::owner_read | fs::perms::owner_write);
   }
 }
 
 TEST_F(KeyFiles, ReadTheSameHoweverTheyWereSaved) {
-  const StoredKey key = store();
+  const zones::StoredKey key = store();
   const std::pair<const char*, const char*> savings[] = {
       {"\n", "\r\n"},
       {"\n", "\r"},
@@ -101,7 +101,7 @@ TEST_F(KeyFiles, ReadTheSameHoweverTheyWereSaved) {
   for (const auto& [pattern, with] : savings) {
     for (const std::string& path : {key.public_path(), key.private_path()}) {
       const std::string before = rewrite(path, pattern, with);
-      const std::vector<StoredKey> keys = read();
+      const std::vector<zones::StoredKey> keys = read();
       ASSERT_EQ(keys.size(), 1U) << pattern << diagnostics_.to_string();
       EXPECT_EQ(keys[0].key->public_key().rdata, key.key->public_key().rdata);
       folder_.write(fs::path(path).filename().string(), before);
@@ -110,7 +110,7 @@ TEST_F(KeyFiles, ReadTheSameHoweverTheyWereSaved) {
 }
 
 TEST_F(KeyFiles, ThoseThatAreUnsoundAreRefusedWithTheCause) {
-  const StoredKey key = store();
+  const zones::StoredKey key = store();
   const std::string secret = "PrivateKey: .*";
   const struct {
     std::string path, pattern, with, want;
@@ -147,7 +147,8 @@ TEST_F(KeyFiles, ThoseThatAreUnsoundAreRefusedWithTheCause) {
 }
 
 // One letter for each key, in order of its place in `keys`.
-std::string letters_of(const SigningKeys& chosen, const std::vector<StoredKey>& keys) {
+std::string letters_of(const zones::SigningKeys& chosen,
+                       const std::vector<zones::StoredKey>& keys) {
   std::string letters;
   for (size_t i = 0; i < keys.size(); ++i) {
     if (std::ranges::count(chosen, keys[i].key) > 0) letters += static_cast<char>('a' + i);
@@ -155,20 +156,20 @@ std::string letters_of(const SigningKeys& chosen, const std::vector<StoredKey>& 
   return letters;
 }
 
-StoredKey zone_signing_key(KeyTiming timing) {
-  StoredKey stored = example_key(timing);
-  PublicKey half = stored.key->public_key();
+zones::StoredKey zone_signing_key(zones::KeyTiming timing) {
+  zones::StoredKey stored = example_key(timing);
+  zones::PublicKey half = stored.key->public_key();
   half.rdata[1] = 0;
-  stored.key = std::make_shared<SigningKey>(half, nullptr);
+  stored.key = std::make_shared<zones::SigningKey>(half, nullptr);
   return stored;
 }
 
 TEST(KeyRoleAssignment, FollowsFlagsAndDates) {
-  const KeyTiming active{.activate = Time()};
-  const KeyTiming standby{.publish = Time()};
-  const KeyTiming retired{.activate = Time(), .inactive = Time()};
+  const zones::KeyTiming active{.activate = Time()};
+  const zones::KeyTiming standby{.publish = Time()};
+  const zones::KeyTiming retired{.activate = Time(), .inactive = Time()};
   const struct {
-    std::vector<StoredKey> keys;
+    std::vector<zones::StoredKey> keys;
     std::string_view want;  // Published, signing the keys, signing the rest, and for the parent.
   } cases[] = {
       {{example_key(active), example_key(standby), example_key(retired)}, "abc abc a ab"},
@@ -176,13 +177,13 @@ TEST(KeyRoleAssignment, FollowsFlagsAndDates) {
       {{example_key(active), zone_signing_key(active), zone_signing_key(standby)}, "abc a b a"},
       {{example_key(active), zone_signing_key(standby)}, "ab a a a"},
       {{zone_signing_key(active)}, "a a a a"},
-      {{example_key(active), example_key(standby, KeyAlgorithm::kEd25519)}, "ab ab ab ab"},
-      {{example_key(retired), example_key(active, KeyAlgorithm::kEd25519)}, "ab ab ab b"},
+      {{example_key(active), example_key(standby, zones::KeyAlgorithm::kEd25519)}, "ab ab ab ab"},
+      {{example_key(retired), example_key(active, zones::KeyAlgorithm::kEd25519)}, "ab ab ab b"},
   };
   for (const auto& [keys, want] : cases) {
     Diagnostics diagnostics;
-    const KeyRoles roles =
-        must(KeySchedule::make(keys, kSigningTime, diagnostics)).at(kSigningTime);
+    const zones::KeyRoles roles =
+        must(zones::KeySchedule::make(keys, kSigningTime, diagnostics)).at(kSigningTime);
     EXPECT_EQ(fmt::format("{} {} {} {}", letters_of(roles.published, keys),
                           letters_of(roles.key_signers.keys(), keys),
                           letters_of(roles.data_signers.keys(), keys),
@@ -195,10 +196,11 @@ TEST(KeyRoleAssignment, NeverLeavesAZoneWithoutASigner) {
   const Time end = kSigningTime + 1h;
   const std::vector keys{example_key({.activate = Time(), .inactive = end})};
   Diagnostics diagnostics;
-  const KeySchedule schedule = must(KeySchedule::make(keys, kSigningTime, diagnostics));
+  const zones::KeySchedule schedule =
+      must(zones::KeySchedule::make(keys, kSigningTime, diagnostics));
   EXPECT_THAT(diagnostics.to_string(), HasSubstr("no key is active from"));
   EXPECT_EQ(schedule.at(end).data_signers.keys().size(), 1U);
-  EXPECT_FALSE(KeySchedule::make(keys, end, diagnostics));
+  EXPECT_FALSE(zones::KeySchedule::make(keys, end, diagnostics));
 }
 
 }  // namespace

@@ -1,17 +1,17 @@
-#include "zones/name.h"
+#include "zones/wire/name.h"
 
 #include <gmock/gmock.h>
 
 #include "base/text.h"
 #include "tests/query_fixtures/raw_query.h"
 #include "tests/query_fixtures/record_lines.h"
-#include "zones/record.h"
+#include "zones/wire/record.h"
 
 namespace gslb::test {
 namespace {
 
 TEST(Name, ReadsAndWritesZoneFileSyntax) {
-  const Name origin = name_of("example.com");
+  const zones::Name origin = name_of("example.com");
   const struct {
     std::string_view text, want;
   } cases[] = {
@@ -26,10 +26,10 @@ TEST(Name, ReadsAndWritesZoneFileSyntax) {
       {"é.", R"(\195\169.)"},
   };
   for (const auto& [text, want] : cases) {
-    const Result<Name> name = Name::parse(text, origin);
+    const Result<zones::Name> name = zones::Name::parse(text, origin);
     ASSERT_TRUE(name) << text;
     EXPECT_EQ(name->to_string(), want);
-    EXPECT_EQ(to_chars(name_of(want).wire()), to_chars(name->wire()));
+    EXPECT_EQ(zones::to_chars(name_of(want).wire()), zones::to_chars(name->wire()));
   }
 }
 
@@ -47,7 +47,7 @@ TEST(Name, SaysWhyTextIsNoName) {
       {std::string(64, 'a'), "more than 63"},
   };
   for (const auto& [text, want] : cases) {
-    const Result<Name> name = Name::parse(text);
+    const Result<zones::Name> name = zones::Name::parse(text);
     ASSERT_FALSE(name) << text;
     EXPECT_THAT(name.error().message, testing::HasSubstr(want));
   }
@@ -55,35 +55,36 @@ TEST(Name, SaysWhyTextIsNoName) {
 
 TEST(Name, HoldsAtMost255Octets) {
   const std::string label(63, 'a');
-  const Name origin = name_of(label + "." + label + "." + label);
-  EXPECT_EQ(Name::parse(label.substr(2), origin)->wire().size(), 255);
-  EXPECT_FALSE(Name::parse(label.substr(1), origin));
-  EXPECT_TRUE(Name::join(name_of(label.substr(2)).view().labels_before(1), origin));
-  EXPECT_FALSE(Name::join(name_of(label.substr(1)).view().labels_before(1), origin));
+  const zones::Name origin = name_of(label + "." + label + "." + label);
+  EXPECT_EQ(zones::Name::parse(label.substr(2), origin)->wire().size(), 255);
+  EXPECT_FALSE(zones::Name::parse(label.substr(1), origin));
+  EXPECT_TRUE(zones::Name::join(name_of(label.substr(2)).view().labels_before(1), origin));
+  EXPECT_FALSE(zones::Name::join(name_of(label.substr(1)).view().labels_before(1), origin));
 }
 
 TEST(Name, FoldsOnlyAsciiCapitalsAtAnyLength) {
   for (int octet = 0; octet <= UINT8_MAX; ++octet) {
     for (const char length : {1, 13, 14, 15, 30, 63}) {
       const std::string wire = length + std::string(length, static_cast<char>(octet)) + '\0';
-      ASSERT_EQ(to_chars(Name::folded(NameView(to_bytes(wire))).wire()), to_lower(wire));
+      ASSERT_EQ(zones::to_chars(zones::Name::folded(zones::NameView(zones::to_bytes(wire))).wire()),
+                to_lower(wire));
     }
   }
 }
 
 TEST(Name, IsWithinAnAncestorOnlyAtALabelBoundary) {
-  const Name zone = name_of("example.com");
+  const zones::Name zone = name_of("example.com");
   EXPECT_TRUE(name_of("a.EXAMPLE.com").view().is_within(zone));
   EXPECT_TRUE(zone.view().is_within(zone));
-  EXPECT_TRUE(zone.view().is_within(Name()));
+  EXPECT_TRUE(zone.view().is_within(zones::Name()));
   EXPECT_FALSE(name_of("com").view().is_within(zone));
   EXPECT_FALSE(name_of(R"(a\007example.com)").view().is_within(zone));
 }
 
 TEST(Name, ReadsOnlyWholeUncompressedNames) {
   const auto reads = [](const std::string& wire) {
-    WireReader reader(to_bytes(wire));
-    NameView::read(reader);
+    zones::WireReader reader(zones::to_bytes(wire));
+    zones::NameView::read(reader);
     return reader.ok();
   };
   EXPECT_TRUE(reads(from_hex("0161 00")));
@@ -95,14 +96,14 @@ TEST(Name, ReadsOnlyWholeUncompressedNames) {
 }
 
 TEST(RecordType, HasAMnemonicOrANumber) {
-  EXPECT_EQ(to_string(RecordType::kHttps), "HTTPS");
-  EXPECT_EQ(to_string(RecordType{257}), "CAA");
-  EXPECT_EQ(to_string(RecordType{65280}), "TYPE65280");
+  EXPECT_EQ(to_string(zones::RecordType::kHttps), "HTTPS");
+  EXPECT_EQ(to_string(zones::RecordType{257}), "CAA");
+  EXPECT_EQ(to_string(zones::RecordType{65280}), "TYPE65280");
 }
 
 TEST(Wire, AFailedReadStaysFailed) {
   const std::string wire = from_hex("0102 03");
-  WireReader reader(to_bytes(wire));
+  zones::WireReader reader(zones::to_bytes(wire));
   EXPECT_EQ(reader.u16(), 0x0102);
   EXPECT_EQ(reader.u16(), 0);
   EXPECT_EQ(reader.u8(), 0);
@@ -111,7 +112,7 @@ TEST(Wire, AFailedReadStaysFailed) {
 
 TEST(Wire, AFailedWriteStaysFailedUntilRewound) {
   std::array<uint8_t, 5> buffer{};
-  WireWriter writer(buffer);
+  zones::WireWriter writer(buffer);
   writer.sized_by([&] { writer.u8(7); });
   writer.u32(1);
   writer.u8(1);
@@ -119,7 +120,7 @@ TEST(Wire, AFailedWriteStaysFailedUntilRewound) {
   writer.rewind(3);
   writer.u16(0x0809);
   EXPECT_TRUE(writer.ok());
-  EXPECT_EQ(to_hex(to_chars(writer.written())), "0001070809");
+  EXPECT_EQ(to_hex(zones::to_chars(writer.written())), "0001070809");
 }
 
 }  // namespace

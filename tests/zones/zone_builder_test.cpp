@@ -6,7 +6,7 @@
 #include "tests/query_fixtures/record_lines.h"
 #include "tests/query_fixtures/sample_snapshot.h"
 #include "zones/generated_zone.h"
-#include "zones/rdata.h"
+#include "zones/wire/rdata.h"
 #include "zones/zone_set.h"
 
 namespace gslb::test {
@@ -17,37 +17,38 @@ using testing::HasSubstr;
 using testing::StartsWith;
 
 struct Built {
-  std::shared_ptr<const Zone> zone;
+  std::shared_ptr<const zones::Zone> zone;
   std::string messages;
 
   // Of one name, as "TYPE TTL data in hex".
   [[nodiscard]] std::vector<std::string> records(std::string_view owner) const {
     std::vector<std::string> found;
-    zone->for_each_record([&](const Record& record) {
+    zone->for_each_record([&](const zones::Record& record) {
       if (record.owner != name_of(owner).view()) return;
       found.push_back(fmt::format("{} {} {}", to_string(record.type), record.ttl,
-                                  to_hex(to_chars(record.rdata))));
+                                  to_hex(zones::to_chars(record.rdata))));
     });
     return found;
   }
 };
 
-ZoneBuilder example_builder() { return {name_of("example.com"), {"gslbd.yaml", 2, 3}}; }
+zones::ZoneBuilder example_builder() { return {name_of("example.com"), {"gslbd.yaml", 2, 3}}; }
 
-Built finish(ZoneBuilder& builder) {
+Built finish(zones::ZoneBuilder& builder) {
   Diagnostics diagnostics;
   auto zone = builder.finish(diagnostics);
   return {std::move(zone), diagnostics.to_string()};
 }
 
-Built build(const std::string& lines, const std::vector<SteeredName>& services = {}) {
-  ZoneBuilder builder = example_builder();
+Built build(const std::string& lines, const std::vector<zones::SteeredName>& services = {}) {
+  zones::ZoneBuilder builder = example_builder();
   add_record_lines(builder, lines);
-  for (const SteeredName& service : services) builder.add_steered(service);
+  for (const zones::SteeredName& service : services) builder.add_steered(service);
   return finish(builder);
 }
 
-SteeredName steered(std::string_view name, bool is_alias = false, bool address_hints = false) {
+zones::SteeredName steered(std::string_view name, bool is_alias = false,
+                           bool address_hints = false) {
   return {name_of(name), 0, true, true, is_alias, address_hints, {"gslbd.yaml", 9, 3}};
 }
 
@@ -78,19 +79,19 @@ TEST(ZoneBuilder, RefusesAFaultyZoneAtTheLineAtFault) {
 }
 
 TEST(ZoneBuilder, RefusesDataThatTheResponderCouldNotRead) {
-  const std::pair<RecordType, const char*> cases[] = {
-      {RecordType::kA, "010203"},
-      {RecordType::kAaaa, "01020304"},
-      {RecordType::kNs, "c00c"},
-      {RecordType::kCname, "00 00"},
-      {RecordType::kMx, "00"},
-      {RecordType::kSoa, "00 00 01"},
-      {RecordType::kHttps, "0001 00 0003 0000 0001 0000"},
-      {RecordType::kSvcb, "0001 00 0001 0005 00"},
+  const std::pair<zones::RecordType, const char*> cases[] = {
+      {zones::RecordType::kA, "010203"},
+      {zones::RecordType::kAaaa, "01020304"},
+      {zones::RecordType::kNs, "c00c"},
+      {zones::RecordType::kCname, "00 00"},
+      {zones::RecordType::kMx, "00"},
+      {zones::RecordType::kSoa, "00 00 01"},
+      {zones::RecordType::kHttps, "0001 00 0003 0000 0001 0000"},
+      {zones::RecordType::kSvcb, "0001 00 0001 0005 00"},
   };
   for (const auto& [type, hex] : cases) {
-    ZoneBuilder builder = example_builder();
-    builder.add({builder.origin(), type, 1, to_bytes(from_hex(hex))});
+    zones::ZoneBuilder builder = example_builder();
+    builder.add({builder.origin(), type, 1, zones::to_bytes(from_hex(hex))});
     EXPECT_THAT(finish(builder).messages, StartsWith("gslbd.yaml:2:3: the data is not")) << hex;
   }
 }
@@ -99,7 +100,7 @@ TEST(ZoneBuilder, NeedsAnSoaAndNameserversUnlessRecordsWereLost) {
   EXPECT_THAT(build("@ NS a.").messages, HasSubstr("zone: the zone example.com. has no SOA"));
   EXPECT_THAT(build("@ SOA a. b. 1 1 1 1 1").messages, HasSubstr("has no NS"));
 
-  ZoneBuilder builder = example_builder();
+  zones::ZoneBuilder builder = example_builder();
   builder.mark_incomplete();
   const Built built = finish(builder);
   EXPECT_EQ(built.zone, nullptr);
@@ -151,7 +152,7 @@ TEST(ZoneBuilder, DropsDuplicatesIgnoringTheCaseOfNamesAlone) {
 TEST(ZoneBuilder, BlamesAServiceThatClashesWithTheZone) {
   const struct {
     std::string lines;
-    SteeredName service;
+    zones::SteeredName service;
     std::string want;
   } cases[] = {
       {"X A 192.0.2.1", steered("x.example.com"), "clashes with the A record at zone:3"},
@@ -185,21 +186,21 @@ TEST(ZoneBuilder, WarnsOfWrittenHintsAtASteeredName) {
       build(lines + "\nx SVCB 1 . ipv6hint=::1", {steered("x.example.com", false, true)}).messages,
       StartsWith("zone:4: warning: these address hints"));
 
-  SteeredName ipv6_only = steered("x.example.com", false, true);
+  zones::SteeredName ipv6_only = steered("x.example.com", false, true);
   ipv6_only.has_a = false;
   EXPECT_THAT(build(lines, {ipv6_only}).messages,
               HasSubstr("has no IPv4 address, so this IPv4 hint is left out"));
 }
 
 TEST(GeneratedZone, HasAnSoaNameserversAndTheirAddresses) {
-  const Nameserver nameservers[] = {
+  const zones::Nameserver nameservers[] = {
       {name_of("a")},
       {name_of("ns.example.com"), {*IpAddress::parse("0.0.0.1"), *IpAddress::parse("1::")}}};
-  ZoneBuilder builder = example_builder();
-  add_generated_records(builder, nameservers);
+  zones::ZoneBuilder builder = example_builder();
+  zones::add_generated_records(builder, nameservers);
   const Built built = finish(builder);
   EXPECT_EQ(built.messages, "");
-  EXPECT_EQ(soa_numbers(built.zone->negative_soa().rdatas.front()).serial, 1);
+  EXPECT_EQ(zones::soa_numbers(built.zone->negative_soa().rdatas.front()).serial, 1);
   EXPECT_EQ(built.zone->negative_soa().ttl, 60);
   EXPECT_THAT(
       built.records("example.com"),
@@ -214,7 +215,7 @@ TEST(Zone, FindsEachOfManyNames) {
   EXPECT_EQ(built.zone->record_count(), kNames + 2);
   for (int i = 1; i <= kNames; ++i) {
     const auto node = built.zone->find(name_of(fmt::format("h{0}.d{0}.example.com", i)));
-    ASSERT_EQ(node.value().get(RecordType::kA).ttl, i);
+    ASSERT_EQ(node.value().get(zones::RecordType::kA).ttl, i);
   }
   EXPECT_FALSE(built.zone->find(name_of("h1.d2.example.com")));
 }
@@ -224,29 +225,30 @@ TEST(Zone, KeepsMegabytesOfDataIntact) {
   const auto data_of = [](uint32_t number) {
     return std::string(60'000, static_cast<char>(number));
   };
-  ZoneBuilder builder = example_builder();
+  zones::ZoneBuilder builder = example_builder();
   add_record_lines(builder, kApexLines);
   for (uint32_t i = 0; i < kRecords; ++i) {
-    builder.add(
-        {name_of("x.example.com"), static_cast<RecordType>(1000 + i), i, to_bytes(data_of(i))});
+    builder.add({name_of("x.example.com"), static_cast<zones::RecordType>(1000 + i), i,
+                 zones::to_bytes(data_of(i))});
   }
   uint32_t intact = 0;
-  finish(builder).zone->for_each_record([&](const Record& record) {
-    intact += to_chars(record.rdata) == data_of(record.ttl) ? 1 : 0;
+  finish(builder).zone->for_each_record([&](const zones::Record& record) {
+    intact += zones::to_chars(record.rdata) == data_of(record.ttl) ? 1 : 0;
   });
   EXPECT_EQ(intact, kRecords);
 }
 
 TEST(ZoneSet, FindsTheDeepestOfTensOfThousandsOfZones) {
   constexpr int kZones = 20'000;
-  const Nameserver nameservers[] = {{name_of("ns.example.net")}};
+  const zones::Nameserver nameservers[] = {{name_of("ns.example.net")}};
   Diagnostics diagnostics;
-  ZoneSetBuilder builder(diagnostics);
-  add_generated_records(*builder.add_zone(name_of("com"), {}), nameservers);
+  zones::ZoneSetBuilder builder(diagnostics);
+  zones::add_generated_records(*builder.add_zone(name_of("com"), {}), nameservers);
   for (int i = 0; i < kZones; ++i) {
-    add_generated_records(*builder.add_zone(name_of(fmt::format("Z{}.com", i)), {}), nameservers);
+    zones::add_generated_records(*builder.add_zone(name_of(fmt::format("Z{}.com", i)), {}),
+                                 nameservers);
   }
-  const ZoneSet zones = builder.finish();
+  const zones::ZoneSet zones = builder.finish();
   for (int i = 0; i < kZones; ++i) {
     ASSERT_EQ(zones.find(name_of(fmt::format("www.z{}.com", i))), zones.all()[i + 1].get());
   }
@@ -256,7 +258,7 @@ TEST(ZoneSet, FindsTheDeepestOfTensOfThousandsOfZones) {
 
 TEST(ZoneSet, RefusesARepeatedZoneAndAServiceOutsideThemAll) {
   Diagnostics diagnostics;
-  ZoneSetBuilder builder(diagnostics);
+  zones::ZoneSetBuilder builder(diagnostics);
   EXPECT_NE(builder.add_zone(name_of("example.com"), {}), nullptr);
   EXPECT_EQ(builder.add_zone(name_of("EXAMPLE.com."), {}), nullptr);
   builder.add_steered(steered("app.example.org"));

@@ -10,23 +10,23 @@
 #include "tests/query_fixtures/record_lines.h"
 #include "tests/query_fixtures/sample_snapshot.h"
 #include "tests/support/must.h"
+#include "zones/dnssec/key_schedule.h"
 #include "zones/generated_zone.h"
-#include "zones/key_schedule.h"
 #include "zones/zone_overlay.h"
 
 namespace gslb::test {
 namespace {
 
-using enum RecordType;
+using enum zones::RecordType;
 using Rdata = std::vector<uint8_t>;
 
 Rdata host_rdata(std::string_view host) {
-  const Name name = name_of(host);
+  const zones::Name name = name_of(host);
   return {name.wire().begin(), name.wire().end()};
 }
 
 // The variant of an SOA is its negative TTL.
-Rdata sample_rdata(RecordType type, uint8_t variant = 1) {
+Rdata sample_rdata(zones::RecordType type, uint8_t variant = 1) {
   if (type == kA) return {192, 0, 2, variant};
   if (type == kHttps) return {0, variant, 0};
   if (type == kTxt || type == kDs || type == kRrsig) return {1, variant};
@@ -36,27 +36,27 @@ Rdata sample_rdata(RecordType type, uint8_t variant = 1) {
   return soa;
 }
 
-RRsetEdit put(std::string_view owner, RecordType type) {
+zones::RRsetEdit put(std::string_view owner, zones::RecordType type) {
   return {name_of(owner), type, 300, {sample_rdata(type)}};
 }
 
-std::string text_of(std::optional<Node> node) {
-  return node ? to_hex(to_chars(node->packed())) : "none";
+std::string text_of(std::optional<zones::Node> node) {
+  return node ? to_hex(zones::to_chars(node->packed())) : "none";
 }
 
 // All that can be learnt from a zone, asking about `names`.
-std::vector<std::string> facts_of(const Zone& zone, std::span<const Name> names) {
+std::vector<std::string> facts_of(const zones::Zone& zone, std::span<const zones::Name> names) {
   std::vector<std::string> facts;
-  zone.for_each_node([&](NameView name, Node node) {
+  zone.for_each_node([&](zones::NameView name, zones::Node node) {
     facts.push_back(fmt::format("node {} {}", name.to_string(), text_of(node)));
   });
   std::sort(facts.begin() + 1, facts.end());
   facts.push_back(fmt::format("{} records, apex {}, negative {} {}", zone.record_count(),
                               text_of(zone.apex()), zone.negative_soa().ttl,
-                              to_hex(to_chars(zone.negative_soa().rdatas.packed()))));
-  for (const Name& name : names) {
+                              to_hex(zones::to_chars(zone.negative_soa().rdatas.packed()))));
+  for (const zones::Name& name : names) {
     if (!name.view().is_within(zone.origin())) continue;
-    const Match match = zone.match(name);
+    const zones::Match match = zone.match(name);
     facts.push_back(fmt::format("{} finds {}, matches {} {} {}", name.to_string(),
                                 text_of(zone.find(name)), static_cast<int>(match.kind),
                                 match.encloser_size, text_of(match.node)));
@@ -71,38 +71,40 @@ class PlainZones {
     apply({.rrsets = {put("z", kSoa), put("z", kNs), put("b.b.z", kSoa), put("b.b.z", kNs)}});
   }
 
-  void apply(const ZoneEdits& edits) {
-    const auto key = [](NameView name) { return Name::folded(name).to_string(); };
-    for (const RRsetEdit& edit : edits.rrsets) rrsets_[{key(edit.owner), edit.type}] = edit;
-    for (const Name& name : edits.unsteered) steered_.erase(key(name));
-    for (const SteeredName& steered : edits.steered) steered_.erase(key(steered.name));
-    for (const SteeredName& steered : edits.steered) steered_.emplace(key(steered.name), steered);
+  void apply(const zones::ZoneEdits& edits) {
+    const auto key = [](zones::NameView name) { return zones::Name::folded(name).to_string(); };
+    for (const zones::RRsetEdit& edit : edits.rrsets) rrsets_[{key(edit.owner), edit.type}] = edit;
+    for (const zones::Name& name : edits.unsteered) steered_.erase(key(name));
+    for (const zones::SteeredName& steered : edits.steered) steered_.erase(key(steered.name));
+    for (const zones::SteeredName& steered : edits.steered)
+      steered_.emplace(key(steered.name), steered);
     std::erase_if(rrsets_, [](const auto& entry) { return entry.second.rdatas.empty(); });
   }
 
-  [[nodiscard]] std::optional<ZoneSet> build() const {
+  [[nodiscard]] std::optional<zones::ZoneSet> build() const {
     Diagnostics diagnostics;
-    ZoneSetBuilder builder(diagnostics);
-    ZoneBuilder* outer = builder.add_zone(name_of("z"), {});
-    ZoneBuilder* inner = builder.add_zone(name_of("b.b.z"), {});
+    zones::ZoneSetBuilder builder(diagnostics);
+    zones::ZoneBuilder* outer = builder.add_zone(name_of("z"), {});
+    zones::ZoneBuilder* inner = builder.add_zone(name_of("b.b.z"), {});
     for (const auto& [key, set] : rrsets_) {
-      ZoneBuilder* zone = set.owner.view().is_within(inner->origin()) ? inner : outer;
+      zones::ZoneBuilder* zone = set.owner.view().is_within(inner->origin()) ? inner : outer;
       for (const Rdata& rdata : set.rdatas) zone->add({set.owner, set.type, set.ttl, rdata});
     }
     for (const auto& [key, steered] : steered_) builder.add_steered(steered);
-    ZoneSet zones = builder.finish();
+    zones::ZoneSet zones = builder.finish();
     return diagnostics.error_count() == 0 ? std::optional(std::move(zones)) : std::nullopt;
   }
 
-  ZoneEdits random_edits(Random& random) const {
-    ZoneEdits edits;
+  zones::ZoneEdits random_edits(Random& random) const {
+    zones::ZoneEdits edits;
     for (uint64_t count = 1 + random.below(3); count > 0; --count) {
       const uint64_t kind = random.below(10);
       if (kind < 3) {
         edits.rrsets.push_back(random_rrset(random));
       } else if (kind < 7) {
-        const RRsetEdit& held = std::next(rrsets_.begin(), random.below(rrsets_.size()))->second;
-        edits.rrsets.push_back(random.chance(0.7) ? RRsetEdit{held.owner, held.type}
+        const zones::RRsetEdit& held =
+            std::next(rrsets_.begin(), random.below(rrsets_.size()))->second;
+        edits.rrsets.push_back(random.chance(0.7) ? zones::RRsetEdit{held.owner, held.type}
                                                   : random_rrset(random, held.owner, held.type));
       } else if (kind < 9) {
         edits.steered.push_back({random_name(random), static_cast<uint32_t>(random.below(9)),
@@ -119,7 +121,7 @@ class PlainZones {
   }
 
  private:
-  static Name random_name(Random& random) {
+  static zones::Name random_name(Random& random) {
     constexpr std::array kLabels{"a.", "A.", "b.", "b.", "*."};
     std::string name = "z";
     for (uint64_t depth = random.below(4); depth > 0; --depth) {
@@ -128,15 +130,16 @@ class PlainZones {
     return name_of(name);
   }
 
-  static RRsetEdit random_rrset(Random& random) {
+  static zones::RRsetEdit random_rrset(Random& random) {
     constexpr std::array kTypes{kA,  kA,     kTxt,   kTxt, kHttps, kHttps, kNs,
                                 kNs, kCname, kDname, kSoa, kDs,    kRrsig};
-    const Name owner = random_name(random);
+    const zones::Name owner = random_name(random);
     return random_rrset(random, owner, kTypes[random.below(kTypes.size())]);
   }
 
-  static RRsetEdit random_rrset(Random& random, const Name& owner, RecordType type) {
-    RRsetEdit edit{owner, type, static_cast<uint32_t>(random.below(4))};
+  static zones::RRsetEdit random_rrset(Random& random, const zones::Name& owner,
+                                       zones::RecordType type) {
+    zones::RRsetEdit edit{owner, type, static_cast<uint32_t>(random.below(4))};
     do {
       edit.rdatas.push_back(sample_rdata(type, random.below(3)));
     } while (random.chance(0.3));
@@ -144,25 +147,25 @@ class PlainZones {
     return edit;
   }
 
-  std::map<std::pair<std::string, RecordType>, RRsetEdit> rrsets_;
-  std::multimap<std::string, SteeredName> steered_;
+  std::map<std::pair<std::string, zones::RecordType>, zones::RRsetEdit> rrsets_;
+  std::multimap<std::string, zones::SteeredName> steered_;
 };
 
 // Every name that PlainZones edits, and one below each that it never does.
-std::vector<Name> names_to_ask() {
+std::vector<zones::Name> names_to_ask() {
   std::vector<std::string> texts{"z"};
   for (size_t at = 0; texts[at].size() < 7; ++at) {
     for (const char* label : {"a.", "b.", "*."}) texts.push_back(label + texts[at]);
   }
-  std::vector<Name> names;
+  std::vector<zones::Name> names;
   for (const std::string& text : texts) {
     names.insert(names.end(), {name_of(text), name_of("other." + text)});
   }
   return names;
 }
 
-std::vector<std::vector<std::string>> facts_of(const ZoneSet& zones) {
-  static const std::vector<Name> kNames = names_to_ask();
+std::vector<std::vector<std::string>> facts_of(const zones::ZoneSet& zones) {
+  static const std::vector<zones::Name> kNames = names_to_ask();
   std::vector<std::vector<std::string>> facts;
   for (const auto& zone : zones.all()) facts.push_back(facts_of(*zone, kNames));
   return facts;
@@ -175,16 +178,16 @@ TEST(EditZones, AgreesWithBuildingFromScratch) {
   for (uint64_t seed = 1; seed <= 20; ++seed) {
     Random random(seed);
     PlainZones plain;
-    ZoneSet zones = *plain.build();
+    zones::ZoneSet zones = *plain.build();
     auto facts = facts_of(zones);
     for (int step = 0; step < 80; ++step) {
       SCOPED_TRACE(fmt::format("seed {}, step {}", seed, step));
-      const ZoneEdits edits = plain.random_edits(random);
+      const zones::ZoneEdits edits = plain.random_edits(random);
       PlainZones changed = plain;
       changed.apply(edits);
-      const std::optional<ZoneSet> built = changed.build();
+      const std::optional<zones::ZoneSet> built = changed.build();
       Diagnostics diagnostics;
-      const std::optional<ZoneSet> edited = edit_zones(zones, edits, diagnostics);
+      const std::optional<zones::ZoneSet> edited = zones::edit_zones(zones, edits, diagnostics);
       ASSERT_EQ(edited.has_value(), built.has_value()) << diagnostics.to_string();
       ASSERT_EQ(diagnostics.error_count() == 0, built.has_value());
       if (!built) {
@@ -209,53 +212,54 @@ TEST(EditZones, AgreesWithBuildingFromScratch) {
 
 TEST(EditZones, KeepsTheKeysAndRefusesAnotherSignersRecords) {
   Diagnostics diagnostics;
-  const auto keys = std::make_shared<const KeySchedule>(
-      must(KeySchedule::make(std::vector{example_key()}, kSigningTime, diagnostics)));
-  ZoneSetBuilder builder(diagnostics);
-  ZoneBuilder& zone = *builder.add_zone(name_of("example.com"), {});
+  const auto keys = std::make_shared<const zones::KeySchedule>(
+      must(zones::KeySchedule::make(std::vector{example_key()}, kSigningTime, diagnostics)));
+  zones::ZoneSetBuilder builder(diagnostics);
+  zones::ZoneBuilder& zone = *builder.add_zone(name_of("example.com"), {});
   zone.sign_with(keys);
   add_record_lines(zone, kApexLines + "a.b TXT text");
-  ZoneSet zones = builder.finish();
+  zones::ZoneSet zones = builder.finish();
 
-  for (const RecordType type : {kA, kNs}) {  // An overlay, and then packing again.
-    zones = edit_zones(zones, {{put("b.example.com", type)}}, diagnostics).value();
+  for (const zones::RecordType type : {kA, kNs}) {  // An overlay, and then packing again.
+    zones = zones::edit_zones(zones, {{put("b.example.com", type)}}, diagnostics).value();
     EXPECT_EQ(zones.all().front()->keys(), keys.get());
   }
-  EXPECT_FALSE(edit_zones(zones, {{put("c.example.com", kNsec)}}, diagnostics));
+  EXPECT_FALSE(zones::edit_zones(zones, {{put("c.example.com", kNsec)}}, diagnostics));
   EXPECT_THAT(diagnostics.to_string(), testing::HasSubstr("already signed"));
 }
 
 class EditedZones : public testing::Test {
  protected:
   EditedZones() {
-    ZoneSetBuilder builder(diagnostics_);
-    ZoneBuilder& zone = *builder.add_zone(name_of("z"), {"gslbd.yaml", 2, 3});
+    zones::ZoneSetBuilder builder(diagnostics_);
+    zones::ZoneBuilder& zone = *builder.add_zone(name_of("z"), {"gslbd.yaml", 2, 3});
     add_record_lines(zone, kApexLines + "www A 192.0.2.1\nhost.deep A 192.0.2.2");
     zone.add_file("included");
-    const Nameserver nameservers[] = {{name_of("ns.invalid")}};
+    const zones::Nameserver nameservers[] = {{name_of("ns.invalid")}};
     for (int i = 0; i < 300; ++i) {
-      add_generated_records(*builder.add_zone(name_of(fmt::format("y{}", i)), {}), nameservers);
+      zones::add_generated_records(*builder.add_zone(name_of(fmt::format("y{}", i)), {}),
+                                   nameservers);
     }
     zones_ = builder.finish();
   }
 
-  bool edit(const ZoneEdits& edits) {
+  bool edit(const zones::ZoneEdits& edits) {
     diagnostics_ = {};
-    std::optional<ZoneSet> edited = edit_zones(zones_, edits, diagnostics_);
+    std::optional<zones::ZoneSet> edited = zones::edit_zones(zones_, edits, diagnostics_);
     if (edited) zones_ = std::move(*edited);
     return edited.has_value();
   }
-  [[nodiscard]] const Zone& zone() const { return *zones_.all().front(); }
-  [[nodiscard]] Match::Kind match(std::string_view name) const {
+  [[nodiscard]] const zones::Zone& zone() const { return *zones_.all().front(); }
+  [[nodiscard]] zones::Match::Kind match(std::string_view name) const {
     return zone().match(name_of(name)).kind;
   }
 
   Diagnostics diagnostics_;
-  ZoneSet zones_;
+  zones::ZoneSet zones_;
 };
 
 TEST_F(EditedZones, ShareWhatDidNotChange) {
-  const ZoneSet before = zones_;
+  const zones::ZoneSet before = zones_;
   ASSERT_TRUE(edit({.rrsets = {put("www.z", kA), put("new.y200", kA)},
                     .unsteered = {name_of("absent.y1"), name_of("outside")}}));
   for (size_t i = 0; i < before.all().size(); ++i) {
@@ -268,12 +272,12 @@ TEST_F(EditedZones, ShareWhatDidNotChange) {
 
 TEST_F(EditedZones, GainAndLoseEmptyNonTerminals) {
   ASSERT_TRUE(edit({.rrsets = {put("*.z", kTxt), put("a.b.deep.z", kA)}}));
-  EXPECT_EQ(match("b.deep.z"), Match::Kind::kExact);
+  EXPECT_EQ(match("b.deep.z"), zones::Match::Kind::kExact);
   ASSERT_TRUE(edit({.rrsets = {{name_of("a.b.deep.z"), kA}}}));
-  EXPECT_EQ(match("b.deep.z"), Match::Kind::kAbsent);
-  EXPECT_EQ(match("deep.z"), Match::Kind::kExact);
+  EXPECT_EQ(match("b.deep.z"), zones::Match::Kind::kAbsent);
+  EXPECT_EQ(match("deep.z"), zones::Match::Kind::kExact);
   ASSERT_TRUE(edit({.rrsets = {{name_of("host.deep.z"), kA}}}));
-  EXPECT_EQ(match("deep.z"), Match::Kind::kWildcard);
+  EXPECT_EQ(match("deep.z"), zones::Match::Kind::kWildcard);
 }
 
 TEST_F(EditedZones, ArePackedAgainOnlyForACutAboveOtherNames) {
@@ -283,34 +287,34 @@ TEST_F(EditedZones, ArePackedAgainOnlyForACutAboveOtherNames) {
   EXPECT_THAT(zone().files(), testing::ElementsAre("zone", "included"));
   ASSERT_TRUE(edit({.rrsets = {put("deep.z", kNs)}}));
   EXPECT_EQ(zone().overlay(), nullptr);
-  EXPECT_EQ(match("host.deep.z"), Match::Kind::kBelowCut);
+  EXPECT_EQ(match("host.deep.z"), zones::Match::Kind::kBelowCut);
   EXPECT_THAT(zone().files(), testing::ElementsAre("zone", "included"));
 }
 
 TEST_F(EditedZones, ArePackedAgainOnceTheOverlayIsFull) {
   size_t added = 0;
   const auto add = [&](size_t count) {
-    ZoneEdits edits;
+    zones::ZoneEdits edits;
     for (; count > 0; --count) edits.rrsets.push_back(put(fmt::format("h{}.z", added++), kA));
     ASSERT_TRUE(edit(edits));
     EXPECT_EQ(zone().record_count(), 4 + added);
     for (size_t i = 0; i < added; i += 7)
       ASSERT_TRUE(zone().find(name_of(fmt::format("h{}.z", i))));
   };
-  add(kMaxOverlayNames - 10);
+  add(zones::kMaxOverlayNames - 10);
   EXPECT_NE(zone().overlay(), nullptr);
   add(10);
   EXPECT_EQ(zone().overlay(), nullptr);
 }
 
 TEST_F(EditedZones, SayWhatIsWrongAndWhere) {
-  const auto at_line_5 = [](RRsetEdit edit) {
+  const auto at_line_5 = [](zones::RRsetEdit edit) {
     edit.where = {"api", 5};
     return edit;
   };
   const SourceLocation where{"gslbd.yaml", 9, 3};
   const struct {
-    ZoneEdits edits;
+    zones::ZoneEdits edits;
     std::string want;
   } cases[] = {
       {{{at_line_5(put("www.z", kCname))}}, "api:5: www.z. cannot have both a CNAME and other"},

@@ -26,7 +26,7 @@ Examiner::Examiner(const SocketAddress& server, const Scenario& scenario,
     : server_(server.to_string()), services_(scenario.services), latest_(std::move(first)) {
   for (const ClientSubnet& client : clients) {
     const auto distance = [&](int id) {
-      return distance_km(scenario.regions[id], client.location);
+      return geo::distance_km(scenario.regions[id], client.location);
     };
     const auto tied = [&](int near, int far) { return distance(far) - distance(near) < kTieKm; };
     std::vector<int> ranking(scenario.regions.size());

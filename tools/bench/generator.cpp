@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "server/query/protocol.h"
-#include "zones/record.h"
+#include "zones/wire/record.h"
 
 namespace gslb::bench {
 namespace {
@@ -13,21 +13,21 @@ constexpr Duration kSilence = 200ms;
 constexpr uint16_t kSubnetOptionCode = 8;
 
 struct SteeredReply {
-  Bytes address;
+  zones::Bytes address;
   uint8_t scope = 0;
 };
 
-void skip_name(WireReader& reader) {
+void skip_name(zones::WireReader& reader) {
   for (uint8_t length = reader.u8(); length != 0; length = reader.u8()) {
     reader.take(length >= 0xc0 ? 1 : length);
     if (length >= 0xc0) return;
   }
 }
 
-uint8_t scope_in(Bytes options) {
-  for (WireReader reader(options); reader.ok();) {
+uint8_t scope_in(zones::Bytes options) {
+  for (zones::WireReader reader(options); reader.ok();) {
     const uint16_t code = reader.u16();
-    const Bytes value = reader.take(reader.u16());
+    const zones::Bytes value = reader.take(reader.u16());
     if (code == kSubnetOptionCode && value.size() >= 4) return value[3];
   }
   return 0;
@@ -35,14 +35,14 @@ uint8_t scope_in(Bytes options) {
 
 // The address is empty unless this is an authoritative NOERROR with one answer, of type A,
 // and an RRSIG record after it exactly if one is wanted.
-SteeredReply read_reply(Bytes reply, bool wants_signature) {
-  WireReader reader(reply);
+SteeredReply read_reply(zones::Bytes reply, bool wants_signature) {
+  zones::WireReader reader(reply);
   reader.u16();
   const uint16_t flags = reader.u16();
   const uint16_t questions = reader.u16();
   const uint16_t answers = reader.u16();
   const int records = answers + reader.u16() + reader.u16();
-  if (flags != (kFlagResponse | kFlagAuthoritative) || questions != 1 ||
+  if (flags != (query::kFlagResponse | query::kFlagAuthoritative) || questions != 1 ||
       answers != (wants_signature ? 2 : 1))
     return {};
   skip_name(reader);
@@ -51,17 +51,17 @@ SteeredReply read_reply(Bytes reply, bool wants_signature) {
   SteeredReply steered;
   for (int i = 0; i < records; ++i) {
     skip_name(reader);
-    const auto type = static_cast<RecordType>(reader.u16());
+    const auto type = static_cast<zones::RecordType>(reader.u16());
     reader.take(6);
-    const Bytes data = reader.take(reader.u16());
-    if (i == 0 && type == RecordType::kA) steered.address = data;
-    if (i == 1 && wants_signature && type != RecordType::kRrsig) return {};
-    if (type == RecordType::kOpt) steered.scope = scope_in(data);
+    const zones::Bytes data = reader.take(reader.u16());
+    if (i == 0 && type == zones::RecordType::kA) steered.address = data;
+    if (i == 1 && wants_signature && type != zones::RecordType::kRrsig) return {};
+    if (type == zones::RecordType::kOpt) steered.scope = scope_in(data);
   }
   return reader.ok() ? steered : SteeredReply{};
 }
 
-bool is_echo_of(const std::string& query, Bytes reply) {
+bool is_echo_of(const std::string& query, zones::Bytes reply) {
   return reply.size() == query.size() && std::memcmp(&reply[2], &query[2], query.size() - 2) == 0;
 }
 
@@ -101,7 +101,7 @@ void Generator::send_due(Duration elapsed, double per_second, size_t burst) {
 }
 
 void Generator::collect() {
-  wire_.receive([this](Bytes reply) { check(reply); });
+  wire_.receive([this](zones::Bytes reply) { check(reply); });
 }
 
 void Generator::send(size_t count) {
@@ -117,8 +117,8 @@ void Generator::send(size_t count) {
   score_.sent += count;
 }
 
-void Generator::check(Bytes reply) {
-  const Pending pending = std::exchange(pending_[WireReader(reply).u16()], {});
+void Generator::check(zones::Bytes reply) {
+  const Pending pending = std::exchange(pending_[zones::WireReader(reply).u16()], {});
   if (pending.query == nullptr) return;
   ++score_.replies;
   const auto [address, scope] = read_reply(reply, pending.query->wants_signature);

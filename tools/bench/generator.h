@@ -43,7 +43,7 @@ class Generator {
   };
 
   void send(size_t count);
-  void check(Bytes reply);
+  void check(zones::Bytes reply);
   Score finish();
 
   Wire& wire_;

@@ -23,7 +23,7 @@ constexpr int kStatusRequests = 30;
 Row watch_control_loop(const LargeSite& site, std::string_view activity,
                        const std::function<void()>& act) {
   const Server& server = site.server();
-  const HttpRequest cheap = site.request("PUT", "/v1/regions/nowhere/load");
+  const probes::HttpRequest cheap = site.request("PUT", "/v1/regions/nowhere/load");
   const double cpu_before = server.cpu_seconds();
   double used = server.main_thread_seconds();
   double longest_wait = 0;
@@ -49,7 +49,7 @@ std::vector<Row> measure_stalls(const Effort& effort, LargeSite& site) {
     site.reload();
     rest(10);
   };
-  HttpRequest status = site.request("GET", "/v1/status");
+  probes::HttpRequest status = site.request("GET", "/v1/status");
   status.on_data = [](std::string_view /*piece*/) { return true; };
 
   std::vector<Row> rows{{"Activity", "Longest wait ms", "Longest CPU stretch ms", "All CPU s"}};

@@ -65,7 +65,7 @@ void LargeSite::edit(int services) {
 
 void LargeSite::reload() const { perform(request("POST", "/v1/reload"), 200); }
 
-HttpRequest LargeSite::request(const std::string& method, const std::string& path) const {
+probes::HttpRequest LargeSite::request(const std::string& method, const std::string& path) const {
   const std::string token(trim(server_.folder().read("state/admin.token")));
   return {.url = fmt::format("http://{}:8053{}", server_.address().ip.to_string(), path),
           .method = method,
@@ -87,7 +87,7 @@ regions:
 )",
                   listen.to_string(), listen.ip.to_string(), database_, kZone, settings_);
   int region = 0;
-  for (const Coordinates at : make_regions(layout_.regions)) {
+  for (const geo::Coordinates at : make_regions(layout_.regions)) {
     text += fmt::format("  r{}: {{location: [{}, {}]}}\n", region++, at.latitude, at.longitude);
   }
   if (layout_.pools > 0) text += "pools:\n";
@@ -102,13 +102,13 @@ regions:
   return text;
 }
 
-HttpResponse perform(const HttpRequest& request, int status, int copies) {
+probes::HttpResponse perform(const probes::HttpRequest& request, int status, int copies) {
   Loop loop;
-  HttpClient client(loop);
-  HttpResponse best;
+  probes::HttpClient client(loop);
+  probes::HttpResponse best;
   int waiting = copies;
   for (int copy = 0; copy < copies; ++copy) {
-    client.start(request, [&](HttpResponse response) {
+    client.start(request, [&](probes::HttpResponse response) {
       if (best.status != status) best = std::move(response);
       if (--waiting == 0) loop.stop();
     });

@@ -40,7 +40,8 @@ class LargeSite {
   void edit(int services);
   void reload() const;
 
-  [[nodiscard]] HttpRequest request(const std::string& method, const std::string& path) const;
+  [[nodiscard]] probes::HttpRequest request(const std::string& method,
+                                            const std::string& path) const;
 
  private:
   [[nodiscard]] std::string configuration(const SocketAddress& listen, int edited) const;
@@ -53,6 +54,6 @@ class LargeSite {
 };
 
 // Sends that many copies at once, and waits for them all. Throws unless one gets `status`.
-HttpResponse perform(const HttpRequest& request, int status, int copies = 1);
+probes::HttpResponse perform(const probes::HttpRequest& request, int status, int copies = 1);
 
 }  // namespace gslb::bench

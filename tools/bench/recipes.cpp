@@ -31,7 +31,7 @@ std::string zone_head() {
 
 std::string gslbd_config(const Scenario& scenario, const SocketAddress& address) {
   const auto region = [&](int i) {
-    const Coordinates at = scenario.regions[i];
+    const geo::Coordinates at = scenario.regions[i];
     return fmt::format("  r{}: {{location: [{}, {}]}}\n", i, at.latitude, at.longitude);
   };
   const auto service = [&](int id) {
@@ -57,7 +57,7 @@ std::string gdnsd_config(const Scenario& scenario, const SocketAddress& address,
                          const std::string& folder) {
   const size_t regions = scenario.regions.size();
   const auto location = [&](int i) {
-    const Coordinates at = scenario.regions[i];
+    const geo::Coordinates at = scenario.regions[i];
     return fmt::format("r{} => [{}, {}] ", i, at.latitude, at.longitude);
   };
   const auto resource = [regions](int id) {

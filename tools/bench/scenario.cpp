@@ -15,7 +15,7 @@
 namespace gslb::bench {
 namespace {
 
-constexpr std::array<Coordinates, 6> kCloudRegions{
+constexpr std::array<geo::Coordinates, 6> kCloudRegions{
     {{38.9, -77.4}, {45.8, -119.7}, {53.3, -6.3}, {19.1, 72.9}, {35.7, 139.7}, {-23.5, -46.6}}};
 
 constexpr size_t kUnicastSubnets = 224 << 16;
@@ -24,15 +24,17 @@ Prefix subnet_number(uint64_t number, uint8_t length) {
   return {IpAddress::from_bits(Family::kIpv4, number << (64 - length)), length};
 }
 
-uint8_t nearest_of(const std::vector<Coordinates>& regions, Coordinates client) {
-  const auto distance = [client](Coordinates region) { return distance_km(region, client); };
+uint8_t nearest_of(const std::vector<geo::Coordinates>& regions, geo::Coordinates client) {
+  const auto distance = [client](geo::Coordinates region) {
+    return geo::distance_km(region, client);
+  };
   return std::ranges::min_element(regions, {}, distance) - regions.begin();
 }
 
 }  // namespace
 
-std::vector<Coordinates> make_regions(int count) {
-  std::vector<Coordinates> regions(kCloudRegions.begin(), kCloudRegions.end());
+std::vector<geo::Coordinates> make_regions(int count) {
+  std::vector<geo::Coordinates> regions(kCloudRegions.begin(), kCloudRegions.end());
   // A Fibonacci lattice, short of the poles.
   for (int i = std::ssize(regions); i < count; ++i) {
     const double latitude = std::asin(1.6 * i / count - 0.75) * 180 / std::numbers::pi;
@@ -55,25 +57,26 @@ std::string synthetic_database() {
   MmdbWriter writer({.type = "Synthetic-City", .description = "Random places"});
   Random random(1);
   for (uint64_t block = 11 << 8; block < 100 << 8; ++block) {
-    const Country country = *parse_country(std::array{"US", "DE", "IN", "BR"}[random.below(4)]);
-    const Coordinates centre = centre_of(country);
+    const geo::Country country =
+        *geo::parse_country(std::array{"US", "DE", "IN", "BR"}[random.below(4)]);
+    const geo::Coordinates centre = geo::centre_of(country);
     const auto near = [&random](double degrees) {
       return MmdbValue::float64(degrees + static_cast<double>(random.below(30)) - 15);
     };
     using Value = MmdbValue;
     writer.insert(
         subnet_number(block, 16),
-        Value::map(
-            {{"continent", Value::map({{"code", Value::text(to_string(continent_of(country)))}})},
-             {"country", Value::map({{"iso_code", Value::text(country.to_string())}})},
-             {"location", Value::map({{"latitude", near(centre.latitude)},
-                                      {"longitude", near(centre.longitude)}})}}));
+        Value::map({{"continent",
+                     Value::map({{"code", Value::text(to_string(geo::continent_of(country)))}})},
+                    {"country", Value::map({{"iso_code", Value::text(country.to_string())}})},
+                    {"location", Value::map({{"latitude", near(centre.latitude)},
+                                             {"longitude", near(centre.longitude)}})}}));
   }
   return writer.bytes();
 }
 
 std::vector<ClientSubnet> sample_clients(const std::string& database, size_t count) {
-  const GeoDatabases databases = test::must(GeoDatabases::open({&database, 1}));
+  const geo::GeoDatabases databases = test::must(geo::GeoDatabases::open({&database, 1}));
   Random random(1);
   std::unordered_set<uint64_t> tried;
   std::vector<ClientSubnet> clients;
@@ -105,7 +108,7 @@ Workload signed_queries(Workload steered) {
   // The question's type and class, and the OPT record's owner, type, size, rcode and version.
   constexpr size_t kFieldsBeforeFlags = 11;
   for (PlannedQuery& query : steered) {
-    const size_t name_end = query.wire.find('\0', kHeaderSize) + 1;
+    const size_t name_end = query.wire.find('\0', query::kHeaderSize) + 1;
     query.wire[name_end + kFieldsBeforeFlags] = '\x80';
     query.wants_signature = true;
   }
@@ -115,7 +118,7 @@ Workload signed_queries(Workload steered) {
 Workload junk_queries(Workload steered) {
   Random random(3);
   for (PlannedQuery& query : steered) {
-    std::generate_n(&query.wire[kHeaderSize + 1], service_label(0).size(),
+    std::generate_n(&query.wire[query::kHeaderSize + 1], service_label(0).size(),
                     [&random] { return 'a' + random.below(26); });
   }
   return steered;

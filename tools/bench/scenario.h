@@ -15,11 +15,11 @@ inline constexpr std::string_view kZone = "bench.example";
 struct Scenario {
   std::string database;
   int services = 0;
-  std::vector<Coordinates> regions;
+  std::vector<geo::Coordinates> regions;
 };
 
 // Six real cloud regions; any further ones are spread evenly over the globe.
-std::vector<Coordinates> make_regions(int count);
+std::vector<geo::Coordinates> make_regions(int count);
 
 // For servers that cannot steer by distance.
 struct ContinentRule {
@@ -41,7 +41,7 @@ std::string synthetic_database();
 // A located /24.
 struct ClientSubnet {
   std::string prefix;
-  Coordinates location;
+  geo::Coordinates location;
 };
 
 // Distinct, and drawn evenly from the IPv4 addresses that `database` locates.

@@ -100,15 +100,15 @@ size_t Server::open_descriptors() const {
 }
 
 void run_echo(const SocketAddress& address) {
-  const Sockets sockets = test::must(open_sockets({.listen = {address}, .workers = 1}));
+  const net::Sockets sockets = test::must(net::open_sockets({.listen = {address}, .workers = 1}));
   const int socket = sockets.udp[0].get();
-  prepare_udp_socket(socket);
-  const auto batch = std::make_unique<DatagramBatch>();
+  net::prepare_udp_socket(socket);
+  const auto batch = std::make_unique<net::DatagramBatch>();
   for (;;) {
     const int count =
         std::max(0, recvmmsg(socket, batch->queries.data(), batch->kSize, MSG_WAITFORONE, nullptr));
     for (int i = 0; i < count; ++i) {
-      DatagramBatch::Slot& slot = batch->slots[i];
+      net::DatagramBatch::Slot& slot = batch->slots[i];
       slot.reply_vector = {slot.query.data(), batch->queries[i].msg_len};
       batch->replies[i] = batch->queries[i];
       batch->replies[i].msg_hdr.msg_iov = &slot.reply_vector;

@@ -3,7 +3,7 @@
 #include "tests/support/must.h"
 #include "tools/bench/report.h"
 #include "tools/bench/rounds.h"
-#include "zones/key_files.h"
+#include "zones/dnssec/key_files.h"
 
 namespace gslb::bench {
 namespace {
@@ -25,13 +25,13 @@ void replace_in(const test::TempFolder& folder, std::string_view file, std::stri
   folder.write(file, text.replace(text.find(from), from.size(), to));
 }
 
-std::shared_ptr<const SigningKey> make_zone_key() {
-  return SigningKey::generate(*Name::parse(kZone), KeyAlgorithm::kEcdsaP256,
-                              PublicKey::kDefaultTtl);
+std::shared_ptr<const zones::SigningKey> make_zone_key() {
+  return zones::SigningKey::generate(*zones::Name::parse(kZone), zones::KeyAlgorithm::kEcdsaP256,
+                                     zones::PublicKey::kDefaultTtl);
 }
 
 void sign_gslbd(const test::TempFolder& folder) {
-  test::must(store_new_key(folder.path("keys"), make_zone_key(), {.activate = wall_now()}));
+  test::must(zones::store_new_key(folder.path("keys"), make_zone_key(), {.activate = wall_now()}));
   replace_in(folder, "gslbd.yaml", "nameservers:", "dnssec: {keys: keys}, nameservers:");
 }
 

@@ -16,8 +16,8 @@ class SocketWire final : public Wire {
       : options_(options),
         first_source_(IpAddress::parse(options.first_source)->high() >> 32),
         socket_(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)) {
-    prepare_udp_socket(socket_.get());
-    set_socket_option(socket_.get(), IPPROTO_IP, IP_PKTINFO, 0);
+    net::prepare_udp_socket(socket_.get());
+    net::set_socket_option(socket_.get(), IPPROTO_IP, IP_PKTINFO, 0);
   }
 
   void send(const SocketAddress& server, std::span<const std::string> queries) override {
@@ -39,17 +39,17 @@ class SocketWire final : public Wire {
     }
     if (options_.segmented &&
         std::exchange(segment_size_, queries[0].size()) != queries[0].size()) {
-      set_socket_option(socket_.get(), SOL_UDP, UDP_SEGMENT, static_cast<int>(segment_size_));
+      net::set_socket_option(socket_.get(), SOL_UDP, UDP_SEGMENT, static_cast<int>(segment_size_));
     }
     const size_t count = options_.segmented ? 1 : queries.size();
     test::must(sendmmsg(socket_.get(), messages.data(), count, 0) > 0, "cannot send");
   }
 
   void receive(const Receiver& receiver) override {
-    const int count =
-        recvmmsg(socket_.get(), batch_.queries.data(), DatagramBatch::kSize, MSG_DONTWAIT, nullptr);
+    const int count = recvmmsg(socket_.get(), batch_.queries.data(), net::DatagramBatch::kSize,
+                               MSG_DONTWAIT, nullptr);
     for (int i = 0; i < count; ++i) {
-      receiver(Bytes(batch_.slots[i].query.data(), batch_.queries[i].msg_len));
+      receiver(zones::Bytes(batch_.slots[i].query.data(), batch_.queries[i].msg_len));
     }
     batch_.rearm(std::max(count, 0));
   }
@@ -70,7 +70,7 @@ class SocketWire final : public Wire {
   uint32_t bursts_ = 0;
   size_t segment_size_ = 0;
   FileDescriptor socket_;
-  DatagramBatch batch_;
+  net::DatagramBatch batch_;
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 #include "base/ip.h"
 #include "tests/support/veth_link.h"
-#include "zones/wire.h"
+#include "zones/wire/wire.h"
 
 namespace gslb::bench {
 
@@ -15,7 +15,7 @@ namespace gslb::bench {
 class Wire {
  public:
   static constexpr size_t kBurst = 32;
-  using Receiver = std::function<void(Bytes reply)>;
+  using Receiver = std::function<void(zones::Bytes reply)>;
 
   virtual ~Wire() = default;
 

@@ -20,26 +20,26 @@ void address_from(const SocketAddress& server, const SocketAddress& generator,
   const std::array<uint8_t, 14> ethernet{2, 0, 0, 0, 0, 2, 2, 0, 0, 0, 0, 1, 8, 0};
   const std::array<uint16_t, 2> ports{htobe16(server.port), htobe16(generator.port)};
   std::ranges::copy(ethernet, room.begin());
-  std::ranges::copy(server.ip.bytes(), &room[kIpv4Frame.source]);
-  std::ranges::copy(generator.ip.bytes(), &room[kIpv4Frame.destination]);
-  std::memcpy(&room[kIpv4Frame.udp], ports.data(), sizeof ports);
+  std::ranges::copy(server.ip.bytes(), &room[net::kIpv4Frame.source]);
+  std::ranges::copy(generator.ip.bytes(), &room[net::kIpv4Frame.destination]);
+  std::memcpy(&room[net::kIpv4Frame.udp], ports.data(), sizeof ports);
 }
 
 class XdpWire final : public Wire {
  public:
-  XdpWire() : socket_(test::must(XdpSocket::open("far", 0, kSendingFrames))) {
+  XdpWire() : socket_(test::must(net::XdpSocket::open("far", 0, kSendingFrames))) {
     const int fd = socket_->fd();
-    filter_ = test::must(attach_filter(if_nametoindex("far"), {&own_, 1}, {&fd, 1}));
+    filter_ = test::must(net::attach_filter(if_nametoindex("far"), {&own_, 1}, {&fd, 1}));
   }
 
   void send(const SocketAddress& server, std::span<const std::string> queries) override {
     std::array<xdp_desc, kBurst> frames{};
     for (size_t i = 0; i < queries.size(); ++i) {
-      frames[i].addr = next_frame_++ % kSendingFrames * XdpSocket::kFrameSize;
+      frames[i].addr = next_frame_++ % kSendingFrames * net::XdpSocket::kFrameSize;
       const std::span<uint8_t> room = socket_->room(frames[i]);
       address_from(server, own_, room);
       const auto* const query = reinterpret_cast<const uint8_t*>(queries[i].data());
-      frames[i].len = turn_into_reply(room, {query, queries[i].size()});
+      frames[i].len = net::turn_into_reply(room, {query, queries[i].size()});
     }
     socket_->send(std::span(frames).first(queries.size()));
     socket_->flush();
@@ -48,8 +48,8 @@ class XdpWire final : public Wire {
   void receive(const Receiver& receiver) override {
     std::array<xdp_desc, 2 * kBurst> batch{};
     for (const xdp_desc& frame : socket_->receive(batch)) {
-      const auto reply = read_frame(socket_->room(frame).first(frame.len));
-      receiver(reply ? reply->message : Bytes());
+      const auto reply = net::read_frame(socket_->room(frame).first(frame.len));
+      receiver(reply ? reply->message : zones::Bytes());
       socket_->recycle(frame.addr);
     }
   }
@@ -59,7 +59,7 @@ class XdpWire final : public Wire {
   static constexpr uint32_t kSendingFrames = 1024;
 
   SocketAddress own_{*IpAddress::parse("198.51.100.2"), kGeneratorPort};
-  std::unique_ptr<XdpSocket> socket_;
+  std::unique_ptr<net::XdpSocket> socket_;
   FileDescriptor filter_;
   uint64_t next_frame_ = 0;
 };

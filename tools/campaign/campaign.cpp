@@ -12,7 +12,7 @@ double points_lost(const Scenario& scenario) {
 }
 
 Scenario without_feeds(Scenario scenario) {
-  for (Region& region : scenario.plan.regions) region.load.reset();
+  for (model::Region& region : scenario.plan.regions) region.load.reset();
   return scenario;
 }
 

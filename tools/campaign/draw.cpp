@@ -34,7 +34,9 @@ class Draw {
   T one_of(std::initializer_list<T> choices) {
     return choices.begin()[random_.below(choices.size())];
   }
-  RegionId any_region() { return static_cast<RegionId>(random_.below(scenario_.sites.size())); }
+  geo::RegionId any_region() {
+    return static_cast<geo::RegionId>(random_.below(scenario_.sites.size()));
+  }
   Duration some_ttls(double least, double most) {
     return from_seconds(random_.between(least, most) * to_seconds(ttl_));
   }
@@ -56,9 +58,10 @@ class Draw {
     const auto count = static_cast<int>(2 + random_.below(11));
     const double largest_over_smallest = one_of({2, 5, 5, 20});
     const bool sizes_known = random_.chance(0.9);
-    const FeedSettings feed{.interval = ttl_ < 30s ? 2s : 5s, .target = one_of({0.7, 0.8, 0.8})};
+    const probes::FeedSettings feed{.interval = ttl_ < 30s ? 2s : 5s,
+                                    .target = one_of({0.7, 0.8, 0.8})};
     for (int id = 0; id < count; ++id) {
-      const Coordinates location{random_.between(-45, 60), random_.between(-180, 180)};
+      const geo::Coordinates location{random_.between(-45, 60), random_.between(-180, 180)};
       const double capacity = 1000 * std::pow(largest_over_smallest, random_.unit());
       scenario_.plan.regions.push_back(
           {fmt::format("r{}", id), location, sizes_known ? capacity : 1, feed});
@@ -85,17 +88,20 @@ class Draw {
   // The first is in every region, and each of the others in some.
   void draw_service() {
     const bool first = scenario_.plan.services.empty();
-    Service service{.name = fmt::format("app{}", scenario_.plan.services.size())};
+    model::Service service{.name = fmt::format("app{}", scenario_.plan.services.size())};
     service.ttl = service.min_ttl = first || random_.chance(0.7) ? ttl_ : one_of({20s, 60s, 300s});
-    Pool& pool = service.pool.edit();
-    pool.probe = ProbeSettings{.request = {.host = service.name}};
+    model::Pool& pool = service.pool.edit();
+    pool.probe = probes::ProbeSettings{.request = {.host = service.name}};
     pool.probe->timing.interval = ttl_ < 60s ? 2s : 5s;
     if (random_.chance(0.2)) {
-      pool.policy = first ? Policy::kWeighted : one_of({Policy::kWeighted, Policy::kFailover});
+      pool.policy = first ? model::Policy::kWeighted
+                          : one_of({model::Policy::kWeighted, model::Policy::kFailover});
     }
-    if (!first) pool.priority = one_of({Priority::kLow, Priority::kNormal, Priority::kHigh});
-    const RegionId home = any_region();
-    for (RegionId id = 0; id < static_cast<RegionId>(scenario_.sites.size()); ++id) {
+    if (!first)
+      pool.priority =
+          one_of({model::Priority::kLow, model::Priority::kNormal, model::Priority::kHigh});
+    const geo::RegionId home = any_region();
+    for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(scenario_.sites.size()); ++id) {
       if (!first && id != home && random_.chance(0.4)) continue;
       const auto address = IpAddress::from_bits(Family::kIpv4, uint64_t{0x7f000001U + id} << 32);
       const bool standby = id != home && random_.chance(0.08);
@@ -106,14 +112,14 @@ class Draw {
     scenario_.plan.services.push_back(std::move(service));
   }
 
-  [[nodiscard]] std::vector<ServiceId> services_at_home_in(RegionId region) const {
-    std::vector<ServiceId> found;
-    for (ServiceId id = 0; id < scenario_.plan.services.size(); ++id) {
-      const Pool& pool = *scenario_.plan.services[id].pool;
-      for (const Endpoint& endpoint : pool.endpoints) {
+  [[nodiscard]] std::vector<model::ServiceId> services_at_home_in(geo::RegionId region) const {
+    std::vector<model::ServiceId> found;
+    for (model::ServiceId id = 0; id < scenario_.plan.services.size(); ++id) {
+      const model::Pool& pool = *scenario_.plan.services[id].pool;
+      for (const model::Endpoint& endpoint : pool.endpoints) {
         if (endpoint.weight == 0) continue;
         if (endpoint.region == region) found.push_back(id);
-        if (pool.policy == Policy::kFailover) break;
+        if (pool.policy == model::Policy::kFailover) break;
       }
     }
     return found;
@@ -125,10 +131,10 @@ class Draw {
     ClientMix clients{ClientClass{}};
     if (random_.chance(0.3)) clients = {{.share = 0.88}, {.share = 0.12, .tail = 10 * ttl_}};
     note("{:.0f}% with ECS", 100 * with_ecs);
-    for (RegionId id = 0; id < static_cast<RegionId>(scenario_.sites.size()); ++id) {
+    for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(scenario_.sites.size()); ++id) {
       const double load = std::min(usual_load + random_.between(-0.25, 0.25), 0.95);
-      const std::vector<ServiceId> services = services_at_home_in(id);
-      for (const ServiceId service : services) {
+      const std::vector<model::ServiceId> services = services_at_home_in(id);
+      for (const model::ServiceId service : services) {
         const double rate =
             load * scenario_.sites[id].capacity / static_cast<double>(services.size());
         add_population({.service = service, .rate = rate * with_ecs, .clients = clients}, id);
@@ -140,9 +146,9 @@ class Draw {
   }
 
   // Populations go by the name of their region.
-  void add_population(Population population, RegionId home) {
+  void add_population(Population population, geo::RegionId home) {
     if (population.rate <= 0) return;
-    const Region& region = scenario_.plan.regions[home];
+    const model::Region& region = scenario_.plan.regions[home];
     population.name = region.name;
     population.location = {region.location.latitude + random_.between(-1, 1),
                            region.location.longitude + random_.between(-1, 1)};
@@ -171,10 +177,10 @@ class Draw {
   }
 
   void draw_strict_rule() {
-    const GeoRule fence{.regions = {any_region(), any_region()}, .strict = true};
-    const Country country = *parse_country("DE");
+    const model::GeoRule fence{.regions = {any_region(), any_region()}, .strict = true};
+    const geo::Country country = *geo::parse_country("DE");
     scenario_.plan.services.front().pool.edit().geo.countries =
-        make_rules<Country>({{country, fence}});
+        model::make_rules<geo::Country>({{country, fence}});
     const std::string& home = scenario_.plan.regions[fence.regions.front()].name;
     for (Population& population : scenario_.populations) {
       if (population.name == home) population.country = country;
@@ -191,7 +197,7 @@ class Draw {
       note("all demand times {:.1f}", crowd.factor);
       return;
     }
-    const RegionId region = any_region();
+    const geo::RegionId region = any_region();
     const std::string& name = scenario_.plan.regions[region].name;
     double demand = 0;
     for (const Population& one : scenario_.populations) demand += one.name == name ? one.rate : 0;
@@ -225,7 +231,7 @@ class Draw {
       note("feeds are {} late", format_duration(scenario_.feeds.delay));
     }
     if (random_.chance(0.1)) {
-      const RegionId region = any_region();
+      const geo::RegionId region = any_region();
       scenario_.sites[region].feed_scale = one_of({100.0, 100.0, 0.01, 1.5, 0.8});
       note("r{} reports {} times its load", region, scenario_.sites[region].feed_scale);
     }

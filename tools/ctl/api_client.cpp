@@ -46,13 +46,13 @@ std::string url_of(const ServerAccess& server, const ApiCall& call) {
   return server.url + call.path + (parameters.empty() ? "" : "?") + join(parameters, "&");
 }
 
-HttpRequest request_for(const ServerAccess& server, const ApiCall& call) {
-  HttpRequest request{.url = url_of(server, call),
-                      .method = call.method,
-                      .tls = {.ca_file = server.ca_file},
-                      .connect_to = server.connect_to,
-                      .timeout = call.timeout,
-                      .max_body = kMaxReplyBytes};
+probes::HttpRequest request_for(const ServerAccess& server, const ApiCall& call) {
+  probes::HttpRequest request{.url = url_of(server, call),
+                              .method = call.method,
+                              .tls = {.ca_file = server.ca_file},
+                              .connect_to = server.connect_to,
+                              .timeout = call.timeout,
+                              .max_body = kMaxReplyBytes};
   if (server.token) request.headers.push_back({"Authorization", "Bearer " + *server.token});
   if (call.method != "GET") {
     const std::string random_key = fmt::format("{:016x}{:016x}", entropy(), entropy());
@@ -66,11 +66,11 @@ HttpRequest request_for(const ServerAccess& server, const ApiCall& call) {
   return request;
 }
 
-HttpResponse perform(const HttpRequest& request) {
+probes::HttpResponse perform(const probes::HttpRequest& request) {
   Loop loop;
-  HttpClient client(loop);
-  HttpResponse result;
-  client.start(request, [&](HttpResponse response) {
+  probes::HttpClient client(loop);
+  probes::HttpResponse result;
+  client.start(request, [&](probes::HttpResponse response) {
     result = std::move(response);
     loop.stop();
   });
@@ -78,20 +78,21 @@ HttpResponse perform(const HttpRequest& request) {
   return result;
 }
 
-bool mentions(const HttpResponse& response, std::string_view word) {
+bool mentions(const probes::HttpResponse& response, std::string_view word) {
   return response.cause.find(word) != std::string::npos;
 }
 
-bool is_worth_retrying(const HttpResponse& response) {
+bool is_worth_retrying(const probes::HttpResponse& response) {
   return response.answered() ? response.status == kUnavailable : !mentions(response, "certificate");
 }
 
-ApiReply read_reply(const ServerAccess& server, const HttpResponse& response) {
+Reply read_reply(const ServerAccess& server, const probes::HttpResponse& response) {
   if (!response.answered()) {
-    const std::string where = server.connect_to ? to_authority(*server.connect_to) : server.url;
+    const std::string where =
+        server.connect_to ? probes::to_authority(*server.connect_to) : server.url;
     return {0, {{"error", fmt::format("cannot reach gslbd at {}: {}", where, response.cause)}}};
   }
-  ApiReply reply{response.status, Json::parse(response.body, nullptr, false)};
+  Reply reply{response.status, Json::parse(response.body, nullptr, false)};
   if (!reply.body.is_object() || (!reply.ok() && text_at(reply.body, "error").empty())) {
     return {
         0,
@@ -111,13 +112,13 @@ Duration retry_pause(int attempt, std::optional<Duration> retry_after, Random& r
   return retry_after.value_or(0s) + from_seconds(random.between(ceiling / 4, ceiling));
 }
 
-ApiReply call_api(const ServerAccess& server, const ApiCall& call) {
-  const HttpRequest request = request_for(server, call);
+Reply call_api(const ServerAccess& server, const ApiCall& call) {
+  const probes::HttpRequest request = request_for(server, call);
   Random random(entropy());
   std::optional<Time> deadline;
   bool in_doubt = false;
   for (int attempt = 1;; ++attempt) {
-    const HttpResponse response = perform(request);
+    const probes::HttpResponse response = perform(request);
     if (!is_worth_retrying(response)) return read_reply(server, response);
     in_doubt |= call.method != "GET" && !response.answered() && !mentions(response, "refused");
 
@@ -129,7 +130,7 @@ ApiReply call_api(const ServerAccess& server, const ApiCall& call) {
           std::min(retry_pause(attempt, response.retry_after, random), left));
       continue;
     }
-    ApiReply reply = read_reply(server, response);
+    Reply reply = read_reply(server, response);
     if (in_doubt) {
       reply.body["warnings"].push_back(
           "the change may have been made all the same: see gslbctl history");

@@ -15,7 +15,7 @@ namespace gslb::ctl {
 // How to reach one admin listener.
 struct ServerAccess {
   std::string url;  // Without a final slash.
-  std::optional<Destination> connect_to;
+  std::optional<probes::Destination> connect_to;
   std::string ca_file;
   // Reads may need none, so the lack of one is an error only once the server has asked for it.
   Result<std::string> token = failure("give --token-file");
@@ -31,7 +31,7 @@ struct ApiCall {
   Duration retry_for = 2s;
 };
 
-struct ApiReply {
+struct Reply {
   int status = 0;  // Zero when none came.
   Json body;       // An object. For every kind of failure it has an `error`.
 
@@ -39,7 +39,7 @@ struct ApiReply {
 };
 
 // Retries a busy or lost server. Every attempt at a write has the same idempotency key.
-ApiReply call_api(const ServerAccess& server, const ApiCall& call);
+Reply call_api(const ServerAccess& server, const ApiCall& call);
 
 // Doubles with each attempt, from 1. Jitter keeps clients that failed together from staying
 // together.

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "server/query/protocol.h"
 #include "tools/ctl/delegation_queries.h"
-#include "zones/key_schedule.h"
-#include "zones/rdata.h"
+#include "zones/dnssec/key_schedule.h"
+#include "zones/wire/rdata.h"
 
 namespace gslb::ctl {
 namespace {
@@ -25,18 +25,19 @@ std::string say_referral(const Referral& referral) {
 
 class DelegationCheck {
  public:
-  DelegationCheck(const Situation& situation, const Zone& zone, const SocketAddress& resolver)
-      : situation_(situation), zone_(zone), resolver_(resolver) {}
+  DelegationCheck(const insight::ServerState& state, const zones::Zone& zone,
+                  const SocketAddress& resolver)
+      : state_(state), zone_(zone), resolver_(resolver) {}
 
   Json run(bool ask_servers) && {
     check_ds();
-    const bool resolves = compare(RecordType::kSoa, "warning");
-    if (resolves) compare(RecordType::kNs, "failed");
+    const bool resolves = compare(zones::RecordType::kSoa, "warning");
+    if (resolves) compare(zones::RecordType::kNs, "failed");
     if (resolves || ask_servers) check_nameservers(ask_servers);
     if (!resolves) return std::move(findings_);
-    for (const Service& service : situation_.model->services) {
-      const Name name = *Name::parse(service.name);
-      if (situation_.catalog->zones.find(name) != &zone_) continue;
+    for (const model::Service& service : state_.model->services) {
+      const zones::Name name = *zones::Name::parse(service.name);
+      if (state_.catalog->zones.find(name) != &zone_) continue;
       check_service(name, service);
       break;
     }
@@ -48,24 +49,25 @@ class DelegationCheck {
     findings_.push_back({{"check", check}, {"result", result}, {"detail", detail}});
   }
 
-  [[nodiscard]] Result<Answers> resolve(NameView name, RecordType type) const {
+  [[nodiscard]] Result<Answers> resolve(zones::NameView name, zones::RecordType type) const {
     return answers_in(ask_server(resolver_, name, type, Asking::kResolver), type);
   }
 
-  [[nodiscard]] Answers configured(NameView name, RecordType type) const {
-    auto found = answers_in(ask_responder(situation_.snapshot(), name, type), type);
+  [[nodiscard]] Answers configured(zones::NameView name, zones::RecordType type) const {
+    auto found = answers_in(insight::ask_responder(state_.snapshot(), name, type), type);
     return found ? *std::move(found) : Answers();
   }
 
-  [[nodiscard]] Answers configured_addresses(NameView name) const {
+  [[nodiscard]] Answers configured_addresses(zones::NameView name) const {
     Answers addresses;
-    for (const Family family : kFamilies) addresses.merge(configured(name, address_type(family)));
+    for (const Family family : kFamilies)
+      addresses.merge(configured(name, zones::address_type(family)));
     return addresses;
   }
 
   // Returns whether the resolver has such records at all. An SOA may be an older one, from its
   // cache.
-  bool compare(RecordType type, const char* if_different) {
+  bool compare(zones::RecordType type, const char* if_different) {
     const std::string check = fmt::format("{} {}", zone_.origin().to_string(), to_string(type));
     const auto found = resolve(zone_.origin(), type);
     if (!found) {
@@ -86,9 +88,9 @@ class DelegationCheck {
   // With checking disabled, so that a resolver shows even a DS record that breaks the zone.
   void check_ds() {
     const std::string check = zone_.origin().to_string() + " DS";
-    const auto found = answers_in(
-        ask_server(resolver_, zone_.origin(), RecordType::kDs, Asking::kResolverWithoutValidation),
-        RecordType::kDs);
+    const auto found = answers_in(ask_server(resolver_, zone_.origin(), zones::RecordType::kDs,
+                                             Asking::kResolverWithoutValidation),
+                                  zones::RecordType::kDs);
     if (zone_.keys() == nullptr) {
       if (found) note(check, "failed", "the parent has a DS record, but the zone is not signed");
     } else if (!found) {
@@ -114,12 +116,12 @@ class DelegationCheck {
 
   void check_nameservers(bool ask_servers) {
     const Referral delegated = ask_servers ? check_parent() : Referral();
-    const Answers ours = configured(zone_.origin(), RecordType::kNs);
+    const Answers ours = configured(zone_.origin(), zones::RecordType::kNs);
     Answers servers = ours;
     for (const auto& [server, glue] : delegated) servers.insert(server);
 
     for (const std::string& server : servers) {
-      const auto name = Name::parse(server);
+      const auto name = zones::Name::parse(server);
       if (!name) continue;
       Answers addresses = find_nameserver(*name);
       if (!ask_servers) continue;
@@ -176,7 +178,7 @@ class DelegationCheck {
     return all;
   }
 
-  void check_glue(NameView server, const Answers& glue, const Answers& addresses) {
+  void check_glue(zones::NameView server, const Answers& glue, const Answers& addresses) {
     const std::string check = server.to_string() + " glue";
     const bool needed = server.is_within(zone_.origin());
     if (glue.empty()) {
@@ -190,7 +192,7 @@ class DelegationCheck {
     }
   }
 
-  Answers find_nameserver(NameView name) {
+  Answers find_nameserver(zones::NameView name) {
     Answers addresses = resolve_addresses(resolver_, name);
     note(name.to_string(), addresses.empty() ? "warning" : "ok",
          addresses.empty() ? "the resolver finds no address for this nameserver"
@@ -201,10 +203,10 @@ class DelegationCheck {
   // A former host of the zone may go on serving its own copy, with authority.
   void check_authority(const std::string& server, const std::string& address, const Answers& ours) {
     const auto ip = IpAddress::parse(address);
-    const auto reply =
-        ip ? ask_server({*ip, kDnsPort}, zone_.origin(), RecordType::kNs, Asking::kAuthority)
-           : ip.error();
-    const auto listed = answers_in(reply, RecordType::kNs);
+    const auto reply = ip ? ask_server({*ip, query::kDnsPort}, zone_.origin(),
+                                       zones::RecordType::kNs, Asking::kAuthority)
+                          : ip.error();
+    const auto listed = answers_in(reply, zones::RecordType::kNs);
     const std::string check = fmt::format("{} at {}", server, address);
     if (!listed) {
       note(check, "failed", "lame: " + listed.error().message);
@@ -217,12 +219,13 @@ class DelegationCheck {
     }
   }
 
-  void check_service(NameView name, const Service& service) {
+  void check_service(zones::NameView name, const model::Service& service) {
     const Family family = service.pool->serves(Family::kIpv4) ? Family::kIpv4 : Family::kIpv6;
-    const RecordType type = service.pool->is_alias() ? RecordType::kCname : address_type(family);
+    const zones::RecordType type =
+        service.pool->is_alias() ? zones::RecordType::kCname : zones::address_type(family);
     std::set<std::string> known;
     for (const IpAddress& address : service.pool->fallback) known.insert(address.to_string());
-    for (const Endpoint& endpoint : service.pool->endpoints) {
+    for (const model::Endpoint& endpoint : service.pool->endpoints) {
       known.insert(endpoint.cname + ".");
       for (const IpAddress& address : endpoint.addresses) known.insert(address.to_string());
     }
@@ -237,17 +240,17 @@ class DelegationCheck {
     }
   }
 
-  const Situation& situation_;
-  const Zone& zone_;
+  const insight::ServerState& state_;
+  const zones::Zone& zone_;
   SocketAddress resolver_;
   Json findings_ = Json::array();
 };
 
 }  // namespace
 
-Json check_delegation(const Situation& situation, const Zone& zone, const SocketAddress& resolver,
-                      bool ask_servers) {
-  return DelegationCheck(situation, zone, resolver).run(ask_servers);
+Json check_delegation(const insight::ServerState& state, const zones::Zone& zone,
+                      const SocketAddress& resolver, bool ask_servers) {
+  return DelegationCheck(state, zone, resolver).run(ask_servers);
 }
 
 }  // namespace gslb::ctl

@@ -7,15 +7,15 @@
 #include "base/owner.h"
 #include "base/text.h"
 #include "server/query/protocol.h"
-#include "zones/rdata.h"
+#include "zones/wire/rdata.h"
 
 namespace gslb::ctl {
 namespace {
 
-Answers records_at(const TextReply& reply, Section section, std::string_view owner,
-                   RecordType type) {
+Answers records_at(const insight::TextReply& reply, query::Section section, std::string_view owner,
+                   zones::RecordType type) {
   Answers found;
-  for (const TextRecord& record : reply.records) {
+  for (const insight::TextRecord& record : reply.records) {
     if (record.section == section && record.type == to_string(type) &&
         equal_ignoring_case(record.name, owner)) {
       found.insert(to_lower(record.data));
@@ -25,31 +25,35 @@ Answers records_at(const TextReply& reply, Section section, std::string_view own
 }
 
 // The parent may lie several labels up, and a name on the way may be an alias of another zone.
-Result<Answers> find_parent_servers(const SocketAddress& resolver, NameView zone) {
-  for (NameView above = zone; !above.is_root();) {
+Result<Answers> find_parent_servers(const SocketAddress& resolver, zones::NameView zone) {
+  for (zones::NameView above = zone; !above.is_root();) {
     above = above.parent();
     const auto reply =
-        ask_server(resolver, above, RecordType::kNs, Asking::kResolverWithoutValidation);
+        ask_server(resolver, above, zones::RecordType::kNs, Asking::kResolverWithoutValidation);
     if (!reply) return reply.error();
     if (reply->rcode != "NOERROR" && reply->rcode != "NXDOMAIN") {
       return failure("{} for {} NS", reply->rcode, above.to_string());
     }
-    Answers servers = records_at(*reply, Section::kAnswer, above.to_string(), RecordType::kNs);
+    Answers servers =
+        records_at(*reply, query::Section::kAnswer, above.to_string(), zones::RecordType::kNs);
     if (!servers.empty()) return servers;
   }
   return failure("the resolver knows of no zone above it");
 }
 
-ParentReply read_referral(const std::string& server, const TextReply& reply,
+ParentReply read_referral(const std::string& server, const insight::TextReply& reply,
                           const std::string& zone) {
   using enum ParentReply::Kind;
-  if (!records_at(reply, Section::kAnswer, zone, RecordType::kNs).empty() && reply.authoritative) {
+  if (!records_at(reply, query::Section::kAnswer, zone, zones::RecordType::kNs).empty() &&
+      reply.authoritative) {
     return {server, kServesTheZoneToo};
   }
   Referral referral;
-  for (const std::string& name : records_at(reply, Section::kAuthority, zone, RecordType::kNs)) {
+  for (const std::string& name :
+       records_at(reply, query::Section::kAuthority, zone, zones::RecordType::kNs)) {
     for (const Family family : kFamilies) {
-      referral[name].merge(records_at(reply, Section::kAdditional, name, address_type(family)));
+      referral[name].merge(
+          records_at(reply, query::Section::kAdditional, name, zones::address_type(family)));
     }
   }
   if (!referral.empty()) return {server, kReferral, std::move(referral)};
@@ -59,13 +63,14 @@ ParentReply read_referral(const std::string& server, const TextReply& reply,
 
 // Any one of its addresses speaks for it, as this machine may lack a route to the others.
 ParentReply ask_parent_server(const SocketAddress& resolver, const std::string& server,
-                              NameView zone) {
+                              zones::NameView zone) {
   ParentReply outcome{server, ParentReply::Kind::kUnusable, {}, "the resolver finds no address"};
-  const auto name = Name::parse(server);
+  const auto name = zones::Name::parse(server);
   for (const std::string& address : name ? resolve_addresses(resolver, *name) : Answers()) {
     const auto ip = IpAddress::parse(address);
     const auto reply =
-        ip ? ask_server({*ip, kDnsPort}, zone, RecordType::kNs, Asking::kAuthority) : ip.error();
+        ip ? ask_server({*ip, query::kDnsPort}, zone, zones::RecordType::kNs, Asking::kAuthority)
+           : ip.error();
     if (reply) {
       outcome = read_referral(server, *reply, zone.to_string());
     } else {
@@ -78,18 +83,18 @@ ParentReply ask_parent_server(const SocketAddress& resolver, const std::string& 
 
 }  // namespace
 
-Result<TextReply> ask_server(const SocketAddress& server, NameView name, RecordType type,
-                             Asking asking) {
+Result<insight::TextReply> ask_server(const SocketAddress& server, zones::NameView name,
+                                      zones::RecordType type, Asking asking) {
   using Field = Owner<ldns_rdf, ldns_rdf_deep_free>;
   const Owner<ldns_resolver, ldns_resolver_deep_free> client(ldns_resolver_new());
-  const Bytes ip = server.ip.bytes();
+  const zones::Bytes ip = server.ip.bytes();
   const Field address(ldns_rdf_new_frm_data(
       server.ip.is_v4() ? LDNS_RDF_TYPE_A : LDNS_RDF_TYPE_AAAA, ip.size(), ip.data()));
   ldns_resolver_push_nameserver(client.get(), address.get());
   ldns_resolver_set_port(client.get(), server.port);
   ldns_resolver_set_timeout(client.get(), {.tv_sec = 3});
   ldns_resolver_set_retry(client.get(), 2);
-  ldns_resolver_set_edns_udp_size(client.get(), kMaxUdpReplySize);
+  ldns_resolver_set_edns_udp_size(client.get(), query::kMaxUdpReplySize);
 
   const Field owner(
       ldns_dname_new_frm_data(static_cast<uint16_t>(name.size()), name.wire().data()));
@@ -107,31 +112,31 @@ Result<TextReply> ask_server(const SocketAddress& server, NameView name, RecordT
     return failure("no reply from {}", server.to_string());
   }
   const Owner<uint8_t, std::free> wire(bytes);
-  return decode_reply({bytes, size});
+  return insight::decode_reply({bytes, size});
 }
 
-Result<Answers> answers_in(const Result<TextReply>& reply, RecordType type) {
+Result<Answers> answers_in(const Result<insight::TextReply>& reply, zones::RecordType type) {
   if (!reply) return reply.error();
   Answers answers;
-  for (const TextRecord& record : reply->records) {
-    if (record.section != Section::kAnswer || record.type != to_string(type)) continue;
+  for (const insight::TextRecord& record : reply->records) {
+    if (record.section != query::Section::kAnswer || record.type != to_string(type)) continue;
     answers.insert(to_lower(record.data));
   }
   if (answers.empty()) return failure("{}, with no {} record", reply->rcode, to_string(type));
   return answers;
 }
 
-Answers resolve_addresses(const SocketAddress& resolver, NameView name) {
+Answers resolve_addresses(const SocketAddress& resolver, zones::NameView name) {
   Answers addresses;
   for (const Family family : kFamilies) {
-    const RecordType type = address_type(family);
+    const zones::RecordType type = zones::address_type(family);
     auto found = answers_in(ask_server(resolver, name, type, Asking::kResolver), type);
     if (found) addresses.merge(*found);
   }
   return addresses;
 }
 
-Result<std::vector<ParentReply>> ask_parent(const SocketAddress& resolver, NameView zone) {
+Result<std::vector<ParentReply>> ask_parent(const SocketAddress& resolver, zones::NameView zone) {
   const auto servers = find_parent_servers(resolver, zone);
   if (!servers) return failure("cannot find the parent: {}", servers.error().message);
   // All at once, or a dozen that a firewall hides would take minutes.

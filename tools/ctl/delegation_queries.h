@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "server/insight/exchange.h"
-#include "zones/name.h"
+#include "zones/wire/name.h"
 
 // What resolvers and other people's nameservers say of a zone. Names are in lower case, with a
 // final dot.
@@ -16,14 +16,14 @@ using Answers = std::set<std::string>;
 
 enum class Asking : uint8_t { kAuthority, kResolver, kResolverWithoutValidation };
 
-Result<TextReply> ask_server(const SocketAddress& server, NameView name, RecordType type,
-                             Asking asking);
+Result<insight::TextReply> ask_server(const SocketAddress& server, zones::NameView name,
+                                      zones::RecordType type, Asking asking);
 
 // The data of the answer's records of this type. It is an error if there are none.
-Result<Answers> answers_in(const Result<TextReply>& reply, RecordType type);
+Result<Answers> answers_in(const Result<insight::TextReply>& reply, zones::RecordType type);
 
 // Of both families.
-Answers resolve_addresses(const SocketAddress& resolver, NameView name);
+Answers resolve_addresses(const SocketAddress& resolver, zones::NameView name);
 
 // Each nameserver of a delegation, with its glue.
 using Referral = std::map<std::string, Answers>;
@@ -37,6 +37,6 @@ struct ParentReply {
 
 // Finds the zone above `zone` through the resolver, and asks each of its nameservers. A resolver
 // cannot say what they would: it prefers the zone's own records (RFC 2181 §5.4.1).
-Result<std::vector<ParentReply>> ask_parent(const SocketAddress& resolver, NameView zone);
+Result<std::vector<ParentReply>> ask_parent(const SocketAddress& resolver, zones::NameView zone);
 
 }  // namespace gslb::ctl

@@ -179,12 +179,13 @@ void print_diff(const Json& diff, bool list_all, Screen& screen) {
 }
 
 // Those of both, so that space which only one of them locates is compared too.
-Result<GeoDatabases> databases_of(const Situation& before, const Situation& after) {
+Result<geo::GeoDatabases> databases_of(const insight::ServerState& before,
+                                       const insight::ServerState& after) {
   std::vector<std::string> paths = after.atlas().spec().databases;
   for (const std::string& path : before.atlas().spec().databases) {
     if (std::ranges::count(paths, path) == 0) paths.push_back(path);
   }
-  return GeoDatabases::open(paths);
+  return geo::GeoDatabases::open(paths);
 }
 
 int run_diff(Session& session) {
@@ -194,7 +195,7 @@ int run_diff(Session& session) {
   const auto after = load_at_rest(new_path);
   if (!after) return session.fail(after.error());
   const auto places = databases_of(*before, *after);
-  const auto diff = places ? diff_situations(*before, *after, *places) : places.error();
+  const auto diff = places ? insight::diff_states(*before, *after, *places) : places.error();
   if (!diff) return session.fail(diff.error());
   return session.report(*diff, [&](const Json& data, Screen& screen) {
     print_diff(data, session.flags.has("--all"), screen);

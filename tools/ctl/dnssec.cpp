@@ -4,37 +4,38 @@
 #include <filesystem>
 
 #include "base/text.h"
-#include "server/config/values.h"
+#include "server/sources/config/values.h"
 #include "tools/ctl/command.h"
 #include "tools/ctl/session.h"
-#include "zones/key_schedule.h"
-#include "zones/key_succession.h"
+#include "zones/dnssec/key_schedule.h"
+#include "zones/dnssec/key_succession.h"
 
 namespace gslb::ctl {
 namespace {
 
 // A zone's keys as they are on disk.
 struct KeyRing {
-  [[nodiscard]] KeyState state_of(const StoredKey& key, Time when) const {
-    return timing_in_force(key, keys).state_at(when);
+  [[nodiscard]] zones::KeyState state_of(const zones::StoredKey& key, Time when) const {
+    return zones::timing_in_force(key, keys).state_at(when);
   }
-  [[nodiscard]] const StoredKey* find_active() const {
-    const auto found = std::ranges::find_if(
-        keys, [this](const StoredKey& key) { return state_of(key, now) == KeyState::kActive; });
+  [[nodiscard]] const zones::StoredKey* find_active() const {
+    const auto found = std::ranges::find_if(keys, [this](const zones::StoredKey& key) {
+      return state_of(key, now) == zones::KeyState::kActive;
+    });
     return found == keys.end() ? nullptr : &*found;
   }
 
   std::string zone;  // As in the configuration.
   std::string folder;
   Time now;
-  std::vector<StoredKey> keys;
+  std::vector<zones::StoredKey> keys;
 };
 
 Result<std::string> find_key_folder(const Session& session, const std::string& zone) {
   if (session.flags.has("--keys")) return session.flag("--keys");
   const auto settings = load_settings(session.config_path());
   if (!settings) return settings.error();
-  const auto found = std::ranges::find(settings->zones, zone, &ZoneSettings::name);
+  const auto found = std::ranges::find(settings->zones, zone, &config::ZoneSettings::name);
   if (found == settings->zones.end()) return failure("the configuration has no zone {}.", zone);
   if (!found->key_folder.empty()) return found->key_folder;
   return failure(
@@ -49,10 +50,10 @@ Result<KeyRing> open_key_ring(const Session& session, const std::string& zone) {
   KeyRing ring{zone, *path, std::chrono::floor<std::chrono::seconds>(wall_now())};
   if (std::error_code error; !std::filesystem::exists(ring.folder, error) && !error) return ring;
 
-  const auto folder = KeyFolder::list(ring.folder);
+  const auto folder = zones::KeyFolder::list(ring.folder);
   if (!folder) return folder.error();
   Diagnostics diagnostics;
-  ring.keys = folder->read(wire_name(zone), ring.now, diagnostics);
+  ring.keys = folder->read(config::wire_name(zone), ring.now, diagnostics);
   if (diagnostics.error_count() > 0) return errors_of(diagnostics);
   return ring;
 }
@@ -61,7 +62,7 @@ Result<KeyRing> open_key_ring(const Session& session, const std::string& zone) {
 int with_key_ring(Session& session, const std::function<Result<Json>(KeyRing&)>& work,
                   const Session::Printer& print) {
   const auto zone = session.flags.parse(
-      "ZONE", [](std::string_view text) { return parse_zone_name(trim(text)); });
+      "ZONE", [](std::string_view text) { return model::parse_zone_name(trim(text)); });
   if (session.flags.error()) return session.bad_usage();
   auto ring = open_key_ring(session, *zone);
   const Result<Json> report = ring ? work(*ring) : ring.error();
@@ -73,17 +74,17 @@ Error no_keys(const KeyRing& ring) {
                  ring.zone);
 }
 
-Json describe_key(const StoredKey& stored, const KeyRing& ring) {
+Json describe_key(const zones::StoredKey& stored, const KeyRing& ring) {
   const auto date = [](Time time) {
     return time == kNever || time == Time() ? Json() : Json(format_rfc3339(time));
   };
-  const bool is_revoked = timing_in_force(stored, ring.keys).revoke <= ring.now;
-  const PublicKey key = (is_revoked ? stored.key->revoked() : stored.key)->public_key();
+  const bool is_revoked = zones::timing_in_force(stored, ring.keys).revoke <= ring.now;
+  const zones::PublicKey key = (is_revoked ? stored.key->revoked() : stored.key)->public_key();
   return {{"zone", key.owner.to_string()},
           {"tag", key.tag()},
           {"algorithm", to_string(key.algorithm())},
           {"entry_point", key.is_entry_point()},
-          {"flags", WireReader(key.rdata).u16()},
+          {"flags", zones::WireReader(key.rdata).u16()},
           {"state", to_string(ring.state_of(stored, ring.now))},
           {"ttl_s", key.ttl},
           {"activate_at", date(stored.timing.activate)},
@@ -95,7 +96,7 @@ Json describe_key(const StoredKey& stored, const KeyRing& ring) {
 
 Json describe_keys(const KeyRing& ring) {
   Json keys = Json::array();
-  for (const StoredKey& key : ring.keys) keys.push_back(describe_key(key, ring));
+  for (const zones::StoredKey& key : ring.keys) keys.push_back(describe_key(key, ring));
   return {{"zone", ring.zone + "."}, {"keys", keys}};
 }
 
@@ -111,36 +112,40 @@ void print_keys(const Json& report, Screen& screen) {
   screen.table(table);
 }
 
-Result<KeyAlgorithm> parse_algorithm(std::string_view text) {
+Result<zones::KeyAlgorithm> parse_algorithm(std::string_view text) {
   const std::string name = to_lower(trim(text));
-  if (name == "ecdsap256sha256" || name == "p256" || name == "13") return KeyAlgorithm::kEcdsaP256;
-  if (name == "ed25519" || name == "15") return KeyAlgorithm::kEd25519;
+  if (name == "ecdsap256sha256" || name == "p256" || name == "13")
+    return zones::KeyAlgorithm::kEcdsaP256;
+  if (name == "ed25519" || name == "15") return zones::KeyAlgorithm::kEd25519;
   return failure("it must be ecdsap256sha256 or ed25519");
 }
 
-Result<Json> add_key(const KeyRing& ring, std::optional<KeyAlgorithm> algorithm,
+Result<Json> add_key(const KeyRing& ring, std::optional<zones::KeyAlgorithm> algorithm,
                      std::optional<Duration> ttl) {
-  if (ring.keys.size() >= KeySchedule::kMaxKeys) {
+  if (ring.keys.size() >= zones::KeySchedule::kMaxKeys) {
     return failure("{}. already has {} keys, which is the limit", ring.zone, ring.keys.size());
   }
-  KeyTiming timing{.created = ring.now, .publish = ring.now, .activate = ring.now};
-  uint32_t seconds = PublicKey::kDefaultTtl;
+  zones::KeyTiming timing{.created = ring.now, .publish = ring.now, .activate = ring.now};
+  uint32_t seconds = zones::PublicKey::kDefaultTtl;
   // A successor is like the key in use, and must not sign until resolvers have had time to see it.
-  if (const StoredKey* active = ring.find_active()) {
+  if (const zones::StoredKey* active = ring.find_active()) {
     timing.activate = kNever;
-    const PublicKey& model = active->key->public_key();
+    const zones::PublicKey& model = active->key->public_key();
     seconds = model.ttl;
-    if (!algorithm && model.algorithm() == KeyAlgorithm::kEd25519) algorithm = model.algorithm();
+    if (!algorithm && model.algorithm() == zones::KeyAlgorithm::kEd25519)
+      algorithm = model.algorithm();
   }
   if (ttl) seconds = *ttl / 1s;
 
-  std::shared_ptr<const SigningKey> key;
-  const auto has_its_tag = [&](const StoredKey& other) { return other.key->tag() == key->tag(); };
+  std::shared_ptr<const zones::SigningKey> key;
+  const auto has_its_tag = [&](const zones::StoredKey& other) {
+    return other.key->tag() == key->tag();
+  };
   while (!key || std::ranges::any_of(ring.keys, has_its_tag)) {
-    key = SigningKey::generate(wire_name(ring.zone), algorithm.value_or(KeyAlgorithm::kEcdsaP256),
-                               seconds);
+    key = zones::SigningKey::generate(config::wire_name(ring.zone),
+                                      algorithm.value_or(zones::KeyAlgorithm::kEcdsaP256), seconds);
   }
-  const auto stored = store_new_key(ring.folder, key, timing);
+  const auto stored = zones::store_new_key(ring.folder, key, timing);
   if (!stored) return stored.error();
   return describe_key(*stored, ring);
 }
@@ -173,7 +178,7 @@ int run_keygen(Session& session) {
 Result<Json> describe_for_parent(const KeyRing& ring) {
   if (ring.keys.empty()) return no_keys(ring);
   Diagnostics about_later_dates;
-  const auto schedule = KeySchedule::make(ring.keys, ring.now, about_later_dates);
+  const auto schedule = zones::KeySchedule::make(ring.keys, ring.now, about_later_dates);
   if (!schedule) return schedule.error();
   Json report{{"zone", ring.zone + "."}, {"ds", Json::array()}, {"dnskey", Json::array()}};
   for (const auto& key : schedule->at(ring.now).for_parent) {
@@ -199,9 +204,9 @@ int run_list_keys(Session& session) {
 }
 
 // Resolvers that hold the keys from before it was published would reject what it signs.
-Status check_known_by(const KeyRing& ring, const StoredKey& key, Time when) {
+Status check_known_by(const KeyRing& ring, const zones::StoredKey& key, Time when) {
   if (ring.find_active() == nullptr) return {};
-  if (ring.state_of(key, ring.now) == KeyState::kUnused) {
+  if (ring.state_of(key, ring.now) == zones::KeyState::kUnused) {
     return failure("key {} is not published yet", key.key->tag());
   }
   const Time published = key.timing.publish == kNever ? Time() : key.timing.publish;
@@ -213,28 +218,28 @@ Status check_known_by(const KeyRing& ring, const StoredKey& key, Time when) {
 
 // A key retires those with its flags. An entry point also retires the zone-signing keys of other
 // algorithms, which lose their own entry points by it.
-bool is_succeeded_by(const StoredKey& key, const PublicKey& chosen, const KeyRing& ring,
-                     Time when) {
-  const PublicKey& half = key.key->public_key();
+bool is_succeeded_by(const zones::StoredKey& key, const zones::PublicKey& chosen,
+                     const KeyRing& ring, Time when) {
+  const zones::PublicKey& half = key.key->public_key();
   if (half.is_entry_point() == chosen.is_entry_point()) {
-    return ring.state_of(key, when) == KeyState::kActive;
+    return ring.state_of(key, when) == zones::KeyState::kActive;
   }
   return chosen.is_entry_point() && half.algorithm() != chosen.algorithm() &&
          key.timing.inactive > when;
 }
 
 // When a change of algorithm is undone, a zone-signing key comes back with its entry point.
-bool was_retired_with(const StoredKey& key, const StoredKey& chosen) {
-  const PublicKey& half = key.key->public_key();
+bool was_retired_with(const zones::StoredKey& key, const zones::StoredKey& chosen) {
+  const zones::PublicKey& half = key.key->public_key();
   return !half.is_entry_point() && chosen.key->public_key().is_entry_point() &&
          half.algorithm() == chosen.key->public_key().algorithm() &&
          key.timing.inactive != kNever && key.timing.inactive == chosen.timing.inactive;
 }
 
-Status hand_over(KeyRing& ring, StoredKey& chosen, Time when) {
+Status hand_over(KeyRing& ring, zones::StoredKey& chosen, Time when) {
   // The new key first: if this is cut short both sign, which does no harm.
-  std::vector<std::pair<StoredKey*, Time>> retirements{{&chosen, kNever}};
-  for (StoredKey& key : ring.keys) {
+  std::vector<std::pair<zones::StoredKey*, Time>> retirements{{&chosen, kNever}};
+  for (zones::StoredKey& key : ring.keys) {
     if (&key == &chosen) continue;
     if (was_retired_with(key, chosen)) {
       retirements.emplace_back(&key, kNever);
@@ -245,22 +250,22 @@ Status hand_over(KeyRing& ring, StoredKey& chosen, Time when) {
       retirements.emplace_back(&key, key.timing.inactive);
     }
   }
-  if (ring.state_of(chosen, ring.now) != KeyState::kActive) chosen.timing.activate = when;
+  if (ring.state_of(chosen, ring.now) != zones::KeyState::kActive) chosen.timing.activate = when;
   for (const auto& [key, date] : retirements) {
     key->timing.inactive = date;
-    if (Status stored = store_timing(*key); !stored) return stored;
+    if (Status stored = zones::store_timing(*key); !stored) return stored;
   }
   return {};
 }
 
 Result<Json> activate_key(KeyRing& ring, uint64_t tag, Duration delay, bool force) {
-  const auto chosen = std::ranges::find_if(ring.keys, [tag](const StoredKey& key) {
+  const auto chosen = std::ranges::find_if(ring.keys, [tag](const zones::StoredKey& key) {
     return (key.timing.revoke != kNever && key.key->revoked()->tag() == tag) ||
            key.key->tag() == tag;
   });
   if (chosen == ring.keys.end()) return failure("{}. has no key with the tag {}", ring.zone, tag);
   const Time when = std::chrono::ceil<std::chrono::seconds>(ring.now + delay);
-  if (timing_in_force(*chosen, ring.keys).revoke <= when) {
+  if (zones::timing_in_force(*chosen, ring.keys).revoke <= when) {
     return failure("key {} is revoked, and can never sign again", tag);
   }
   if (const Status known = check_known_by(ring, *chosen, when); !known && !force) {

@@ -134,7 +134,7 @@ int run_explain(Session& session) {
   const std::string client = session.flag("--client");
   const std::string type = session.flag("--type");
   const std::string resolver = session.flag("--resolver");
-  const auto question = ExplainQuestion::parse(name, client, type, resolver);
+  const auto question = insight::ExplainQuestion::parse(name, client, type, resolver);
   if (!question) {
     session.flags.refuse("explain", question.error().message);
     return session.bad_usage();
@@ -142,9 +142,9 @@ int run_explain(Session& session) {
   const ApiCall call{
       .path = "/v1/explain",
       .query = {{"name", name}, {"client", client}, {"type", type}, {"resolver", resolver}}};
-  const auto from_config = [&](const Situation& situation) {
-    const auto places = GeoDatabases::open(situation.atlas().spec().databases);
-    return explain_answer(situation, *question, places ? &*places : nullptr);
+  const auto from_config = [&](const insight::ServerState& state) {
+    const auto places = geo::GeoDatabases::open(state.atlas().spec().databases);
+    return insight::explain_answer(state, *question, places ? &*places : nullptr);
   };
   return session.report(session.call_or_work_out(call, from_config), print_explanation);
 }

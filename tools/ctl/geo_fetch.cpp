@@ -37,7 +37,7 @@ Result<Fetched> fetch_latest(const std::string& pattern, Time now) {
   for (const Time day : {now, now - std::chrono::days(unsigned{today.day()})}) {
     const std::string dated = replaced(pattern, "{month}", format_rfc3339(day).substr(0, 7));
     if (std::exchange(url, dated) == dated) break;
-    auto content = download(url, MmdbFile::kMaxBytes);
+    auto content = download(url, geo::MmdbFile::kMaxBytes);
     if (!content) return content.error();
     if (*content) return Fetched{url, **std::move(content)};
   }
@@ -50,9 +50,9 @@ Result<size_t> validate(const Fetched& fetched) {
   if (const Status written = write_all(copy, fetched.content); !written) return written.error();
   const std::string path = fmt::format("/proc/self/fd/{}", copy.get());
   size_t networks = 0;
-  const auto database = GeoDatabases::open({&path, 1});
+  const auto database = geo::GeoDatabases::open({&path, 1});
   const Status sound =
-      database ? database->walk([&](const LocatedBlock&) { ++networks; }) : database.error();
+      database ? database->walk([&](const geo::LocatedBlock&) { ++networks; }) : database.error();
   if (!sound) return Error{replaced(sound.error().message, path, fetched.url)};
   return networks;
 }
@@ -64,7 +64,7 @@ struct Installation {
 
 // Another maker's database is never replaced, unless --output names it.
 Result<Installation> choose_installation(const Session& session) {
-  std::vector<GeoDatabase> databases;
+  std::vector<config::GeoDatabase> databases;
   const bool has_config =
       session.flags.has("--config") || access(session.config_path().c_str(), F_OK) == 0;
   if (has_config) {
@@ -73,7 +73,7 @@ Result<Installation> choose_installation(const Session& session) {
     databases = std::move(settings->databases);
   }
   const auto output = session.flags.text("--output");
-  for (const GeoDatabase& database : databases) {
+  for (const config::GeoDatabase& database : databases) {
     const fs::path path = database.path;
     const bool is_ours =
         path.filename().string().starts_with("dbip") || access(path.c_str(), F_OK) != 0;

@@ -10,8 +10,8 @@
 #include "base/owner.h"
 #include "base/text.h"
 #include "base/token_file.h"
-#include "server/config/settings.h"
-#include "server/config/state_dir.h"
+#include "server/sources/config/settings.h"
+#include "server/sources/config/state_dir.h"
 
 namespace gslb::ctl {
 namespace {
@@ -30,11 +30,11 @@ std::string admin_keys_of(std::string_view text) {
   return kept + "zones: {invalid: {nameservers: [ns.example]}}\n";
 }
 
-Result<Settings> settings_with_admin(const std::string& path) {
+Result<config::Settings> settings_with_admin(const std::string& path) {
   const auto text = read_file(path, kMaxConfigBytes);
   if (!text) return failure("{}; give -c FILE or --server URL", text.error().message);
   Diagnostics diagnostics;
-  auto settings = parse_settings(*text, path, diagnostics, Credentials::kSkip);
+  auto settings = config::parse_settings(*text, path, diagnostics, config::Credentials::kSkip);
   if (settings && settings->admin) return *std::move(settings);
   if (settings) {
     return failure(
@@ -42,7 +42,8 @@ Result<Settings> settings_with_admin(const std::string& path) {
         path);
   }
   Diagnostics ignored;
-  settings = parse_settings(admin_keys_of(*text), path, ignored, Credentials::kSkip);
+  settings =
+      config::parse_settings(admin_keys_of(*text), path, ignored, config::Credentials::kSkip);
   if (settings && settings->admin) return *std::move(settings);
   const auto first =
       std::ranges::find(diagnostics.entries(), Severity::kError, &Diagnostic::severity);
@@ -86,16 +87,16 @@ Result<ServerAccess> access_from_config(const std::string& path) {
   if (address.ip.is_unspecified())
     address.ip = *IpAddress::parse(address.ip.is_v4() ? "127.0.0.1" : "::1");
   const auto& tls = settings->admin->tls;
-  ServerAccess access{
-      .url = (tls ? "https://" : "http://") + address.to_string(),
-      .token = read_token(token_folder(path, settings->state_dir) + "/" + kAdminTokenFile)};
+  ServerAccess access{.url = (tls ? "https://" : "http://") + address.to_string(),
+                      .token = read_token(config::token_folder(path, settings->state_dir) + "/" +
+                                          admin::kAdminTokenFile)};
   if (!tls) return access;
 
   // The server's own certificate is the one to trust.
   access.ca_file = tls->cert_file;
   if (const auto name = certified_name(tls->cert_file)) {
     access.url = fmt::format("https://{}:{}", *name, address.port);
-    access.connect_to = Destination{address.ip.to_string(), address.port};
+    access.connect_to = probes::Destination{address.ip.to_string(), address.port};
   }
   return access;
 }

@@ -14,7 +14,7 @@ namespace {
 
 constexpr Duration kRetryWritesFor = 10s;
 
-ApiReply local_failure(const Error& error) { return {0, {{"error", error.message}}}; }
+Reply local_failure(const Error& error) { return {0, {{"error", error.message}}}; }
 
 // A reader that has seen enough, such as head, is no failure.
 bool write_out(std::FILE* stream, const std::string& text) {
@@ -55,24 +55,25 @@ Result<ServerAccess> Session::find_server() const {
   return server;
 }
 
-ApiReply Session::call(ApiCall call) const {
+Reply Session::call(ApiCall call) const {
   const auto server = find_server();
   if (!server) return local_failure(server.error());
   call.retry_for = retry_for_.value_or(call.method == "GET" ? call.retry_for : kRetryWritesFor);
   return call_api(*server, call);
 }
 
-ApiReply Session::call_or_work_out(
-    ApiCall question, const std::function<Result<Json>(const Situation&)>& from_config) const {
+Reply Session::call_or_work_out(
+    ApiCall question,
+    const std::function<Result<Json>(const insight::ServerState&)>& from_config) const {
   std::string why = "--offline was given";
   if (!flags.has("--offline")) {
     if (!server_url_) question.retry_for = 300ms;
-    ApiReply reply = call(std::move(question));
+    Reply reply = call(std::move(question));
     if (reply.status != 0 || server_url_) return reply;
     why = text_at(reply.body, "error");
   }
-  const auto situation = load_at_rest(config_path());
-  auto answer = situation ? from_config(*situation) : situation.error();
+  const auto state = load_at_rest(config_path());
+  auto answer = state ? from_config(*state) : state.error();
   if (!answer) return local_failure(answer.error());
   (*answer)["note"] = fmt::format(
       "no server was consulted ({}), so this is worked out offline from the configuration, with "
@@ -89,7 +90,7 @@ int Session::report(const Json& data, const Printer& print, int status) const {
   return fail(system_failure("cannot write the report"));
 }
 
-int Session::report(const ApiReply& reply, const Printer& print) const {
+int Session::report(const Reply& reply, const Printer& print) const {
   return reply.ok() ? report(reply.body, print) : complain(reply.body, kExitFailed);
 }
 
@@ -122,20 +123,20 @@ Error errors_of(const Diagnostics& diagnostics) {
   return {std::string(trim(diagnostics.to_string()))};
 }
 
-Result<Settings> load_settings(const std::string& path) {
+Result<config::Settings> load_settings(const std::string& path) {
   Diagnostics diagnostics;
-  auto settings = read_settings(path, diagnostics, Credentials::kSkip);
+  auto settings = config::read_settings(path, diagnostics, config::Credentials::kSkip);
   if (!settings) return errors_of(diagnostics);
   return *std::move(settings);
 }
 
-Result<Situation> load_at_rest(const std::string& path) {
+Result<insight::ServerState> load_at_rest(const std::string& path) {
   auto settings = load_settings(path);
   if (!settings) return settings.error();
   Diagnostics diagnostics;
-  const auto configuration = compile_catalog(*std::move(settings), diagnostics);
+  const auto configuration = config::compile_catalog(*std::move(settings), diagnostics);
   if (!configuration) return errors_of(diagnostics);
-  return Situation::at_rest(configuration->catalog, wall_now());
+  return insight::ServerState::at_rest(configuration->catalog, wall_now());
 }
 
 }  // namespace gslb::ctl

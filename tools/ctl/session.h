@@ -5,8 +5,8 @@
 
 #include "base/flags.h"
 #include "base/program.h"
-#include "server/config/configuration.h"
-#include "server/insight/situation.h"
+#include "server/insight/server_state.h"
+#include "server/sources/config/configuration.h"
 #include "tools/ctl/api_client.h"
 #include "tools/ctl/screen.h"
 #include "tools/ctl/wording.h"
@@ -24,16 +24,17 @@ class Session {
   [[nodiscard]] std::string flag(const std::string& name) const;
   [[nodiscard]] std::string config_path() const;
 
-  [[nodiscard]] ApiReply call(ApiCall call) const;
+  [[nodiscard]] Reply call(ApiCall call) const;
   // For questions that a configuration can answer too. With --offline, or if the server that it
   // names does not reply, `from_config` is given what it would serve with everything healthy.
-  [[nodiscard]] ApiReply call_or_work_out(
-      ApiCall question, const std::function<Result<Json>(const Situation&)>& from_config) const;
+  [[nodiscard]] Reply call_or_work_out(
+      ApiCall question,
+      const std::function<Result<Json>(const insight::ServerState&)>& from_config) const;
 
   // These print, and return the exit status. The text of a report is drawn from its JSON.
   using Printer = std::function<void(const Json&, Screen&)>;
   [[nodiscard]] int report(const Json& data, const Printer& print, int status = kExitOk) const;
-  [[nodiscard]] int report(const ApiReply& reply, const Printer& print) const;
+  [[nodiscard]] int report(const Reply& reply, const Printer& print) const;
   [[nodiscard]] int fail(const Error& error) const;
   [[nodiscard]] int bad_usage() const;  // Of `flags.error()`.
 
@@ -51,7 +52,7 @@ class Session {
 Error errors_of(const Diagnostics& diagnostics);
 
 // Without the probes' secrets, which an operator may be unable to read.
-Result<Settings> load_settings(const std::string& path);
-Result<Situation> load_at_rest(const std::string& path);
+Result<config::Settings> load_settings(const std::string& path);
+Result<insight::ServerState> load_at_rest(const std::string& path);
 
 }  // namespace gslb::ctl

@@ -39,8 +39,8 @@ int run_what_if(Session& session) {
     for (const std::string_view region : split(list, ',')) regions.emplace_back(trim(region));
   }
   const ApiCall call{.path = "/v1/whatif", .query = {{"lose", join(regions, ",")}}};
-  const auto from_config = [&](const Situation& situation) {
-    return what_if_lost(situation, regions);
+  const auto from_config = [&](const insight::ServerState& state) {
+    return insight::what_if_lost(state, regions);
   };
   return session.report(session.call_or_work_out(call, from_config), print_what_if);
 }

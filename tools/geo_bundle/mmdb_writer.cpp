@@ -92,13 +92,13 @@ void MmdbWriter::alias_to_ipv4(const Prefix& network) {
 MmdbWriter::Link& MmdbWriter::link_to(const Prefix& network) {
   CHECK(network.address.is_v4() || metadata_.family == Family::kIpv6);
   const int padding = address_bits(metadata_.family) - address_bits(network.address.family());
-  const AddressBits path = to_bits(network.address) >> padding;
+  const geo::AddressBits path = geo::to_bits(network.address) >> padding;
   const int length = network.length + padding;
   CHECK(length > 0);
 
   uint32_t node = 0;
   for (int depth = 0;; ++depth) {
-    const int side = (path & bit_after(depth)) != 0 ? 1 : 0;
+    const int side = (path & geo::bit_after(depth)) != 0 ? 1 : 0;
     if (depth + 1 == length) return nodes_[node][side];
     if (const Link leaf = nodes_[node][side]; leaf.kind != Link::Kind::kNode) {
       nodes_[node][side] = {Link::Kind::kNode, static_cast<uint32_t>(nodes_.size())};

@@ -37,7 +37,7 @@ std::optional<MmdbValue> record_for(std::string_view code) {
   };
   if (code == "EU") return nested("continent", "code", "EU");
   if (code == "AP") return nested("continent", "code", "AS");
-  const auto country = parse_country(code == "UK" ? "GB" : code);
+  const auto country = geo::parse_country(code == "UK" ? "GB" : code);
   if (!country) return std::nullopt;
   return nested("country", "iso_code", country->to_string());
 }
@@ -45,16 +45,16 @@ std::optional<MmdbValue> record_for(std::string_view code) {
 void insert_range(MmdbWriter& writer, const IpAddress& from, const IpAddress& to,
                   const MmdbValue& record) {
   const Family family = from.family();
-  const AddressBits last = last_address(to_bits(to), address_bits(family));
-  for (AddressBits first = to_bits(from);;) {
+  const geo::AddressBits last = geo::last_address(geo::to_bits(to), address_bits(family));
+  for (geo::AddressBits first = geo::to_bits(from);;) {
     int length = address_bits(family);
-    while (length > 0 && (first & bit_after(length - 1)) == 0 &&
-           last_address(first, length - 1) <= last) {
+    while (length > 0 && (first & geo::bit_after(length - 1)) == 0 &&
+           geo::last_address(first, length - 1) <= last) {
       --length;
     }
-    writer.insert({to_address(family, first), static_cast<uint8_t>(length)}, record);
-    if (last_address(first, length) == last) return;
-    first = last_address(first, length) + 1;
+    writer.insert({geo::to_address(family, first), static_cast<uint8_t>(length)}, record);
+    if (geo::last_address(first, length) == last) return;
+    first = geo::last_address(first, length) + 1;
   }
 }
 
@@ -84,7 +84,7 @@ Result<std::string> convert_tor_geoip(std::span<const std::string> texts) {
       if (const Status inserted = insert_line(writer, line); !inserted) return inserted.error();
     }
   }
-  for (const Ipv4Carrier& carrier : kIpv4Carriers) writer.alias_to_ipv4(carrier.prefix());
+  for (const geo::Ipv4Carrier& carrier : geo::kIpv4Carriers) writer.alias_to_ipv4(carrier.prefix());
   return writer.bytes();
 }
 

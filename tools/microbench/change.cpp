@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "server/config/configuration.h"
 #include "server/net/answer_counts.h"
 #include "server/signing/sign_ahead.h"
+#include "server/sources/config/configuration.h"
 #include "server/steering/engine.h"
 #include "tests/support/must.h"
 #include "tests/support/temp_folder.h"
@@ -28,31 +28,33 @@ class ChangingSite {
         zone_file_(make_zone_file(size.records)),
         configuration_(load_first()),
         engine_(configuration_.catalog->model, /*seed=*/1, Time()),
-        answers_(std::make_shared<AnswerCounts>(configuration_.catalog->model, /*workers=*/2)) {
+        answers_(
+            std::make_shared<net::AnswerCounts>(configuration_.catalog->model, /*workers=*/2)) {
     serve(configuration_.catalog);
   }
 
   void change_service() {
-    Service service = snapshot_->catalog->model->services[turns_ % size_.services];
+    model::Service service = snapshot_->catalog->model->services[turns_ % size_.services];
     service.pool.edit().endpoints[0].addresses = {new_address()};
     apply({.source = service.source, .services = {service}});
   }
 
   // Each takes the place of the one before, so that their number stays.
   void add_service() {
-    Service service = snapshot_->catalog->model->services[0];
+    model::Service service = snapshot_->catalog->model->services[0];
     service.name = fmt::format("new{}.example.com", ++turns_ % 100);
-    ChangeSet changes{.source = "the benchmark", .services = {service}};
+    model::ChangeSet changes{.source = "the benchmark", .services = {service}};
     if (!added_.empty()) changes.removed_services = {added_};
     added_ = service.name;
     apply(std::move(changes));
   }
 
   void change_record() {
-    const Name owner = *Name::parse(fmt::format("host{}9.example.com", 1 + turns_ % 99));
+    const zones::Name owner =
+        *zones::Name::parse(fmt::format("host{}9.example.com", 1 + turns_ % 99));
     const IpAddress address = new_address();
     const std::vector<uint8_t> rdata(address.bytes().begin(), address.bytes().end());
-    apply({.records = {{owner, RecordType::kA, 300, {rdata}}}});
+    apply({.records = {{owner, zones::RecordType::kA, 300, {rdata}}}});
   }
 
   void reload() {
@@ -75,7 +77,7 @@ class ChangingSite {
     return text;
   }
 
-  Configuration load_first() {
+  config::Configuration load_first() {
     std::string text = fmt::format(
         "zones: {{example.com: {{file: /proc/self/fd/{}{}}}}}\ngeo: {{databases: '{}'}}\n"
         "include: changing.yaml\nregions:\n",
@@ -87,15 +89,16 @@ class ChangingSite {
     for (int id = 0; id < size_.services; ++id) text += service_text(id);
     folder_.write("gslbd.yaml", text);
     folder_.write("changing.yaml", "services: {}");
-    const auto key =
-        SigningKey::generate(*Name::parse("example.com"), KeyAlgorithm::kEcdsaP256, 3600);
-    test::must(store_new_key(folder_.path("keys"), key, {.activate = now_ - 1h}));
+    const auto key = zones::SigningKey::generate(*zones::Name::parse("example.com"),
+                                                 zones::KeyAlgorithm::kEcdsaP256, 3600);
+    test::must(zones::store_new_key(folder_.path("keys"), key, {.activate = now_ - 1h}));
     return load(nullptr);
   }
 
-  Configuration load(const Configuration* previous) const {
+  config::Configuration load(const config::Configuration* previous) const {
     Diagnostics diagnostics;
-    auto loaded = load_configuration(folder_.path("gslbd.yaml"), diagnostics, previous, now_);
+    auto loaded =
+        config::load_configuration(folder_.path("gslbd.yaml"), diagnostics, previous, now_);
     test::must(loaded.has_value(), diagnostics.to_string());
     return *std::move(loaded);
   }
@@ -104,19 +107,20 @@ class ChangingSite {
     return IpAddress::from_bits(Family::kIpv4, (uint64_t{11 << 24} + ++turns_) << 32);
   }
 
-  void apply(ChangeSet changes) {
+  void apply(model::ChangeSet changes) {
     Diagnostics diagnostics;
-    auto catalog = apply_changes(*snapshot_->catalog, std::move(changes), diagnostics);
+    auto catalog = query::apply_changes(*snapshot_->catalog, std::move(changes), diagnostics);
     test::must(catalog != nullptr, diagnostics.to_string());
     serve(catalog);
   }
 
-  void serve(const std::shared_ptr<const Catalog>& catalog) {
-    const Signatures* previous = snapshot_ ? snapshot_->signatures.get() : nullptr;
-    auto signatures = sign_ahead(catalog, nullptr, previous, now_);
-    engine_.handle(ModelChanged{catalog->model}, Time());
+  void serve(const std::shared_ptr<const query::Catalog>& catalog) {
+    const query::Signatures* previous = snapshot_ ? snapshot_->signatures.get() : nullptr;
+    auto signatures = signing::sign_ahead(catalog, nullptr, previous, now_);
+    engine_.handle(steering::ModelChanged{catalog->model}, Time());
     answers_ = answers_->under(catalog->model);
-    snapshot_ = std::make_shared<Snapshot>(Snapshot{catalog, engine_.table(), signatures});
+    snapshot_ =
+        std::make_shared<query::Snapshot>(query::Snapshot{catalog, engine_.table(), signatures});
   }
 
   const Time now_ = wall_now() + 1h;  // So that the zone file has long been as it is.
@@ -124,10 +128,10 @@ class ChangingSite {
   std::string database_;
   test::TempFolder folder_;
   FileDescriptor zone_file_;
-  Configuration configuration_;
-  Engine engine_;
-  std::shared_ptr<const AnswerCounts> answers_;
-  std::shared_ptr<const Snapshot> snapshot_;
+  config::Configuration configuration_;
+  steering::Engine engine_;
+  std::shared_ptr<const net::AnswerCounts> answers_;
+  std::shared_ptr<const query::Snapshot> snapshot_;
   int turns_ = 0;
   std::string added_;
 };

@@ -10,27 +10,27 @@ namespace gslb {
 namespace {
 
 struct Estate {
-  Policy policy;
+  model::Policy policy;
   size_t services;
   size_t pools;  // Each service has its own if they are as many.
   size_t endpoints;
   size_t regions;
 };
 
-Plan plan_estate(const Estate& estate) {
+model::Plan plan_estate(const Estate& estate) {
   Random random(1);
-  Plan plan;
+  model::Plan plan;
   for (size_t id = 0; id < estate.regions; ++id) {
-    Region& region = plan.regions.emplace_back(Region{fmt::format("region-{}", id)});
+    model::Region& region = plan.regions.emplace_back(model::Region{fmt::format("region-{}", id)});
     region.location.latitude += random.between(-35, 60);
     region.location.longitude += random.between(-125, 145);
     region.load.emplace();
   }
-  Pool pool{.policy = estate.policy};
+  model::Pool pool{.policy = estate.policy};
   for (size_t id = 0; id < estate.endpoints; ++id) {
     pool.endpoints.push_back(
         {.name = fmt::format("e{}", id),
-         .region = static_cast<RegionId>(id % estate.regions),
+         .region = static_cast<geo::RegionId>(id % estate.regions),
          .addresses = {*IpAddress::parse(fmt::format("127.1.{}.{}", id / 256, id % 256))}});
   }
   const bool shared = estate.pools < estate.services;
@@ -38,7 +38,8 @@ Plan plan_estate(const Estate& estate) {
     plan.pools.emplace_back(pool).name = fmt::format("pool-{}", id);
   }
   for (size_t id = 0; id < estate.services; ++id) {
-    Service& service = plan.services.emplace_back(Service{fmt::format("app{}.example.com", id)});
+    model::Service& service =
+        plan.services.emplace_back(model::Service{fmt::format("app{}.example.com", id)});
     if (shared) {
       service.pool_name = plan.pools[id % estate.pools].name;
     } else {
@@ -49,19 +50,20 @@ Plan plan_estate(const Estate& estate) {
 }
 
 // Every region is near its target, so that the load has far to go.
-Result<Situation> busy_situation(const Estate& estate, const std::string& geo_database) {
+Result<insight::ServerState> busy_situation(const Estate& estate, const std::string& geo_database) {
   const auto model = plan_estate(estate).to_model();
   if (!model) return model.error();
-  AtlasSpec spec = atlas_spec(**model);
+  geo::AtlasSpec spec = model::atlas_spec(**model);
   spec.databases = {geo_database};
-  const auto atlas = Atlas::compile(std::move(spec));
+  const auto atlas = geo::Atlas::compile(std::move(spec));
   if (!atlas) return atlas.error();
-  Situation situation = Situation::at_rest(
-      std::make_shared<const Catalog>(Catalog{ZoneSet(), *model, *atlas}), Time(1000h));
-  for (RegionLoad& load : situation.loads) {
-    load.report = LoadReport{0.79, "utilization", situation.now};
+  insight::ServerState state = insight::ServerState::at_rest(
+      std::make_shared<const query::Catalog>(query::Catalog{zones::ZoneSet(), *model, *atlas}),
+      Time(1000h));
+  for (steering::RegionLoad& load : state.loads) {
+    load.report = probes::LoadReport{0.79, "utilization", state.now};
   }
-  return situation;
+  return state;
 }
 
 void register_estate(const Estate& estate, const std::string& geo_database) {
@@ -69,12 +71,12 @@ void register_estate(const Estate& estate, const std::string& geo_database) {
       "judge_drain/{}/services:{}/pools:{}/endpoints:{}/regions:{}", to_string(estate.policy),
       estate.services, estate.pools, estate.endpoints, estate.regions);
   const auto judge = [=](benchmark::State& state) {
-    const Result<Situation> situation = busy_situation(estate, geo_database);
-    if (!situation) return state.SkipWithError(situation.error().message.c_str());
-    const Drain drain{
-        .region = "region-0", .starts_at = situation->now, .created_at = situation->now};
+    const Result<insight::ServerState> server = busy_situation(estate, geo_database);
+    if (!server) return state.SkipWithError(server.error().message.c_str());
+    const steering::Drain drain{
+        .region = "region-0", .starts_at = server->now, .created_at = server->now};
     for ([[maybe_unused]] const auto iteration : state) {
-      benchmark::DoNotOptimize(check_drain(*situation, drain));
+      benchmark::DoNotOptimize(insight::check_drain(*server, drain));
     }
   };
   benchmark::RegisterBenchmark(name.c_str(), judge)->Iterations(2)->Unit(benchmark::kMillisecond);
@@ -83,7 +85,8 @@ void register_estate(const Estate& estate, const std::string& geo_database) {
 }  // namespace
 
 void register_drain_checks(const std::string& geo_database) {
-  for (const Policy policy : {Policy::kNearest, Policy::kFailover, Policy::kWeighted}) {
+  for (const model::Policy policy :
+       {model::Policy::kNearest, model::Policy::kFailover, model::Policy::kWeighted}) {
     register_estate({policy, 100, 100, 1'000, 10}, geo_database);
     register_estate({policy, 100, 100, 1'000, 1'000}, geo_database);
     register_estate({policy, 10'000, 100, 60, 60}, geo_database);

@@ -38,7 +38,7 @@ void measure_simulation(benchmark::State& state) {
     auto scenario = ttl::read_scenario(example_path("cascade-with-feedback.yaml"), diagnostics);
     CHECK(scenario.has_value());
     scenario->duration = 1h;
-    Service& service = scenario->plan.services.front();
+    model::Service& service = scenario->plan.services.front();
     service.ttl = service.min_ttl = std::chrono::seconds(state.range(0));
     for (ttl::Population& population : scenario->populations) {
       population.caches = 100'000 / scenario->populations.size() + 1;

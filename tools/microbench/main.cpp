@@ -22,8 +22,8 @@ int main(int argc, char** argv) {
     print_usage();
     return gslb::kExitUsage;
   }
-  const std::string database = argc == 2 ? argv[1] : gslb::bundled_database_path();
-  if (const auto opened = gslb::GeoDatabases::open({&database, 1}); !opened) {
+  const std::string database = argc == 2 ? argv[1] : gslb::geo::bundled_database_path();
+  if (const auto opened = gslb::geo::GeoDatabases::open({&database, 1}); !opened) {
     fmt::print(stderr, "{}\n", opened.error().message);
     return gslb::kExitFailed;
   }

@@ -18,12 +18,12 @@ namespace {
 constexpr size_t kSubnets = 100'000;
 
 // Virginia, Oregon, Dublin, Mumbai, Tokyo and São Paulo.
-constexpr std::array<Coordinates, 6> kSites{
+constexpr std::array<geo::Coordinates, 6> kSites{
     {{38.9, -77.4}, {45.8, -119.7}, {53.3, -6.3}, {19.1, 72.9}, {35.7, 139.7}, {-23.5, -46.6}}};
 
 // Regions past the sixth are scattered around the first six.
-Region make_region(size_t number, Random& random) {
-  Coordinates location = kSites[number % kSites.size()];
+model::Region make_region(size_t number, Random& random) {
+  geo::Coordinates location = kSites[number % kSites.size()];
   if (number >= kSites.size()) {
     location.latitude += random.between(-15, 15);
     location.longitude += random.between(-30, 30);
@@ -31,35 +31,37 @@ Region make_region(size_t number, Random& random) {
   return {fmt::format("region-{}", number), location};
 }
 
-Plan make_plan(size_t services, RegionId regions, Random& random) {
-  Plan plan;
-  std::vector<Endpoint> endpoints;
-  for (RegionId id = 0; id < regions; ++id) {
+model::Plan make_plan(size_t services, geo::RegionId regions, Random& random) {
+  model::Plan plan;
+  std::vector<model::Endpoint> endpoints;
+  for (geo::RegionId id = 0; id < regions; ++id) {
     plan.regions.push_back(make_region(id, random));
     endpoints.push_back({.name = plan.regions.back().name,
                          .region = id,
                          .addresses = {*IpAddress::parse(fmt::format("192.0.2.{}", id))}});
   }
   for (size_t id = 0; id < services; ++id) {
-    plan.services.push_back(
-        {.name = fmt::format("app{}.gslb.example.com", id), .pool = Pool{.endpoints = endpoints}});
+    plan.services.push_back({.name = fmt::format("app{}.gslb.example.com", id),
+                             .pool = model::Pool{.endpoints = endpoints}});
   }
   return plan;
 }
 
-ZoneSet make_zones(const Model& model, bool is_signed) {
+zones::ZoneSet make_zones(const model::Model& model, bool is_signed) {
   Diagnostics diagnostics;
-  ZoneSetBuilder zones(diagnostics);
-  const Nameserver nameserver{*Name::parse("ns1.example.com")};
-  ZoneBuilder& zone = *zones.add_zone(*Name::parse("gslb.example.com"), {});
+  zones::ZoneSetBuilder zones(diagnostics);
+  const zones::Nameserver nameserver{*zones::Name::parse("ns1.example.com")};
+  zones::ZoneBuilder& zone = *zones.add_zone(*zones::Name::parse("gslb.example.com"), {});
   if (is_signed) {
-    const StoredKey key{.key = SigningKey::generate(zone.origin(), KeyAlgorithm::kEcdsaP256, 3600),
-                        .timing = {.activate = Time()}};
-    zone.sign_with(
-        std::make_shared<KeySchedule>(*KeySchedule::make({&key, 1}, Time(), diagnostics)));
+    const zones::StoredKey key{
+        .key = zones::SigningKey::generate(zone.origin(), zones::KeyAlgorithm::kEcdsaP256, 3600),
+        .timing = {.activate = Time()}};
+    zone.sign_with(std::make_shared<zones::KeySchedule>(
+        *zones::KeySchedule::make({&key, 1}, Time(), diagnostics)));
   }
-  add_generated_records(zone, {&nameserver, 1});
-  for (const Service& service : model.services) zones.add_steered(steered_name(service));
+  zones::add_generated_records(zone, {&nameserver, 1});
+  for (const model::Service& service : model.services)
+    zones.add_steered(query::steered_name(service));
   return zones.finish();
 }
 
@@ -68,19 +70,19 @@ struct QueryBytes {
   uint8_t size;
 };
 
-QueryBytes make_query(const Service& service, const IpAddress& subnet, bool sets_do) {
+QueryBytes make_query(const model::Service& service, const IpAddress& subnet, bool sets_do) {
   // ID 0 and no flags; one question and one additional record.
-  constexpr std::array<uint8_t, kHeaderSize> kHeader{0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1};
+  constexpr std::array<uint8_t, query::kHeaderSize> kHeader{0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1};
   // An OPT record for 1232 bytes, with an IPv4 /24 whose three octets are still to come.
   const uint8_t flags = sets_do ? 0x80 : 0;
   const std::array<uint8_t, 19> opt{0,  0, 41, 4, 208, 0, 0, flags, 0, 0,
                                     11, 0, 8,  0, 7,   0, 1, 24,    0};
   QueryBytes query;
-  WireWriter writer(query.bytes);
+  zones::WireWriter writer(query.bytes);
   writer.put(kHeader);
-  writer.put(Name::parse(service.name)->wire());
-  writer.u16(static_cast<uint16_t>(RecordType::kA));
-  writer.u16(kClassIn);
+  writer.put(zones::Name::parse(service.name)->wire());
+  writer.u16(static_cast<uint16_t>(zones::RecordType::kA));
+  writer.u16(zones::kClassIn);
   writer.put(opt);
   writer.put(subnet.bytes().first(3));
   CHECK(writer.ok());
@@ -89,21 +91,21 @@ QueryBytes make_query(const Service& service, const IpAddress& subnet, bool sets
 }
 
 // Each from a different /24 that the database locates, for a random service.
-std::vector<QueryBytes> make_queries(const Catalog& catalog, bool sets_do, Random& random) {
+std::vector<QueryBytes> make_queries(const query::Catalog& catalog, bool sets_do, Random& random) {
   std::vector<QueryBytes> queries;
   std::set<IpAddress> used;
   for (size_t tries = 0; tries < 100 * kSubnets && queries.size() < kSubnets; ++tries) {
     const IpAddress subnet = IpAddress::from_bits(Family::kIpv4, random.next()).masked(24);
     if (catalog.atlas->nearest(subnet).area->ranking.empty() || !used.insert(subnet).second)
       continue;
-    const IdTable<Service>& services = catalog.model->services;
+    const model::IdTable<model::Service>& services = catalog.model->services;
     queries.push_back(make_query(services[random.below(services.size())], subnet, sets_do));
   }
   return queries;
 }
 
 struct Workload {
-  Snapshot snapshot;
+  query::Snapshot snapshot;
   std::vector<QueryBytes> queries;
   size_t next = 0;  // Carries over, so that short runs do not keep to the same few subnets.
 };
@@ -112,15 +114,15 @@ Result<Workload> make_workload(size_t services, size_t regions, bool is_signed,
                                const std::string& geo_database) {
   Random random(1);
   const auto model = *make_plan(services, regions, random).to_model();
-  AtlasSpec spec = atlas_spec(*model);
+  geo::AtlasSpec spec = model::atlas_spec(*model);
   spec.databases = {geo_database};
-  const auto atlas = Atlas::compile(std::move(spec));
+  const auto atlas = geo::Atlas::compile(std::move(spec));
   if (!atlas) return atlas.error();
 
-  const auto catalog =
-      std::make_shared<const Catalog>(Catalog{make_zones(*model, is_signed), model, *atlas});
-  Workload workload{{catalog, Engine(model, /*seed=*/1, Time()).table(),
-                     sign_ahead(catalog, nullptr, nullptr, Time())},
+  const auto catalog = std::make_shared<const query::Catalog>(
+      query::Catalog{make_zones(*model, is_signed), model, *atlas});
+  Workload workload{{catalog, steering::Engine(model, /*seed=*/1, Time()).table(),
+                     signing::sign_ahead(catalog, nullptr, nullptr, Time())},
                     make_queries(*catalog, is_signed, random)};
   if (workload.queries.size() < kSubnets)
     return failure("the database locates too few IPv4 subnets");
@@ -128,14 +130,14 @@ Result<Workload> make_workload(size_t services, size_t regions, bool is_signed,
 }
 
 void answer_queries(benchmark::State& state, Workload& workload) {
-  Request request{.source = *IpAddress::parse("127.0.0.1")};
-  std::array<uint8_t, kMaxUdpReplySize> reply;
+  query::Request request{.source = *IpAddress::parse("127.0.0.1")};
+  std::array<uint8_t, query::kMaxUdpReplySize> reply;
   int64_t scope_sum = 0;
   size_t size = 0;
   for ([[maybe_unused]] const auto iteration : state) {
     const QueryBytes& query = workload.queries[workload.next++ % kSubnets];
-    request.message = Bytes(query.bytes).first(query.size);
-    const Outcome outcome = respond(workload.snapshot, request, reply);
+    request.message = zones::Bytes(query.bytes).first(query.size);
+    const query::Outcome outcome = query::respond(workload.snapshot, request, reply);
     CHECK(outcome.steered);
     size = outcome.size;
     scope_sum += outcome.steered->scope;

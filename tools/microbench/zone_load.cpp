@@ -33,11 +33,12 @@ double peak_resident_megabytes() {
 
 void measure_zone_load(benchmark::State& state) {
   const FileDescriptor file = make_zone_file(state.range(0));
-  const Name origin = *Name::parse("example.com");
+  const zones::Name origin = *zones::Name::parse("example.com");
   for ([[maybe_unused]] const auto iteration : state) {
     Diagnostics diagnostics;
-    ZoneBuilder builder(origin, {});
-    read_zone_file(fmt::format("/proc/self/fd/{}", file.get()), origin, builder, diagnostics);
+    zones::ZoneBuilder builder(origin, {});
+    zones::read_zone_file(fmt::format("/proc/self/fd/{}", file.get()), origin, builder,
+                          diagnostics);
     const auto zone = builder.finish(diagnostics);
     CHECK(zone != nullptr && std::cmp_equal(zone->record_count(), state.range(0)));
   }

@@ -26,7 +26,7 @@ enum class Fault : uint8_t {
 
 struct Scenario {
   std::string_view name;
-  ProbeType type = ProbeType::kHttp;
+  probes::ProbeType type = probes::ProbeType::kHttp;
   uint32_t endpoints = 0;
   Duration interval = 2s;
   uint32_t broken = 0;  // They make up one region, and the rest another.
@@ -38,9 +38,12 @@ struct Scenario {
 
 constexpr std::array kScenarios{
     Scenario{.name = "http", .endpoints = 5000},
-    Scenario{.name = "https", .type = ProbeType::kHttps, .endpoints = 300},
+    Scenario{.name = "https", .type = probes::ProbeType::kHttps, .endpoints = 300},
     Scenario{.name = "hanging", .endpoints = 5000, .broken = 1000, .out_within = 5500ms},
-    Scenario{.name = "overload", .type = ProbeType::kHttps, .endpoints = 20000, .overloaded = true},
+    Scenario{.name = "overload",
+             .type = probes::ProbeType::kHttps,
+             .endpoints = 20000,
+             .overloaded = true},
     Scenario{.name = "blackhole",
              .endpoints = 20000,
              .interval = 10s,
@@ -68,20 +71,20 @@ void drop_packets(bool dropping) {
 TrialOutcome run_scenario(const Scenario& scenario, Duration length) {
   const test::TempFolder folder;
   const test::Certificate certificate(folder, "app.example.com");
-  ProbeRequest request{.type = scenario.type, .host = "app.example.com"};
+  probes::ProbeRequest request{.type = scenario.type, .host = "app.example.com"};
   std::optional<MockTls> tls;
-  if (scenario.type == ProbeType::kHttps) {
-    request.tls = TlsSettings{.ca_file = certificate.file};
+  if (scenario.type == probes::ProbeType::kHttps) {
+    request.tls = probes::TlsSettings{.ca_file = certificate.file};
     tls = MockTls{certificate.pem, certificate.key_pem};
   }
   // Listening on every address of the private network, it is all of the endpoints.
   const auto region = test::must(MockRegion::start({}, tls));
 
   TrialPlan plan{.first_healthy = scenario.broken,
-                 .warm_up = scenario.interval + 2 * RecentPeak::kPeriod,
+                 .warm_up = scenario.interval + 2 * probes::RecentPeak::kPeriod,
                  .length = length,
                  .concurrency = scenario.descriptors ? *scenario.descriptors / 2
-                                                     : Prober::claim_descriptors()};
+                                                     : probes::Prober::claim_descriptors()};
   plan.after_warm_up = [&] {
     region->set_reply("/healthz", {.hang = true});
     if (scenario.fault == Fault::kBlackHole) drop_packets(true);
@@ -89,10 +92,11 @@ TrialOutcome run_scenario(const Scenario& scenario, Duration length) {
   for (uint32_t i = 0; i < scenario.endpoints; ++i) {
     const bool breaks = i < scenario.broken;
     request.path = breaks ? "/healthz" : "/";
-    const Check check{
+    const probes::Check check{
         {request, {.interval = scenario.interval}},
         {fmt::format("127.{}.{}.{}", breaks ? 2 : 1, i / 256, i % 256), region->address().port}};
-    plan.checks.push_back({.id = i, .check = std::make_shared<Check>(check), .group = breaks});
+    plan.checks.push_back(
+        {.id = i, .check = std::make_shared<probes::Check>(check), .group = breaks});
   }
   TrialOutcome outcome = run_trial(plan);
   if (scenario.fault == Fault::kBlackHole) drop_packets(false);

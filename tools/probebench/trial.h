@@ -4,14 +4,15 @@
 #include <optional>
 #include <vector>
 
-#include "probes/health_monitor.h"
+#include "probes/health/health_monitor.h"
 
 namespace gslb {
 
 struct TrialPlan {
-  std::vector<CheckDefinition> checks;
-  CheckId first_healthy = 0;  // Checks with lower ids are broken on purpose, and not measured.
-  Duration warm_up;           // Until the first round is over, and its lag forgotten.
+  std::vector<probes::CheckDefinition> checks;
+  probes::CheckId first_healthy =
+      0;             // Checks with lower ids are broken on purpose, and not measured.
+  Duration warm_up;  // Until the first round is over, and its lag forgotten.
   Duration length;
   size_t concurrency = 0;
   std::function<void()> after_warm_up;

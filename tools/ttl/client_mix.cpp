@@ -12,8 +12,8 @@ Result<ClientMix> parse_preset(std::string_view name) {
   return failure("unknown preset \"{}\"; use {}, or a map of classes", name, kPresetNames);
 }
 
-ClientClass read_client_class(const YamlEntry& entry) {
-  YamlFields fields = entry.value.fields();
+ClientClass read_client_class(const config::YamlEntry& entry) {
+  config::YamlFields fields = entry.value.fields();
   ClientClass clients{.name = entry.key.text().value_or("")};
   clients.share = fields.required("share").number(0, 1).value_or(0);
   clients.pinned = fields["pinned"].boolean().value_or(false);
@@ -21,7 +21,7 @@ ClientClass read_client_class(const YamlEntry& entry) {
   if (clients.pinned && clients.tail) entry.value.error("cannot be both pinned and a tail");
 
   const auto of_caches = [&](std::string_view key) {
-    YamlValue value = fields[key];
+    config::YamlValue value = fields[key];
     if (value && (clients.pinned || clients.tail)) {
       value.error("cannot go with tail or pinned, which alone say when the class leaves");
     }
@@ -33,9 +33,9 @@ ClientClass read_client_class(const YamlEntry& entry) {
   clients.resolver_floor = time("resolver_floor");
   clients.client_cache = time("client_cache");
   clients.connection_lifetime = time("connection_lifetime");
-  const YamlValue lookup_rate = of_caches("lookup_rate");
+  const config::YamlValue lookup_rate = of_caches("lookup_rate");
   clients.lookup_rate = lookup_rate.number(1e-6, 1e9);
-  const YamlValue serve_stale = of_caches("serve_stale");
+  const config::YamlValue serve_stale = of_caches("serve_stale");
   clients.serve_stale = serve_stale.boolean().value_or(false);
   if (clients.serve_stale && !lookup_rate) {
     serve_stale.error("needs lookup_rate, since a stale answer waits for the next lookup");
@@ -45,13 +45,13 @@ ClientClass read_client_class(const YamlEntry& entry) {
 
 }  // namespace
 
-ClientMix read_client_mix(const YamlValue& value) {
+ClientMix read_client_mix(const config::YamlValue& value) {
   if (!value.is_map()) return value.parse(parse_preset).value_or(ClientMix{ClientClass{}});
 
   const size_t errors_before = value.error_count();
   ClientMix mix;
   double total = 0;
-  for (const YamlEntry& entry : value.entries(kMostClasses)) {
+  for (const config::YamlEntry& entry : value.entries(kMostClasses)) {
     total += mix.emplace_back(read_client_class(entry)).share;
   }
   // Three shares of 0.33 are surely meant to be thirds.
@@ -66,16 +66,16 @@ ClientMix read_client_mix(const YamlValue& value) {
 
 std::optional<ClientMix> read_client_mix_file(const std::string& path, Diagnostics& diagnostics) {
   ClientMix mix;
-  const bool sound = read_yaml_file(path, diagnostics, [&](const YamlValue& root) {
-    YamlFields fields = root.fields();
+  const bool sound = config::read_yaml_file(path, diagnostics, [&](const config::YamlValue& root) {
+    config::YamlFields fields = root.fields();
     read_format_version(fields);
     mix = read_client_mix(fields.required("clients"));
   });
   return sound ? std::optional(mix) : std::nullopt;
 }
 
-void read_format_version(YamlFields& root) {
-  const YamlValue version = root["version"];
+void read_format_version(config::YamlFields& root) {
+  const config::YamlValue version = root["version"];
   if (version.integer(1, INT32_MAX).value_or(1) != 1) {
     version.error("this release reads only version 1");
   }

@@ -7,8 +7,8 @@
 
 #include "base/program.h"
 #include "base/text.h"
-#include "server/config/values.h"
 #include "server/query/protocol.h"
+#include "server/sources/config/values.h"
 #include "tools/ttl/client_mix.h"
 #include "tools/ttl/inquiry_flags.h"
 #include "tools/ttl/poller.h"
@@ -111,14 +111,14 @@ Result<Family> parse_record_type(std::string_view text) {
 
 Result<std::string> parse_target(std::string_view text) {
   if (const auto address = IpAddress::parse(text)) return address->to_string();
-  return parse_host_name(text);
+  return model::parse_host_name(text);
 }
 
 PollPlan read_poll_plan(Flags& flags) {
   const auto parse_server = [](std::string_view text) {
-    return SocketAddress::parse(text, kDnsPort);
+    return SocketAddress::parse(text, query::kDnsPort);
   };
-  PollPlan plan{.name = flags.parse("NAME", parse_service_name).value_or(""),
+  PollPlan plan{.name = flags.parse("NAME", model::parse_service_name).value_or(""),
                 .family = flags.parse("--type", parse_record_type).value_or(Family::kIpv4),
                 .resolvers = flags.parse_each("--resolver", parse_server),
                 .nameserver = flags.parse("--nameserver", parse_server),

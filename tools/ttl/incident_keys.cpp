@@ -10,7 +10,7 @@ namespace {
 
 class IncidentReader {
  public:
-  IncidentReader(YamlFields& fields, const Scenario& scenario)
+  IncidentReader(config::YamlFields& fields, const Scenario& scenario)
       : fields_(fields), scenario_(scenario) {}
 
   Incident read() && {
@@ -42,13 +42,13 @@ class IncidentReader {
   }
 
  private:
-  YamlValue key(std::string_view name, bool applies) {
-    YamlValue value = fields_[name];
+  config::YamlValue key(std::string_view name, bool applies) {
+    config::YamlValue value = fields_[name];
     if (value && kind_ && !applies) value.error("does not apply to this kind of event");
     return value;
   }
 
-  YamlValue needed(std::string_view name, bool applies) {
+  config::YamlValue needed(std::string_view name, bool applies) {
     return kind_ && applies ? fields_.required(name) : key(name, applies);
   }
 
@@ -58,19 +58,19 @@ class IncidentReader {
 
   void read_place() {
     using enum Incident::Kind;
-    const Plan& plan = scenario_.plan;
+    const model::Plan& plan = scenario_.plan;
     const auto region = needed("region", kind_ != kCrowd).parse([&](std::string_view name) {
       return region_named(plan, name);
     });
     incident_.region = region.value_or(0);
-    const YamlValue service =
+    const config::YamlValue service =
         key("service", kind_ != kCrowd && kind_ != kPause && kind_ != kFeedLoss);
     incident_.service =
         service.parse([&](std::string_view name) { return service_named(plan, name); });
 
     if (region && incident_.service &&
         std::ranges::count(plan.services[*incident_.service].pool->endpoints, *region,
-                           &Endpoint::region) == 0) {
+                           &model::Endpoint::region) == 0) {
       service.error("has no endpoint in " + plan.regions[*region].name);
     }
     if (region && kind_ == kFeedLoss && !plan.regions[*region].load) {
@@ -84,7 +84,7 @@ class IncidentReader {
     return static_cast<size_t>(found - scenario_.populations.begin());
   }
 
-  YamlFields& fields_;
+  config::YamlFields& fields_;
   const Scenario& scenario_;
   std::optional<Incident::Kind> kind_;  // Absent when mistyped, and then every key may apply.
   Incident incident_;
@@ -92,8 +92,8 @@ class IncidentReader {
 
 }  // namespace
 
-Incident read_incident(const YamlValue& value, const Scenario& scenario) {
-  YamlFields fields = value.fields();
+Incident read_incident(const config::YamlValue& value, const Scenario& scenario) {
+  config::YamlFields fields = value.fields();
   return IncidentReader(fields, scenario).read();
 }
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "server/config/limits.h"
-#include "server/config/settings.h"
+#include "server/sources/config/limits.h"
+#include "server/sources/config/settings.h"
 #include "tools/ttl/client_mix.h"
 #include "tools/ttl/names.h"
 
@@ -26,31 +26,31 @@ Result<Failure> parse_failure(std::string_view text) {
   return failure("\"{}\" is not refused, blackhole, errors or drain", text);
 }
 
-std::optional<Settings> read_configuration(Flags& flags, Diagnostics& diagnostics) {
+std::optional<config::Settings> read_configuration(Flags& flags, Diagnostics& diagnostics) {
   const std::optional<std::string> config = flags.text("--config");
   if (!config) {
     if (flags.has("--service")) flags.refuse("--service", "needs a configuration, given with -c");
     return std::nullopt;
   }
-  return read_settings(*config, diagnostics, Credentials::kSkip);
+  return config::read_settings(*config, diagnostics, config::Credentials::kSkip);
 }
 
-Result<ServiceId> service_behind(const Plan& plan, std::string_view name,
-                                 const FollowAliases& follow_aliases) {
-  Result<ServiceId> itself = service_named(plan, name);
+Result<model::ServiceId> service_behind(const model::Plan& plan, std::string_view name,
+                                        const FollowAliases& follow_aliases) {
+  Result<model::ServiceId> itself = service_named(plan, name);
   if (itself) return itself;
   const auto names = follow_aliases();
   if (!names) return failure("{} ({})", itself.error().message, names.error().message);
   for (const std::string& alias : *names) {
-    if (Result<ServiceId> id = service_named(plan, alias)) return id;
+    if (Result<model::ServiceId> id = service_named(plan, alias)) return id;
   }
   if (names->size() == 1) return itself;
   return failure("the configuration has no service among {}", join(*names, " -> "));
 }
 
-std::optional<Service> choose_service(Flags& flags, const Plan& plan,
-                                      const FollowAliases& follow_aliases) {
-  std::optional<ServiceId> id;
+std::optional<model::Service> choose_service(Flags& flags, const model::Plan& plan,
+                                             const FollowAliases& follow_aliases) {
+  std::optional<model::ServiceId> id;
   if (flags.has("--service")) {
     id = flags.parse("--service", [&](std::string_view name) { return service_named(plan, name); });
   } else if (flags.has("NAME")) {
@@ -65,7 +65,7 @@ std::optional<Service> choose_service(Flags& flags, const Plan& plan,
   return id ? std::optional(plan.services[*id]) : std::nullopt;
 }
 
-void adopt_service(const Service& service, Flags& flags, Inquiry& inquiry) {
+void adopt_service(const model::Service& service, Flags& flags, Inquiry& inquiry) {
   Conditions& conditions = inquiry.conditions;
   inquiry.service = service.name;
   conditions.ttl = service.ttl;
@@ -78,14 +78,14 @@ void adopt_service(const Service& service, Flags& flags, Inquiry& inquiry) {
                                   " has no probe, so no failure would ever be noticed; try one "
                                   "with --interval, or use --failure drain");
   }
-  if (service.pool->endpoints.size() == 1 && service.pool->all_down != AllDown::kFallback) {
+  if (service.pool->endpoints.size() == 1 && service.pool->all_down != model::AllDown::kFallback) {
     flags.refuse("--service",
                  service.name + " has one endpoint, so there is nowhere to fail over to");
   }
 }
 
 // Defaults give way to a short interval, as they do in the configuration.
-void read_probe_flags(Flags& flags, bool configured, ProbeTiming& probe) {
+void read_probe_flags(Flags& flags, bool configured, probes::ProbeTiming& probe) {
   const auto wait = [&](const std::string& flag) {
     return flags.duration(flag, limit::kShortestWait, limit::kLongestWait);
   };
@@ -156,9 +156,10 @@ Inquiry read_inquiry(Flags& flags, Diagnostics& diagnostics, const FollowAliases
   Inquiry inquiry;
   Conditions& conditions = inquiry.conditions;
   conditions.failure = flags.parse("--failure", parse_failure).value_or(conditions.failure);
-  const std::optional<Settings> settings = read_configuration(flags, diagnostics);
+  const std::optional<config::Settings> settings = read_configuration(flags, diagnostics);
   const auto service =
-      settings ? choose_service(flags, Plan::of(*settings->model), follow_aliases) : std::nullopt;
+      settings ? choose_service(flags, model::Plan::of(*settings->model), follow_aliases)
+               : std::nullopt;
   if (settings && settings->fleet) conditions.publication = kFleetDelay;
   if (service) adopt_service(*service, flags, inquiry);
   read_probe_flags(flags, service && service->pool->probe, conditions.probe);

@@ -8,7 +8,7 @@
 // Finds what the user named in the plan, or says what they may have meant.
 namespace gslb::ttl {
 
-Result<RegionId> region_named(const Plan& plan, std::string_view name);
-Result<ServiceId> service_named(const Plan& plan, std::string_view name);
+Result<geo::RegionId> region_named(const model::Plan& plan, std::string_view name);
+Result<model::ServiceId> service_named(const model::Plan& plan, std::string_view name);
 
 }  // namespace gslb::ttl

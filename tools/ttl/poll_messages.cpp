@@ -7,7 +7,7 @@
 
 #include "base/owner.h"
 #include "server/model/names.h"
-#include "zones/client_subnet.h"
+#include "zones/wire/client_subnet.h"
 
 namespace gslb::ttl {
 namespace {
@@ -18,7 +18,8 @@ constexpr uint16_t kPayloadSize = 1232;
 
 uint8_t scope_of(const ldns_pkt& packet) {
   const ldns_rdf* options = ldns_pkt_edns_data(&packet);
-  return options != nullptr ? scope_among({ldns_rdf_data(options), ldns_rdf_size(options)}) : 0;
+  return options != nullptr ? zones::scope_among({ldns_rdf_data(options), ldns_rdf_size(options)})
+                            : 0;
 }
 
 void add_record(PollReply& reply, const ldns_rr& record) {
@@ -27,7 +28,7 @@ void add_record(PollReply& reply, const ldns_rr& record) {
   const Owner<char, std::free> owner(ldns_rdf2str(ldns_rr_owner(&record)));
   const Owner<char, std::free> target(ldns_rdf2str(ldns_rr_rdf(&record, 0)));
   if (!owner || !target) return;
-  reply.records.push_back({fold_name(owner.get()), fold_name(target.get()),
+  reply.records.push_back({model::fold_name(owner.get()), model::fold_name(target.get()),
                            std::chrono::seconds(ldns_rr_ttl(&record))});
 }
 
@@ -38,9 +39,9 @@ std::vector<uint8_t> encode_poll(const std::string& name, Family family, const P
   const Packet packet(
       ldns_pkt_query_new(ldns_dname_new_frm_str(name.c_str()), type, LDNS_RR_CLASS_IN, LDNS_RD));
   ldns_pkt_set_edns_udp_size(packet.get(), kPayloadSize);
-  std::array<uint8_t, 2 * sizeof(uint16_t) + subnet_value_size(128)> buffer{};
-  WireWriter option(buffer);
-  write_subnet(subnet, /*scope=*/0, option);
+  std::array<uint8_t, 2 * sizeof(uint16_t) + zones::subnet_value_size(128)> buffer{};
+  zones::WireWriter option(buffer);
+  zones::write_subnet(subnet, /*scope=*/0, option);
   ldns_pkt_set_edns_data(
       packet.get(), ldns_rdf_new_frm_data(LDNS_RDF_TYPE_UNKNOWN, option.size(), buffer.data()));
   uint8_t* bytes = nullptr;

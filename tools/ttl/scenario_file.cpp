@@ -1,6 +1,6 @@
 #include "tools/ttl/scenario_file.h"
 
-#include "server/config/settings.h"
+#include "server/sources/config/settings.h"
 #include "tools/ttl/client_mix.h"
 #include "tools/ttl/incident_keys.h"
 #include "tools/ttl/names.h"
@@ -15,37 +15,38 @@ constexpr double kLeastRate = 1e-3;
 constexpr double kGreatestRate = 1e12;
 constexpr Duration kUsualQueue = 10s;
 
-void read_site(const YamlValue& value, SiteSettings& site) {
-  YamlFields fields = value.fields();
+void read_site(const config::YamlValue& value, SiteSettings& site) {
+  config::YamlFields fields = value.fields();
   site.capacity = fields["capacity"].number(kLeastRate, kGreatestRate).value_or(site.capacity);
   const bool queues =
       fields["overload"].choice<bool>({{"shed", false}, {"queue", true}}).value_or(false);
   site.queue = fields["queue"].duration(0s, 1h).value_or(queues ? kUsualQueue : 0s);
   site.feed_scale = fields["feed_scale"].number(0, 1e6).value_or(site.feed_scale);
-  if (const YamlValue written = fields["collapse"]) {
-    YamlFields keys = written.fields();
+  if (const config::YamlValue written = fields["collapse"]) {
+    config::YamlFields keys = written.fields();
     Collapse& collapse = site.collapse.emplace();
     collapse.above = keys["above"].number(0.1, 1000).value_or(collapse.above);
     collapse.after = keys["after"].duration(0s, kLongestTime).value_or(collapse.after);
   }
 }
 
-void read_sites(const YamlValue& value, Scenario& scenario) {
-  for (const Region& region : scenario.plan.regions) scenario.sites.push_back({region.capacity});
-  for (const YamlEntry& entry : value.entries(SIZE_MAX)) {
+void read_sites(const config::YamlValue& value, Scenario& scenario) {
+  for (const model::Region& region : scenario.plan.regions)
+    scenario.sites.push_back({region.capacity});
+  for (const config::YamlEntry& entry : value.entries(SIZE_MAX)) {
     const auto region =
         entry.key.parse([&](std::string_view name) { return region_named(scenario.plan, name); });
     if (region) read_site(entry.value, scenario.sites[*region]);
   }
 }
 
-Result<Country> parse_country_code(std::string_view code) {
-  if (const auto country = parse_country(code)) return *country;
+Result<geo::Country> parse_country_code(std::string_view code) {
+  if (const auto country = geo::parse_country(code)) return *country;
   return failure("\"{}\" is not a country code such as IN", code);
 }
 
-Population read_population(const YamlEntry& entry, const Plan& plan) {
-  YamlFields fields = entry.value.fields();
+Population read_population(const config::YamlEntry& entry, const model::Plan& plan) {
+  config::YamlFields fields = entry.value.fields();
   Population population{.name = entry.key.text().value_or("")};
   population.service = (plan.services.size() == 1 ? fields["service"] : fields.required("service"))
                            .parse([&](std::string_view name) { return service_named(plan, name); })
@@ -53,7 +54,7 @@ Population read_population(const YamlEntry& entry, const Plan& plan) {
   const auto near = fields.required("near").parse(
       [&](std::string_view name) { return region_named(plan, name); });
   if (near) population.location = plan.regions[*near].location;
-  population.country = fields["country"].parse(parse_country_code).value_or(Country{});
+  population.country = fields["country"].parse(parse_country_code).value_or(geo::Country{});
   population.network = fields["network"].parse(Prefix::parse);
   population.rate = fields.required("rate").number(kLeastRate, kGreatestRate).value_or(1);
   population.caches = fields["caches"].integer(1, kMostCaches).value_or(population.caches);
@@ -62,8 +63,8 @@ Population read_population(const YamlEntry& entry, const Plan& plan) {
   return population;
 }
 
-CircuitSettings read_circuit(const YamlValue& value) {
-  YamlFields fields = value.fields();
+CircuitSettings read_circuit(const config::YamlValue& value) {
+  config::YamlFields fields = value.fields();
   CircuitSettings circuit;
   circuit.threshold = fields["threshold"].number(0.01, 1).value_or(circuit.threshold);
   circuit.window = fields["window"].duration(1ms, 1h).value_or(circuit.window);
@@ -71,8 +72,8 @@ CircuitSettings read_circuit(const YamlValue& value) {
   return circuit;
 }
 
-RetrySettings read_retries(const YamlValue& value) {
-  YamlFields fields = value.fields();
+RetrySettings read_retries(const config::YamlValue& value) {
+  config::YamlFields fields = value.fields();
   RetrySettings retries;
   retries.timeout = fields["timeout"].duration(1ms, 1h).value_or(retries.timeout);
   retries.tiers = static_cast<int>(fields["tiers"].integer(1, 20).value_or(retries.tiers));
@@ -84,7 +85,7 @@ RetrySettings read_retries(const YamlValue& value) {
                             .value_or(std::max(retries.backoff, retries.max_backoff));
   retries.jitter = fields["jitter"].boolean().value_or(retries.jitter);
   retries.budget = fields["budget"].number(0, 1);
-  if (const YamlValue breaker = fields["breaker"]) retries.breaker = read_circuit(breaker);
+  if (const config::YamlValue breaker = fields["breaker"]) retries.breaker = read_circuit(breaker);
 
   if (retries.backoff == 0s) {
     for (const auto* key : {"jitter", "max_backoff"})
@@ -98,32 +99,32 @@ RetrySettings read_retries(const YamlValue& value) {
   return retries;
 }
 
-void read_feed_quality(const YamlValue& value, Scenario& scenario) {
-  YamlFields fields = value.fields();
+void read_feed_quality(const config::YamlValue& value, Scenario& scenario) {
+  config::YamlFields fields = value.fields();
   scenario.feeds.delay = fields["delay"].duration(0s, 1h).value_or(scenario.feeds.delay);
   scenario.feeds.noise = fields["noise"].number(0, 1).value_or(scenario.feeds.noise);
   if (fields["enabled"].boolean().value_or(true)) return;
-  for (Region& region : scenario.plan.regions) region.load.reset();
+  for (model::Region& region : scenario.plan.regions) region.load.reset();
 }
 
-void read_world(YamlFields& fields, Scenario& scenario) {
+void read_world(config::YamlFields& fields, Scenario& scenario) {
   read_sites(fields["regions"], scenario);
   read_feed_quality(fields["feeds"], scenario);
-  const YamlValue populations = fields.required("populations");
+  const config::YamlValue populations = fields.required("populations");
   const size_t errors_before = populations.error_count();
-  for (const YamlEntry& entry : populations.entries(kMostPopulations)) {
+  for (const config::YamlEntry& entry : populations.entries(kMostPopulations)) {
     scenario.populations.push_back(read_population(entry, scenario.plan));
   }
   if (populations && scenario.populations.empty() && populations.error_count() == errors_before) {
     populations.error("must have at least one population");
   }
-  for (const YamlValue& event : fields["events"].items(kMostIncidents)) {
+  for (const config::YamlValue& event : fields["events"].items(kMostIncidents)) {
     scenario.incidents.push_back(read_incident(event, scenario));
   }
 }
 
 // The configuration's capacities need only be relative, and may well not be requests a second.
-void check_capacity(YamlFields& fields, const Scenario& scenario) {
+void check_capacity(config::YamlFields& fields, const Scenario& scenario) {
   double capacity = 0;
   for (size_t id = 0; id < scenario.sites.size(); ++id) {
     if (scenario.sites[id].capacity != scenario.plan.regions[id].capacity) return;
@@ -138,7 +139,7 @@ void check_capacity(YamlFields& fields, const Scenario& scenario) {
       demand, capacity));
 }
 
-void read_timing(YamlFields& fields, Scenario& scenario) {
+void read_timing(config::YamlFields& fields, Scenario& scenario) {
   scenario.duration = fields["duration"].duration(1s, 7 * 24h).value_or(scenario.duration);
   scenario.step = fields["step"].duration(1ms, 1s).value_or(scenario.step);
   scenario.seed = fields["seed"].integer(0, INT64_MAX).value_or(scenario.seed);
@@ -150,23 +151,24 @@ void read_timing(YamlFields& fields, Scenario& scenario) {
 std::optional<Scenario> read_scenario(const std::string& path, Diagnostics& diagnostics,
                                       const std::optional<std::string>& config) {
   Scenario scenario;
-  std::optional<Settings> settings;
-  const bool sound = read_yaml_file(path, diagnostics, [&](const YamlValue& root) {
-    YamlFields fields = root.fields();
+  std::optional<config::Settings> settings;
+  const bool sound = config::read_yaml_file(path, diagnostics, [&](const config::YamlValue& root) {
+    config::YamlFields fields = root.fields();
     read_format_version(fields);
     scenario.title = fields["title"].text().value_or(path);
     read_timing(fields, scenario);
 
     const auto named = (config ? fields["config"] : fields.required("config")).file_path();
     if (config || named) {
-      settings = read_settings(config ? *config : *named, diagnostics, Credentials::kSkip);
+      settings =
+          config::read_settings(config ? *config : *named, diagnostics, config::Credentials::kSkip);
     }
     if (!settings) {
       // They name regions and services, so each would be one more error.
       for (const auto* key : {"regions", "feeds", "populations", "events"}) fields[key];
       return;
     }
-    scenario.plan = Plan::of(*settings->model);
+    scenario.plan = model::Plan::of(*settings->model);
     read_world(fields, scenario);
     if (root.error_count() > 0) return;
     check_capacity(fields, scenario);

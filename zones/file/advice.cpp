@@ -8,9 +8,9 @@
 #include "zones/file/field_reader.h"
 #include "zones/file/name_advice.h"
 #include "zones/file/record_format.h"
-#include "zones/rdata.h"
+#include "zones/wire/rdata.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 constexpr std::string_view kNoBreakSpace = "\u00a0";
@@ -110,4 +110,4 @@ std::optional<std::string> doubt_about(const Record& record, NameView zone) {
   return std::nullopt;
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -6,10 +6,10 @@
 #include <string_view>
 
 #include "zones/file/tokenizer.h"
-#include "zones/record.h"
+#include "zones/wire/record.h"
 
 // What the author of a zone file probably meant.
-namespace gslb {
+namespace gslb::zones {
 
 // Why `word`, which stands where a record's type should, is none.
 std::string explain_unknown_type(std::string_view word);
@@ -20,4 +20,4 @@ std::string hint_for_refused(const Entry& entry);
 // A warning about a record that is valid, but is likely a mistake.
 std::optional<std::string> doubt_about(const Record& record, NameView zone);
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 uint32_t read_port(FieldReader& in, const char* protocol) {
@@ -158,4 +158,4 @@ void read_amt_relay(FieldReader& in, std::string& wire) {
   read_gateway(in, kind, wire);
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -5,7 +5,7 @@
 #include "zones/file/field_reader.h"
 
 // Parts of record data whose fields depend on one another. Each appends the wire form.
-namespace gslb {
+namespace gslb::zones {
 
 // Counting from the high bit of the first octet; `bitmap` grows as needed.
 void set_bit(std::string& bitmap, size_t bit);
@@ -17,4 +17,4 @@ void read_ipsec_gateway(FieldReader& in, std::string& wire);  // IPSECKEY, RFC 4
 void read_host_identity(FieldReader& in, std::string& wire);  // HIP, RFC 8005 §6
 void read_amt_relay(FieldReader& in, std::string& wire);      // AMTRELAY, RFC 8777 §4.3
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 constexpr uint32_t seconds_in(char unit) {
@@ -170,4 +170,4 @@ void FieldReader::explain(std::string_view more) {
   if (error_) error_->message += more;
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -9,9 +9,9 @@
 #include "base/ip.h"
 #include "base/result.h"
 #include "zones/file/tokenizer.h"
-#include "zones/name.h"
+#include "zones/wire/name.h"
 
-namespace gslb {
+namespace gslb::zones {
 
 // Users' text in quotes for a message, cut short if it is long.
 std::string excerpt(std::string_view text);
@@ -77,4 +77,4 @@ class FieldReader {
   std::optional<LineError> error_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::zones

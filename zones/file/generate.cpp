@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "zones/file/field_reader.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 constexpr size_t kMaxCounterWidth = 127;
@@ -117,4 +117,4 @@ std::string GenerateTemplate::expand(int64_t counter) const {
   return text;
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -8,7 +8,7 @@
 #include "base/result.h"
 
 // The parts of BIND's `$GENERATE RANGE OWNER [TTL] [CLASS] TYPE DATA`.
-namespace gslb {
+namespace gslb::zones {
 
 struct GenerateRange {
   // START-STOP or START-STOP/STEP.
@@ -44,4 +44,4 @@ class GenerateTemplate {
   std::vector<Counter> counters_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::zones

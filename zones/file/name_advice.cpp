@@ -7,9 +7,9 @@
 #include "base/ip.h"
 #include "base/text.h"
 #include "zones/file/field_reader.h"
-#include "zones/rdata.h"
+#include "zones/wire/rdata.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 std::string_view first_label(NameView name) {
@@ -180,4 +180,4 @@ std::optional<std::string> doubt_about_names(const Record& record, NameView zone
   return doubt_about_name(target, is_host, zone);
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -6,11 +6,11 @@
 #include <string_view>
 
 #include "zones/file/tokenizer.h"
-#include "zones/record.h"
+#include "zones/wire/record.h"
 
 // Warnings about names that are valid, and that BIND reads as we do, but were plainly meant
 // otherwise.
-namespace gslb {
+namespace gslb::zones {
 
 // From how it was `written` under `origin`.
 std::optional<std::string> doubt_about_spelling(std::string_view written, NameView origin,
@@ -22,4 +22,4 @@ std::optional<std::string> doubt_about_first_word(std::span<const Token> tokens,
 // Of its owner, and of the first name in its data.
 std::optional<std::string> doubt_about_names(const Record& record, NameView zone);
 
-}  // namespace gslb
+}  // namespace gslb::zones

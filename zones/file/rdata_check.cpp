@@ -7,9 +7,9 @@
 
 #include "zones/file/field_reader.h"
 #include "zones/file/service_parameters.h"
-#include "zones/rdata.h"
+#include "zones/wire/rdata.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 bool is_one_of(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
@@ -165,4 +165,4 @@ Status check_values(const RecordFormat& format, Bytes rdata) {
   return {};
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -2,10 +2,10 @@
 
 #include "base/result.h"
 #include "zones/file/record_format.h"
-#include "zones/wire.h"
+#include "zones/wire/wire.h"
 
 // Resolvers reject a whole reply over one malformed record, so none may be served.
-namespace gslb {
+namespace gslb::zones {
 
 // Whether data given as raw bytes divides into the format's fields.
 bool has_layout(const RecordFormat& format, Bytes rdata);
@@ -14,4 +14,4 @@ bool has_layout(const RecordFormat& format, Bytes rdata);
 // the format's layout.
 Status check_values(const RecordFormat& format, Bytes rdata);
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -12,7 +12,7 @@
 #include "zones/file/record_format.h"
 #include "zones/file/service_parameters.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 struct Mnemonic {
@@ -208,4 +208,4 @@ void read_rdata(RecordType type, FieldReader& fields, std::string& wire) {
   }
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "zones/file/field_reader.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 using enum Field;
@@ -135,4 +135,4 @@ const RecordFormat* format_of(RecordType type) {
   return format == std::end(kFormats) ? nullptr : format;
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -5,9 +5,9 @@
 #include <optional>
 #include <string_view>
 
-#include "zones/record.h"
+#include "zones/wire/record.h"
 
-namespace gslb {
+namespace gslb::zones {
 
 // A piece of record data, by how it is written.
 enum class Field : uint8_t {
@@ -65,4 +65,4 @@ std::optional<RecordType> parse_record_type(std::string_view text);
 // Null for a type that we do not know.
 const RecordFormat* format_of(RecordType type);
 
-}  // namespace gslb
+}  // namespace gslb::zones

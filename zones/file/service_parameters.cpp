@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 enum ServiceKey : uint16_t {
@@ -185,4 +185,4 @@ Status check_service_parameters(Bytes parameters) {
   return {};
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -4,9 +4,9 @@
 #include <array>
 
 #include "base/text.h"
-#include "zones/rdata.h"
+#include "zones/wire/rdata.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 constexpr bool names_a_mailbox(RecordType type) {
@@ -81,4 +81,4 @@ std::string TargetChecks::doubt_of(const Check& check, NameView target, const Ma
                      target.to_string(), is_wildcard ? "only a wildcard covers" : "does not exist");
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -8,7 +8,7 @@
 #include "base/diagnostics.h"
 #include "zones/zone_set.h"
 
-namespace gslb {
+namespace gslb::zones {
 
 // The names in a zone file's record data that can be judged only once every zone is loaded.
 class TargetChecks {
@@ -40,4 +40,4 @@ class TargetChecks {
   RdataBlock targets_;  // One for each check.
 };
 
-}  // namespace gslb
+}  // namespace gslb::zones

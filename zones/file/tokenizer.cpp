@@ -7,7 +7,7 @@
 
 #include "base/byte_order_mark.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 constexpr std::array<bool, 256> kEndsWord = [] {
@@ -152,4 +152,4 @@ const Entry* EntryStream::give_up(int line, std::string message) {
   return &entry_;
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -8,7 +8,7 @@
 
 #include "base/regular_file.h"
 
-namespace gslb {
+namespace gslb::zones {
 
 struct Token {
   std::string_view text;  // Without its quotes, and with its escapes as written.
@@ -54,4 +54,4 @@ class EntryStream {
   Entry entry_;
 };
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace gslb {
+namespace gslb::zones {
 
 uint32_t TtlRuns::settle(const Record& record) {
   Run& run = run_of(record.owner);
@@ -26,4 +26,4 @@ TtlRuns::Run& TtlRuns::run_of(NameView owner) {
   return run;
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

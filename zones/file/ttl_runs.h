@@ -5,9 +5,9 @@
 #include <set>
 #include <string>
 
-#include "zones/record.h"
+#include "zones/wire/record.h"
 
-namespace gslb {
+namespace gslb::zones {
 
 // An RRset has one TTL (RFC 2181 §5.2). Among records written together, BIND gives each set the TTL
 // of its first record. Together means under one owner, with nothing between but that owner's glue.
@@ -29,4 +29,4 @@ class TtlRuns {
   std::set<std::string> nameservers_;  // Of the current run, folded.
 };
 
-}  // namespace gslb
+}  // namespace gslb::zones

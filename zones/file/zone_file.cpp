@@ -16,9 +16,9 @@
 #include "zones/file/record_format.h"
 #include "zones/file/tokenizer.h"
 #include "zones/file/ttl_runs.h"
-#include "zones/rdata.h"
+#include "zones/wire/rdata.h"
 
-namespace gslb {
+namespace gslb::zones {
 namespace {
 
 // What a file starts with, and changes only for itself.
@@ -339,4 +339,4 @@ TargetChecks read_zone_file(const std::string& path, const Name& origin, ZoneBui
   return ZoneFileReader(builder, diagnostics, options).read(path, origin);
 }
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -7,10 +7,10 @@
 #include "base/diagnostics.h"
 #include "base/regular_file.h"
 #include "zones/file/target_checks.h"
-#include "zones/name.h"
+#include "zones/wire/name.h"
 #include "zones/zone_builder.h"
 
-namespace gslb {
+namespace gslb::zones {
 
 // The limits hold for one zone, with all that it includes.
 struct ZoneFileOptions {
@@ -28,4 +28,4 @@ struct ZoneFileOptions {
 TargetChecks read_zone_file(const std::string& path, const Name& origin, ZoneBuilder& builder,
                             Diagnostics& diagnostics, const ZoneFileOptions& options = {});
 
-}  // namespace gslb
+}  // namespace gslb::zones

@@ -4,7 +4,7 @@
 #include <string_view>
 
 // The status page's files. They hold no data: the page gets that from the API.
-namespace gslb {
+namespace gslb::admin {
 
 // The Content-Security-Policy. Users' text could run nothing, even if it became markup.
 inline constexpr const char* kPagePolicy =
@@ -19,4 +19,4 @@ struct PageAsset {
 // For "/", and for each file that the page loads.
 std::optional<PageAsset> find_page_asset(std::string_view path);
 
-}  // namespace gslb
+}  // namespace gslb::admin

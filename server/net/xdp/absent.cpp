@@ -1,6 +1,6 @@
 #include "server/net/xdp_port.h"
 
-namespace gslb {
+namespace gslb::net {
 
 Status xdp_built_in() { return Error{"this gslbd was built with GSLB_XDP off"}; }
 
@@ -9,4 +9,4 @@ Result<XdpPort> open_xdp_port(const XdpSettings& /*settings*/,
   return xdp_built_in().error();
 }
 
-}  // namespace gslb
+}  // namespace gslb::net

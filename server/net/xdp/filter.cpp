@@ -11,7 +11,7 @@
 
 #include "server/net/xdp/frame.h"
 
-namespace gslb {
+namespace gslb::net {
 namespace {
 
 // In network byte order.
@@ -196,4 +196,4 @@ Result<FileDescriptor> attach_filter(unsigned interface,
       "driver allows with XDP");
 }
 
-}  // namespace gslb
+}  // namespace gslb::net

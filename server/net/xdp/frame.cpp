@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace gslb {
+namespace gslb::net {
 namespace {
 
 constexpr size_t kMacSize = 6;
@@ -13,7 +13,9 @@ constexpr size_t kUdpHeaderSize = 8;
 constexpr uint16_t kHopLimit = 64;
 constexpr uint16_t kAllOnes = 0xffff;
 
-uint16_t field_at(Bytes frame, size_t offset) { return frame[offset] << 8 | frame[offset + 1]; }
+uint16_t field_at(zones::Bytes frame, size_t offset) {
+  return frame[offset] << 8 | frame[offset + 1];
+}
 
 void set_field(std::span<uint8_t> frame, size_t offset, size_t value) {
   frame[offset] = static_cast<uint8_t>(value >> 8);
@@ -26,7 +28,7 @@ void swap_with_next(std::span<uint8_t> frame, size_t offset, size_t size) {
 
 // Adds `bytes` to a one's complement sum. Byte order does not affect it (RFC 1071 §2), so it is
 // taken over native words and swapped once.
-uint16_t ones_sum(Bytes bytes, uint16_t start = 0) {
+uint16_t ones_sum(zones::Bytes bytes, uint16_t start = 0) {
   uint64_t sum = htons(start);
   size_t at = 0;
   for (uint32_t word = 0; at + sizeof word <= bytes.size(); at += sizeof word) {
@@ -38,17 +40,19 @@ uint16_t ones_sum(Bytes bytes, uint16_t start = 0) {
   return ntohs(static_cast<uint16_t>(sum));
 }
 
-uint16_t pseudo_header_sum(Bytes frame, const FrameLayout& layout, size_t udp_size) {
+uint16_t pseudo_header_sum(zones::Bytes frame, const FrameLayout& layout, size_t udp_size) {
   return ones_sum(frame.subspan(layout.source, 2 * layout.address_size()), IPPROTO_UDP + udp_size);
 }
 
-Bytes ipv4_header(Bytes frame) { return frame.first(kIpv4Frame.udp).subspan(kIpHeaderOffset); }
+zones::Bytes ipv4_header(zones::Bytes frame) {
+  return frame.first(kIpv4Frame.udp).subspan(kIpHeaderOffset);
+}
 
-bool is_ipv4_frame(Bytes frame) {
+bool is_ipv4_frame(zones::Bytes frame) {
   return field_at(frame, kEtherTypeOffset) == kIpv4Frame.ether_type;
 }
 
-bool udp_checksum_holds(Bytes frame, const FrameLayout& layout, Bytes udp) {
+bool udp_checksum_holds(zones::Bytes frame, const FrameLayout& layout, zones::Bytes udp) {
   const uint16_t stated = field_at(udp, 6);
   if (stated == 0) return is_ipv4_frame(frame);
   // A sender on this host, behind veth or virtio, leaves the rest to hardware that never runs.
@@ -82,7 +86,7 @@ void write_ipv6_header(std::span<uint8_t> frame, size_t udp_size) {
 
 }  // namespace
 
-std::optional<FramedQuery> read_frame(Bytes frame) noexcept {
+std::optional<FramedQuery> read_frame(zones::Bytes frame) noexcept {
   if (std::ssize(frame) < kIpv4Frame.payload()) return std::nullopt;
   const bool v4 = is_ipv4_frame(frame);
   const FrameLayout& layout = v4 ? kIpv4Frame : kIpv6Frame;
@@ -96,7 +100,7 @@ std::optional<FramedQuery> read_frame(Bytes frame) noexcept {
       layout.udp + udp_size > frame.size()) {
     return std::nullopt;
   }
-  const Bytes udp = frame.subspan(layout.udp, udp_size);
+  const zones::Bytes udp = frame.subspan(layout.udp, udp_size);
   const IpAddress source(v4 ? Family::kIpv4 : Family::kIpv6,
                          frame.subspan(layout.source, layout.address_size()));
   const bool from_group_mac = (frame[kMacSize] & 1) != 0;
@@ -107,7 +111,7 @@ std::optional<FramedQuery> read_frame(Bytes frame) noexcept {
   return FramedQuery{source, udp.subspan(kUdpHeaderSize)};
 }
 
-size_t turn_into_reply(std::span<uint8_t> room, Bytes message) noexcept {
+size_t turn_into_reply(std::span<uint8_t> room, zones::Bytes message) noexcept {
   const bool v4 = is_ipv4_frame(room);
   const FrameLayout& layout = v4 ? kIpv4Frame : kIpv6Frame;
   const std::span<uint8_t> udp = room.subspan(layout.udp, kUdpHeaderSize + message.size());
@@ -125,4 +129,4 @@ size_t turn_into_reply(std::span<uint8_t> room, Bytes message) noexcept {
   return layout.udp + udp.size();
 }
 
-}  // namespace gslb
+}  // namespace gslb::net

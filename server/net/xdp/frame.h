@@ -6,10 +6,10 @@
 #include <span>
 
 #include "base/ip.h"
-#include "zones/wire.h"
+#include "zones/wire/wire.h"
 
 // The Ethernet, IP and UDP work that the kernel does for a socket.
-namespace gslb {
+namespace gslb::net {
 
 // Where an IP version keeps its fields, counted from the start of an untagged Ethernet frame.
 struct FrameLayout {
@@ -30,15 +30,15 @@ inline constexpr int16_t kIpHeaderOffset = 14;
 
 struct FramedQuery {
   IpAddress source;
-  Bytes message;
+  zones::Bytes message;
 };
 
 // For a frame that the filter took: UDP, unfragmented, with no IP options. Nothing if a length or a
 // checksum is wrong, or if no reply could go to its source.
-std::optional<FramedQuery> read_frame(Bytes frame) noexcept;
+std::optional<FramedQuery> read_frame(zones::Bytes frame) noexcept;
 
 // Rewrites a frame that read_frame() accepted into its reply, and returns the new size. `room`
 // starts at the frame and is large enough.
-size_t turn_into_reply(std::span<uint8_t> room, Bytes message) noexcept;
+size_t turn_into_reply(std::span<uint8_t> room, zones::Bytes message) noexcept;
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -13,7 +13,7 @@
 #include "server/net/xdp/socket.h"
 #include "server/net/xdp_port.h"
 
-namespace gslb {
+namespace gslb::net {
 namespace {
 
 class SocketQueue final : public XdpQueue {
@@ -28,7 +28,7 @@ class SocketQueue final : public XdpQueue {
   }
 
   void finish() override {
-    serve(XdpSocket::kFrames / kMaxBatchSize);
+    serve(XdpSocket::kFrames / query::kMaxBatchSize);
     poll_.reset();
     flush_timer_.reset();
   }
@@ -39,12 +39,12 @@ class SocketQueue final : public XdpQueue {
   static constexpr size_t kBatchesPerWake = 8;
 
   void serve(size_t batches) {
-    while (batches-- > 0 && serve_batch() == kMaxBatchSize) {
+    while (batches-- > 0 && serve_batch() == query::kMaxBatchSize) {
     }
   }
 
   size_t serve_batch() {
-    std::array<xdp_desc, kMaxBatchSize> batch;
+    std::array<xdp_desc, query::kMaxBatchSize> batch;
     const std::span<xdp_desc> frames = socket_->receive(batch);
     answerer_->begin_batch();
     shedder_.observe({.fill = socket_->backlog()}, answerer_->now());
@@ -73,7 +73,7 @@ class SocketQueue final : public XdpQueue {
                                 std::span(datagrams_).first(frames.size()));
     size_t kept = 0;
     for (size_t i = 0; xdp_desc frame : frames) {
-      if (const Bytes reply = datagrams_[i++].reply; !reply.empty()) {
+      if (const zones::Bytes reply = datagrams_[i++].reply; !reply.empty()) {
         frame.len = turn_into_reply(socket_->room(frame), reply);
         frames[kept++] = frame;
       } else {
@@ -91,8 +91,8 @@ class SocketQueue final : public XdpQueue {
   std::unique_ptr<XdpSocket> socket_;
   Answerer* answerer_ = nullptr;
   Shedder shedder_;
-  std::array<Datagram, kMaxBatchSize> datagrams_{};
-  std::array<std::array<uint8_t, kMaxUdpReplySize>, kMaxBatchSize> replies_{};
+  std::array<Datagram, query::kMaxBatchSize> datagrams_{};
+  std::array<std::array<uint8_t, query::kMaxUdpReplySize>, query::kMaxBatchSize> replies_{};
   std::optional<Timer> flush_timer_;
   std::optional<Poll> poll_;
 };
@@ -169,4 +169,4 @@ Result<XdpPort> open_xdp_port(const XdpSettings& settings,
   return port;
 }
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -10,7 +10,7 @@
 
 #include "base/time.h"
 
-namespace gslb {
+namespace gslb::net {
 namespace {
 
 // The kernel frees a queue a little after the death of the process that had it.
@@ -128,4 +128,4 @@ bool XdpSocket::flush() {
   return in_flight_ == 0;
 }
 
-}  // namespace gslb
+}  // namespace gslb::net

@@ -10,7 +10,7 @@
 #include "base/owner.h"
 #include "base/result.h"
 
-namespace gslb {
+namespace gslb::net {
 
 // An AF_XDP socket on one queue of an interface, with its frames. Each ring has room for every
 // frame, so none of them can fill.
@@ -54,4 +54,4 @@ class XdpSocket {
   uint32_t in_flight_ = 0;
 };
 
-}  // namespace gslb
+}  // namespace gslb::net

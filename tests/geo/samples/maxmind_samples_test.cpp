@@ -21,12 +21,12 @@ IpAddress address_in(const std::string& network) {
   return is_v4_compatible ? IpAddress::from_bits(Family::kIpv4, address.low() << 32) : address;
 }
 
-void expect_place(const Place& place, const json& record) {
+void expect_place(const geo::Place& place, const json& record) {
   if (record.contains("/location/latitude"_json_pointer)) {
     EXPECT_EQ(place.coordinates,
-              (Coordinates{record["location"]["latitude"], record["location"]["longitude"]}));
+              (geo::Coordinates{record["location"]["latitude"], record["location"]["longitude"]}));
   } else if (place.country.known()) {
-    EXPECT_EQ(place.coordinates, centre_of(place.country));
+    EXPECT_EQ(place.coordinates, geo::centre_of(place.country));
   }
   if (record.contains("continent")) {
     EXPECT_EQ(to_string(place.continent), record["continent"]["code"].get<std::string>());
@@ -38,10 +38,10 @@ void expect_place(const Place& place, const json& record) {
 }
 
 void expect_locations(const std::string& path, const json& source) {
-  const std::vector<Coordinates> regions{
+  const std::vector<geo::Coordinates> regions{
       {38.9, -77.4}, {45.8, -119.7}, {53.3, -6.3}, {35.7, 139.7}};
-  const auto atlas = must(Atlas::compile({.databases = {path}, .regions = regions}));
-  const GeoDatabases databases = must(GeoDatabases::open(atlas->spec().databases));
+  const auto atlas = must(geo::Atlas::compile({.databases = {path}, .regions = regions}));
+  const geo::GeoDatabases databases = must(geo::GeoDatabases::open(atlas->spec().databases));
   EXPECT_EQ(databases.warnings(), std::vector<std::string>());
   for (const json& item : source) {
     SCOPED_TRACE(item.begin().key());
@@ -55,8 +55,8 @@ void expect_locations(const std::string& path, const json& source) {
     if (!location) continue;
 
     expect_place(location->place, record);
-    EXPECT_EQ(regions[ranking[0]], std::ranges::min(regions, {}, [&](Coordinates region) {
-                return distance_km(region, location->place.coordinates);
+    EXPECT_EQ(regions[ranking[0]], std::ranges::min(regions, {}, [&](geo::Coordinates region) {
+                return geo::distance_km(region, location->place.coordinates);
               }));
   }
 }
@@ -71,7 +71,7 @@ TEST(MaxMindSamples, LoadAsTheirSourcesSayOrAreRefused) {
       ++compared;
       continue;
     }
-    const auto atlas = Atlas::compile({.databases = {file.path()}});
+    const auto atlas = geo::Atlas::compile({.databases = {file.path()}});
     ASSERT_FALSE(atlas.ok());
     EXPECT_THAT(atlas.error().message, ::testing::HasSubstr("holds no locations"));
   }

@@ -19,7 +19,7 @@ Duration failing_probe(const Conditions& conditions) {
 
 // From the first failed probe to the last. They are timed from start to start, and never overlap.
 Duration confirmation(const Conditions& conditions) {
-  const ProbeTiming& probe = conditions.probe;
+  const probes::ProbeTiming& probe = conditions.probe;
   return (probe.fall - 1) * std::max(probe.recheck, failing_probe(conditions));
 }
 

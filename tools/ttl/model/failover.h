@@ -23,7 +23,7 @@ enum class Failure : uint8_t {
 struct Conditions {
   std::chrono::seconds ttl = 30s;
   std::chrono::seconds min_ttl = kLongestTtl;  // Counts only where it is below `ttl`.
-  ProbeTiming probe;
+  probes::ProbeTiming probe;
   Failure failure = Failure::kBlackhole;
   Duration round_trip{};   // Of a probe.
   Duration publication{};  // From the verdict until every nameserver acts on it.

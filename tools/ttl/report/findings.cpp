@@ -31,8 +31,8 @@ Judgement solve(const Inquiry& inquiry, const Objective& objective) {
   return judgement;
 }
 
-std::map<ServiceId, double> Run::request_rates() const {
-  std::map<ServiceId, double> rates;
+std::map<model::ServiceId, double> Run::request_rates() const {
+  std::map<model::ServiceId, double> rates;
   for (const Population& population : scenario.populations) {
     rates[population.service] += population.rate;
   }

@@ -55,7 +55,7 @@ struct Run {
   Outcome outcome;
 
   // New requests a second at the start, for each service that has clients.
-  [[nodiscard]] std::map<ServiceId, double> request_rates() const;
+  [[nodiscard]] std::map<model::ServiceId, double> request_rates() const;
 };
 
 struct Measurement {

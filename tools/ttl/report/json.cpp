@@ -31,8 +31,8 @@ std::string dump(const Json& json) {
 
 Json name_or_null(const std::string& name) { return name.empty() ? Json() : Json(name); }
 
-Json service_json(std::chrono::seconds ttl, std::chrono::seconds min_ttl, const ProbeTiming* probe,
-                  std::optional<double> request_rate) {
+Json service_json(std::chrono::seconds ttl, std::chrono::seconds min_ttl,
+                  const probes::ProbeTiming* probe, std::optional<double> request_rate) {
   Json json{{"ttl_s", ttl.count()},
             {"min_ttl_s", std::min(ttl, min_ttl).count()},
             {"probe", nullptr},
@@ -72,8 +72,8 @@ Json inputs_json(const Inquiry& inquiry) {
 Json inputs_json(const Run& run) {
   Json json{{"duration_s", span_of(run.scenario.duration)}};
   for (const auto& [id, rate] : run.request_rates()) {
-    const Service& service = run.scenario.plan.services[id];
-    const ProbeTiming* probe = service.pool->probe ? &service.pool->probe->timing : nullptr;
+    const model::Service& service = run.scenario.plan.services[id];
+    const probes::ProbeTiming* probe = service.pool->probe ? &service.pool->probe->timing : nullptr;
     Json& entry = json["services"][service.name];
     entry = service_json(service.ttl, service.min_ttl, probe, rate);
     if (probe != nullptr) entry["probe"]["rise"] = probe->rise;

@@ -131,7 +131,7 @@ std::string run_verdict(const Outcome& outcome) {
       say_duration(*recovery), say_number(std::round(outcome.requests_lost)));
 }
 
-std::vector<Fact> service_inputs(const Service& service, double rate) {
+std::vector<Fact> service_inputs(const model::Service& service, double rate) {
   std::vector<Fact> inputs = ttl_inputs(service.ttl, service.min_ttl);
   if (service.pool->probe) {
     add_probe_inputs(inputs, service.pool->probe->timing);
@@ -144,10 +144,10 @@ std::vector<Fact> service_inputs(const Service& service, double rate) {
 }
 
 std::vector<Fact> inputs_of_services(const Run& run) {
-  const std::map<ServiceId, double> rates = run.request_rates();
+  const std::map<model::ServiceId, double> rates = run.request_rates();
   std::vector<Fact> inputs;
   for (const auto& [id, rate] : rates) {
-    const Service& service = run.scenario.plan.services[id];
+    const model::Service& service = run.scenario.plan.services[id];
     if (rates.size() == 1) return service_inputs(service, rate);
     std::vector<std::string> parts;
     for (const Fact& fact : service_inputs(service, rate)) {
@@ -164,7 +164,7 @@ std::vector<Fact> run_inputs(const Run& run) {
   double caches = 0;
   for (const Population& population : scenario.populations) caches += population.caches;
   const bool has_feeds = std::ranges::any_of(
-      scenario.plan.regions, [](const Region& region) { return region.load.has_value(); });
+      scenario.plan.regions, [](const model::Region& region) { return region.load.has_value(); });
   std::vector<Fact> inputs = inputs_of_services(run);
   inputs.insert(inputs.end(), {{"Duration", say_duration(scenario.duration)},
                                {"Caches", say_number(caches)},

@@ -37,7 +37,7 @@ std::vector<Fact> ttl_inputs(std::chrono::seconds ttl, std::chrono::seconds min_
   return inputs;
 }
 
-void add_probe_inputs(std::vector<Fact>& inputs, const ProbeTiming& probe) {
+void add_probe_inputs(std::vector<Fact>& inputs, const probes::ProbeTiming& probe) {
   inputs.insert(inputs.end(), {{"Probe interval", say_duration(probe.interval)},
                                {"Recheck", say_duration(probe.recheck)},
                                {"Probe timeout", say_duration(probe.timeout)},

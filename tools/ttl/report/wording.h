@@ -15,7 +15,7 @@ std::string say_duration(Duration duration);
 std::string title_for(std::string_view what, const std::string& name);
 
 std::vector<Fact> ttl_inputs(std::chrono::seconds ttl, std::chrono::seconds min_ttl);
-void add_probe_inputs(std::vector<Fact>& inputs, const ProbeTiming& probe);
+void add_probe_inputs(std::vector<Fact>& inputs, const probes::ProbeTiming& probe);
 
 // The first is the TTL.
 std::vector<Fact> inputs_of(const Conditions& conditions);

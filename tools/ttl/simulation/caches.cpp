@@ -7,7 +7,7 @@
 
 namespace gslb::ttl {
 
-Caches::Caches(const Scenario& scenario, const Atlas& atlas, const SteeringTable& table,
+Caches::Caches(const Scenario& scenario, const geo::Atlas& atlas, const steering::Table& table,
                Resets resets)
     : scenario_(scenario),
       atlas_(atlas),
@@ -19,7 +19,7 @@ Caches::Caches(const Scenario& scenario, const Atlas& atlas, const SteeringTable
   for (size_t id = 0; id < scenario.populations.size(); ++id) add_population(id, table);
 }
 
-void Caches::add_population(size_t id, const SteeringTable& table) {
+void Caches::add_population(size_t id, const steering::Table& table) {
   const Population& population = scenario_.populations[id];
   const bool has_ipv4 = scenario_.plan.services[population.service].pool->serves(Family::kIpv4);
   uint32_t cache = 0;
@@ -37,7 +37,7 @@ void Caches::add_population(size_t id, const SteeringTable& table) {
   first_group_.push_back(groups_.size());
 }
 
-void Caches::add_stream(uint32_t cache, const SteeringTable& table) {
+void Caches::add_stream(uint32_t cache, const steering::Table& table) {
   Group& group = groups_.back();
   const ClientClass& clients = *group.clients;
   Stream& stream = streams_.emplace_back(
@@ -54,21 +54,22 @@ void Caches::add_stream(uint32_t cache, const SteeringTable& table) {
   schedule(stream.expires, {static_cast<uint32_t>(streams_.size() - 1), Stage::kResolver});
 }
 
-Duration Caches::ask(Stream& stream, const SteeringTable& table) const {
+Duration Caches::ask(Stream& stream, const steering::Table& table) const {
   const Group& group = groups_[stream.group];
-  Client client = client_of(group.population, stream.cache, scenario_.seed);
+  steering::Client client = client_of(group.population, stream.cache, scenario_.seed);
   if (!scenario_.populations[group.population].ecs) client.subnet.reset();
-  const Decision decision = table.decide(atlas_, group.service, group.family, client);
-  if (decision.answer == nullptr || decision.answer->endpoint == SteeredAnswer::kFallback) {
-    stream.resolved = static_cast<RegionId>(scenario_.plan.regions.size());
+  const steering::Decision decision = table.decide(atlas_, group.service, group.family, client);
+  if (decision.answer == nullptr ||
+      decision.answer->endpoint == steering::SteeredAnswer::kFallback) {
+    stream.resolved = static_cast<geo::RegionId>(scenario_.plan.regions.size());
   } else {
-    const Service& service = scenario_.plan.services[group.service];
+    const model::Service& service = scenario_.plan.services[group.service];
     stream.resolved = service.pool->endpoints[decision.answer->endpoint].region;
   }
   return std::max<Duration>(std::chrono::seconds(decision.ttl), group.clients->resolver_floor);
 }
 
-void Caches::advance(size_t step, const SteeringTable& table) {
+void Caches::advance(size_t step, const steering::Table& table) {
   now_ = static_cast<int64_t>(step) * scenario_.step;
   // One renewal may add the next to this same step.
   while (!calendar_[step].empty()) {
@@ -88,11 +89,11 @@ void Caches::advance(size_t step, const SteeringTable& table) {
   }
 }
 
-void Caches::renew_resolver(uint32_t id, const SteeringTable& table) {
+void Caches::renew_resolver(uint32_t id, const steering::Table& table) {
   Stream& stream = streams_[id];
   const Group& group = groups_[stream.group];
   const ClientClass& clients = *group.clients;
-  const RegionId before = stream.resolved;
+  const geo::RegionId before = stream.resolved;
   Duration lifetime = ask(stream, table);
   if (stream.resolved != before) schedule_periodic(clients.client_cache, {id, Stage::kClient});
 
@@ -149,7 +150,7 @@ Duration Caches::random_wait(double mean_seconds) {
   return from_seconds(-mean_seconds * std::log(random_.unit()));
 }
 
-double Caches::share(size_t population, RegionId region) const {
+double Caches::share(size_t population, geo::RegionId region) const {
   double share = 0;
   for (size_t id = first_group_[population]; id < first_group_[population + 1]; ++id) {
     share += groups_[id].share_of_stream * groups_[id].streams_at[region];

@@ -15,16 +15,17 @@ namespace gslb::ttl {
 class Caches {
  public:
   // Whether a region resets the connections of a service.
-  using Resets = std::function<bool(ServiceId, RegionId)>;
+  using Resets = std::function<bool(model::ServiceId, geo::RegionId)>;
 
   // Every cache starts with the answer of `table`, at a random point in its life.
-  Caches(const Scenario& scenario, const Atlas& atlas, const SteeringTable& table, Resets resets);
+  Caches(const Scenario& scenario, const geo::Atlas& atlas, const steering::Table& table,
+         Resets resets);
 
   // Renews whatever is due in that step. Steps must come in order.
-  void advance(size_t step, const SteeringTable& table);
+  void advance(size_t step, const steering::Table& table);
 
   // Of the population's traffic. What no region has was given SERVFAIL or a fallback address.
-  [[nodiscard]] double share(size_t population, RegionId region) const;
+  [[nodiscard]] double share(size_t population, geo::RegionId region) const;
   // By ServiceId, since the start.
   [[nodiscard]] const std::vector<uint64_t>& queries() const { return queries_; }
 
@@ -32,7 +33,7 @@ class Caches {
   // The streams of one class of one population.
   struct Group {
     size_t population;
-    ServiceId service;
+    model::ServiceId service;
     Family family;
     const ClientClass* clients;
     double share_of_stream;
@@ -43,9 +44,9 @@ class Caches {
     Duration expires{};
     uint32_t group = 0;
     uint32_t cache = 0;  // Within its population.
-    RegionId resolved = 0;
-    RegionId known = 0;
-    RegionId connected = 0;
+    geo::RegionId resolved = 0;
+    geo::RegionId known = 0;
+    geo::RegionId connected = 0;
   };
 
   enum class Stage : uint8_t { kResolver, kClient, kConnection };
@@ -54,11 +55,11 @@ class Caches {
     Stage stage;
   };
 
-  void add_population(size_t id, const SteeringTable& table);
-  void add_stream(uint32_t cache, const SteeringTable& table);
+  void add_population(size_t id, const steering::Table& table);
+  void add_stream(uint32_t cache, const steering::Table& table);
   // Stores the table's answer, and returns how long the resolver would keep it.
-  Duration ask(Stream& stream, const SteeringTable& table) const;
-  void renew_resolver(uint32_t id, const SteeringTable& table);
+  Duration ask(Stream& stream, const steering::Table& table) const;
+  void renew_resolver(uint32_t id, const steering::Table& table);
   void renew_client(uint32_t id);
   void renew_connection(uint32_t id);
   void schedule(Duration at, Renewal renewal);
@@ -66,7 +67,7 @@ class Caches {
   Duration random_wait(double mean_seconds);
 
   const Scenario& scenario_;
-  const Atlas& atlas_;
+  const geo::Atlas& atlas_;
   Resets resets_;
   Random random_;
   Duration now_{};

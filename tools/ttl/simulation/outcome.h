@@ -17,13 +17,13 @@ struct RegionOutcome {
   Samples traffic;      // New requests a second that are sent to it.
   Samples utilization;  // The attempts that are sent to it over its capacity, even if it is down.
   Samples admit;        // The load controller's fraction.
-  std::map<ServiceId, Samples> traffic_by_service;
+  std::map<model::ServiceId, Samples> traffic_by_service;
   std::optional<Duration> collapsed_at;
 };
 
 struct TimedNotice {
   Duration at;
-  Notice notice;
+  steering::Notice notice;
 };
 
 struct Outcome {

@@ -19,24 +19,25 @@ IpAddress address_of(size_t population, uint64_t cache) {
   return IpAddress::from_bits(Family::kIpv6, bits);
 }
 
-MatchedRules rules_for(const Population& population, const GeoRules& rules) {
-  AtlasSpec spec;
-  Area area{.country = population.country};
-  if (population.country.known()) area.continent = continent_of(population.country);
+model::MatchedRules rules_for(const Population& population, const model::GeoRules& rules) {
+  geo::AtlasSpec spec;
+  geo::Area area{.country = population.country};
+  if (population.country.known()) area.continent = geo::continent_of(population.country);
   if (population.network) {
     area.network = 0;
     spec.networks.push_back(*population.network);
   }
-  return match_rules(rules, spec, area);
+  return model::match_rules(rules, spec, area);
 }
 
-GeoRule ranking_for(const Population& population, const GeoRule* preferred, const Plan& plan) {
-  std::vector<RegionId> by_distance(plan.regions.size());
+model::GeoRule ranking_for(const Population& population, const model::GeoRule* preferred,
+                           const model::Plan& plan) {
+  std::vector<geo::RegionId> by_distance(plan.regions.size());
   std::iota(by_distance.begin(), by_distance.end(), 0);
-  std::ranges::stable_sort(by_distance, {}, [&](RegionId region) {
-    return distance_km(population.location, plan.regions[region].location);
+  std::ranges::stable_sort(by_distance, {}, [&](geo::RegionId region) {
+    return geo::distance_km(population.location, plan.regions[region].location);
   });
-  GeoRule ranking;
+  model::GeoRule ranking;
   if (preferred != nullptr) ranking.regions = preferred->regions;
   ranking.regions.insert(ranking.regions.end(), by_distance.begin(), by_distance.end());
   return ranking;
@@ -45,31 +46,31 @@ GeoRule ranking_for(const Population& population, const GeoRule* preferred, cons
 }  // namespace
 
 Placement place_populations(const Scenario& scenario) {
-  std::vector<std::map<Prefix, GeoRule>> by_service(scenario.plan.services.size());
+  std::vector<std::map<Prefix, model::GeoRule>> by_service(scenario.plan.services.size());
   for (size_t id = 0; id < scenario.populations.size(); ++id) {
     const Population& population = scenario.populations[id];
-    const MatchedRules rules =
+    const model::MatchedRules rules =
         rules_for(population, scenario.plan.services[population.service].pool->geo);
     // The inner rule orders the regions, and the one around it confines.
     const IpAddress block = address_of(id, 0);
-    std::map<Prefix, GeoRule>& networks = by_service[population.service];
+    std::map<Prefix, model::GeoRule>& networks = by_service[population.service];
     networks[{block, kPopulationLength + 1}] =
         ranking_for(population, rules.preferred, scenario.plan);
     if (rules.fence != nullptr) networks[{block, kPopulationLength}] = *rules.fence;
   }
 
   // Each service has rules of its own now, and so a pool of its own.
-  Plan plan = scenario.plan;
+  model::Plan plan = scenario.plan;
   plan.pools.clear();
   for (size_t id = 0; id < plan.services.size(); ++id) {
     plan.services[id].pool_name.clear();
-    plan.services[id].pool.edit().geo = {.networks = make_rules(std::move(by_service[id]))};
+    plan.services[id].pool.edit().geo = {.networks = model::make_rules(std::move(by_service[id]))};
   }
-  const std::shared_ptr<const Model> model = *plan.to_model();
-  return {model, *Atlas::compile(atlas_spec(*model))};
+  const std::shared_ptr<const model::Model> model = *plan.to_model();
+  return {model, *geo::Atlas::compile(model::atlas_spec(*model))};
 }
 
-Client client_of(size_t population, uint32_t cache, uint64_t seed) {
+steering::Client client_of(size_t population, uint32_t cache, uint64_t seed) {
   const IpAddress address = address_of(population, cache + mix(seed));
   return {.resolver = address, .subnet = Prefix{address, kCacheLength}};
 }

@@ -10,13 +10,13 @@
 namespace gslb::ttl {
 
 struct Placement {
-  std::shared_ptr<const Model> model;
-  std::shared_ptr<const Atlas> atlas;
+  std::shared_ptr<const model::Model> model;
+  std::shared_ptr<const geo::Atlas> atlas;
 };
 
 Placement place_populations(const Scenario& scenario);
 
 // Each cache has a subnet of its own. Other seeds give other subnets, and so other luck.
-Client client_of(size_t population, uint32_t cache, uint64_t seed);
+steering::Client client_of(size_t population, uint32_t cache, uint64_t seed);
 
 }  // namespace gslb::ttl

@@ -17,7 +17,8 @@ Recorder::Recorder(const Scenario& scenario)
   outcome_.regions.resize(scenario.sites.size());
 }
 
-void Recorder::record(size_t step, const Flow& flow, World& world, const RegionLoads& loads) {
+void Recorder::record(size_t step, const Flow& flow, World& world,
+                      const steering::RegionLoads& loads) {
   const size_t sample = step / steps_per_sample_;
   const size_t steps_in_sample = std::min(steps_per_sample_, steps_ - sample * steps_per_sample_);
   const auto add = [&](Samples& samples, double value) {
@@ -33,7 +34,7 @@ void Recorder::record(size_t step, const Flow& flow, World& world, const RegionL
   outcome_.requests += flow.demand * length;
   outcome_.requests_lost += flow.lost * length;
 
-  for (RegionId id = 0; id < static_cast<RegionId>(outcome_.regions.size()); ++id) {
+  for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(outcome_.regions.size()); ++id) {
     RegionOutcome& region = outcome_.regions[id];
     region.traffic.resize(sample + 1);
     region.utilization.resize(sample + 1);

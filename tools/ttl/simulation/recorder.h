@@ -11,7 +11,7 @@ class Recorder {
  public:
   explicit Recorder(const Scenario& scenario);
 
-  void record(size_t step, const Flow& flow, World& world, const RegionLoads& loads);
+  void record(size_t step, const Flow& flow, World& world, const steering::RegionLoads& loads);
   Outcome& outcome() { return outcome_; }
 
  private:

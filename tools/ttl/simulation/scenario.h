@@ -14,10 +14,10 @@ namespace gslb::ttl {
 // Clients in one place that use one service.
 struct Population {
   std::string name;
-  ServiceId service = 0;
-  Coordinates location;
+  model::ServiceId service = 0;
+  geo::Coordinates location;
   // For the service's geo rules.
-  Country country;
+  geo::Country country;
   std::optional<Prefix> network;
 
   double rate = 0;           // Requests a second, before retries.
@@ -76,9 +76,9 @@ struct Incident {
 
   Duration at{};
   Kind kind = Kind::kRefuse;
-  RegionId region = 0;
-  std::optional<ServiceId> service;  // Absent: the whole region.
-  std::optional<Duration> lasts;     // Absent: to the end.
+  geo::RegionId region = 0;
+  std::optional<model::ServiceId> service;  // Absent: the whole region.
+  std::optional<Duration> lasts;            // Absent: to the end.
 
   Duration period = 20s;  // Of a flap: it refuses for the first half of each.
   Duration warm_up{};     // After a recovery, capacity climbs from a quarter in this time.
@@ -93,7 +93,7 @@ struct Incident {
 
 struct Scenario {
   std::string title;
-  Plan plan;
+  model::Plan plan;
   std::vector<SiteSettings> sites;  // By RegionId.
   std::vector<Population> populations;
   RetrySettings retries;

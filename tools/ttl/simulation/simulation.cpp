@@ -55,7 +55,7 @@ class Simulation {
     find_probe_targets();
     run_until(kStart);  // As the daemon does, probe everything before the first answer.
     caches_.emplace(scenario_, *placement_.atlas, *engine_.table(),
-                    [this](ServiceId service, RegionId region) {
+                    [this](model::ServiceId service, geo::RegionId region) {
                       return world_.fault(region, service) == Fault::kRefusing;
                     });
     start_feeds();
@@ -70,8 +70,8 @@ class Simulation {
   using Task = std::function<void()>;
 
   struct Outage {
-    RegionId region;
-    std::optional<ServiceId> service;
+    geo::RegionId region;
+    std::optional<model::ServiceId> service;
     Fault fault;
   };
 
@@ -81,7 +81,7 @@ class Simulation {
     const Flow flow = world_.run(*caches_, now_);
     recorder_.record(step, flow, world_, engine_.loads());
 
-    for (RegionId id = 0; id < static_cast<RegionId>(scenario_.sites.size()); ++id) {
+    for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(scenario_.sites.size()); ++id) {
       if (!world_.site(id).collapses()) continue;
       impose({id, std::nullopt, Fault::kHanging}, kNever);
       std::optional<Duration>& collapsed_at = recorder_.outcome().regions[id].collapsed_at;
@@ -98,7 +98,7 @@ class Simulation {
       if (due == task_due) {
         agenda_.extract(agenda_.begin()).mapped()();
       } else {
-        tell(Tick{});
+        tell(steering::Tick{});
       }
     }
     now_ = end;
@@ -114,29 +114,30 @@ class Simulation {
     });
   }
 
-  void tell(Event event) {
-    Actions actions = engine_.handle(std::move(event), now_);
-    for (Notice& notice : actions.notices) {
+  void tell(steering::Event event) {
+    steering::Actions actions = engine_.handle(std::move(event), now_);
+    for (steering::Notice& notice : actions.notices) {
       recorder_.outcome().notices.push_back({now_ - kStart, std::move(notice)});
     }
-    for (const ProbeOrder& order : actions.probes) {
+    for (const probes::ProbeOrder& order : actions.probes) {
       const auto [region, service] = probe_targets_.at(order.id);
-      const ProbeResult result = world_.probe(order, region, service, now_);
-      at(now_ + result.latency, [this, result] { tell(ProbesFinished{{result}}); });
+      const probes::ProbeResult result = world_.probe(order, region, service, now_);
+      at(now_ + result.latency, [this, result] { tell(steering::ProbesFinished{{result}}); });
     }
   }
 
   void find_probe_targets() {
-    for (ServiceId id = 0; id < scenario_.plan.services.size(); ++id) {
-      for (const Member& member : engine_.health().members(engine_.model().pool_of(id))) {
-        const RegionId region = scenario_.plan.services[id].pool->endpoints[member.endpoint].region;
+    for (model::ServiceId id = 0; id < scenario_.plan.services.size(); ++id) {
+      for (const steering::Member& member : engine_.health().members(engine_.model().pool_of(id))) {
+        const geo::RegionId region =
+            scenario_.plan.services[id].pool->endpoints[member.endpoint].region;
         probe_targets_.try_emplace(engine_.health().target(member).check, region, id);
       }
     }
   }
 
   void start_feeds() {
-    for (RegionId id = 0; id < static_cast<RegionId>(scenario_.sites.size()); ++id) {
+    for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(scenario_.sites.size()); ++id) {
       const auto& feed = scenario_.plan.regions[id].load;
       if (!feed) continue;
       const Duration phase = from_seconds(to_seconds(feed->interval) * random_.unit());
@@ -145,17 +146,18 @@ class Simulation {
     repeat(kStart + kAnswerCountPeriod, kAnswerCountPeriod, kNever, [this] { count_answers(); });
   }
 
-  void report(RegionId id) {
-    const RequestCounts counts = world_.take_counts(id);
+  void report(geo::RegionId id) {
+    const probes::RequestCounts counts = world_.take_counts(id);
     if (feed_losses_[id] > 0 || world_.fault(id, std::nullopt) != Fault::kNone) return;
     const double error =
         scenario_.sites[id].feed_scale * (1 + scenario_.feeds.noise * standard_normal(random_));
-    const LoadReport report{.utilization = world_.site(id).utilization() * std::max(error, 0.0),
-                            .binding = "requests",
-                            .observed_at = now_,
-                            .counts = counts};
+    const probes::LoadReport report{
+        .utilization = world_.site(id).utilization() * std::max(error, 0.0),
+        .binding = "requests",
+        .observed_at = now_,
+        .counts = counts};
     at(now_ + scenario_.feeds.delay, [this, id, report] {
-      tell(FeedRead{scenario_.plan.regions[id].name, report});
+      tell(steering::FeedRead{scenario_.plan.regions[id].name, report});
     });
   }
 
@@ -163,7 +165,7 @@ class Simulation {
     std::vector<uint64_t> answers = caches_->queries();
     for (size_t id = 0; id < answers.size(); ++id) answers[id] -= queries_counted_[id];
     queries_counted_ = caches_->queries();
-    tell(AnswersCounted{std::move(answers)});
+    tell(steering::AnswersCounted{std::move(answers)});
   }
 
   void begin(const Incident& incident) {
@@ -210,7 +212,7 @@ class Simulation {
   }
 
   void drain(const Incident& incident, Time end) {
-    std::vector<Drain> drains = engine_.drains();
+    std::vector<steering::Drain> drains = engine_.drains();
     drains.push_back({
         .id = std::to_string(drains.size()),
         .region = scenario_.plan.regions[incident.region].name,
@@ -220,12 +222,12 @@ class Simulation {
         .ramp = incident.ramp,
         .ends_at = incident.lasts ? std::optional(end) : std::nullopt,
     });
-    tell(DrainsChanged{std::move(drains)});
+    tell(steering::DrainsChanged{std::move(drains)});
   }
 
   const Scenario& scenario_;
   Placement placement_;
-  Engine engine_;
+  steering::Engine engine_;
   World world_;
   std::optional<Caches> caches_;
   Recorder recorder_;
@@ -234,7 +236,7 @@ class Simulation {
   Time now_ = kStart;
   std::multimap<Time, Task> agenda_;
   std::list<Outage> outages_;
-  std::unordered_map<CheckId, std::pair<RegionId, ServiceId>> probe_targets_;
+  std::unordered_map<probes::CheckId, std::pair<geo::RegionId, model::ServiceId>> probe_targets_;
   std::vector<int> feed_losses_;  // By RegionId: those under way.
   std::vector<uint64_t> queries_counted_;
 };

@@ -51,7 +51,7 @@ class Site {
   [[nodiscard]] double capacity(Time now) const { return settings_.capacity * warmth_.at(now); }
 
   SiteSettings settings_;
-  Ramp warmth_;
+  steering::Ramp warmth_;
   Time paused_until_;
   std::deque<Batch> queue_;
   double backlog_ = 0;  // Its sum.

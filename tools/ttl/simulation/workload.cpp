@@ -29,14 +29,14 @@ double answers_a_second(const Scenario& scenario) {
   return answers;
 }
 
-double engine_events_a_second(const Plan& plan) {
+double engine_events_a_second(const model::Plan& plan) {
   double events = 0;
-  for (const Service& service : plan.services) {
+  for (const model::Service& service : plan.services) {
     if (!service.pool->probe) continue;
     events += static_cast<double>(service.pool->endpoints.size()) /
               to_seconds(service.pool->probe->timing.interval);
   }
-  for (const Region& region : plan.regions) {
+  for (const model::Region& region : plan.regions) {
     if (region.load) events += 1 / to_seconds(region.load->interval);
   }
   return events;
@@ -50,7 +50,7 @@ Status check_workload(const Scenario& scenario) {
   const double attempts = attempts_per_request(retries);
   const Duration longest_wait = retries.timeout + (retries.backoff > 0s ? retries.max_backoff : 0s);
   double caches = 0;
-  std::set<ServiceId> services;
+  std::set<model::ServiceId> services;
   for (const Population& population : scenario.populations) {
     caches += population.caches;
     services.insert(population.service);

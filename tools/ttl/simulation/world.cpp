@@ -11,10 +11,11 @@ World::World(const Scenario& scenario) : scenario_(scenario) {
     regions_.push_back(
         {.site = Site(site), .service_faults = std::vector<Fault>(scenario.plan.services.size())});
   }
-  std::set<std::pair<ServiceId, RegionId>> used;
+  std::set<std::pair<model::ServiceId, geo::RegionId>> used;
   for (const Population& population : scenario.populations) {
     rates_.push_back(population.rate);
-    for (const Endpoint& endpoint : scenario.plan.services[population.service].pool->endpoints) {
+    for (const model::Endpoint& endpoint :
+         scenario.plan.services[population.service].pool->endpoints) {
       used.emplace(population.service, endpoint.region);
     }
   }
@@ -23,7 +24,7 @@ World::World(const Scenario& scenario) : scenario_(scenario) {
   }
 }
 
-void World::set_fault(RegionId region, std::optional<ServiceId> service, Fault fault) {
+void World::set_fault(geo::RegionId region, std::optional<model::ServiceId> service, Fault fault) {
   RegionState& state = regions_[region];
   if (!service) state.fault = fault;
   std::vector<Fault>& faults = state.service_faults;
@@ -34,7 +35,7 @@ void World::set_fault(RegionId region, std::optional<ServiceId> service, Fault f
   }
 }
 
-Fault World::fault(RegionId region, std::optional<ServiceId> service) const {
+Fault World::fault(geo::RegionId region, std::optional<model::ServiceId> service) const {
   return service ? regions_[region].service_faults[*service] : regions_[region].fault;
 }
 
@@ -89,17 +90,17 @@ void World::settle(Lane& lane, Time now) {
 }
 
 // A probe waits in the queue like any request, but is never shed.
-ProbeResult World::probe(const ProbeOrder& order, RegionId region, ServiceId service,
-                         Time now) const {
+probes::ProbeResult World::probe(const probes::ProbeOrder& order, geo::RegionId region,
+                                 model::ServiceId service, Time now) const {
   if (fault(region, service) == Fault::kRefusing) {
-    return {order.id, Verdict::kFailed, "connection refused"};
+    return {order.id, probes::Verdict::kFailed, "connection refused"};
   }
   const Duration timeout = order.check->probe.timing.timeout;
   const Duration wait = regions_[region].site.wait(now);
   if (fault(region, service) == Fault::kHanging || wait > timeout) {
-    return {order.id, Verdict::kFailed, "timed out", timeout};
+    return {order.id, probes::Verdict::kFailed, "timed out", timeout};
   }
-  return {order.id, Verdict::kPassed, {}, wait};
+  return {order.id, probes::Verdict::kPassed, {}, wait};
 }
 
 }  // namespace gslb::ttl

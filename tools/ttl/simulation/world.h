@@ -24,8 +24,8 @@ class World {
  public:
   // The traffic of one service to one region.
   struct Lane {
-    ServiceId service;
-    RegionId region;
+    model::ServiceId service;
+    geo::RegionId region;
     Callers callers;
     Flow flow;
   };
@@ -33,18 +33,20 @@ class World {
   explicit World(const Scenario& scenario);
 
   // Without a service, these are of the whole region.
-  void set_fault(RegionId region, std::optional<ServiceId> service, Fault fault);
-  [[nodiscard]] Fault fault(RegionId region, std::optional<ServiceId> service) const;
+  void set_fault(geo::RegionId region, std::optional<model::ServiceId> service, Fault fault);
+  [[nodiscard]] Fault fault(geo::RegionId region, std::optional<model::ServiceId> service) const;
   void multiply_demand(std::optional<size_t> population, double factor);
-  Site& site(RegionId region) { return regions_[region].site; }
+  Site& site(geo::RegionId region) { return regions_[region].site; }
 
   // Runs one step. Returns the flow of all traffic.
   Flow run(const Caches& caches, Time now);
 
-  [[nodiscard]] ProbeResult probe(const ProbeOrder& order, RegionId region, ServiceId service,
-                                  Time now) const;
+  [[nodiscard]] probes::ProbeResult probe(const probes::ProbeOrder& order, geo::RegionId region,
+                                          model::ServiceId service, Time now) const;
   // Since the last call.
-  RequestCounts take_counts(RegionId region) { return std::exchange(regions_[region].counts, {}); }
+  probes::RequestCounts take_counts(geo::RegionId region) {
+    return std::exchange(regions_[region].counts, {});
+  }
   // One for each region of each service that has clients.
   [[nodiscard]] const std::vector<Lane>& lanes() const { return lanes_; }
 
@@ -53,7 +55,7 @@ class World {
     Site site;
     Fault fault = Fault::kNone;
     std::vector<Fault> service_faults;  // By ServiceId.
-    RequestCounts counts;
+    probes::RequestCounts counts;
     double arrivals = 0;
     Fate fate;
   };

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <variant>
+
+#include "base/work_thread.h"
+#include "server/admin/backend.h"
+#include "server/admin/drain_order.h"
+#include "server/admin/idempotency.h"
+#include "server/insight/drain_check.h"
+
+namespace gslb::admin {
+
+// Takes changes to the drains one at a time, from the safety check to the commit, so that two
+// drains which are each safe alone cannot both pass. It also clears away those that have expired.
+class DrainHandler : Pinned {
+ public:
+  static constexpr size_t kMaxDrains = 1000;
+
+  DrainHandler(Loop& loop, Backend& backend, store::DrainStore& drain_store);
+
+  void submit(DrainOrder order, Writer writer, Respond respond);
+  void submit(LiftOrder order, Writer writer, Respond respond);
+
+ private:
+  struct Expiry {
+    store::Reach reach;
+  };
+  struct Job {
+    std::variant<DrainOrder, LiftOrder, Expiry> order;
+    Writer writer;
+    Respond respond;
+    int attempts = 0;
+
+    [[nodiscard]] store::Reach reach() const;
+  };
+
+  void enqueue(Job job);
+  void look_for_expired();
+
+  // The steps of the first job.
+  void begin();
+  void decide(const DrainOrder& order, const store::StoredDrains& page);
+  void decide(const LiftOrder& order, const store::StoredDrains& page);
+  void decide(Expiry expiry, const store::StoredDrains& page);
+  void conclude(const DrainOrder& order, const store::StoredDrains& page,
+                insight::DrainVerdict verdict);
+  void commit(store::DrainChange change, Reply reply);
+  void refuse(std::function<Reply(const model::Model&)> word);
+  void finish(Reply reply);
+
+  Backend& backend_;
+  store::DrainStore& drain_store_;
+  std::deque<Job> jobs_;
+  Timer expiry_timer_;
+  WorkThread checker_;
+};
+
+}  // namespace gslb::admin

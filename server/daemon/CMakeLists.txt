@@ -1,0 +1,6 @@
+gslb_library(gslb_daemon PUBLIC gslb_admin gslb_config gslb_net gslb_prober gslb_signing
+  PRIVATE PkgConfig::systemd)
+
+gslb_program(gslbd gslb_daemon CLI11::CLI11)
+add_dependencies(gslbd gslb_geo_database)
+install(TARGETS gslbd DESTINATION ${CMAKE_INSTALL_SBINDIR})

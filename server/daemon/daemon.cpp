@@ -1,0 +1,432 @@
+#include "server/daemon/daemon.h"
+
+#include <csignal>
+#include <optional>
+
+#include "base/log.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "server/admin/admin_service.h"
+#include "server/daemon/answer_meter.h"
+#include "server/daemon/clock_watch.h"
+#include "server/daemon/decision_log.h"
+#include "server/daemon/geo_watch.h"
+#include "server/daemon/handover.h"
+#include "server/daemon/process.h"
+#include "server/daemon/pushed_feeds.h"
+#include "server/daemon/reloader.h"
+#include "server/daemon/resources.h"
+#include "server/daemon/signing_driver.h"
+#include "server/daemon/steering_driver.h"
+#include "server/daemon/successor_process.h"
+#include "server/daemon/systemd.h"
+#include "server/daemon/takeover.h"
+#include "server/fleet/fleet.h"
+#include "server/net/worker_pool.h"
+#include "server/store/local_drain_store.h"
+
+namespace gslb::daemon {
+namespace {
+
+constexpr Duration kAnswerCountPeriod = 10s;
+constexpr Duration kRememberPeriod = 5s;
+// After a change worth a notice, and long enough to gather the others of the same incident.
+constexpr Duration kRememberSoon = 100ms;
+// For the admin requests that a replaced process has already accepted.
+constexpr Duration kLingering = 1s;
+
+using Ownership = store::StateKeeper::Ownership;
+
+// Wires the configuration, steering, the store, the API and the workers together, on the control
+// loop.
+class Daemon final : public admin::Backend, Pinned {
+ public:
+  Daemon(Loop& loop, config::Configuration first, Resources resources,
+         std::optional<Predecessor> predecessor)
+      : loop_(loop),
+        resources_(std::move(resources)),
+        keeper_(loop, resources_.folder),
+        signing_(loop, first.catalog, [this] { publish(); }),
+        steering_(loop, first.settings.model, keeper_.recalled(),
+                  {.on_first_round = [this] { start_when_ready(); },
+                   .on_new_table = [this] { publish(); },
+                   .on_notice = [this](const steering::Notice& notice) { announce(notice); },
+                   .on_handled =
+                       [this](const steering::Actions& actions) {
+                         if (fleet_) fleet_->note(actions);
+                       }}),
+        fleet_(join_fleet(first)),
+        drain_store_(
+            keeper_,
+            [this](const auto& drains) { steering_.send(steering::DrainsChanged{drains}); }),
+        drain_handler_(loop, *this, fleet_ ? fleet_->drain_store() : drain_store_),
+        geo_watch_(loop, [this] { reload_for_geo(); }),
+        clock_watch_(
+            loop,
+            [this] { fleet_ ? fleet_->follow_clock_step() : drain_store_.follow_clock_step(); }),
+        answer_count_timer_(loop, [this] { steering_.send(answer_meter_.read(*answers())); }),
+        trend_timer_(loop, [this] { trends_.sample(engine(), *answers(), steady_now()); }),
+        remember_timer_(loop, [this] { remember(); }),
+        handover_(loop, resources_,
+                  {.on_begun = [this](Handover::OnSaved done) { share_state(std::move(done)); },
+                   .on_abandoned = [this] { resume(); },
+                   .on_replaced = [this] { retire(); }}),
+        lingering_(loop, [this] { loop_.stop(); }),
+        reloader_(
+            loop, std::move(first), std::bind_front(&Daemon::prepare, this),
+            [this](const config::Configuration& next, Diagnostics& notes) { apply(next, notes); }) {
+    geo_watch_.watch(reloader_.current());
+    if (predecessor) succeed(*std::move(predecessor));
+  }
+
+  // Returns when the loop is stopped.
+  Status run() {
+    if (resources_.admin_listener) {
+      admin_.emplace(loop_, *this, drain_handler_, resources_.folder, resources_.admin_listener);
+    }
+    // A predecessor serves the API until we are ready, so that /readyz never falters.
+    if (Status listening = takeover_ ? Status() : serve_admin(); !listening) return listening;
+    loop_.run();
+    takeover_.reset();
+    if (is_the_service_) notify_stopping();
+    if (admin_ && !handover_.is_replaced()) admin_->set_ready(false);
+    if (workers_) remember();
+    return outcome_;
+  }
+
+  [[nodiscard]] const steering::Engine& engine() const override { return steering_.engine(); }
+
+  [[nodiscard]] admin::ServerView view() const override {
+    admin::ServerView view(engine().state(steady_now()));
+    view.started_at = started_at_;
+    view.ready = workers_.has_value();
+    if (workers_) view.traffic = workers_->traffic();
+    view.answers = answers();
+    view.signatures_expire = signing_.earliest_expiry();
+    view.trends = trends_;
+    view.reloads = reloader_.record();
+    view.restart_required = resources_.restart_required(reloader_.current().settings);
+    view.store = keeper_.status();
+    if (fleet_) view.fleet = fleet_->view();
+    return view;
+  }
+
+  [[nodiscard]] insight::ServerState state() const override {
+    insight::ServerState state(reloader_.current().catalog, engine().state(steady_now()));
+    state.answers_naming = [counts = answers()](const model::Pool& pool,
+                                                model::EndpointId endpoint) {
+      return counts->of(pool, endpoint);
+    };
+    state.answers_for = [counts = answers()](const model::Service& one) { return counts->of(one); };
+    if (fleet_) state.fleet_warnings = fleet_->view().warnings();
+    return state;
+  }
+
+  void history(store::HistoryQuery query, OnHistory done) override {
+    keeper_.history(std::move(query), std::move(done));
+  }
+
+  Status push_load(const model::Region& region, std::string_view body) override {
+    Result<std::optional<probes::LoadReport>> report =
+        pushed_feeds_.read(region, body, steady_now());
+    if (!report) return report.error();
+    if (*report && fleet_) fleet_->share(region.name, **report);
+    if (*report) steering_.send(steering::FeedRead{region.name, **std::move(report)});
+    return {};
+  }
+
+  void reload(const std::string& actor, OnReload done) override {
+    reload(Reloader::Scope::kEverything, actor, std::move(done));
+  }
+
+ private:
+  void reload(Reloader::Scope scope, const std::string& actor, OnReload done) {
+    if (handover_.is_replaced())
+      return log_warning("not reloading: this process has been replaced");
+    if (takeover_ && !workers_) return takeover_->note_reload();
+    // A successor watches the geo databases for itself.
+    if (scope == Reloader::Scope::kEverything) handover_.note_reload();
+    if (is_the_service_) notify_reloading();
+    // The operator may have mended the store since it failed to open.
+    if (!keeper_.is_open() && !fleet_)
+      drain_store_.read(store::Reach::kLocal, {}, [](const auto& /*page*/) {});
+    reloader_.reload(scope,
+                     [this, actor, done = std::move(done)](const admin::ReloadReport& report) {
+                       keeper_.record(history_entry(report, actor));
+                       if (is_the_service_) notify_ready(summary());
+                       if (done) done(report);
+                     });
+  }
+
+  [[nodiscard]] std::shared_ptr<const query::Snapshot> snapshot() {
+    return signing_.snapshot(reloader_.current().catalog, engine().table());
+  }
+
+  [[nodiscard]] std::shared_ptr<const net::AnswerCounts> answers() const {
+    if (workers_) return workers_->answers();
+    return std::make_shared<net::AnswerCounts>(reloader_.current().catalog->model, 0);
+  }
+
+  [[nodiscard]] std::unique_ptr<fleet::Fleet> join_fleet(const config::Configuration& first) {
+    if (!first.settings.fleet) return nullptr;
+    return std::make_unique<fleet::Fleet>(
+        loop_, *first.settings.fleet, first.catalog, steering_.engine(), keeper_,
+        fleet::Fleet::Callbacks{
+            .on_event = [this](steering::Event event) { steering_.send(std::move(event)); },
+            .on_ready = [this] { start_when_ready(); }});
+  }
+
+  void start_when_ready() {
+    if (!steering_.in_first_round() && (!fleet_ || fleet_->ready())) start_serving();
+  }
+
+  // Until now queries have waited in the sockets, so none is answered without regard to health.
+  void start_serving() {
+    if (admin_) admin_->set_ready(true);
+    if (takeover_ && outcome_) outcome_ = serve_admin();
+    if (!outcome_) return loop_.stop();
+
+    const net::Settings& net = resources_.net;
+    const unsigned workers = net::worker_count(net);
+    workers_.emplace(loop_, resources_.sockets, workers, snapshot());
+    instruct_workers(reloader_.current().settings);
+    if (net.xdp && !takeover_) outcome_ = workers_->start_xdp(*net.xdp);
+    if (!outcome_) return loop_.stop();
+
+    answer_count_timer_.repeat(kAnswerCountPeriod);
+    trend_timer_.repeat(admin::Trends::kStep);
+    remember();
+    // Ahead of the log line, on seeing which a script may at once replace us.
+    if (!takeover_) become_the_service();
+    report_start(workers);
+    if (takeover_) takeover_->announce_serving();
+  }
+
+  void report_start(unsigned workers) {
+    std::vector<std::string> addresses;
+    for (const SocketAddress& address : resources_.sockets.addresses()) {
+      addresses.push_back(address.to_string());
+    }
+    report(LogLevel::kInfo,
+           store::history_entry(steady_now(), "start",
+                                fmt::format("gslbd {} serving {} on {} with {}", version(),
+                                            describe(reloader_.current()), join(addresses, ", "),
+                                            counted(workers, "worker"))));
+    for (const steering::Drain& drain : admin::unexpired(engine().drains(), steady_now())) {
+      log_info("still in force: drain {} of {}", drain.id, admin::describe(drain));
+    }
+  }
+
+  Status serve_admin() {
+    return admin_ ? admin_->serve(reloader_.current().settings.admin->tls) : Status();
+  }
+
+  void become_the_service() {
+    is_the_service_ = true;
+    handover_.listen();
+    notify_ready(summary());
+  }
+
+  [[nodiscard]] std::string summary() const {
+    const admin::ReloadRecord& reloads = reloader_.record();
+    return fmt::format("Serving generation {}: {}{}", reloads.generation,
+                       describe(reloader_.current()),
+                       reloads.last && !reloads.last->applied ? "; a reload was rejected" : "");
+  }
+
+  // The steps of replacing another process.
+
+  void succeed(Predecessor predecessor) {
+    keeper_.set_ownership(Ownership::kShared);
+    takeover_.emplace(
+        loop_, std::move(predecessor),
+        Takeover::Callbacks{.on_in_charge = [this](bool outdated) { take_charge(outdated); },
+                            .on_alone = [this] { complete_takeover(); },
+                            .on_refused =
+                                [this](Error why) {
+                                  outcome_ = std::move(why);
+                                  loop_.stop();
+                                }});
+  }
+
+  void take_charge(bool outdated) {
+    keeper_.set_ownership(Ownership::kOurs);
+    if (outdated) reload({}, {});
+  }
+
+  // With nobody left to fall back on, answering more slowly is better than stopping.
+  void complete_takeover() {
+    std::optional<net::XdpSettings>& xdp = resources_.net.xdp;
+    if (const Status started = xdp ? workers_->start_xdp(*xdp) : Status(); !started) {
+      log_error("{}; answering through the sockets until a restart", started.error().message);
+      xdp.reset();
+    }
+    become_the_service();
+    log_info("the takeover is complete");
+  }
+
+  // The steps of being replaced.
+
+  void share_state(Handover::OnSaved done) {
+    remember();
+    keeper_.save(std::move(done));
+    keeper_.set_ownership(Ownership::kShared);
+    if (fleet_) fleet_->set_silent(true);
+  }
+
+  void resume() {
+    keeper_.set_ownership(Ownership::kOurs);
+    if (fleet_) fleet_->set_silent(false);
+  }
+
+  void retire() {
+    is_the_service_ = false;
+    keeper_.set_ownership(Ownership::kLost);
+    if (admin_) admin_->stop_accepting();
+    workers_.reset();
+    lingering_.start(kLingering);
+  }
+
+  void publish() {
+    if (workers_) workers_->publish(snapshot());
+  }
+
+  void instruct_workers(const config::Settings& settings) {
+    workers_->defend(settings.defences);
+    workers_->sample_decisions(settings.log.decisions_one_in, DecisionLog());
+  }
+
+  // On the thread pool.
+  void prepare(const config::Configuration& next, Reloader::Scope scope) {
+    signing_.prepare(next.catalog);
+    if (admin_ && scope == Reloader::Scope::kEverything) admin_->read_tokens();
+  }
+
+  void apply(const config::Configuration& next, Diagnostics& diagnostics) {
+    const config::Settings& settings = next.settings;
+    set_log_format(settings.log.format);
+    steering_.change_model(settings.model);
+    if (fleet_) fleet_->reconfigure(next.catalog);
+    if (workers_) instruct_workers(settings);
+    geo_watch_.watch(next);
+
+    const SourceLocation file{settings.path};
+    if (admin_ && !handover_.is_replaced() && settings.admin &&
+        settings.admin->listen == resources_.admin_address) {
+      const Status renewed = admin_->serve(settings.admin->tls);
+      if (!renewed) diagnostics.warning(file, renewed.error().message + "; admin.tls is unchanged");
+    }
+    for (const std::string& key : resources_.restart_required(settings)) {
+      diagnostics.warning(file, "restart required: " + key + " stays as it was until then");
+    }
+    for (const steering::Drain& drain : admin::unexpired(engine().drains(), steady_now())) {
+      const Status applies = admin::DrainScope::of(drain).check(*settings.model);
+      if (applies) continue;
+      diagnostics.warning(
+          file, fmt::format("drain {} is now dormant: {}", drain.id, applies.error().message));
+    }
+  }
+
+  void reload_for_geo() {
+    log_info("a geo database has been replaced");
+    reload(Reloader::Scope::kGeoDatabases, {}, {});
+  }
+
+  void announce(const steering::Notice& notice) {
+    report(notice.is_good_news() ? LogLevel::kInfo : LogLevel::kWarning,
+           store::history_entry(steady_now(), notice));
+    if (!std::exchange(remembering_soon_, true)) remember_timer_.start(kRememberSoon);
+  }
+
+  void report(LogLevel level, store::HistoryEntry entry) {
+    store::log_entry(level, entry);
+    keeper_.record(std::move(entry));
+  }
+
+  void remember() {
+    keeper_.remember(engine().state(steady_now()));
+    remembering_soon_ = false;
+    remember_timer_.start(kRememberPeriod);
+  }
+
+  Loop& loop_;
+  const Time started_at_ = steady_now();
+  Resources resources_;
+  Status outcome_;
+  store::StateKeeper keeper_;
+  std::optional<net::WorkerPool> workers_;
+  SigningDriver signing_;
+  SteeringDriver steering_;
+  PushedFeeds pushed_feeds_;
+  std::unique_ptr<fleet::Fleet> fleet_;
+  store::LocalDrainStore drain_store_;  // Unused in a fleet.
+  admin::DrainHandler drain_handler_;
+  std::optional<admin::AdminService> admin_;
+  GeoWatch geo_watch_;
+  ClockWatch clock_watch_;
+  AnswerMeter answer_meter_;
+  Timer answer_count_timer_;
+  admin::Trends trends_;
+  Timer trend_timer_;
+  bool remembering_soon_ = false;
+  Timer remember_timer_;
+  bool is_the_service_ = false;  // As systemd sees it: ready, and the main process.
+  std::optional<Takeover> takeover_;
+  Handover handover_;
+  Timer lingering_;
+  Reloader reloader_;  // Last, since its destructor runs the loop.
+};
+
+// Makes the daemon in `daemon`, where the signal handlers find it, and runs it.
+Status serve(std::optional<Daemon>& daemon, Loop& loop, config::Configuration first, Start start,
+             Time loaded_at) {
+  std::optional<Predecessor> predecessor;
+  if (start == Start::kReplacing) {
+    Result<Predecessor> approached = Predecessor::approach(first.settings, loaded_at);
+    if (!approached) return approached.error();
+    predecessor = *std::move(approached);
+  }
+  Result<Resources> resources =
+      predecessor ? Resources::inherit(first.settings, std::move(predecessor->inheritance))
+                  : Resources::take(first.settings);
+  if (!resources) return resources.error();
+  return daemon.emplace(loop, std::move(first), *std::move(resources), std::move(predecessor))
+      .run();
+}
+
+}  // namespace
+
+int run_daemon(const std::string& path, Start start) {
+  Loop loop;
+  std::optional<Daemon> daemon;
+  // Watched from the start, so that a signal during the first load waits rather than kills.
+  const auto stop = [&] { loop.stop(); };
+  const SignalWatch terminate(loop, SIGTERM, stop);
+  const SignalWatch interrupt(loop, SIGINT, stop);
+  const SignalWatch hang_up(loop, SIGHUP, [&] {
+    if (daemon) daemon->reload("SIGHUP", {});
+  });
+  SuccessorProcess successor(loop, path);
+  const SignalWatch upgrade(loop, SIGUSR2, [&] { successor.start(); });
+
+  const Time loaded_at = steady_now();
+  Diagnostics diagnostics;
+  auto configuration = config::load_configuration(path, diagnostics);
+  if (!configuration) {
+    return exit_after([&] { fmt::print(stderr, "{}", diagnostics.to_string()); }, kExitFailed);
+  }
+  set_log_format(configuration->settings.log.format);
+  log_diagnostics(diagnostics);
+  release_free_memory();
+
+  const Status outcome = serve(daemon, loop, std::move(*configuration), start, loaded_at);
+  if (outcome) {
+    log_info("stopping");
+  } else {
+    log_error("{}", outcome.error().message);
+  }
+  daemon.reset();
+  return outcome ? kExitOk : kExitFailed;
+}
+
+}  // namespace gslb::daemon

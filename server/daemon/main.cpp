@@ -1,0 +1,56 @@
+#include <CLI/CLI.hpp>
+
+#include "base/command_line.h"
+#include "base/log.h"
+#include "base/program.h"
+#include "server/daemon/daemon.h"
+#include "server/daemon/process.h"
+#include "server/net/xdp_port.h"
+#include "server/sources/config/configuration.h"
+
+namespace gslb::daemon {
+namespace {
+
+int check(const std::string& path) {
+  Diagnostics diagnostics;
+  const auto configuration = config::load_configuration(path, diagnostics);
+  fmt::print(stderr, "{}", diagnostics.to_string());
+  if (!configuration) return kExitFailed;
+  if (const Status built = net::xdp_built_in(); configuration->settings.net.xdp && !built) {
+    fmt::print(stderr, "{}: xdp: {}; remove the key, or use a build with it\n", path,
+               built.error().message);
+    return kExitFailed;
+  }
+  fmt::print("{} is valid: {}\n", path, config::describe(*configuration));
+  return kExitOk;
+}
+
+int serve(const std::string& path, Start start) {
+  prepare_process();
+  std::optional<LogSession> logging(std::in_place);
+  return exit_after([&] { logging.reset(); }, run_daemon(path, start));
+}
+
+}  // namespace
+}  // namespace gslb::daemon
+
+int main(int argc, char** argv) {
+  CLI::App app("Authoritative nameserver that steers by geography, health and load.", "gslbd");
+  app.footer(
+      "Serves in the foreground and logs to stderr. SIGHUP reloads; SIGUSR2 upgrades; "
+      "SIGTERM stops.");
+  std::string path;
+  bool check_only = false;
+  bool replace = false;
+  app.add_option("-c,--config", path, "The configuration file")->type_name("FILE")->required();
+  app.add_flag("--check", check_only, "Validate it, with its zones and geo databases, and exit");
+  app.add_flag("--replace", replace, "Take over from the running gslbd without losing a query");
+  if (const auto status = gslb::parse_command_line(app, argc, argv)) return *status;
+  if (check_only && replace) {
+    fmt::print(stderr, "gslbd: give --check or --replace, not both\n");
+    return gslb::kExitUsage;
+  }
+  if (check_only) return gslb::daemon::check(path);
+  using enum gslb::daemon::Start;
+  return gslb::daemon::serve(path, replace ? kReplacing : kAfresh);
+}

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+
+// Settings of the process as a whole.
+namespace gslb::daemon {
+
+// Call before any thread starts.
+void prepare_process();
+
+// Hands the memory that loading has freed back to the kernel. Slow: not for a loop's thread.
+void release_free_memory();
+
+// Runs `last_words`, which write to stderr, and returns `status`. If nobody reads them, it ends the
+// process with that status instead.
+int exit_after(const std::function<void()>& last_words, int status);
+
+}  // namespace gslb::daemon

@@ -1,0 +1,95 @@
+#include "server/daemon/reloader.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "server/daemon/process.h"
+
+namespace gslb::daemon {
+
+struct Reloader::Load {
+  std::shared_ptr<const config::Configuration> previous;
+  std::vector<Done> requests;
+  Scope scope;
+  std::optional<config::Configuration> next;
+  Diagnostics diagnostics;
+};
+
+Reloader::Reloader(Loop& loop, config::Configuration first, Prepare prepare, Apply apply)
+    : loop_(loop),
+      prepare_(std::move(prepare)),
+      apply_(std::move(apply)),
+      current_(std::make_shared<config::Configuration>(std::move(first))) {}
+
+Reloader::~Reloader() {
+  closing_ = true;
+  loop_.finish_pool_work();
+}
+
+void Reloader::reload(Scope scope, Done done) {
+  waiting_scope_ = waiting_.empty() ? scope : std::max(waiting_scope_, scope);
+  waiting_.push_back(std::move(done));
+  start_next();
+}
+
+void Reloader::start_next() {
+  if (loading_ || closing_ || waiting_.empty()) return;
+  loading_ = true;
+  const auto load =
+      std::make_shared<Load>(Load{current_, std::exchange(waiting_, {}), waiting_scope_});
+  loop_.run_in_pool([this, load] { read(*load); }, [this, load] { finish(*load); });
+}
+
+// On the thread pool.
+void Reloader::read(Load& load) const {
+  const config::Configuration& previous = *load.previous;
+  load.next = load.scope == Scope::kEverything
+                  ? config::load_configuration(previous.settings.path, load.diagnostics, &previous)
+                  : config::reload_geo_databases(previous, load.diagnostics);
+  if (!load.next) return;
+  if (const Status fitted = within_memory([&] { prepare_(*load.next, load.scope); }); !fitted) {
+    load.next.reset();
+    load.diagnostics.error({previous.settings.path}, fitted.error().message + " while signing");
+  }
+}
+
+void Reloader::finish(Load& load) {
+  loading_ = false;
+  if (closing_) return;
+  if (load.next) {
+    current_ = std::make_shared<config::Configuration>(std::move(*load.next));
+    apply_(*current_, load.diagnostics);
+  }
+  record_.add(load.next.has_value(), load.diagnostics, steady_now());
+  log_outcome(load);
+  for (const Done& done : load.requests) done(*record_.last);
+  if (load.scope == Scope::kEverything) rejection_ = load.next ? std::nullopt : record_.last;
+  // New geo databases do not mend a configuration that was rejected.
+  if (load.next && rejection_) record_.last = rejection_;
+  loop_.run_in_pool(
+      [previous = std::move(load.previous)]() mutable {
+        previous.reset();
+        release_free_memory();
+      },
+      [] {});
+  start_next();
+}
+
+void Reloader::log_outcome(const Load& load) const {
+  log_diagnostics(load.diagnostics);
+  if (load.next) {
+    log_info("reloaded as generation {}: {}", record_.generation, config::describe(*current_));
+  } else {
+    log_error("reload rejected ({}); still serving generation {}",
+              counted(load.diagnostics.error_count(), "error"), record_.generation);
+  }
+}
+
+void log_diagnostics(const Diagnostics& diagnostics) {
+  for (const Diagnostic& entry : diagnostics.entries()) {
+    log_line(entry.severity == Severity::kError ? LogLevel::kError : LogLevel::kWarning,
+             admin::without_severity(entry));
+  }
+}
+
+}  // namespace gslb::daemon

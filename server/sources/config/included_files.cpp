@@ -1,0 +1,83 @@
+#include "server/sources/config/included_files.h"
+
+#include <glob.h>
+
+#include <filesystem>
+#include <memory>
+#include <set>
+
+#include "base/regular_file.h"
+#include "server/sources/config/limits.h"
+
+namespace gslb::config {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kWildcards = "*?[";
+
+std::string escape_wildcards(std::string_view path) {
+  std::string escaped;
+  for (const char c : path) {
+    if (c == '\\' || kWildcards.find(c) != kWildcards.npos) escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
+// A folder that is missing or unreadable is an error, and not one without files: taking it for that
+// would remove all of its services.
+Result<std::vector<std::string>> expand(const fs::path& folder, const std::string& pattern) {
+  const size_t first_wildcard = pattern.find_first_of(kWildcards);
+  if (first_wildcard == pattern.npos) return std::vector{(folder / pattern).string()};
+  const fs::path fixed = (folder / pattern.substr(0, first_wildcard)).parent_path();
+  if (std::error_code error; !fs::is_directory(fixed.empty() ? "." : fixed, error)) {
+    return failure("there is no folder {}", fixed.string());
+  }
+
+  glob_t found{};
+  const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
+  const std::string whole = fs::path(escape_wildcards(folder.string())) / pattern;
+  const auto stop_unless_absent = [](const char* /*path*/, int error) {
+    return static_cast<int>(error != ENOENT && error != ENOTDIR);
+  };
+  const int outcome = glob(whole.c_str(), 0, stop_unless_absent, &found);
+  if (outcome != 0 && outcome != GLOB_NOMATCH) return system_failure("cannot list " + pattern);
+  return std::vector<std::string>(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+}
+
+fs::path identity_of(const std::string& path) {
+  std::error_code error;
+  const fs::path real = fs::canonical(path, error);
+  return error ? fs::path(path) : real;
+}
+
+}  // namespace
+
+std::vector<std::string> list_included_files(const YamlValue& include,
+                                             const std::string& main_file) {
+  std::vector<std::string> files;
+  std::set<fs::path> seen{identity_of(main_file)};
+  for (const YamlValue& item : include.items(limit::kIncludedFiles)) {
+    const auto matches = item.parse([&](std::string_view pattern) {
+      return expand(fs::path(main_file).parent_path(), std::string(pattern));
+    });
+    if (!matches) continue;
+    if (matches->empty()) item.warning("matches no file");
+    for (const std::string& path : *matches) {
+      if (!seen.insert(identity_of(path)).second) continue;
+      if (const auto file = open_regular_file(path, SIZE_MAX)) {
+        files.push_back(path);
+      } else {
+        item.error(file.error().message);
+      }
+    }
+    if (files.size() > limit::kIncludedFiles) {
+      item.error(fmt::format("at most {} files can be included", limit::kIncludedFiles));
+      return {};
+    }
+  }
+  return files;
+}
+
+}  // namespace gslb::config

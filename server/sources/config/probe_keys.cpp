@@ -1,0 +1,161 @@
+#include "server/sources/config/probe_keys.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "server/sources/config/limits.h"
+#include "server/sources/config/values.h"
+
+namespace gslb::config {
+namespace {
+
+Result<std::string> parse_probe_host(std::string_view text) {
+  const auto destination = parse_destination(text);
+  if (!destination || destination->port != 0) {
+    return failure("\"{}\" is not a name or an address; a port goes in the port key", text);
+  }
+  return destination->host;
+}
+
+Result<std::string> parse_probe_method(std::string_view text) {
+  if (is_http_token(text)) return to_upper(text);
+  return failure("\"{}\" is not an HTTP method such as GET or HEAD", text);
+}
+
+// A query may hold a token, so these messages do not repeat it.
+Result<std::string> parse_probe_path(std::string_view text) {
+  if (!text.starts_with('/')) return failure("must start with /, as in /healthz");
+  if (std::ranges::any_of(text, [](uint8_t c) { return c <= ' ' || c > '~' || c == '#'; })) {
+    return failure("write spaces, # and characters outside ASCII in % form, as in %20");
+  }
+  return std::string(text);
+}
+
+Result<probes::StatusRange> parse_status_range(std::string_view text) {
+  const size_t dash = text.find('-');
+  const auto first = parse_unsigned(trim(text.substr(0, dash)));
+  const auto last = parse_unsigned(trim(text.substr(dash + 1)));
+  if (!first || !last || *first < 100 || *last > 599 || *first > *last) {
+    return failure("\"{}\" is not a status such as 200, or a range such as 200-299", text);
+  }
+  return probes::StatusRange{static_cast<int>(*first), static_cast<int>(*last)};
+}
+
+uint16_t usual_port(const probes::ProbeRequest& request) {
+  if (request.tls) return 443;
+  return request.type == probes::ProbeType::kGrpc ? 50051 : 80;
+}
+
+// Reads the keys that only some types of probe use, and warns of those that this type does not.
+class RequestReader {
+ public:
+  RequestReader(YamlFields& fields, CredentialFiles& files) : fields_(fields), files_(files) {}
+
+  probes::ProbeRequest read(std::string_view service_name) {
+    const YamlValue type = fields_["type"];
+    const auto chosen = type.choice<probes::ProbeType>({{"http", probes::ProbeType::kHttp},
+                                                        {"https", probes::ProbeType::kHttps},
+                                                        {"tcp", probes::ProbeType::kTcp},
+                                                        {"grpc", probes::ProbeType::kGrpc}});
+    request_.type = chosen.value_or(request_.type);
+    type_is_known_ = chosen || !type;
+
+    if (service_name.starts_with("*.")) service_name.remove_prefix(2);
+    const bool sends_request = request_.type != probes::ProbeType::kTcp;
+    if (sends_request) request_.host = service_name;
+    take("host", sends_request, request_.host, parse_probe_host);
+    take("grpc_service", request_.type == probes::ProbeType::kGrpc, request_.grpc_service,
+         [](std::string_view text) { return Result<std::string>(std::string(text)); });
+    if (const auto headers = key_if("headers", sends_request)) read_own_headers(*headers);
+    read_http();
+    read_security();
+    request_.port = fields_["port"].integer(1, UINT16_MAX).value_or(usual_port(request_));
+    return request_;
+  }
+
+ private:
+  std::optional<YamlValue> key_if(std::string_view key, bool applies) {
+    YamlValue value = fields_[key];
+    if (!value) return std::nullopt;
+    if (applies || !type_is_known_) return value;
+    value.has_no_effect("on this type of probe");
+    return std::nullopt;
+  }
+
+  template <typename Parser>
+  void take(std::string_view key, bool applies, std::string& into, const Parser& parser) {
+    if (const auto value = key_if(key, applies)) into = value->parse(parser).value_or(into);
+  }
+
+  void read_own_headers(const YamlValue& value) {
+    request_.headers = read_headers(value, files_);
+    for (const probes::HttpHeader& header : request_.headers) {
+      if (!equal_ignoring_case(header.name, "Host")) continue;
+      value.error("set Host with the probe's host key, so that TLS uses the same name");
+    }
+  }
+
+  void read_http() {
+    const bool is_http =
+        request_.type == probes::ProbeType::kHttp || request_.type == probes::ProbeType::kHttps;
+    take("method", is_http, request_.method, parse_probe_method);
+    take("path", is_http, request_.path, parse_probe_path);
+    if (const auto statuses = key_if("expect_status", is_http)) {
+      request_.expect_status.clear();
+      for (const YamlValue& item : statuses->some_items(limit::kShortList)) {
+        if (const auto range = item.parse(parse_status_range)) {
+          request_.expect_status.push_back(*range);
+        }
+      }
+    }
+    if (const auto body = key_if("expect_body", is_http)) {
+      request_.expect_body = body->text().value_or("");
+      if (request_.method == "HEAD") body->error("can never match, since HEAD gets no body");
+    }
+  }
+
+  void read_security() {
+    const YamlValue value = fields_["tls"];
+    const size_t errors_before = value.error_count();
+    request_.tls = read_tls(value, files_);
+    const bool is_sound = type_is_known_ && value.error_count() == errors_before;
+    if (request_.type == probes::ProbeType::kHttps && !request_.tls) {
+      if (value && is_sound) value.error("cannot be false on an https probe; use type: http");
+      request_.tls.emplace();
+    }
+    const bool is_plain =
+        request_.type == probes::ProbeType::kHttp || request_.type == probes::ProbeType::kTcp;
+    if (is_plain && request_.tls && is_sound) value.error("needs a probe of type https or grpc");
+  }
+
+  YamlFields& fields_;
+  CredentialFiles& files_;
+  probes::ProbeRequest request_;
+  bool type_is_known_ = true;  // False after a mistyped type, of which nothing should be assumed.
+};
+
+probes::ProbeTiming read_probe_timing(YamlFields& fields) {
+  constexpr int kLongestStreak = 1000;
+  probes::ProbeTiming timing;
+  timing.interval = read_wait(fields["interval"]).value_or(timing.interval);
+  timing.recheck = read_wait_up_to(fields["recheck"], timing.recheck, timing.interval, "interval");
+  timing.timeout = read_wait(fields["timeout"]).value_or(std::min(timing.timeout, timing.interval));
+  timing.fall = fields["fall"].integer(1, kLongestStreak).value_or(timing.fall);
+  timing.rise = fields["rise"].integer(1, kLongestStreak).value_or(timing.rise);
+  read_backoff(fields, "cooldown", timing.cooldown, "max_cooldown", timing.max_cooldown);
+  return timing;
+}
+
+}  // namespace
+
+std::optional<probes::ProbeSettings> read_probe(const YamlValue& value,
+                                                std::string_view service_name,
+                                                CredentialFiles& files) {
+  if (!value) return std::nullopt;
+  if (value.is_null()) value.error("is empty; remove it, or write {} to probe with the defaults");
+  YamlFields fields = value.fields();
+  return probes::ProbeSettings{RequestReader(fields, files).read(service_name),
+                               read_probe_timing(fields)};
+}
+
+}  // namespace gslb::config

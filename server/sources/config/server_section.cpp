@@ -1,0 +1,64 @@
+#include <sodium.h>
+
+#include "server/query/protocol.h"
+#include "server/sources/config/limits.h"
+#include "server/sources/config/sections.h"
+#include "server/sources/config/values.h"
+
+namespace gslb::config {
+namespace {
+
+std::vector<SocketAddress> read_listen(const YamlValue& value) {
+  std::vector<SocketAddress> listen;
+  RepeatCheck repeats;
+  for (const YamlValue& item : value.some_items(limit::kListeners)) {
+    const auto address = item.parse(
+        [](std::string_view text) { return SocketAddress::parse(text, query::kDnsPort); });
+    if (address && repeats.is_new(address->to_string(), item)) listen.push_back(*address);
+  }
+  return listen;
+}
+
+Result<std::string> parse_nsid(std::string_view text) {
+  if (!text.empty() && text.size() <= query::Catalog::kMaxNsidSize) return std::string(text);
+  return failure("must be 1 to {} bytes long", query::Catalog::kMaxNsidSize);
+}
+
+std::optional<query::CookieSecret> parse_cookie_secret(std::string_view hex) {
+  query::CookieSecret secret{};
+  if (hex.size() != 2 * secret.size()) return std::nullopt;
+  const int status = sodium_hex2bin(secret.data(), secret.size(), hex.data(), hex.size(), nullptr,
+                                    nullptr, nullptr);
+  return status == 0 ? std::optional(secret) : std::nullopt;
+}
+
+std::vector<query::CookieSecret> read_cookie_secrets(const YamlValue& value,
+                                                     CredentialFiles& files) {
+  std::vector<query::CookieSecret> secrets;
+  YamlFields fields = value.fields();
+  for (const YamlValue& item : fields["secret_files"].some_items(limit::kCookieSecrets)) {
+    const auto written = item.text();
+    if (!written) continue;
+    if (parse_cookie_secret(*written)) {
+      item.error("this looks like the secret itself; put it in a file, and name the file here");
+    } else if (const auto content = files.read(item)) {
+      const auto secret = parse_cookie_secret(*content);
+      if (!secret) item.error("the file must hold 32 hex digits, as `openssl rand -hex 16` prints");
+      secrets.push_back(secret.value_or(query::CookieSecret()));
+    }
+  }
+  return secrets;
+}
+
+}  // namespace
+
+void read_server_section(YamlFields& root, Draft& draft) {
+  Settings& settings = draft.settings;
+  settings.net.listen = read_listen(root["listen"]);
+  settings.net.workers =
+      root["workers"].integer(1, net::kMaxWorkers).value_or(settings.net.workers);
+  settings.nsid = root["nsid"].parse(parse_nsid).value_or("");
+  settings.cookie_secrets = read_cookie_secrets(root["cookies"], draft.credentials);
+}
+
+}  // namespace gslb::config

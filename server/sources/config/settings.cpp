@@ -1,0 +1,80 @@
+#include "server/sources/config/settings.h"
+
+#include "server/sources/config/sections.h"
+
+namespace gslb::config {
+namespace {
+
+// A section may rely on those before it.
+constexpr std::array kSections{
+    read_server_section,      //
+    read_traffic_section,     //
+    read_operations_section,  //
+    read_zones_section,       //
+    read_regions_section,     //
+    read_geo_section,         //
+    read_fleet_section,       //
+};
+
+class SettingsReader {
+ public:
+  SettingsReader(const std::string& path, Credentials credentials, Diagnostics& diagnostics,
+                 std::shared_ptr<const model::Model> previous = model::Model::empty())
+      : draft_{.settings{.path = path, .model = std::move(previous)},
+               .credentials = CredentialFiles(credentials),
+               .diagnostics = diagnostics} {}
+
+  void operator()(const YamlValue& root) {
+    was_run_ = true;
+    YamlFields fields = root.fields();
+    for (const auto read_section : kSections) read_section(fields, draft_);
+    read_services_section(root, fields, draft_);
+    check_fleet(draft_);
+    if (draft_.is_sound(root)) check_regions(draft_);
+  }
+
+  Settings finish() {
+    if (!was_run_) draft_.settings.model = model::Model::empty();
+    return std::move(draft_.settings);
+  }
+
+  std::optional<Settings> finish_if_sound() {
+    if (draft_.diagnostics.error_count() != draft_.errors_before) return std::nullopt;
+    return finish();
+  }
+
+ private:
+  Draft draft_;
+  bool was_run_ = false;
+};
+
+}  // namespace
+
+std::optional<Settings> read_settings(const std::string& path, Diagnostics& diagnostics,
+                                      Credentials credentials) {
+  SettingsReader reader(path, credentials, diagnostics);
+  read_yaml_file(path, diagnostics, std::ref(reader));
+  return reader.finish_if_sound();
+}
+
+std::optional<Settings> parse_settings(std::string_view text, const std::string& path,
+                                       Diagnostics& diagnostics, Credentials credentials) {
+  SettingsReader reader(path, credentials, diagnostics);
+  read_yaml(text, path, diagnostics, std::ref(reader));
+  return reader.finish_if_sound();
+}
+
+Settings read_partial_settings(const std::string& path, Diagnostics& diagnostics,
+                               std::shared_ptr<const model::Model> previous) {
+  SettingsReader reader(path, Credentials::kRead, diagnostics, std::move(previous));
+  read_yaml_file(path, diagnostics, std::ref(reader));
+  return reader.finish();
+}
+
+std::set<std::string> configuration_keys() {
+  Diagnostics ignored;
+  SettingsReader reader("", Credentials::kSkip, ignored);
+  return accepted_keys(std::ref(reader));
+}
+
+}  // namespace gslb::config

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "base/log.h"
+#include "server/admin/settings.h"
+#include "server/fleet/settings.h"
+#include "server/model/model.h"
+#include "server/net/settings.h"
+#include "server/query/catalog.h"
+#include "server/sources/config/yaml_reader.h"
+#include "zones/generated_zone.h"
+
+// What a configuration file says. Names are in lower case, without a final dot, and paths are ready
+// to open.
+namespace gslb::config {
+
+struct ZoneSettings {
+  std::string name;                            // Empty for the root.
+  std::string file;                            // Empty: the zone is generated from its nameservers.
+  std::vector<zones::Nameserver> nameservers;  // Empty when there is a file.
+  std::optional<size_t> parent;                // The deepest of Settings::zones that encloses it.
+  Origin origin;
+  std::string key_folder;  // Empty: the zone is not signed.
+  Origin key_origin;
+};
+
+struct GeoDatabase {
+  std::string path;
+  Origin origin;
+};
+
+struct LogSettings {
+  LogFormat format = LogFormat::kText;
+  uint32_t decisions_one_in = 0;  // 0: no steering decision is logged.
+};
+
+struct Settings {
+  std::string path;  // Of the configuration file.
+  net::Settings net;
+  net::Defences defences;
+  std::string state_dir;
+  std::optional<admin::Settings> admin;
+  LogSettings log;
+  std::optional<fleet::Settings> fleet;
+  std::string nsid;
+  std::vector<query::CookieSecret> cookie_secrets;  // Empty: a random one.
+  std::vector<GeoDatabase> databases;               // Empty: the bundled one, if any is needed.
+  std::vector<ZoneSettings> zones;
+  std::shared_ptr<const model::Model> model;  // Never null.
+  std::vector<Origin> service_origins;        // By ServiceId.
+};
+
+// Secret and certificate files. A tool that sends no probes can skip them, and so run where they
+// are missing or private; the values that they would give are then empty.
+enum class Credentials { kRead, kSkip };
+
+// Nothing if the file has errors. It opens no zone file and no geo database.
+std::optional<Settings> read_settings(const std::string& path, Diagnostics& diagnostics,
+                                      Credentials credentials = Credentials::kRead);
+// The same for text that stands for the file at `path`.
+std::optional<Settings> parse_settings(std::string_view text, const std::string& path,
+                                       Diagnostics& diagnostics,
+                                       Credentials credentials = Credentials::kRead);
+
+// The sound parts of a file that may have errors: fit to be checked further, but not to be served.
+// Its model is `previous` with the file's difference from it, and that very one if there is none.
+Settings read_partial_settings(const std::string& path, Diagnostics& diagnostics,
+                               std::shared_ptr<const model::Model> previous);
+
+// As in "services.*.endpoints[].region".
+std::set<std::string> configuration_keys();
+
+}  // namespace gslb::config

@@ -1,0 +1,46 @@
+#include <net/if.h>
+
+#include "server/sources/config/limits.h"
+#include "server/sources/config/sections.h"
+
+namespace gslb::config {
+namespace {
+
+net::RateLimitSettings read_rate_limit(const YamlValue& value) {
+  net::RateLimitSettings rate_limit;
+  YamlFields fields = value.fields();
+  rate_limit.per_second =
+      fields["per_second"].integer(1, limit::kRatePerSecond).value_or(rate_limit.per_second);
+  rate_limit.slip = fields["slip"].integer(0, limit::kSlip).value_or(rate_limit.slip);
+  for (const YamlValue& item : fields["exempt"].items(limit::kExemptNetworks)) {
+    const auto network = item.parse(Prefix::parse);
+    if (network && network->address.is_v4_mapped()) {
+      item.error("no query has an IPv4-mapped source; write the IPv4 network itself");
+    }
+    if (network) rate_limit.exempt.push_back(*network);
+  }
+  return rate_limit;
+}
+
+Result<std::string> parse_interface_name(std::string_view text) {
+  if (!text.empty() && text.size() < IFNAMSIZ && text.find_first_of("/:, \t") == text.npos) {
+    return std::string(text);
+  }
+  return failure("\"{}\" is not the name of one network interface, such as eth1", text);
+}
+
+net::XdpSettings read_xdp(const YamlValue& value) {
+  YamlFields fields = value.fields();
+  return {fields.required("interface").parse(parse_interface_name).value_or("")};
+}
+
+}  // namespace
+
+void read_traffic_section(YamlFields& root, Draft& draft) {
+  net::Defences& defences = draft.settings.defences;
+  if (const YamlValue value = root["rate_limit"]) defences.rate_limit = read_rate_limit(value);
+  defences.shed_load = root["shed_load"].boolean().value_or(defences.shed_load);
+  if (const YamlValue value = root["xdp"]) draft.settings.net.xdp = read_xdp(value);
+}
+
+}  // namespace gslb::config

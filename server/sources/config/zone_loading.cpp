@@ -1,0 +1,138 @@
+#include "server/sources/config/zone_loading.h"
+
+#include <algorithm>
+
+#include "server/sources/config/key_loading.h"
+#include "server/sources/config/values.h"
+#include "server/sources/config/zone_reading.h"
+#include "zones/generated_zone.h"
+
+namespace gslb::config {
+namespace {
+
+// By position in `zones`.
+std::vector<zones::ZoneEdits> split_by_zone(zones::ZoneEdits all, const zones::ZoneSet& zones) {
+  std::vector<zones::ZoneEdits> split(zones.all().size());
+  for (const zones::Name& name : all.unsteered) {
+    split[zones.position_of(*zones.find(name))].unsteered.push_back(name);
+  }
+  for (zones::SteeredName& steered : all.steered) {
+    const zones::Zone* zone = zones.find(steered.name);
+    if (zone != nullptr) split[zones.position_of(*zone)].steered.push_back(std::move(steered));
+  }
+  return split;
+}
+
+class ZoneLoader {
+ public:
+  ZoneLoader(const Settings& settings, Diagnostics& diagnostics, Time now)
+      : settings_(settings),
+        diagnostics_(diagnostics),
+        now_(now),
+        set_(diagnostics),
+        key_loader_(now, diagnostics),
+        jobs_(settings.zones.size()) {
+    loaded_.readings.resize(jobs_.size());
+  }
+
+  void reuse(const Configuration& previous) {
+    // With other zones, a service that has not changed may belong to another of them.
+    if (!std::ranges::equal(settings_.zones, previous.settings.zones, {}, &ZoneSettings::name,
+                            &ZoneSettings::name)) {
+      return;
+    }
+    const query::Catalog& before = *previous.catalog;
+    const std::vector<zones::ZoneEdits> edits =
+        split_by_zone(query::steering_edits(*before.model, *settings_.model), before.zones);
+    for (size_t id = 0; id < jobs_.size(); ++id) {
+      const ZoneSettings& zone = settings_.zones[id];
+      const std::shared_ptr<const ZoneReading>& reading = previous.zone_readings[id];
+      const std::shared_ptr<const zones::Zone>& was = before.zones.all()[id];
+      if (!reading || was->keys() != nullptr || !zone.key_folder.empty()) continue;
+      jobs_[id].reused = reading->reuse(zone.file, was, edits[id]);
+      if (jobs_[id].reused) loaded_.readings[id] = reading;
+    }
+  }
+
+  LoadedZones load() && {
+    for (size_t id = 0; id < jobs_.size(); ++id) start(id);
+    for (size_t id = 0; id < jobs_.size(); ++id) delegate(id);
+    for (const model::Service& service : settings_.model->services) {
+      set_.add_steered(query::steered_name(service, settings_.service_origins[service.id].where));
+    }
+    for (size_t id = 0; id < jobs_.size(); ++id) finish(id);
+    for (const auto& reading : loaded_.readings) {
+      if (reading) reading->targets().run(loaded_.zones, diagnostics_);
+    }
+    check_signed_nesting(settings_, loaded_.zones, diagnostics_);
+    return std::move(loaded_);
+  }
+
+ private:
+  struct Job {
+    std::shared_ptr<const zones::Zone> reused;  // If there is one, the builder is never finished.
+    zones::ZoneBuilder* builder = nullptr;
+    std::shared_ptr<zones::KeySchedule> keys;
+    std::shared_ptr<ZoneReading> reading;  // If the zone is being read.
+  };
+
+  void start(size_t id) {
+    const ZoneSettings& zone = settings_.zones[id];
+    Job& job = jobs_[id];
+    job.builder = set_.add_zone(wire_name(zone.name), zone.origin.where);
+    CHECK(job.builder != nullptr);
+    if (job.reused) return;
+    job.keys = key_loader_.load(zone);
+    job.builder->sign_with(job.keys);
+    if (!zone.file.empty()) {
+      job.reading = std::make_shared<ZoneReading>(zone.file, *job.builder, now_);
+      loaded_.readings[id] = job.reading;
+    } else if (!zone.nameservers.empty()) {
+      zones::add_generated_records(*job.builder, zone.nameservers);
+    } else {
+      job.builder->mark_incomplete();
+    }
+  }
+
+  // Without the delegation, a parent would deny the names between it and its child (RFC 8020).
+  void delegate(size_t id) {
+    const ZoneSettings& zone = settings_.zones[id];
+    if (!zone.parent || !settings_.zones[*zone.parent].file.empty()) return;
+    const Job& parent = jobs_[*zone.parent];
+    zones::add_nameservers(*parent.builder, wire_name(zone.name), zone.nameservers);
+    if (jobs_[id].keys && parent.keys && !zone.nameservers.empty()) {
+      add_ds_records(*parent.builder, *jobs_[id].keys);
+    }
+  }
+
+  void finish(size_t id) {
+    const Job& job = jobs_[id];
+    std::shared_ptr<const zones::Zone> zone = job.reused;
+    if (!zone) {
+      zone = job.reading ? job.reading->finish(*job.builder) : job.builder->finish(diagnostics_);
+    }
+    if (loaded_.readings[id]) loaded_.readings[id]->report(diagnostics_);
+    if (!zone) return;
+    if (job.keys) job.keys->set_longest_ttl(longest_ttl_in(*zone, *settings_.model));
+    loaded_.zones.add(std::move(zone));
+  }
+
+  const Settings& settings_;
+  Diagnostics& diagnostics_;
+  Time now_;
+  zones::ZoneSetBuilder set_;
+  KeyLoader key_loader_;
+  std::vector<Job> jobs_;  // By position in Settings::zones.
+  LoadedZones loaded_;
+};
+
+}  // namespace
+
+LoadedZones load_zones(const Settings& settings, Diagnostics& diagnostics,
+                       const Configuration* previous, Time now) {
+  ZoneLoader loader(settings, diagnostics, now);
+  if (previous != nullptr) loader.reuse(*previous);
+  return std::move(loader).load();
+}
+
+}  // namespace gslb::config

@@ -1,0 +1,104 @@
+#include "server/sources/config/zone_reading.h"
+
+#include <algorithm>
+
+#include "zones/file/zone_file.h"
+#include "zones/wire/rdata.h"
+#include "zones/zone_draft.h"
+
+namespace gslb::config {
+namespace {
+
+// Warnings about these depend on the service at their name, and only the file has their lines.
+bool has_bindings(const zones::Zone& zone, const zones::Name& name) {
+  const std::optional<zones::Node> node = zone.find(zones::Name::folded(name));
+  return node && (node->find(zones::RecordType::kHttps) || node->find(zones::RecordType::kSvcb));
+}
+
+bool touch_bindings(const zones::ZoneEdits& edits, const zones::Zone& zone) {
+  const auto is_bound = [&](const zones::Name& name) { return has_bindings(zone, name); };
+  return std::ranges::any_of(edits.unsteered, is_bound) ||
+         std::ranges::any_of(edits.steered, is_bound, &zones::SteeredName::name);
+}
+
+bool draws_warning(const zones::Zone& zone, zones::NameView nameserver) {
+  Diagnostics found;
+  zones::check_nameserver(zone, nameserver, {}, found);
+  return found.warning_count() > 0;
+}
+
+}  // namespace
+
+ZoneReading::ZoneReading(const std::string& path, zones::ZoneBuilder& builder, Time now)
+    : targets_(builder.origin()) {
+  // The stamp is of the very file that is read, even if its path is being pointed at another.
+  const auto open_and_stamp = [&](const std::string& file, size_t max_bytes) {
+    Result<RegularFile> opened = open_regular_file(file, max_bytes);
+    const Result<FileStamp> stamp = opened ? stamp_file(opened->descriptor) : opened.error();
+    if (stamp && stamp->is_settled(now)) stamps_.push_back(*stamp);
+    return opened;
+  };
+  targets_ = zones::read_zone_file(path, zones::Name(builder.origin()), builder, messages_,
+                                   {.open = open_and_stamp});
+}
+
+std::shared_ptr<const zones::Zone> ZoneReading::finish(zones::ZoneBuilder& builder) {
+  std::shared_ptr<const zones::Zone> zone = builder.finish(messages_);
+  if (!zone) return nullptr;
+  zone->for_each_node([&](zones::NameView /*name*/, zones::Node node) {
+    const std::optional<zones::RRset> hosts = node.find(zones::RecordType::kNs);
+    if (!hosts) return;
+    for (const zones::Bytes host : hosts->rdatas) {
+      if (zones::NameView(host).is_within(zone->origin())) nameservers_.add(host);
+    }
+  });
+  return zone;
+}
+
+std::shared_ptr<const zones::Zone> ZoneReading::reuse(
+    const std::string& path, const std::shared_ptr<const zones::Zone>& zone,
+    const zones::ZoneEdits& edits) const {
+  if (zone->files().front() != path || !are_unchanged(zone->files())) return nullptr;
+  if (edits.steered.empty() && edits.unsteered.empty()) return zone;
+  if (touch_bindings(edits, *zone)) return nullptr;
+
+  zones::ZoneSet alone;
+  alone.add(zone);
+  Diagnostics without_lines;
+  const std::optional<zones::ZoneSet> edited = zones::edit_zones(alone, edits, without_lines);
+  if (!edited || !agree_on_nameservers(*zone, *edited->all().front())) return nullptr;
+  return edited->all().front();
+}
+
+void ZoneReading::report(Diagnostics& diagnostics) const {
+  const size_t errors = diagnostics.error_count() + messages_.error_count();
+  const size_t warnings = diagnostics.warning_count() + messages_.warning_count();
+  for (const auto& [severity, where, message] : messages_.entries()) {
+    if (severity == Severity::kError) {
+      diagnostics.error(where, message);
+    } else {
+      diagnostics.warning(where, message);
+    }
+  }
+  // Those that were only counted there are past Diagnostics::kMaxKept here too.
+  while (diagnostics.error_count() < errors) diagnostics.error({}, {});
+  while (diagnostics.warning_count() < warnings) diagnostics.warning({}, {});
+}
+
+bool ZoneReading::are_unchanged(const std::vector<std::string>& files) const {
+  return std::ranges::equal(files, stamps_, [](const std::string& file, const FileStamp& was) {
+    const Result<FileStamp> is = stamp_file(file);
+    return is && *is == was;
+  });
+}
+
+// A service can be what gives a nameserver its address.
+bool ZoneReading::agree_on_nameservers(const zones::Zone& before, const zones::Zone& after) const {
+  for (const zones::Bytes host : nameservers_.list()) {
+    if (draws_warning(before, zones::NameView(host)) != draws_warning(after, zones::NameView(host)))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace gslb::config

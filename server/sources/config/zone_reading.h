@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "server/sources/config/file_stamp.h"
+#include "zones/file/target_checks.h"
+#include "zones/zone_edit.h"
+
+namespace gslb::config {
+
+// One reading of a zone's files, with all that a reload needs in order to do without another.
+class ZoneReading {
+ public:
+  // Adds the records of the file at `path` to `builder`.
+  ZoneReading(const std::string& path, zones::ZoneBuilder& builder, Time now);
+
+  // Finishes that builder. Null if the zone has errors.
+  std::shared_ptr<const zones::Zone> finish(zones::ZoneBuilder& builder);
+
+  // `zone`, which came of this reading, with edits to its steered names. Null if reading `path`
+  // again might give another zone or other messages.
+  [[nodiscard]] std::shared_ptr<const zones::Zone> reuse(
+      const std::string& path, const std::shared_ptr<const zones::Zone>& zone,
+      const zones::ZoneEdits& edits) const;
+
+  void report(Diagnostics& diagnostics) const;
+  [[nodiscard]] const zones::TargetChecks& targets() const { return targets_; }
+
+ private:
+  [[nodiscard]] bool are_unchanged(const std::vector<std::string>& files) const;
+  [[nodiscard]] bool agree_on_nameservers(const zones::Zone& before,
+                                          const zones::Zone& after) const;
+
+  Diagnostics messages_;
+  zones::TargetChecks targets_;
+  std::vector<FileStamp> stamps_;  // Of those of Zone::files() that had settled.
+  zones::RdataBlock nameservers_;  // The hosts within the zone that its NS records name.
+};
+
+}  // namespace gslb::config

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
+#include "server/steering/table.h"
+#include "server/steering/trace.h"
+
+namespace gslb::steering {
+
+// Where one client is, looked up no more exactly than its answer turns out to need. It keeps the
+// longest scope of all that was consulted, since no later step may widen it (RFC 7871 §7.2.1).
+class ClientLocation {
+ public:
+  // Nowhere, until locate() is called.
+  explicit ClientLocation(const geo::Atlas& atlas) noexcept : atlas_(atlas) {}
+
+  void locate(const Client& client, const model::GeoRules& rules) noexcept {
+    // A subnet that nothing locates, a private one say, is steered by its resolver (§11.3).
+    if (client.subnet && locate_by(LocatedBy::kSubnet, client.subnet->address, rules)) return;
+    if (!locate_by(LocatedBy::kResolver, client.resolver, rules)) by_ = LocatedBy::kNothing;
+  }
+
+  [[nodiscard]] LocatedBy located_by() const noexcept { return by_; }
+  [[nodiscard]] const model::MatchedRules& rules() const noexcept { return rules_; }
+  [[nodiscard]] uint8_t scope() const noexcept { return scope_; }
+
+  [[nodiscard]] bool may_use(geo::RegionId region) const noexcept {
+    return rules_.fence == nullptr ||
+           std::ranges::find(rules_.fence->regions, region) != rules_.fence->regions.end();
+  }
+
+  // Offers every region, the client's favourite first, until `take` returns true. A region may be
+  // offered twice. The client must have been located.
+  template <typename Take>
+  void rank(const Neighbours& neighbours, Take take) {
+    const auto offer = [&](std::span<const geo::RegionId> regions) {
+      return std::ranges::any_of(regions, take);
+    };
+    if (rules_.preferred != nullptr && offer(rules_.preferred->regions)) return;
+    if (nearest_.empty()) {
+      offer(neighbours[rules_.preferred->regions.front()]);
+    } else if (!offer(nearest_)) {
+      offer(consult(atlas_.ranked(address_)).ranking.subspan(1));
+    }
+  }
+
+ private:
+  bool locate_by(LocatedBy by, const IpAddress& address, const model::GeoRules& rules) noexcept {
+    by_ = by;
+    address_ = address;
+    const geo::Area& area = consult(atlas_.nearest(address));
+    nearest_ = area.ranking;
+    rules_ = model::match_rules(rules, atlas_.spec(), area);
+    return !nearest_.empty() || rules_.preferred != nullptr;
+  }
+
+  const geo::Area& consult(geo::AreaMatch match) noexcept {
+    if (by_ == LocatedBy::kSubnet) scope_ = std::max(scope_, match.scope);
+    return *match.area;
+  }
+
+  const geo::Atlas& atlas_;
+  LocatedBy by_ = LocatedBy::kNothing;
+  IpAddress address_;
+  std::span<const geo::RegionId> nearest_;
+  model::MatchedRules rules_;
+  uint8_t scope_ = 0;
+};
+
+}  // namespace gslb::steering

@@ -1,1 +1,0 @@
-gslb_tests(state_tests gslb_fleet gslb_test_support nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+gslb_tests(store_tests gslb_fleet gslb_test_support nlohmann_json::nlohmann_json)

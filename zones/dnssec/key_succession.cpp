@@ -1,0 +1,80 @@
+#include "zones/dnssec/key_succession.h"
+
+#include <algorithm>
+
+namespace gslb::zones {
+namespace {
+
+// For the parent to take up a successor that came late, and for its old DS records to leave caches.
+// A revocation may be urgent, and gets none.
+constexpr Duration kGraceBeforeDeletion = 24h;
+
+bool can_have_ds(const StoredKey& stored) {
+  const PublicKey& key = stored.key->public_key();
+  return key.is_entry_point() && !key.is_revoked() && stored.timing.activate != kNever;
+}
+
+// From when the parent can have its DS record. A key that was published as it was made is taken at
+// its maker's word; one that a date publishes must first reach the caches.
+Time ready_at(const StoredKey& key) {
+  const KeyTiming& timing = key.timing;
+  Time ready = timing.activate;
+  if (timing.sync_publish != kNever) ready = std::max(ready, timing.sync_publish);
+  if (timing.published_at() > timing.created) {
+    ready =
+        std::max(ready, timing.published_at() + std::chrono::seconds(key.key->public_key().ttl));
+  }
+  return ready;
+}
+
+Time postponed(Time date, Duration grace, const StoredKey& key, std::span<const StoredKey> keys) {
+  Time earliest = kNever;
+  for (const StoredKey& other : keys) {
+    if (&other == &key || !can_have_ds(other)) continue;
+    const Time ready = ready_at(other);
+    const Time relief = ready <= date ? date : ready + grace;
+    const KeyTiming& its = other.timing;
+    if (relief < std::min({its.inactive, its.revoke, its.remove})) {
+      earliest = std::min(earliest, relief);
+    }
+  }
+  return earliest;
+}
+
+}  // namespace
+
+KeyTiming timing_in_force(const StoredKey& key, std::span<const StoredKey> keys) {
+  KeyTiming timing = key.timing;
+  if (!can_have_ds(key)) return timing;
+  timing.revoke = postponed(timing.revoke, 0s, key, keys);
+  timing.remove = postponed(timing.remove, kGraceBeforeDeletion, key, keys);
+  return timing;
+}
+
+void warn_of_missing_successors(std::span<const StoredKey> keys, Time now,
+                                Diagnostics& diagnostics) {
+  for (const StoredKey& key : keys) {
+    const PublicKey& half = key.key->public_key();
+    if (half.is_entry_point() && half.is_revoked() && std::ranges::none_of(keys, can_have_ds)) {
+      diagnostics.warning(
+          {key.public_path()},
+          "this key is revoked, and no other with flags 257 is active; validators "
+          "will reject the zone for as long as the parent's DS record is of this one");
+    }
+    const auto warn = [&](std::string_view name, Time written, Time in_force) {
+      if (in_force == written || in_force <= now) return;
+      diagnostics.warning(
+          {key.private_path()},
+          fmt::format(
+              "the {} date, {}, is {}: it would leave no key that the parent's DS record "
+              "can match; unset it, or roll the key over as dnssec.md describes",
+              name, format_rfc3339(written),
+              in_force == kNever ? "ignored" : "put off until " + format_rfc3339(in_force)));
+    };
+    const KeyTiming in_force = timing_in_force(key, keys);
+    warn("Revoke", key.timing.revoke, in_force.revoke);
+    warn("Delete", key.timing.remove, in_force.remove);
+  }
+}
+
+}  // namespace gslb::zones

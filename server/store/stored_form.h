@@ -10,6 +10,29 @@
 #include "server/steering/engine.h"
 #include "server/store/records.h"
 
+// Each enumeration is stored by name, and one that is not listed reads as the first. These must be
+// in its own namespace: anywhere else they are not found, and it would be stored as a number.
+namespace gslb::probes {
+NLOHMANN_JSON_SERIALIZE_ENUM(BreakerState, {{BreakerState::kUnknown, "unknown"},
+                                            {BreakerState::kClosed, "closed"},
+                                            {BreakerState::kOpen, "open"},
+                                            {BreakerState::kHalfOpen, "half_open"}})
+}  // namespace gslb::probes
+
+namespace gslb::steering {
+NLOHMANN_JSON_SERIALIZE_ENUM(Condition, {{Condition::kUnprobed, "unprobed"},
+                                         {Condition::kUp, "up"},
+                                         {Condition::kEjected, "ejected"},
+                                         {Condition::kDown, "down"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Restraint, {{Restraint::kNone, "none"},
+                                         {Restraint::kAllOverCapacity, "all_over_capacity"},
+                                         {Restraint::kNoRoom, "no_room"},
+                                         {Restraint::kWholeResolvers, "whole_resolvers"},
+                                         {Restraint::kLump, "lump"},
+                                         {Restraint::kDistrustedFeed, "distrusted_feed"},
+                                         {Restraint::kUnmovedFeed, "unmoved_feed"}})
+}  // namespace gslb::steering
+
 // Records as state.db and etcd hold them: JSON, with durations in microseconds, and times in
 // microseconds since the Unix epoch on the wall clock. Only source files include this.
 namespace gslb::store {
@@ -55,24 +78,6 @@ GSLB_STORED_FIELDS(steering::Balance, gauge, resolvers, valves, welcomes);
 GSLB_STORED_FIELDS(steering::RegionLoad, admission, outlier, spread, ceiling, report, heard_at,
                    target, shedding, live, stale, balance, restraint, spreads, hurried_until,
                    contested_until);
-
-// A name that is not listed reads as the first.
-NLOHMANN_JSON_SERIALIZE_ENUM(probes::BreakerState, {{probes::BreakerState::kUnknown, "unknown"},
-                                                    {probes::BreakerState::kClosed, "closed"},
-                                                    {probes::BreakerState::kOpen, "open"},
-                                                    {probes::BreakerState::kHalfOpen, "half_open"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(steering::Condition, {{steering::Condition::kUnprobed, "unprobed"},
-                                                   {steering::Condition::kUp, "up"},
-                                                   {steering::Condition::kEjected, "ejected"},
-                                                   {steering::Condition::kDown, "down"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(steering::Restraint,
-                             {{steering::Restraint::kNone, "none"},
-                              {steering::Restraint::kAllOverCapacity, "all_over_capacity"},
-                              {steering::Restraint::kNoRoom, "no_room"},
-                              {steering::Restraint::kWholeResolvers, "whole_resolvers"},
-                              {steering::Restraint::kLump, "lump"},
-                              {steering::Restraint::kDistrustedFeed, "distrusted_feed"},
-                              {steering::Restraint::kUnmovedFeed, "unmoved_feed"}})
 
 // Reads and writes those records, and optionals, vectors and maps by name of them.
 class StoredForm {

@@ -137,6 +137,22 @@ TEST_F(RolesOfBindsKeys, NoDateRemovesTheLastKeyThatADsCanMatch) {
   }
 }
 
+TEST_F(RolesOfBindsKeys, AZonesOnlyKeySignsOnWhateverItsFlags) {
+  for (const char* flags : {"-f KSK -I @4 -D @8", "-I @4 -D @8"}) {
+    start_over();
+    make(flags);
+    EXPECT_THAT(roles_after(10), ::testing::StartsWith("a a a a")) << flags;
+    EXPECT_THAT(warnings_after(0), HasSubstr("the Inactive date")) << flags;
+  }
+}
+
+TEST_F(RolesOfBindsKeys, AKeyWithFlags256WaitsForItsSuccessorToReachTheCaches) {
+  make("-I @8 -D @8");
+  make("-f KSK -P @8 -A @8");
+  EXPECT_THAT(roles_after(10), ::testing::StartsWith("ab ab"));
+  EXPECT_THAT(warnings_after(0), HasSubstr("put off until"));
+}
+
 TEST_F(RolesOfBindsKeys, ADateRemovesAKeyThatHasASuccessor) {
   make("-f KSK -I @4 -D @8");
   make("-f KSK -P @1 -A @4");

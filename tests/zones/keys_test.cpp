@@ -198,9 +198,9 @@ TEST(KeyRoleAssignment, NeverLeavesAZoneWithoutASigner) {
   Diagnostics diagnostics;
   const zones::KeySchedule schedule =
       must(zones::KeySchedule::make(keys, kSigningTime, diagnostics));
-  EXPECT_THAT(diagnostics.to_string(), HasSubstr("no key is active from"));
+  EXPECT_THAT(diagnostics.to_string(), HasSubstr("the Inactive date"));
   EXPECT_EQ(schedule.at(end).data_signers.keys().size(), 1U);
-  EXPECT_FALSE(zones::KeySchedule::make(keys, end, diagnostics));
+  EXPECT_TRUE(zones::KeySchedule::make(keys, end, diagnostics)) << "a restart must not fail";
 }
 
 }  // namespace

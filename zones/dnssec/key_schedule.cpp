@@ -67,8 +67,9 @@ void assign_signers(const PublishedKeys& of_one_algorithm, KeyRoles& roles) {
     roles.published.push_back(key.key);
     roles.ttl = std::min(roles.ttl, key.half().ttl);
     if (unfitness(key) == best) roles.data_signers.add(key.key);
-    // A revocation counts only if the key itself signs it (RFC 5011 §2.1).
-    if (key.is_entry_point() || key.half().is_revoked() || !has_head)
+    // A revocation counts only if the key itself signs it (RFC 5011 §2.1). An overdue key stays for
+    // the sake of a DS record, whatever its flags.
+    if (key.is_entry_point() || key.half().is_revoked() || key.is_overdue || !has_head)
       roles.key_signers.add(key.key);
   }
 }

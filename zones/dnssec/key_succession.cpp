@@ -9,9 +9,17 @@ namespace {
 // A revocation may be urgent, and gets none.
 constexpr Duration kGraceBeforeDeletion = 24h;
 
+bool ever_signs(const StoredKey& stored) {
+  return !stored.key->public_key().is_revoked() && stored.timing.activate != kNever;
+}
+
 bool can_have_ds(const StoredKey& stored) {
-  const PublicKey& key = stored.key->public_key();
-  return key.is_entry_point() && !key.is_revoked() && stored.timing.activate != kNever;
+  return ever_signs(stored) && stored.key->public_key().is_entry_point();
+}
+
+// The parent's DS record may be of a key with flags 256 too, and any key can take over from that.
+bool can_succeed(const StoredKey& successor, const StoredKey& key) {
+  return &successor != &key && (can_have_ds(key) ? can_have_ds(successor) : ever_signs(successor));
 }
 
 // From when the parent can have its DS record. A key that was published as it was made is taken at
@@ -30,7 +38,7 @@ Time ready_at(const StoredKey& key) {
 Time postponed(Time date, Duration grace, const StoredKey& key, std::span<const StoredKey> keys) {
   Time earliest = kNever;
   for (const StoredKey& other : keys) {
-    if (&other == &key || !can_have_ds(other)) continue;
+    if (!can_succeed(other, key)) continue;
     const Time ready = ready_at(other);
     const Time relief = ready <= date ? date : ready + grace;
     const KeyTiming& its = other.timing;
@@ -41,11 +49,25 @@ Time postponed(Time date, Duration grace, const StoredKey& key, std::span<const 
   return earliest;
 }
 
+// The first time from the key's Inactive date at which another is active.
+Time relieved_at(const StoredKey& key, std::span<const StoredKey> keys) {
+  Time earliest = kNever;
+  for (const StoredKey& other : keys) {
+    const KeyTiming& its = other.timing;
+    const Time relief = std::max(key.timing.inactive, its.activate);
+    if (&other != &key && ever_signs(other) && relief < std::min(its.inactive, its.remove)) {
+      earliest = std::min(earliest, relief);
+    }
+  }
+  return earliest;
+}
+
 }  // namespace
 
 KeyTiming timing_in_force(const StoredKey& key, std::span<const StoredKey> keys) {
   KeyTiming timing = key.timing;
-  if (!can_have_ds(key)) return timing;
+  if (!ever_signs(key)) return timing;
+  timing.inactive = relieved_at(key, keys);
   timing.revoke = postponed(timing.revoke, 0s, key, keys);
   timing.remove = postponed(timing.remove, kGraceBeforeDeletion, key, keys);
   return timing;
@@ -72,6 +94,7 @@ void warn_of_missing_successors(std::span<const StoredKey> keys, Time now,
               in_force == kNever ? "ignored" : "put off until " + format_rfc3339(in_force)));
     };
     const KeyTiming in_force = timing_in_force(key, keys);
+    warn("Inactive", key.timing.inactive, in_force.inactive);
     warn("Revoke", key.timing.revoke, in_force.revoke);
     warn("Delete", key.timing.remove, in_force.remove);
   }

@@ -109,7 +109,7 @@ std::string summarise_unsteered(const TextReply& reply, const zones::Zone* zone,
   }
   if (has(query::Section::kAuthority, "NS"))
     return fmt::format("{} is delegated to other servers", subject);
-  return "the name is not steered: every client gets this answer";
+  return "this answer is not steered: every client gets it";
 }
 
 std::string summarise_steered(const json& steering) {

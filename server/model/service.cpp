@@ -14,6 +14,16 @@ bool Region::operator==(const Region& other) const {
   return settings(*this) == settings(other);
 }
 
+bool Endpoint::operator==(const Endpoint& other) const {
+  const auto settings = [](const Endpoint& one) {
+    return std::tie(one.name, one.region, one.weight, one.addresses, one.cname);
+  };
+  const bool probed_alike = probe_address && other.probe_address
+                                ? *probe_address == *other.probe_address
+                                : probe_address == other.probe_address;
+  return settings(*this) == settings(other) && probed_alike;
+}
+
 bool Endpoint::serves(Family family) const {
   return !cname.empty() ||
          std::ranges::find(addresses, family, &IpAddress::family) != addresses.end();

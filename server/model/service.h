@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,13 +37,14 @@ struct Endpoint {
   uint32_t weight = 1;  // Zero is a standby.
   std::vector<IpAddress> addresses;
   std::string cname;  // In place of addresses.
-  // One probe here stands for all the addresses. Port 0 means the probe's own.
-  std::optional<probes::Destination> probe_address;
+  // One probe here stands for all the addresses. Port 0 means the probe's own. Null for most, and
+  // the same for many of the rest.
+  std::shared_ptr<const probes::Destination> probe_address;
 
   // An alias serves both families.
   [[nodiscard]] bool serves(Family family) const;
 
-  bool operator==(const Endpoint&) const = default;
+  bool operator==(const Endpoint& other) const;
 };
 
 enum class Policy : uint8_t { kNearest, kFailover, kWeighted };

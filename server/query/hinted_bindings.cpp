@@ -71,7 +71,7 @@ void HintedBindings::write(zones::Bytes rdata, zones::NameView owner,
 HintedBindings hinted_bindings(const zones::RRset& https, const AnswerPair& answers) noexcept {
   HintedBindings bindings{.rdatas = https.rdatas};
   for (size_t family = 0; family < answers.size(); ++family) {
-    if (answers[family] != nullptr) bindings.hints[family] = answers[family]->addresses;
+    if (answers[family] != nullptr) bindings.hints[family] = answers[family]->addresses();
   }
   return bindings;
 }

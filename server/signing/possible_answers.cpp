@@ -57,7 +57,7 @@ std::vector<steering::SteeredAnswer> next_answers(const model::Service& service,
   for (const IpAddress& changed : all) {
     std::vector<IpAddress> next = all;
     std::erase_if(next, [&](const IpAddress& address) {
-      const bool is_served = std::ranges::count(present.addresses, address) > 0;
+      const bool is_served = std::ranges::count(present.addresses(), address) > 0;
       return is_served == (address == changed);
     });
     if (!next.empty())

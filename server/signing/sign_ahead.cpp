@@ -69,7 +69,7 @@ class NameSigner {
     const Family family = query::steered_family(rrset.type);
     const auto add_answer = [&](const steering::SteeredAnswer& answer) {
       query::ReplySet set{
-          .type = rrset.type, .owner = name_, .data = query::Addresses(answer.addresses)};
+          .type = rrset.type, .owner = name_, .data = query::Addresses(answer.addresses())};
       if (service.pool->is_alias()) set.data = catalog.alias_target(rrset.service, answer.endpoint);
       add(answer.fingerprint, set, query::longest_ttl(*catalog.model, rrset));
     };

@@ -71,10 +71,10 @@ void mark_plain_sites(FamilyPool& pool) {
     if (site.count != 1) continue;
     const Candidate& only = pool.candidates[site.first];
     site.is_plain = only.standing == pool.best && only.standing.healthy() && !only.may_move_soon &&
-                    !is_partly_drained(only) && only.answer.addresses.size() == 1;
+                    !is_partly_drained(only) && only.answer.addresses().size() == 1;
     if (!site.is_plain) continue;
     site.endpoint = only.answer.endpoint;
-    site.address = only.answer.addresses.front();
+    site.address = only.answer.addresses().front();
     site.fingerprint = only.answer.fingerprint;
     pool.warm_from = std::max(pool.warm_from, only.slow_start().end());
   }

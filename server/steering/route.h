@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "base/ip.h"
@@ -20,9 +21,16 @@ namespace gslb::steering {
 struct SteeredAnswer {
   static constexpr model::EndpointId kFallback = UINT16_MAX;
 
+  // Of one family; empty when the endpoint is an alias.
+  [[nodiscard]] std::span<const IpAddress> addresses() const noexcept {
+    if (const auto* one = std::get_if<IpAddress>(&held)) return {one, 1};
+    return *std::get_if<std::vector<IpAddress>>(&held);
+  }
+
+  // Most have one address, and a large model has so many that an allocation for each would tell.
+  [[no_unique_address]] std::variant<std::vector<IpAddress>, IpAddress> held;
   model::EndpointId endpoint = kFallback;
-  std::vector<IpAddress> addresses;  // Of one family; empty when the endpoint is an alias.
-  uint64_t fingerprint = 0;          // Equal for equal RRsets, in any table.
+  uint64_t fingerprint = 0;  // Equal for equal RRsets, in any table.
 };
 
 // A client is offered only the endpoints of the least standing that it may use. The order of the

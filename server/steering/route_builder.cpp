@@ -212,7 +212,8 @@ SteeredAnswer make_answer(model::EndpointId endpoint, std::vector<IpAddress> add
   for (const IpAddress& address : addresses) {
     fingerprint = mix(mix(fingerprint ^ address.high()) + address.low() + address.bytes().size());
   }
-  return {endpoint, std::move(addresses), fingerprint};
+  if (addresses.size() == 1) return {addresses.front(), endpoint, fingerprint};
+  return {std::move(addresses), endpoint, fingerprint};
 }
 
 const std::shared_ptr<const Route>& PoolRoutes::route_for(const model::Service& service,

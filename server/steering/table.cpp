@@ -49,7 +49,7 @@ class Choice {
     if (client_.subnet) decision.scope = std::max(where_.scope(), dice_.scope());
     if (const SteeredAnswer* answer = decision.answer) {
       decision.endpoint = answer->endpoint;
-      decision.addresses = answer->addresses;
+      decision.addresses = answer->addresses();
       decision.fingerprint = answer->fingerprint;
     }
     return decision;

@@ -89,7 +89,8 @@ TEST(Settings, ReadProbeAddresses) {
   for (const auto& [written, destination] : cases) {
     const model::Service service = service_with(fmt::format(
         "probe: {{}}, endpoints: {{region: east, cname: a.test, probe_address: '{}'}}", written));
-    EXPECT_EQ(service.pool->endpoints.at(0).probe_address, destination) << written;
+    EXPECT_THAT(service.pool->endpoints.at(0).probe_address, ::testing::Pointee(destination))
+        << written;
   }
 }
 

@@ -133,15 +133,16 @@ class RandomWorld {
       return;
     }
     ASSERT_NE(decision.answer, nullptr);
-    ASSERT_FALSE(decision.answer->addresses.empty());
-    EXPECT_EQ(decision.answer->addresses.front().family(), family);
+    ASSERT_FALSE(decision.answer->addresses().empty());
+    EXPECT_EQ(decision.answer->addresses().front().family(), family);
     if (!any_up && service().pool->all_down == model::AllDown::kFallback && !fenced) {
       EXPECT_EQ(rig_.name_of(decision), "fallback");
       return;
     }
     const model::Endpoint& chosen = service().pool->endpoints.at(decision.answer->endpoint);
     EXPECT_EQ(std::ranges::count(allowed, &chosen), 1) << chosen.name;
-    EXPECT_TRUE(!any_up || decision.answer->addresses == living(chosen, family));
+    EXPECT_TRUE(!any_up ||
+                std::ranges::equal(decision.answer->addresses(), living(chosen, family)));
   }
 
   // An explanation takes none of the shortcuts that a query does.

@@ -71,7 +71,11 @@ void WrittenPool::read_endpoint(const YamlValue& value) {
     endpoint.cname = cname.parse(model::parse_host_name).value_or("");
     if (addresses && cname) cname.error("cannot stand beside addresses; give one or the other");
     endpoint.weight = weight.integer(0, limit::kWeight).value_or(endpoint.weight);
-    endpoint.probe_address = probe_address.parse(parse_destination);
+    if (const auto destination = probe_address.parse(parse_destination)) {
+      auto& shared = draft_.probe_addresses[{destination->host, destination->port}];
+      if (!shared) shared = std::make_shared<probes::Destination>(*destination);
+      endpoint.probe_address = shared;
+    }
   }
   if (value.error_count() == errors_before) {
     pool.endpoints.push_back(std::move(endpoint));

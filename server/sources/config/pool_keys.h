@@ -41,7 +41,7 @@ class WrittenPool final : public model::Reporter {
   void read_endpoint(const YamlValue& value);
   [[nodiscard]] const YamlValue& value_of(const model::Problem& problem) const;
 
-  const Draft& draft_;
+  Draft& draft_;
   YamlValue whole_;
   YamlValue endpoints_;
   YamlValue policy_;

@@ -27,6 +27,7 @@ struct Draft {
   std::vector<YamlValue> region_values;  // By RegionId.
   model::GeoRules geo;                   // The global rules.
   std::optional<YamlValue> fleet_value;
+  std::map<std::pair<std::string, uint16_t>, std::shared_ptr<probes::Destination>> probe_addresses;
 
   [[nodiscard]] bool is_sound(const YamlValue& root) const {
     return root.error_count() == 0 && diagnostics.error_count() == errors_before;

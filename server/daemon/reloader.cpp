@@ -4,8 +4,31 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "server/daemon/process.h"
+#include "server/steering/health.h"
 
 namespace gslb::daemon {
+
+namespace {
+
+// An upper estimate of what routes, counters and probes take for the services that have changed.
+size_t bytes_to_adopt(const model::Model& before, const model::Model& after) {
+  constexpr size_t kBytesPerObject = 512;
+  constexpr size_t kBytesPerProbe = 4096;
+  constexpr size_t kMostProbes = 100'000;  // Larger models share theirs.
+  size_t objects = 0;
+  size_t probes = 0;
+  after.services.for_each_change(
+      before.services,
+      [&](const model::Service* /*was*/, const model::Service* is) { objects += is != nullptr; });
+  after.pools.for_each_change(before.pools, [&](const model::Pool* /*was*/, const model::Pool* is) {
+    if (is == nullptr) return;
+    objects += is->endpoints.size();
+    if (is->probe) probes += steering::list_members(*is).size();
+  });
+  return objects * kBytesPerObject + std::min(probes, kMostProbes) * kBytesPerProbe;
+}
+
+}  // namespace
 
 struct Reloader::Load {
   std::shared_ptr<const config::Configuration> previous;
@@ -47,9 +70,16 @@ void Reloader::read(Load& load) const {
                   ? config::load_configuration(previous.settings.path, load.diagnostics, &previous)
                   : config::reload_geo_databases(previous, load.diagnostics);
   if (!load.next) return;
-  if (const Status fitted = within_memory([&] { prepare_(*load.next, load.scope); }); !fitted) {
+  const auto make_ready = [&] {
+    prepare_(*load.next, load.scope);
+    // The control loop cannot turn back halfway, so what it will need must be there beforehand.
+    ::operator delete(
+        ::operator new(bytes_to_adopt(*previous.settings.model, *load.next->settings.model)));
+  };
+  if (const Status fitted = within_memory(make_ready); !fitted) {
     load.next.reset();
-    load.diagnostics.error({previous.settings.path}, fitted.error().message + " while signing");
+    load.diagnostics.error({previous.settings.path},
+                           fitted.error().message + " while making it ready");
   }
 }
 

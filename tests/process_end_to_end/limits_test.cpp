@@ -53,6 +53,24 @@ TEST_F(ShortOfMemory, AReloadIsRefusedAndTheServerGoesOn) {
   EXPECT_EQ(answer("new.example.com"), "127.0.0.9");
 }
 
+TEST_F(ShortOfMemory, AReloadThatLoadsButCouldNotBeServedIsRefusedToo) {
+  folder_.write("example.zone", kZone);
+  std::string services = "services:\n";
+  for (int id = 0; id < 15'000; ++id) {
+    services += fmt::format(
+        "  s{}.example.com: {{probe: {{type: tcp, interval: 1h}}, endpoints: {{region: east, "
+        "addresses: 127.1.{}.{}}}}}\n",
+        id, id / 250, id % 250 + 1);
+  }
+  folder_.write("many.yaml", services);
+  folder_.write("gslbd.yaml", folder_.read("gslbd.yaml") + "\ninclude: many.yaml\n");
+  for (const size_t megabytes : {50, 60}) {
+    allow_only(megabytes << 20);
+    EXPECT_THAT(reload().body, HasSubstr("out of memory")) << megabytes;
+    EXPECT_EQ(answer(), kEast);
+  }
+}
+
 TEST_F(ShortOfMemory, ACheckFailsAndSaysWhy) {
   const Finished checked = run({"prlimit", fmt::format("--data={}", 48 << 20),
                                 program_path("gslbd"), "-c", gslbd_->config_path(), "--check"});

@@ -1,6 +1,7 @@
 #include "server/sources/config/yaml_count.h"
 
 #include <algorithm>
+#include <cctype>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -92,10 +93,7 @@ class ValueCounter {
     } else if (first == '&' || first == '*') {
       pass_over_name();
     } else if (first == '!') {
-      // Of tags the parser takes only !, !!name and !<uri>.
-      const char second = peek();
-      if (second == '<') go_to('>');
-      if (second == '<' || second == '!') pass_over_name();
+      pass_over_tag();
     } else if ((first == '|' || first == '>') && !in_flow()) {
       go_to('\n');
       pass_over_deeper_lines();
@@ -106,6 +104,17 @@ class ValueCounter {
 
   void pass_over_name() {
     while (!is_blank(peek()) && !is_flow_mark(peek())) ++at_;
+  }
+
+  void pass_over_tag() {
+    if (peek() == '<') {
+      go_to('>');
+      ++at_;
+    } else {
+      constexpr std::string_view kMarks = "!#$%&'()*+-./:;=?@_~";
+      while (std::isalnum(static_cast<uint8_t>(peek())) != 0 || kMarks.find(peek()) != kMarks.npos)
+        ++at_;
+    }
   }
 
   // A doubled ' reads as two quoted texts in a row, which counts the same.

@@ -58,7 +58,8 @@ Restraint find_restraint(const RoomSurvey& survey, const RegionLoad& load, geo::
     }
   }
   const double hot = slack * kNotablyHot * configured;
-  if (balance.gauge.smoothed < hot) return Restraint::kNone;
+  const bool has_cooled = load.report && load.report->utilization < configured / 2;
+  if (balance.gauge.smoothed < hot || has_cooled) return Restraint::kNone;
   if (load.target > hot || balance.resolvers.cached < kFewClients) return Restraint::kNoRoom;
   if (balance.valves.resolvers.stalled) return Restraint::kLump;
   const bool subnets_are_spent =

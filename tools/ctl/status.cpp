@@ -63,9 +63,11 @@ void print_load_alarms(const Json& status, Screen& screen) {
     }
     const Json restraint = region.value("restraint", Json());
     if (!restraint.is_null() && !(everywhere && restraint.at("reason") == "all_over_capacity")) {
-      screen.line(
-          fmt::format("{} is left over its target: {}.", name, text_at(restraint, "advice")),
-          Tone::kWarning);
+      const bool is_of_feed = text_at(restraint, "reason").ends_with("_feed");
+      screen.line(fmt::format("{} {}: {}.", name,
+                              is_of_feed ? "has a doubtful feed" : "is left over its target",
+                              text_at(restraint, "advice")),
+                  Tone::kWarning);
     }
     if (region.value("brown_out", false)) {
       screen.line(fmt::format("{} fails {} of its requests, and is still being served.", name,

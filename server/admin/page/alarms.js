@@ -52,8 +52,9 @@ function restraintsOf({ regions, all_overloaded }) {
   const restrained = regions.filter((/** @type {Json} */ { restraint }) =>
     restraint && !(all_overloaded && restraint.reason === 'all_over_capacity'));
   return [...new Set(restrained.map(({ restraint }) => restraint.advice))].map((advice) => {
-    const names = restrained.filter(({ restraint }) => restraint.advice === advice).map(({ name }) => name);
-    return `Left over target, ${someOf(names)}: ${advice}.`;
+    const alike = restrained.filter(({ restraint }) => restraint.advice === advice);
+    const trouble = alike[0].restraint.reason.endsWith('_feed') ? 'Doubtful feed' : 'Left over target';
+    return `${trouble}, ${someOf(alike.map(({ name }) => name))}: ${advice}.`;
   });
 }
 

@@ -21,9 +21,11 @@ bool could_be_top_level(std::string_view label) {
 
 // The countries, and the domains under which most mail and hosting services are.
 bool is_common_top_level(std::string_view label) {
-  constexpr std::array<std::string_view, 18> kCommon{
-      "app",  "arpa", "aws",  "biz",       "cloud", "com", "dev",    "edu",  "email",
-      "goog", "gov",  "info", "microsoft", "net",   "org", "online", "site", "xyz"};
+  constexpr auto kCommon = std::to_array<std::string_view>(
+      {"app",   "arpa",     "aws",    "biz",   "cloud",     "com",     "dev",  "edu",
+       "email", "goog",     "gov",    "info",  "microsoft", "net",     "org",  "online",
+       "site",  "xyz",      "google", "link",  "live",      "network", "page", "pro",
+       "run",   "services", "shop",   "store", "systems",   "tech"});
   return label.size() == 2 || std::ranges::count(kCommon, to_lower(label)) > 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "base/hash.h"
@@ -48,16 +49,20 @@ Subject subject_of_probe(const model::Pool& pool, const steering::Member& member
 std::vector<Listing> list_targets(const model::Model& model, const steering::Health& health) {
   std::vector<Listing> listings;
   std::vector<bool> listed(health.targets.size());
-  std::unordered_set<Subject> taken;
+  std::unordered_map<Subject, int> uses;
   for (const model::Pool& pool : model.pools) {
     for (const steering::Member& member : health.members(pool)) {
       if (listed[member.target]) continue;
       listed[member.target] = true;
-      Subject subject = subject_of_probe(pool, member);
-      if (!taken.insert(subject).second) subject = mix(subject ^ stable_hash(pool.label()));
+      const Subject subject = subject_of_probe(pool, member);
+      ++uses[subject];
       const geo::RegionId region = pool.endpoints[member.endpoint].region;
       listings.push_back({model.regions[region].name, subject, member.target});
     }
+  }
+  // Probes that differ in nothing else go by all of their settings.
+  for (Listing& listing : listings) {
+    if (uses[listing.subject] > 1) listing.subject = health.targets[listing.target].check;
   }
   return listings;
 }

@@ -64,7 +64,7 @@ TargetHistory Carryover::from_predecessor(const Member& member) const {
   return {.record = record.value_or(HealthRecord())};
 }
 
-// By its probe or, if that has been changed meanwhile, by its address.
+// By its probe or, if that has been changed meanwhile, by its address, or else by its endpoint.
 TargetHistory Carryover::from_memory(const Member& member, probes::CheckId check) const {
   const EngineMemory& memory = previous_.memory;
   if (memory.health.empty() && memory.records.empty()) return {};
@@ -75,6 +75,10 @@ TargetHistory Carryover::from_memory(const Member& member, probes::CheckId check
   if (breaker != memory.health.end()) found = {breaker->second, record_implied_by(breaker->second)};
   if (const auto record = memory.records.find(target_key(check)); record != memory.records.end()) {
     found.record = record->second;
+  } else if (const auto moved = memory.records.find(endpoint_key(model_, pool_, member));
+             moved != memory.records.end() && !found.breaker) {
+    found.record = moved->second;
+    found.record.condition = Condition::kUnprobed;
   }
   return found;
 }
@@ -83,6 +87,8 @@ PoolHealth Carryover::of_pool(Time now) const {
   if (previous_.pool == nullptr) return pool_from_memory();
   const PoolHealth& old = previous_.health.of(*previous_.pool);
   PoolHealth health{.families = old.families};
+  // What is new to one of the services that move into a shared pool is not so to all.
+  if (pool_.is_shared && previous_.pool->label() != pool_.label()) return health;
   for (size_t index = 0; index < predecessors_.size(); ++index) {
     const auto id = static_cast<model::EndpointId>(index);
     const auto earlier = std::ranges::find(old.arrivals, predecessors_[id], &Arrival::endpoint);

@@ -75,7 +75,8 @@ void Engine::withdraw(const model::Service& service) {
   const model::PoolId id = service.pool->id;
   PoolUse& use = pools_[id];
   use.services.erase(std::ranges::lower_bound(use.services, service.id));
-  if (use.all_down) outdated_.push_back(id);
+  // A route for its own drains must not be kept, since nothing would keep that up to date.
+  if (use.all_down || drain_index_.names(service.name)) outdated_.push_back(id);
   if (!use.services.empty()) return;
   if (use.all_down) tracker_.set_urgent(id, false, now_);
   drop_routes(id);

@@ -78,6 +78,9 @@ void HealthTracker::track(const model::Pool& pool, const PreviousState& previous
                                  record, now);
     }
     member.target = known->second;
+    if (!is_new && users_[member.target].region != region) {
+      monitor_.add({.id = known->first, .group = region}, now);
+    }
     users_[member.target].region = region;
   }
   PoolHealth health = carryover.of_pool(now);
@@ -118,7 +121,11 @@ TargetId HealthTracker::add_target(probes::CheckDefinition definition, const Hea
 
   Target& target = health_.targets.edit(id);
   target = {.check = check, .status = *monitor_.status(check), .record = record};
-  target.record.change_to(condition_of(target.status.breaker), now);
+  // With a breaker, the record is a verdict that a fleet may have had a part in, and it stands
+  // until there is a probe result or a vote.
+  if (target.status.breaker.state == probes::BreakerState::kUnknown) {
+    target.record.change_to(Condition::kUnprobed, now);
+  }
   return id;
 }
 

@@ -54,7 +54,8 @@ class MemoryWriter {
     if (const probes::Breaker& breaker = target.status.breaker; breaker.up() || breaker.down()) {
       memory_.health[key] = memory_.health[member_key(model_, pool, member)] = breaker;
     }
-    if (matters(target.record)) memory_.records[key] = target.record;
+    if (!matters(target.record)) return;
+    memory_.records[key] = memory_.records[endpoint_key(model_, pool, member)] = target.record;
   }
 
   const State& state_;
@@ -73,6 +74,12 @@ std::string member_key(const model::Model& model, const model::Pool& pool, const
 }
 
 std::string target_key(probes::CheckId check) { return fmt::format("target: {:016x}", check); }
+
+std::string endpoint_key(const model::Model& model, const model::Pool& pool, const Member& member) {
+  const std::optional<IpAddress> address = member.address(pool);
+  return fmt::format("{} of: {}", address ? to_string(address->family()) : "all",
+                     member_key(model, pool, {member.endpoint}));
+}
 
 std::string arrival_key(const model::Model& model, const model::Pool& pool,
                         model::EndpointId endpoint) {

@@ -28,6 +28,7 @@ struct EngineMemory {
 // "pool region endpoint address", without the address for a whole endpoint.
 std::string member_key(const model::Model& model, const model::Pool& pool, const Member& member);
 std::string target_key(probes::CheckId check);
+std::string endpoint_key(const model::Model& model, const model::Pool& pool, const Member& member);
 std::string arrival_key(const model::Model& model, const model::Pool& pool,
                         model::EndpointId endpoint);
 std::string family_key(const model::Pool& pool, Family family);

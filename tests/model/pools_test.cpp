@@ -69,6 +69,37 @@ TEST(SharedPools, AServiceThatMovesIntoOneKeepsItsVerdicts) {
   EXPECT_THAT(server.notices, ::testing::IsEmpty()) << "it was known to be down";
 }
 
+TEST(SharedPools, AServiceThatComesBackToOneFollowsTheDrainsOfMeanwhile) {
+  const ConfigFolder folder;
+  const auto put_a_on = [&](std::string_view pool) {
+    folder.configure(four_regions("") + kWebPool +
+                     "  other: {endpoints: {region: east, addresses: 127.1.2.1}}\n" +
+                     fmt::format("services: {{a.example.com: {{pool: {}}}, ", pool) +
+                     "b.example.com: {pool: web}}");
+  };
+  put_a_on("web");
+  VirtualServer server(folder);
+  server.drain({.region = "india", .service = "a.example.com"});
+  put_a_on("other");
+  ASSERT_EQ(server.reload(), "");
+  server.lift_drains();
+  put_a_on("web");
+  ASSERT_EQ(server.reload(), "");
+  EXPECT_THAT(server.spread("a.example.com", kMumbai), ElementsAre(Pair("india", 250)));
+}
+
+TEST(SharedPools, MovingIntoOneStartsNothingSlowly) {
+  const ConfigFolder folder;
+  folder.configure(four_regions() + R"(services:
+  a.example.com: {endpoints: {region: europe, addresses: 127.1.1.1}}
+  b.example.com:
+    endpoints: [{region: india, addresses: 127.1.0.1}, {region: europe, addresses: 127.1.1.1}])");
+  VirtualServer server(folder);
+  folder.configure(four_regions() + kWebPool + kTwoUsers);
+  ASSERT_EQ(server.reload(), "");
+  EXPECT_THAT(server.spread("b.example.com", kMumbai), ElementsAre(Pair("india", 250)));
+}
+
 TEST(SharedPools, MistakesAreNamedWhereTheyWereMade) {
   const std::pair<std::string, const char*> cases[] = {
       {"services: {a.example.com: {pool: wev}}",

@@ -168,6 +168,16 @@ TEST_F(SteeringStateTest, ADeadRegionThatIsGivenAnotherAddressComesBackSlowly) {
   EXPECT_THAT(server.spread(kApp, kMumbai).at("india"), Lt(50));
 }
 
+TEST_F(SteeringStateTest, ASlowStartOutlastsARestartWithAnotherAddress) {
+  VirtualServer server = start(app_in_india());
+  server.set_failing({"127.1.0.1"});
+  server.set_failing({});
+  folder_.configure(app_in_india("127.1.0.2"));
+  server.restart();
+  server.pass(1s);
+  EXPECT_THAT(server.spread(kApp, kMumbai).at("india"), Lt(50));
+}
+
 TEST_F(SteeringStateTest, OtherServicesRegionsAndRulesDoNotNarrowAScope) {
   const std::string endpoints =
       "{region: india, addresses: 127.1.0.1}, {region: east, addresses: 127.1.2.1}";

@@ -157,7 +157,7 @@ TEST(Votes, GoByServiceRegionAndAddressAndOnlyFromThoseThatProbe) {
   model::Plan renamed = four_regions();
   renamed.services[0].pool.edit().endpoints[kIndia].name = "blue";
   renamed.services[0].pool.edit().endpoints[kIndia].probe_address =
-      probes::Destination{"127.9.9.9", 0};
+      std::make_shared<probes::Destination>(probes::Destination{"127.9.9.9", 0});
   std::ranges::reverse(renamed.services[0].pool.edit().endpoints);
   change_plan(fleet, 0, renamed);
   fleet[0].set("127.9.9.9", Behaviour::kRefuses);

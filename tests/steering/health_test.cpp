@@ -58,14 +58,14 @@ TEST(Health, EachAddressIsJudgedOnItsOwn) {
   model::Plan plan = four_regions();
   plan.services[0].pool.edit().endpoints[kIndia].addresses.push_back(ip("127.1.0.2"));
   const Rig rig(plan, {"127.1.0.1", "fd00::1"});
-  EXPECT_THAT(rig.ask(kMumbai).answer->addresses, ElementsAre(ip("127.1.0.2")));
+  EXPECT_THAT(rig.ask(kMumbai).answer->addresses(), ElementsAre(ip("127.1.0.2")));
   EXPECT_EQ(rig.who(kMumbai, Family::kIpv6), "europe");
 }
 
 TEST(Health, AProbeAddressStandsForTheWholeEndpoint) {
   model::Plan plan = four_regions();
   plan.services[0].pool.edit().endpoints[kIndia].probe_address =
-      probes::Destination{"127.8.8.8", 8081};
+      std::make_shared<probes::Destination>(probes::Destination{"127.8.8.8", 8081});
   Rig rig(plan, {"127.8.8.8"});
   EXPECT_EQ(rig.who(kMumbai, Family::kIpv4), "europe");
   EXPECT_EQ(rig.who(kMumbai, Family::kIpv6), "europe");

@@ -82,7 +82,7 @@ Reply nothing_to_lift(const LiftOrder& order, const std::vector<steering::Drain>
                                  near.empty() ? "" : " as such, only of ", join(near, ", ")));
 }
 
-Reply ledger_failure(const Error& error) {
+Reply store_failure(const Error& error) {
   return error_reply(http_status::kUnavailable, error.message);
 }
 
@@ -134,7 +134,7 @@ void DrainHandler::begin() {
                               "other changes to the drains keep coming first; try again"));
   }
   drain_store_.read(job.reach(), job.writer.key, [this, &job](Result<store::StoredDrains> page) {
-    if (!page) return finish(ledger_failure(page.error()));
+    if (!page) return finish(store_failure(page.error()));
     if (page->receipt) return finish(job.writer.replay(*page->receipt));
     std::visit([&](const auto& order) { this->decide(order, *page); }, job.order);
   });
@@ -230,7 +230,7 @@ void DrainHandler::commit(store::DrainChange change, Reply reply) {
   const std::vector<store::HistoryEntry> history = change.history;
   drain_store_.commit(std::move(change), [this, history, reply = std::move(reply)](
                                              const Result<store::Commit>& outcome) {
-    if (!outcome) return finish(ledger_failure(outcome.error()));
+    if (!outcome) return finish(store_failure(outcome.error()));
     if (*outcome == store::Commit::kOutdated) return begin();
     for (const store::HistoryEntry& entry : history) store::log_entry(LogLevel::kInfo, entry);
     finish(reply);

@@ -90,7 +90,7 @@ json diff_to(const Layout& layout) {
 }
 
 TEST(Diff, FindsTheCountriesAndNetworksThatMove) {
-  EXPECT_EQ(diff_to({}), json::parse(R"({"zones": [], "services": []})"));
+  EXPECT_EQ(diff_to({}), json::parse(R"({"zones": [], "pools": [], "services": []})"));
   EXPECT_EQ(
       diff_to({.geo = "countries: {DE: [america]}, networks: {10.1.2.0/28: [india]}"})["services"],
       json::parse(R"([{"service": "app.example.com", "change": "changed", "settings": [],
@@ -134,7 +134,7 @@ TEST(Diff, ShowsWhatIsRemovedAndRefusesABrokenFile) {
   const Finished broken =
       gslbctl({"diff", write_world(folder, {.service = "tll: 5"}, "new.yaml"), "-c", present});
   EXPECT_EQ(broken.status, 1);
-  EXPECT_THAT(broken.err, HasSubstr("new.yaml:9"));
+  EXPECT_THAT(broken.err, HasSubstr("new.yaml:10"));
 }
 
 TEST(Delegation, GivesNameserversAndOnlyTheGlueThatIsNeeded) {

@@ -29,10 +29,10 @@ void Trends::sample(const steering::Engine& engine, const net::AnswerCounts& ans
 void Trends::apportion(Step& latest) const {
   std::vector<const Step*> window{&latest};
   uint64_t total = latest.answers;
-  for (auto earlier = steps_.rbegin(); earlier != steps_.rend(); ++earlier) {
+  for (size_t back = 1; back <= steps_.size(); ++back) {
     if (total >= kAnswersInShare || latest.share_window >= kLongestShareWindow) break;
-    window.push_back(earlier->get());
-    total += (*earlier)->answers;
+    window.push_back(steps_[steps_.size() - back].get());
+    total += window.back()->answers;
     latest.share_window += kStep;
   }
   if (total == 0) return;

@@ -161,18 +161,19 @@ json change_between(ServiceIn was, ServiceIn is, Whose whose, MoveFinder& finder
   return change["settings"].empty() && !moves_clients ? json() : change;
 }
 
+Pairs<model::ServiceId> pair_services(const model::Model& before, const model::Model& after) {
+  Pairs<model::ServiceId> services;
+  for (const model::Service& service : before.services) services[service.name][0] = service.id;
+  for (const model::Service& service : after.services) services[service.name][1] = service.id;
+  return services;
+}
+
 // What befalls the users of a shared pool is given once, under `pools`.
 json diff_services(const ServerState& before, const ServerState& after, const World& world) {
-  Pairs<model::ServiceId> services;
-  for (const size_t side : {0, 1}) {
-    for (const model::Service& service : (side == 0 ? before : after).model->services) {
-      services[service.name][side] = service.id;
-    }
-  }
   json changed = json::array();
   std::map<std::pair<std::string, std::string>, json> by_pools;  // After, and before.
   MoveFinder finder(world, before.atlas().spec() == after.atlas().spec());
-  for (const auto& [name, ids] : services) {
+  for (const auto& [name, ids] : pair_services(*before.model, *after.model)) {
     json entry{{"service", name}, {"change", kind_of_change(ids)}};
     if (ids[0] && ids[1]) {
       const ServiceIn was{before, *ids[0]};

@@ -42,14 +42,13 @@ inline constexpr HealthRecord kAlwaysUp{Condition::kUp, Condition::kUp};
 inline HealthRecord either(const HealthRecord& a, const HealthRecord& b) {
   if (std::pair(b.last_known, b.back_at) < std::pair(a.last_known, a.back_at)) return either(b, a);
   HealthRecord joint{std::min(a.condition, b.condition), a.last_known, a.lost_at, a.back_at};
-  if (a.last_known != Condition::kUp) {
-    joint.lost_at = std::max(a.lost_at, b.lost_at);
-  } else if (b.was_up_at(a.back_at - Duration(1))) {
+  const bool a_is_up = a.last_known == Condition::kUp;
+  if (a_is_up && b.was_up_at(a.back_at - Duration(1))) {
     // The return of `a` was no news, so the last outage of both is an earlier one of `b`, if any.
     const bool had_one = b.last_known != Condition::kUp && b.back_at > a.lost_at;
     joint.lost_at = had_one ? a.lost_at : Time();
     joint.back_at = had_one ? b.back_at : Time();
-  } else if (b.lost_at < a.back_at) {
+  } else if (!a_is_up || b.lost_at < a.back_at) {
     joint.lost_at = std::max(a.lost_at, b.lost_at);
   }
   return joint;

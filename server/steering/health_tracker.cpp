@@ -108,8 +108,8 @@ void HealthTracker::set_members(model::PoolId pool, PoolHealth next) {
   }
 }
 
-TargetId HealthTracker::add_target(probes::CheckDefinition definition, const HealthRecord& record,
-                                   Time now) {
+TargetId HealthTracker::add_target(const probes::CheckDefinition& definition,
+                                   const HealthRecord& record, Time now) {
   if (vacant_.empty()) {
     vacant_.push_back(static_cast<TargetId>(users_.size()));
     users_.emplace_back();
@@ -117,7 +117,7 @@ TargetId HealthTracker::add_target(probes::CheckDefinition definition, const Hea
   const TargetId id = vacant_.back();
   vacant_.pop_back();
   const probes::CheckId check = definition.id;
-  monitor_.add(std::move(definition), now);
+  monitor_.add(definition, now);
 
   Target& target = health_.targets.edit(id);
   target = {.check = check, .status = *monitor_.status(check), .record = record};

@@ -47,7 +47,8 @@ class HealthTracker {
     geo::RegionId region = 0;
   };
 
-  TargetId add_target(probes::CheckDefinition definition, const HealthRecord& record, Time now);
+  TargetId add_target(const probes::CheckDefinition& definition, const HealthRecord& record,
+                      Time now);
   void set_members(model::PoolId pool, PoolHealth next);
   // Returns whether its condition has changed.
   bool judge(TargetId id, Time now, Notices& notices);

@@ -101,16 +101,15 @@ TextPosition YamlSource::position(size_t offset) const {
 std::string_view YamlSource::line(int number) const {
   if (number < 1 || number > line_count()) return {};
   const std::string_view whole = text();
-  auto& [at, start, end] = latest_;
-  for (; at < number; ++at) {
-    start = end + 1;
-    end = std::min(whole.find('\n', start), whole.size());
+  for (; latest_.number < number; ++latest_.number) {
+    latest_.start = latest_.end + 1;
+    latest_.end = std::min(whole.find('\n', latest_.start), whole.size());
   }
-  for (; at > number; --at) {
-    end = start - 1;
-    start = whole.substr(0, end).rfind('\n') + 1;
+  for (; latest_.number > number; --latest_.number) {
+    latest_.end = latest_.start - 1;
+    latest_.start = whole.substr(0, latest_.end).rfind('\n') + 1;
   }
-  return whole.substr(start, end - start);
+  return whole.substr(latest_.start, latest_.end - latest_.start);
 }
 
 std::optional<YamlFault> YamlSource::invisible_character() const {

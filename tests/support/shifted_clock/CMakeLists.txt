@@ -1,6 +1,7 @@
 # Preloaded into the programs under test, whichever sanitizer they have.
 add_library(gslb_shifted_clock_preload MODULE preload.cpp)
-target_compile_options(gslb_shifted_clock_preload PRIVATE -fno-sanitize=all)
+target_compile_options(gslb_shifted_clock_preload PRIVATE
+  -fno-sanitize=all -Wno-unused-command-line-argument)
 target_link_options(gslb_shifted_clock_preload PRIVATE -fno-sanitize=all)
 
 add_library(gslb_shifted_clock INTERFACE)

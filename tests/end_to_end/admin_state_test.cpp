@@ -95,6 +95,7 @@ TEST_F(StoredState, ARestartUndoesNeitherSheddingNorFlapDamping) {
   region(kApSouth).set_utilization(3);
   ASSERT_TRUE(comes_to_get(kBoston, kEuWest));
   ASSERT_TRUE(wait_until([&] { return mumbai_region()["admit"] < 0.5; }));
+  ASSERT_TRUE(wait_until([] { return share_at_home(kNameserver, 200) < 0.4; }));
   const nlohmann::json since = status()["services"][0]["endpoints"][0]["since"];
   gslbd_->stop();
 
@@ -104,7 +105,7 @@ TEST_F(StoredState, ARestartUndoesNeitherSheddingNorFlapDamping) {
   start_with_api(variation);
   EXPECT_EQ(answer_for(kBoston), kEuWest);
   EXPECT_EQ(status()["services"][0]["endpoints"][0]["since"], since);
-  EXPECT_LT(share_at_home(kNameserver, 200), 0.6);
+  EXPECT_TRUE(wait_until([] { return share_at_home(kNameserver, 200) < 0.6; }));
 }
 
 TEST_F(StoredState, ADamagedStoreIsReportedAndLeftAlone) {

@@ -79,7 +79,10 @@ TEST_F(ReleasedNode, RoutesCommandsAndTheirJsonFieldsAreAllStillThere) {
   for (const std::string& line : released_lines("commands.txt")) {
     Command command = matches_in(line + " --json", R"((\S+))");
     command[0] = program_path(command[0]);
-    add_fields(nlohmann::json::parse(must_run(command, options)), line + ' ', found);
+    // `diff` goes through the whole geo database, which is slow under a sanitizer.
+    const Finished finished = run(command, options, 3min);
+    ASSERT_EQ(finished.status, 0) << line << '\n' << finished.err;
+    add_fields(nlohmann::json::parse(finished.out), line + ' ', found);
   }
   expect_all_of("fields.txt", found);
 }

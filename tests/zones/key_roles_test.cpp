@@ -39,7 +39,7 @@ class RolesOfBindsKeys : public ::testing::Test {
                                               : std::string(flag));
     }
     command.emplace_back("example.com");
-    const std::string stem(trim(must_run(command)));
+    std::string stem(trim(must_run(command)));
     keys_.push_back(must(zones::PublicKey::parse(folder_->read(stem + ".key"))).rdata);
     // Whatever the real date, no key is made after the tests' own.
     std::string secret = folder_->read(stem + ".private");
@@ -229,7 +229,7 @@ class RolesUnderAPolicy : public RolesOfBindsKeys {
     const std::map<char, std::string_view> words{
         {'H', "hidden"}, {'R', "rumoured"}, {'O', "omnipresent"}, {'U', "unretentive"}};
     const bool is_leaving = brief[8] == 'H';
-    const std::string stem =
+    std::string stem =
         make(fmt::format("{}{}{}", brief[0] == 'K' ? "-f KSK " : "",
                          is_leaving ? "-I @-9 -D @-8" : "-P @8 -A @9", brief.substr(9)));
     std::string text = fmt::format("; The state\nAlgorithm: 13\nLength: 256\nKSK: {}\nZSK: {}\n",
@@ -287,14 +287,14 @@ TEST_F(RolesUnderAPolicy, AStateFileThatCannotBeFollowedIsRefused) {
 }
 
 TEST_F(RolesUnderAPolicy, ADateThatIsSetByHandIsSaidToHaveNoEffect) {
-  const std::string stem = make_with_state("KZ OOOO O");
+  std::string stem = make_with_state("KZ OOOO O");
   must_run({"dnssec-settime", "-I", date(20), folder_->path(stem)});
   EXPECT_THAT(warnings_after(0), HasSubstr("have no effect"));
   EXPECT_EQ(roles_after(30), "a a a a a");
 }
 
 TEST_F(RolesUnderAPolicy, StoringAKeysDatesEndsTheRuleOfItsState) {
-  const std::string stem = make_with_state("KZ OOOO H");
+  std::string stem = make_with_state("KZ OOOO H");
   make_with_state("KZ RHRH O");
   for (const zones::StoredKey& key : read(kSigningTime)) must(zones::store_timing(key));
   EXPECT_EQ(roles_after(1000), "ab ab a ab ab");

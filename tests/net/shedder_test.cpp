@@ -123,10 +123,13 @@ TEST_F(Shedding, BeginsWhenASocketStaysFull) {
 TEST_F(Shedding, DiscardsABacklogThatNobodyWaitsFor) {
   serve_small_socket();
   DnsClient client("127.0.0.1");
-  overfill(client);
-  std::this_thread::sleep_for(2100ms);
-  run_once();
-  EXPECT_GT(traffic().drops(net::Drop::kShedStale), 0);
+  // The kernel may begin to stamp packets only some time after it is asked to.
+  EXPECT_TRUE(run_until([&] {
+    overfill(client);
+    std::this_thread::sleep_for(2100ms);
+    run_once();
+    return traffic().drops(net::Drop::kShedStale) > 0;
+  }));
 }
 
 }  // namespace

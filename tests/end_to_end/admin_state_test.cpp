@@ -105,7 +105,7 @@ TEST_F(StoredState, ARestartUndoesNeitherSheddingNorFlapDamping) {
   start_with_api(variation);
   EXPECT_EQ(answer_for(kBoston), kEuWest);
   EXPECT_EQ(status()["services"][0]["endpoints"][0]["since"], since);
-  EXPECT_TRUE(wait_until([] { return share_at_home(kNameserver, 200) < 0.6; }));
+  EXPECT_LT(share_at_home(kNameserver, 200), 0.6);
 }
 
 TEST_F(StoredState, ADamagedStoreIsReportedAndLeftAlone) {

@@ -50,4 +50,13 @@ inline constexpr std::array kIpv4Carriers{
     Ipv4Carrier{AddressBits{0x2002} << 112, 16},  // 6to4, RFC 3056 §2
 };
 
+// The IPv4 address inside it, if it carries one.
+inline IpAddress without_carrier(const IpAddress& address) {
+  for (const Ipv4Carrier& carrier : kIpv4Carriers) {
+    if (address.is_v4() || !carrier.contains(to_bits(address))) continue;
+    return to_address(Family::kIpv4, carrier.inner(to_bits(address)));
+  }
+  return address;
+}
+
 }  // namespace gslb::geo

@@ -3,12 +3,15 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <iterator>
 #include <unordered_set>
 #include <utility>
 
 #include "base/check.h"
 #include "geo/atlas_compiler.h"
+#include "geo/country_table.h"
 #include "geo/databases.h"
+#include "geo/latency/map_compiler.h"
 #include "geo/rule_reach.h"
 
 namespace gslb::geo {
@@ -55,13 +58,14 @@ AsnRanges asns_in(const AtlasLayer& layer, const std::vector<Asn>& wanted) {
 }
 
 Reading reading_for(const AtlasSpec& spec) {
-  const bool by_distance_alone =
-      spec.subdivisions.empty() && spec.countries.empty() && spec.continents.empty();
+  const bool by_distance_alone = spec.subdivisions.empty() && spec.countries.empty() &&
+                                 spec.continents.empty() && !spec.by_latency;
   return {by_distance_alone ? Reading::Subject::kCoordinates : Reading::Subject::kPlace,
           spec.uses_registered_country};
 }
 
-Result<AtlasLayers> compile_layers(const AtlasSpec& spec, std::vector<std::string>& warnings) {
+Result<AtlasLayers> compile_layers(const AtlasSpec& spec, std::vector<std::string>& warnings,
+                                   CountryTable::Builder& countries) {
   if (spec.subdivisions.size() > Area::kNoSubdivision) {
     return failure("geo rules can name at most {} subdivisions in all", Area::kNoSubdivision);
   }
@@ -79,6 +83,7 @@ Result<AtlasLayers> compile_layers(const AtlasSpec& spec, std::vector<std::strin
   const auto add = [&](const LocatedBlock& block) {
     if (block.memo == LocatedBlock::kNoMemo) reach.note_place(block);
     compiler.add(block);
+    if (spec.by_latency) countries.add(block);
   };
   if (const Status walked = databases->walk(add, reading_for(spec)); !walked) return walked.error();
   reach.report(warnings);
@@ -88,6 +93,13 @@ Result<AtlasLayers> compile_layers(const AtlasSpec& spec, std::vector<std::strin
 AtlasLayers derive_layers(const AtlasSpec& spec, const AtlasLayer& ranked, const ViewSpec& view) {
   AtlasCompiler compiler(spec, view, asns_in(ranked, view.asns));
   compiler.add(ranked);
+  return compiler.finish();
+}
+
+AtlasLayers mapped_layers(const AtlasSpec& spec, const AtlasLayer& ranked,
+                          const CountryTable& countries, const LatencyMap& map) {
+  AtlasCompiler compiler(spec, asns_in(ranked, spec.asns));
+  add_mapped_areas(spec, ranked, countries, map, compiler);
   return compiler.finish();
 }
 
@@ -104,13 +116,19 @@ std::shared_ptr<Atlas> Atlas::with_layers(AtlasLayers layers) const {
   auto atlas = std::make_shared<Atlas>();
   atlas->spec_ = spec_;
   atlas->warnings_ = warnings_;
+  atlas->countries_ = countries_;
   atlas->layers_ = std::move(layers);
   return atlas;
 }
 
 Result<std::shared_ptr<const Atlas>> Atlas::compile(AtlasSpec spec) {
   auto atlas = std::make_shared<Atlas>();
-  auto layers = compile_layers(spec, atlas->warnings_);
+  auto layers = [&] {
+    CountryTable::Builder countries;
+    auto compiled = compile_layers(spec, atlas->warnings_, countries);
+    if (spec.by_latency) atlas->countries_ = std::make_shared<CountryTable>(countries.finish());
+    return compiled;
+  }();
   // Compiling takes several times the memory of the result, and malloc would keep it.
   malloc_trim(0);
   if (!layers) return layers.error();
@@ -128,14 +146,15 @@ std::shared_ptr<const Atlas> Atlas::with_views(const std::shared_ptr<const Atlas
   size_t reused = 0;
   size_t bytes = 0;
   for (const ViewSpec& spec : wanted) {
-    CHECK(spec.key != 0);
-    if (is_whole(atlas->spec(), spec) || !seen.insert(spec.key).second) continue;
+    const uint64_t key = spec.key & ~ViewSpec::kByLatency;
+    CHECK(key != 0);
+    if (is_whole(atlas->spec(), spec) || !seen.insert(key).second) continue;
     // The view that passes the limit is kept, or every call would derive it only to drop it.
     if (taken == kMaxViews || bytes >= max_bytes) {
       ++next->views_left_out_;
       continue;
     }
-    std::shared_ptr<const Atlas> view = atlas->views_[atlas->slot_of(spec.key)].view;
+    std::shared_ptr<const Atlas> view = atlas->views_[atlas->slot_of(key)].view;
     if (view) {
       ++reused;
     } else {
@@ -143,15 +162,55 @@ std::shared_ptr<const Atlas> Atlas::with_views(const std::shared_ptr<const Atlas
     }
     ++taken;
     bytes += view->memory_size();
-    next->views_[next->slot_of(spec.key)] = {spec.key, std::move(view)};
+    next->views_[next->slot_of(key)] = {key, std::move(view)};
   }
   if (taken > reused) malloc_trim(0);
+  next->latency_map_ = atlas->latency_map_;
+  next->mapped_ = with_mapped_views(atlas->mapped_, wanted, max_bytes);
+  if (next->mapped_) {
+    next->views_left_out_ = std::max(next->views_left_out_, next->mapped_->views_left_out_);
+  }
 
   const size_t had =
       std::ranges::count_if(atlas->views_, [](const ViewSlot& slot) { return slot.key != 0; });
-  const bool is_same =
-      taken == reused && taken == had && next->views_left_out_ == atlas->views_left_out_;
+  const bool is_same = taken == reused && taken == had &&
+                       next->views_left_out_ == atlas->views_left_out_ &&
+                       next->mapped_ == atlas->mapped_;
   return is_same ? atlas : next;
+}
+
+std::shared_ptr<const Atlas> Atlas::with_mapped_views(const std::shared_ptr<const Atlas>& mapped,
+                                                      std::span<const ViewSpec> wanted,
+                                                      size_t max_bytes) {
+  if (!mapped) return nullptr;
+  std::vector<ViewSpec> by_latency;
+  std::ranges::copy_if(wanted, std::back_inserter(by_latency),
+                       [](const ViewSpec& view) { return (view.key & ViewSpec::kByLatency) != 0; });
+  return with_views(mapped, by_latency, max_bytes);
+}
+
+std::shared_ptr<const Atlas> Atlas::with_latency_map(const std::shared_ptr<const Atlas>& atlas,
+                                                     std::shared_ptr<const LatencyMap> map,
+                                                     std::span<const ViewSpec> wanted) {
+  if (map == atlas->latency_map_) return with_views(atlas, wanted);
+  const std::shared_ptr<Atlas> next = atlas->with_layers(atlas->layers_);
+  next->views_ = atlas->views_;
+  if (map && atlas->mapped_ && map->steers_as(*atlas->latency_map_)) {
+    next->mapped_ = atlas->mapped_;
+  } else if (map && atlas->spec().by_latency && !map->entries.empty()) {
+    malloc_trim(0);  // What building the map took would add to the peak.
+    next->mapped_ = atlas->with_layers(
+        mapped_layers(atlas->spec(), atlas->layers_.ranked, *atlas->countries_, *map));
+    malloc_trim(0);
+  }
+  next->latency_map_ = std::move(map);
+  return with_views(next, wanted);
+}
+
+Country Atlas::country_of(const IpAddress& address) const noexcept {
+  if (!countries_) return {};
+  const IpAddress plain = without_carrier(address);
+  return countries_->find(plain.family(), to_bits(plain)).country;
 }
 
 AreaMatch Atlas::nearest(const IpAddress& address) const noexcept {

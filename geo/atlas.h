@@ -19,6 +19,9 @@ namespace gslb::geo {
 // A position in the configuration's list of regions.
 using RegionId = uint16_t;
 
+class CountryTable;
+struct LatencyMap;
+
 // The clients that are told apart.
 struct Distinctions {
   // What the geo rules name, each sorted and without repeats.
@@ -38,15 +41,20 @@ struct Distinctions {
 };
 
 struct AtlasSpec : Distinctions {
-  std::vector<std::string> databases;   // The first that locates an address wins. May be empty.
-  std::vector<Position> regions;        // By RegionId.
-  bool uses_registered_country = true;  // As Reading has it.
+  std::vector<std::string> databases;     // The first that locates an address wins. May be empty.
+  std::vector<Position> regions;          // By RegionId.
+  bool uses_registered_country = true;    // As Reading has it.
+  bool by_latency = false;                // Some view is to follow a latency map.
+  std::vector<std::string> region_names;  // By RegionId, and only with `by_latency`.
 
   bool operator==(const AtlasSpec&) const = default;
 };
 
 // The part of an AtlasSpec that some services use. Each list is a sorted subset of the spec's.
 struct ViewSpec : Distinctions {
+  // Set in the key of a view that follows the latency map. Without a map it makes no difference.
+  static constexpr uint64_t kByLatency = uint64_t{1} << 63;
+
   uint64_t key = 0;  // Never 0. Equal keys mean equal views of one atlas.
   std::vector<RegionId> regions;
 };
@@ -63,6 +71,8 @@ struct Area {
   std::array<uint16_t, Subdivision::kLevels> subdivisions{kNoSubdivision, kNoSubdivision};
   Country country;                            // Unknown unless in AtlasSpec::countries.
   Continent continent = Continent::kUnknown;  // Unknown unless in AtlasSpec::continents.
+  // A latency map ranks it, but no database locates it. Only Atlas::ranked() has that ranking.
+  bool is_only_mapped = false;
 };
 
 struct AreaMatch {
@@ -91,6 +101,9 @@ struct AtlasLayers {
 //
 // A view is the atlas as it would be with only some of its regions and rules, so that the others do
 // not narrow its scopes. It has the spec(), the RegionIds and the network numbers of the whole.
+//
+// A latency map is compiled into a second atlas inside this one, with views of its own, in which
+// the map's order stands wherever distance would.
 class Atlas {
  public:
   static constexpr size_t kMaxViews = 32;
@@ -108,15 +121,31 @@ class Atlas {
   static std::shared_ptr<const Atlas> with_views(const std::shared_ptr<const Atlas>& atlas,
                                                  std::span<const ViewSpec> wanted,
                                                  size_t max_bytes = kMaxViewBytes);
-  // This atlas itself, whose scopes are sound for any view, for key 0 or a view that it lacks.
+  // `atlas` with this map, or with none if it is null; then as with_views(), which keeps the map.
+  static std::shared_ptr<const Atlas> with_latency_map(const std::shared_ptr<const Atlas>& atlas,
+                                                       std::shared_ptr<const LatencyMap> map,
+                                                       std::span<const ViewSpec> wanted);
+  // The whole atlas, whose scopes are sound for any view, for key 0 or a view that it lacks.
   [[nodiscard]] const Atlas& view(uint64_t key) const noexcept {
-    const ViewSlot& slot = views_[slot_of(key)];
-    return slot.view ? *slot.view : *this;
+    const Atlas& whole = (key & ViewSpec::kByLatency) != 0 && mapped_ ? *mapped_ : *this;
+    const ViewSlot& slot = whole.views_[whole.slot_of(key & ~ViewSpec::kByLatency)];
+    return slot.view ? *slot.view : whole;
+  }
+  // Whether view() gives a view, and not the whole.
+  [[nodiscard]] bool has_view(uint64_t key) const noexcept {
+    const Atlas* found = &view(key);
+    return found != this && found != mapped_.get();
   }
   // How many of the wanted views were past the limits.
   [[nodiscard]] size_t views_left_out() const noexcept { return views_left_out_; }
 
   [[nodiscard]] const AtlasSpec& spec() const noexcept { return *spec_; }
+  // May be null. It is kept, though not compiled, even without AtlasSpec::by_latency.
+  [[nodiscard]] const std::shared_ptr<const LatencyMap>& latency_map() const noexcept {
+    return latency_map_;
+  }
+  // Unknown without AtlasSpec::by_latency.
+  [[nodiscard]] Country country_of(const IpAddress& address) const noexcept;
   // About its databases, and the rules that they cannot match. Each starts with the path of one.
   [[nodiscard]] const std::vector<std::string>& warnings() const noexcept { return warnings_; }
   // Of its own tables, without those of its views.
@@ -144,8 +173,12 @@ class Atlas {
     std::shared_ptr<const Atlas> view;
   };
 
-  // It has no views.
+  // It has no views, and no map.
   [[nodiscard]] std::shared_ptr<Atlas> with_layers(AtlasLayers layers) const;
+  // As with_views(), for the atlas inside.
+  static std::shared_ptr<const Atlas> with_mapped_views(const std::shared_ptr<const Atlas>& mapped,
+                                                        std::span<const ViewSpec> wanted,
+                                                        size_t max_bytes);
 
   // The slot that holds `key`, or else the vacant one where it belongs.
   [[nodiscard]] size_t slot_of(uint64_t key) const noexcept {
@@ -155,6 +188,9 @@ class Atlas {
   }
 
   AtlasLayers layers_;
+  std::shared_ptr<const Atlas> mapped_;  // Null unless a map has something to say.
+  std::shared_ptr<const LatencyMap> latency_map_;
+  std::shared_ptr<const CountryTable> countries_;  // Only with AtlasSpec::by_latency.
   std::shared_ptr<const AtlasSpec> spec_ = std::make_shared<const AtlasSpec>();
   std::vector<std::string> warnings_;
   std::array<ViewSlot, 1 << kViewSlotBits> views_;

@@ -1,7 +1,6 @@
 #include "geo/atlas_compiler.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -25,7 +24,7 @@ ViewSpec view_of_all(const AtlasSpec& spec) {
 
 uint32_t AreaNumbering::number(const Area& area, bool local) {
   key_.assign({area.country.code[0], area.country.code[1], static_cast<char>(area.continent),
-               static_cast<char>(local)});
+               static_cast<char>(local), static_cast<char>(area.is_only_mapped)});
   append_object_bytes(key_, &area.network);
   append_object_bytes(key_, &area.asn);
   append_object_bytes(key_, &area.subdivisions);
@@ -58,11 +57,8 @@ AtlasCompiler::AtlasCompiler(const AtlasSpec& spec, ViewSpec view, AsnRanges asn
     : spec_(spec),
       view_(std::move(view)),
       asns_(std::move(asns)),
+      by_distance_(spec.regions),
       is_in_view_(spec.regions.size()) {
-  const auto is_plain = [](const Position& one) { return one == Position{one.coordinates}; };
-  if (std::ranges::all_of(spec.regions, is_plain)) {
-    for (const Position& region : spec.regions) regions_.emplace_back(region.coordinates);
-  }
   for (const RegionId region : view_.regions) {
     CHECK(region < is_in_view_.size());
     is_in_view_[region] = true;
@@ -112,7 +108,7 @@ void AtlasCompiler::add_located(Family family, AddressBits first, AddressBits la
 
 void AtlasCompiler::add(const LocatedBlock& block) {
   add_located(block.family, block.first, last_address(block.first, block.length), block.memo, [&] {
-    return Area{.ranking = rank_regions(block.place.coordinates),
+    return Area{.ranking = by_distance_.rank(block.place.coordinates),
                 .subdivisions = subdivisions_of(block),
                 .country = block.place.country,
                 .continent = block.place.continent};
@@ -125,9 +121,14 @@ void AtlasCompiler::add(const AtlasLayer& ranked) {
     ranked.tables[static_cast<size_t>(family)].for_each_range(
         [&](AddressBits first, AddressBits last, uint32_t area) {
           if (area == kAreaOfInnerIpv4 || ranked.areas[area].ranking.empty()) return;
-          add_located(family, first, last, memos[area], [&] { return ranked.areas[area]; });
+          add(family, first, last, ranked.areas[area], memos[area]);
         });
   }
+}
+
+void AtlasCompiler::add(Family family, AddressBits first, AddressBits last, const Area& area,
+                        uint32_t& memo) {
+  add_located(family, first, last, memo, [&] { return area; });
 }
 
 AtlasLayers AtlasCompiler::finish() {
@@ -198,7 +199,10 @@ uint32_t AtlasCompiler::number_located(const Area& whole, const Stretch& stretch
   for (const RegionId region : whole.ranking) {
     if (is_in_view_[region]) ranking_.push_back(region);
   }
-  Area area{.ranking = ranking_, .network = stretch.network, .asn = stretch.asn};
+  Area area{.ranking = ranking_,
+            .network = stretch.network,
+            .asn = stretch.asn,
+            .is_only_mapped = whole.is_only_mapped};
   std::ranges::copy_if(whole.subdivisions, area.subdivisions.begin(), [this](uint16_t position) {
     return position != Area::kNoSubdivision &&
            std::ranges::binary_search(view_.subdivisions, spec_.subdivisions[position]);
@@ -214,31 +218,14 @@ uint32_t AtlasCompiler::number_located(const Area& whole, const Stretch& stretch
 uint32_t AtlasCompiler::number(Area area, bool local) {
   const uint32_t ranked = ranked_.number(area, local);
   if (ranked == by_ranked_.size()) {
-    if (!area.ranking.empty()) {
+    if (area.is_only_mapped) {
+      area.ranking = {};
+    } else if (!area.ranking.empty()) {
       area.ranking = view_.by_nearest ? area.ranking.first(1) : std::span(view_.regions).first(1);
     }
     by_ranked_.push_back({nearest_.number(area, local), area.network, area.asn});
   }
   return ranked;
-}
-
-std::span<const RegionId> AtlasCompiler::rank_regions(Coordinates client) {
-  // Distances are rounded, to a few metres at worst, so that equal ones tie whatever the error of
-  // the arithmetic, and the region's id decides.
-  constexpr double kStepsPerUnit = 0x1p40;
-  constexpr double kStepsPerKm = 1000;
-  const SpherePoint point(client);
-  sort_keys_.clear();
-  for (size_t id = 0; id < spec_.regions.size(); ++id) {
-    const double steps =
-        regions_.empty() ? (spec_.regions[id].remoteness_from(client) + kMostBiasKm) * kStepsPerKm
-                         : point.squared_chord_to(regions_[id]) * kStepsPerUnit;
-    sort_keys_.push_back(static_cast<uint64_t>(std::llrint(steps)) << 16 | id);
-  }
-  std::ranges::sort(sort_keys_);
-  whole_ranking_.clear();
-  for (const uint64_t key : sort_keys_) whole_ranking_.push_back(static_cast<RegionId>(key));
-  return whole_ranking_;
 }
 
 }  // namespace gslb::geo

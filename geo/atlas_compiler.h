@@ -8,6 +8,7 @@
 
 #include "geo/atlas.h"
 #include "geo/databases.h"
+#include "geo/distance_ranking.h"
 #include "geo/overlay.h"
 #include "geo/range_table.h"
 
@@ -39,10 +40,15 @@ class AtlasCompiler {
   // Tells apart only what `view` names.
   AtlasCompiler(const AtlasSpec& spec, ViewSpec view, AsnRanges asns);
 
+  // Makes room for so many ranges of a family. Growing to it would take twice the memory.
+  void reserve(size_t ranges) { ranges_.reserve(ranges); }
   // In the order of GeoDatabases::walk.
   void add(const LocatedBlock& block);
   // In place of blocks: all that the ranked layer of an atlas with the same spec has located.
   void add(const AtlasLayer& ranked);
+  // Or addresses in ascending order, IPv4 first, with their area in the terms of the whole spec.
+  // `memo` starts as LocatedBlock::kNoMemo, and may be kept between calls with an equal area.
+  void add(Family family, AddressBits first, AddressBits last, const Area& area, uint32_t& memo);
   AtlasLayers finish();
 
  private:
@@ -66,15 +72,12 @@ class AtlasCompiler {
   [[nodiscard]] decltype(Area::subdivisions) subdivisions_of(const LocatedBlock& block) const;
   uint32_t number_located(const Area& whole, const Stretch& stretch);
   uint32_t number(Area area, bool local);
-  std::span<const RegionId> rank_regions(Coordinates client);
 
   const AtlasSpec& spec_;
   ViewSpec view_;
   AsnRanges asns_;
-  std::vector<SpherePoint> regions_;  // Empty unless plain distance alone ranks them.
-  std::vector<bool> is_in_view_;      // By RegionId.
-  std::vector<uint64_t> sort_keys_;
-  std::vector<RegionId> whole_ranking_;
+  DistanceRanking by_distance_;
+  std::vector<bool> is_in_view_;  // By RegionId.
   std::vector<RegionId> ranking_;
 
   AtlasLayers layers_;

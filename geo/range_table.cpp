@@ -29,6 +29,8 @@ constexpr int scope_within(uint32_t word, uint32_t first, uint32_t end) {
 RangeTable::RangeTable(std::span<const Range> ranges) {
   CHECK(!ranges.empty() && ranges.front().first == 0);
   std::vector<Entry> entries;
+  // Room that is never written costs nothing, while malloc keeps what a vector has outgrown.
+  entries.reserve(2 * ranges.size());
   const uint32_t header = add_list(ranges, 0, ranges.front().value, entries);
   entries.push_back({});
   entries.shrink_to_fit();
@@ -63,7 +65,9 @@ void RangeTable::add_index(uint32_t header) {
 // `ranges` agree in all the words before `word`. Returns the position of the list's header.
 uint32_t RangeTable::add_list(std::span<const Range> ranges, int word, uint32_t value_before,
                               std::vector<Entry>& entries) {
-  std::vector<Entry> list{{0, value_before}};
+  std::vector<Entry> list;
+  list.reserve(ranges.size() + 2);
+  list.push_back({0, value_before});
   const auto start_at = [&list](uint32_t first, uint32_t value) {
     if (list.back().first == first) list.pop_back();
     list.push_back({first, value});

@@ -1,6 +1,6 @@
 #include "geo/rule_reach.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

@@ -8,8 +8,6 @@
 namespace gslb::geo {
 namespace {
 
-using Evidence = MmdbRecord::Evidence;
-
 // The records of one file that the walk has decoded, by offset. It is asked once for each of
 // millions of networks, for which std::unordered_map takes several times as long.
 class SeenRecords {
@@ -39,7 +37,8 @@ class SeenRecords {
     }
     Slot& slot = slot_for(offset);
     slot.offset = offset;
-    if (record.evidence != Evidence::kNone) slot.record = &records_.emplace_back(record);
+    if (record.evidence != MmdbRecord::Evidence::kNone)
+      slot.record = &records_.emplace_back(record);
     return slot;
   }
 
@@ -109,13 +108,13 @@ class TreeWalk {
       const Link link = cursor.forks[length][side];
       if (link.kind == Link::Kind::kEmpty) continue;
       // A record is looked at this early only when a later file might do better.
-      const Evidence held = best.source != nullptr ? evidence_of(best) : Evidence::kNone;
-      if (held == Evidence::kFirm) break;
+      const auto held = best.source != nullptr ? evidence_of(best) : MmdbRecord::Evidence::kNone;
+      if (held == MmdbRecord::Evidence::kFirm) break;
       if (link.kind == Link::Kind::kNode) return split(first, length, side, cursor);
       if (link.kind == Link::Kind::kBroken) return fail(cursor.file->corrupt(MmdbFile::kStrayLink));
 
       const RecordRef rival{&cursor, link.target};
-      if (held == Evidence::kNone || evidence_of(rival) > held) best = rival;
+      if (held == MmdbRecord::Evidence::kNone || evidence_of(rival) > held) best = rival;
     }
     if (best.source == nullptr) return;
     __builtin_prefetch(best.source->seen.likely_slot(best.offset));
@@ -148,9 +147,9 @@ class TreeWalk {
     }
   }
 
-  Evidence evidence_of(RecordRef ref) {
+  MmdbRecord::Evidence evidence_of(RecordRef ref) {
     const MmdbRecord* record = slot_of(ref).record;
-    return record != nullptr ? record->evidence : Evidence::kNone;
+    return record != nullptr ? record->evidence : MmdbRecord::Evidence::kNone;
   }
 
   SeenRecords::Slot& slot_of(RecordRef ref) {

@@ -5,7 +5,7 @@ set_target_properties(gslb-geo-bundle PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 find_path(GSLB_TOR_GEOIP_DIR geoip6
-  PATHS ${PROJECT_SOURCE_DIR}/build/peers/usr/share/tor /usr/share/tor
+  PATHS ENV GSLB_TOR_GEOIP_DIR ${PROJECT_SOURCE_DIR}/build/peers/usr/share/tor /usr/share/tor
   NO_DEFAULT_PATH
   DOC "The folder that holds geoip and geoip6 from Debian's tor-geoipdb")
 if(NOT EXISTS ${GSLB_TOR_GEOIP_DIR}/geoip6)

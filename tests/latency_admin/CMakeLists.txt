@@ -1,0 +1,2 @@
+gslb_tests(latency_admin_tests gslb_config gslb_ctl gslb_fleet gslb_geo_fixtures gslb_latency
+  gslb_test_support)

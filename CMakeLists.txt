@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(gslbd VERSION 0.1.0 LANGUAGES C CXX)
+project(gslbd VERSION 0.2.0 LANGUAGES C CXX)
 
 option(GSLB_TESTS "Build the tests and benchmarks" ON)
+option(GSLB_XDP "Build what needs BPF: the AF_XDP transport and the flood filter" ON)
 option(GSLB_WERROR "Treat compiler warnings as errors" OFF)
 set(GSLB_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 

@@ -7,8 +7,8 @@ set(layers
   geo
   probes probes/health probes/feeds probes/client
   server/model server/steering server/query server/signing server/primary server/net server/insight
-  server/store server/sources/aliases server/sources/secondary
-  server/fleet server/notify server/admin server/sources/config
+  server/store server/sources/aliases server/sources/secondary server/sources/kubernetes
+  server/fleet server/notify server/latency server/admin server/sources/config
   server/sources/api server/guards server/admin/objects server/daemon)
 
 # A folder that is not listed counts as part of its parent.

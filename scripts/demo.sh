@@ -1,6 +1,7 @@
 #!/bin/bash
 # usage: demo.sh BIN_FOLDER [--once]
-# Serves examples/demo.yaml beside three mock regions, and shows a failover, a spill and a drain.
+# Serves examples/demo.yaml beside three mock regions, and shows a failover, a spill, a drain and a
+# canary.
 set -euo pipefail
 
 if (($# == 0 || $# > 2)) || [[ ${2:---once} != --once ]]; then
@@ -11,11 +12,13 @@ bin=$1
 once=${2:-}
 
 readonly NAME=app.gslb.example.com
+readonly SHOP=shop.gslb.example.com
 readonly MUMBAI=49.36.100.0/24
 readonly PAGE=http://127.0.0.1:5380/
 readonly DIG=(dig @127.0.0.1 -p 5300)
 declare -rA MOCK=([us-east-1]=127.0.0.1:5381 [eu-west-1]=127.0.0.1:5382 [ap-south-1]=127.0.0.1:5383)
-declare -rA REGION_OF=([198.51.100.10]=us-east-1 [192.0.2.10]=eu-west-1 [203.0.113.10]=ap-south-1)
+declare -rA LABEL=([198.51.100.10]=us-east-1 [192.0.2.10]=eu-west-1 [203.0.113.10]=ap-south-1
+  [198.51.100.21]=stable [198.51.100.22]=canary)
 
 folder=$(mktemp -d)
 children=()
@@ -74,19 +77,22 @@ show_answer() {
 region_for() {
   local address
   address=$("${DIG[@]}" "$NAME" "+subnet=$1" +short)
-  echo "${REGION_OF[${address:-none}]:-no region}"
+  echo "${LABEL[${address:-none}]:-no region}"
 }
 
 mumbai_has_moved() { [[ $(region_for $MUMBAI) != ap-south-1 ]]; }
 
-# How many of 200 neighbouring Indian subnets each region gets.
+# tally NAME: how many of 200 neighbouring Indian subnets each endpoint gets.
 tally() {
   local count address
-  printf "$NAME +subnet=49.36.%d.0/24\n" {0..199} | "${DIG[@]}" +short -f - | sort | uniq -c |
-    while read -r count address; do printf '%5d  %s\n' "$count" "${REGION_OF[$address]}"; done
+  printf "$1 +subnet=49.36.%d.0/24\n" {0..199} | "${DIG[@]}" +short -f - | sort | uniq -c |
+    while read -r count address; do printf '%5d  %s\n' "$count" "${LABEL[$address]}"; done
 }
 
-all_are_home() { [[ $(tally) == "  200  ap-south-1" ]]; }
+all_are_home() { [[ $(tally $NAME) == "  200  ap-south-1" ]]; }
+
+# canary_has_at_least SUBNETS
+canary_has_at_least() { (($(tally $SHOP | awk '$2 == "canary" { n = $1 } END { print +n }') >= $1)); }
 
 # Clients on three continents, so that the status page has answers to chart.
 keep_asking() {
@@ -137,10 +143,10 @@ show_recovery() {
   control ap-south-1 health=ok
   show_log "is up"
   echo "200 Indian subnets, just now:"
-  tally
+  tally $NAME
   wait_until all_are_home
   echo "And once it has warmed up:"
-  tally
+  tally $NAME
   show_answer $MUMBAI
 }
 
@@ -148,11 +154,11 @@ show_spill() {
   heading "It reports 130% utilization, so some of its subnets spill to regions with headroom"
   control ap-south-1 utilization=1.3
   show_log "shedding load: "
-  tally
+  tally $NAME
   control ap-south-1 utilization=0.4
   wait_until all_are_home
   echo "It cools down, and they return:"
-  tally
+  tally $NAME
 }
 
 show_drain() {
@@ -162,11 +168,34 @@ show_drain() {
   show_gslbctl undrain ap-south-1
 }
 
+show_canary() {
+  heading "A team adds a service through the API, with no reload, and shifts it to a canary"
+  tee "$folder/shop.yaml" <<END
+services:
+  $SHOP:
+    policy: weighted
+    probe: {type: http, path: /healthz}
+    endpoints:
+      - {region: us-east-1, name: stable, weight: 100, addresses: 198.51.100.21, probe_address: "${MOCK[us-east-1]}"}
+      - {region: us-east-1, name: canary, weight: 0, addresses: 198.51.100.22, probe_address: "${MOCK[us-east-1]}"}
+END
+  (cd "$folder" && show_gslbctl apply shop.yaml)
+  tally $SHOP
+  show_gslbctl weight $SHOP stable=0 canary=100 --ramp 4s
+  wait_until canary_has_at_least 50
+  echo "On the way:"
+  tally $SHOP
+  wait_until canary_has_at_least 200
+  echo "And at the end:"
+  tally $SHOP
+}
+
 suggest_commands() {
   heading "Still serving; Ctrl-C stops. Open $PAGE and, in another terminal, try:"
   cat <<END
   alias gslbctl='${GSLBCTL[*]}'
   gslbctl status
+  gslbctl revisions
   gslbctl whatif --lose eu-west-1
   gslbctl drain eu-west-1 --ramp 20s --for 1m
   ${DIG[*]} $NAME +subnet=$MUMBAI
@@ -183,6 +212,7 @@ show_failover
 show_recovery
 show_spill
 show_drain
+show_canary
 [[ -z $once ]] || exit 0
 
 suggest_commands

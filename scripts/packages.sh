@@ -1,79 +1,75 @@
 # shellcheck shell=bash
-# The Debian packages that each job needs, and how they are installed.
+# The Debian packages that each job needs, by names that Debian 12 and 13 share.
 # shellcheck disable=SC2034  # The lists are used by the scripts that source this file.
 
 BUILD_PACKAGES=(
-  ca-certificates cmake g++ ninja-build pkg-config
+  ca-certificates cmake g++ ninja-build pkgconf
   libcli11-dev libcurl4-openssl-dev libfmt-dev libldns-dev libmaxminddb-dev libsodium-dev
   libspdlog-dev libssl-dev libuv1-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
-  libbpf-dev libxdp-dev
-  libc-ares-dev libmicrohttpd-dev libre2-dev libsqlite3-dev libsystemd-dev
+  clang libbpf-dev libxdp-dev
+  libc-ares-dev libcsv-dev libmicrohttpd-dev libre2-dev libsqlite3-dev libsystemd-dev
 )
 DEMO_PACKAGES=(bind9-dnsutils curl)
 TEST_PACKAGES=(
+  bubblewrap procps umoci
   chromium chromium-driver git
   knot-dnsutils python3-certbot python3-dnspython
   bind9-utils ethtool iproute2 libbenchmark-dev libgmock-dev libgtest-dev netbase nftables openssl
 )
 PACKAGING_PACKAGES=(dpkg-dev)
-LINT_PACKAGES=(clang clang-format clang-tidy git libclang-rt-14-dev mold shellcheck)
+IMAGE_PACKAGES=(buildah ca-certificates fakeroot libcap2-bin netbase uidmap)
+LINT_PACKAGES=(clang clang-format clang-tidy git libclang-rt-dev mold shellcheck)
 
 # Servers that tests run as peers. Installing them would enable their daemons, so they are only
-# unpacked, under build/peers.
+# unpacked, under build/peers. The libraries that they depend on are installed.
 PEER_PACKAGES=(
-  bind9 certbot dnsdist etcd-server nsd pebble prometheus prometheus-node-exporter
+  bind9 certbot dnsdist etcd-server haproxy nginx nsd pebble prometheus prometheus-node-exporter
   python3-certbot-dns-rfc2136 unbound
 )
-PEER_LIBRARIES=(
-  libcdb1 libedit2 libevent-2.1-7 libfstrm0 libh2o-evloop0.13 libprotobuf-c1 libpython3.11
-  libsnmp40 libsystemd0
+
+# What Debian lacks, from conda-forge.
+KUBERNETES_PACKAGES=(kubernetes-client=1.34 kubernetes-helm=4 kubernetes-server=1.34)
+
+# The servers that the benchmark runs, unpacked like those above.
+BENCH_PEERS=(etcd-server gdnsd knot knot-module-geoip nsd pdns-backend-geoip pdns-server)
+BENCH_PACKAGES=(bind9-dnsutils curl iproute2 openssl)
+
+# How to tell on another system that what a package holds is there: by a program, a pkg-config
+# module, a Python module or a file. Any one of several will do. A package that is not listed is
+# taken for a program of its name, or if it is libNAME-dev, for the module NAME or libNAME.
+declare -A SIGNS_OF=(
+  [bind9-dnsutils]=dig
+  [bind9-utils]=named-checkzone
+  [bubblewrap]=bwrap
+  [ca-certificates]="/etc/ssl/certs /etc/pki/tls/certs"
+  [chromium]="chromium chromium-browser"
+  [chromium-driver]=chromedriver
+  [dpkg-dev]=dpkg-shlibdeps
+  [g++]="${CXX:-c++ g++ clang++}"
+  [iproute2]=ip
+  [knot-dnsutils]=kdig
+  [libc-ares-dev]=module:libcares
+  [libcap2-bin]=setcap
+  [libclang-rt-dev]=clang
+  [libcli11-dev]=module:CLI11
+  [libcsv-dev]="/usr/include/csv.h /usr/local/include/csv.h"
+  [libcurl4-openssl-dev]=module:libcurl
+  [libuv1-dev]=module:libuv
+  [netbase]=/etc/services
+  [nftables]=nft
+  [ninja-build]=ninja
+  [nlohmann-json3-dev]=module:nlohmann_json
+  [pkgconf]=pkg-config
+  [procps]=pgrep
+  [python3-certbot]=python:certbot
+  [python3-dnspython]=python:dns
+  [tor-geoipdb]="${GSLB_TOR_GEOIP_DIR:-/usr/share/tor}/geoip6"
+  [uidmap]=newuidmap
+  [zlib1g-dev]=module:zlib
 )
 
-# The servers that the benchmark runs, unpacked like those above, and what they link with.
-BENCH_PEERS=(
-  etcd-server gdnsd knot knot-module-geoip libdnssec9 libknot13 libzscanner4 pdns-backend-geoip
-  pdns-server
-)
-BENCH_PACKAGES=(
-  iproute2 libboost-program-options1.74.0 libcap-ng0 libev4 libgeoip1 libgnutls30 liblmdb0
-  libluajit-5.1-2 libsqlite3-0 libsystemd0 libunwind8 liburcu8
-)
+# shellcheck source=scripts/installing.sh
+source "$(dirname "${BASH_SOURCE[0]}")/installing.sh"
 
-as_root() {
-  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
-}
-
-update_package_lists_once() {
-  [[ -n ${package_lists_updated:-} ]] || as_root apt-get update -qq
-  package_lists_updated=yes
-}
-
-install_packages() {
-  local package missing=()
-  for package in "$@"; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
-      missing+=("$package")
-  done
-  ((${#missing[@]} > 0)) || return 0
-  echo "Installing ${missing[*]}"
-  update_package_lists_once
-  as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
-}
-
-# unpack_packages FOLDER PACKAGE...: their files, with none of their scripts run.
-unpack_packages() {
-  local folder=$1 package scratch
-  shift
-  for package in "$@"; do
-    [[ ! -e $folder/.$package ]] || continue
-    echo "Unpacking $package"
-    update_package_lists_once
-    mkdir -p "$folder"
-    scratch=$(mktemp -d)
-    (cd "$scratch" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$package")
-    dpkg -x "$scratch"/*.deb "$folder"
-    rm -r "$scratch"
-    touch "$folder/.$package"
-  done
-}
+# Debian 13 has taken it out of prometheus.
+[[ $system != debian-13 ]] || PEER_PACKAGES+=(promtool)

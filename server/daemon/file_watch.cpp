@@ -3,21 +3,19 @@
 #include <algorithm>
 
 namespace gslb::daemon {
-namespace {
 
-constexpr Duration kFileLookPeriod = 1s;
-// So that many files take no more than about 1% of a core.
-constexpr Duration kLookPeriodPerFile = 500us;
-
-}  // namespace
+Duration look_period(size_t files) {
+  // So that many files take no more than about 1% of a core.
+  constexpr Duration kPerFile = 500us;
+  return std::max<Duration>(1s, kPerFile * static_cast<int64_t>(files));
+}
 
 void FileWatch::watch(const config::Configuration& configuration) {
   comparison_ =
       std::make_shared<guards::DiskComparison>(configuration.settings.path, configuration.files);
   differing_.clear();
   for (const auto& [key, why] : configuration.files->held_back) differing_.push_back(key);
-  period_ = std::max<Duration>(kFileLookPeriod,
-                               kLookPeriodPerFile * std::ssize(configuration.files->by_key));
+  period_ = look_period(configuration.files->by_key.size());
   timer_.start(0s);
 }
 

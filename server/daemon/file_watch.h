@@ -10,6 +10,9 @@
 
 namespace gslb::daemon {
 
+// The time between two looks at so many files.
+Duration look_period(size_t files);
+
 // Keeps track, for the status, of the files that differ from what is served. It must outlive the
 // loop's pool work.
 class FileWatch : Pinned {

@@ -1,11 +1,11 @@
 gslb_library(gslb_net PUBLIC gslb_query)
 
-option(GSLB_XDP "Build the AF_XDP transport" ON)
 target_sources(gslb_net PRIVATE xdp/frame.cpp)
 if(GSLB_XDP)
-  pkg_check_modules(xdp REQUIRED IMPORTED_TARGET GLOBAL libxdp libbpf)
-  target_sources(gslb_net PRIVATE xdp/filter.cpp xdp/port.cpp xdp/socket.cpp)
-  target_link_libraries(gslb_net PRIVATE PkgConfig::xdp)
+  add_subdirectory(bpf)
+  target_sources(gslb_net PRIVATE
+    bpf/loader.cpp bpf/socket_loader.cpp xdp/filter.cpp xdp/port.cpp xdp/socket.cpp)
+  target_link_libraries(gslb_net PRIVATE gslb_bpf_objects PkgConfig::xdp)
 else()
-  target_sources(gslb_net PRIVATE xdp/absent.cpp)
+  target_sources(gslb_net PRIVATE bpf/absent.cpp)
 endif()

@@ -53,7 +53,7 @@ void Answerer::answer_datagrams(Carrier carrier, Shedder& shedder, std::span<Dat
       queries.drop_last();
     }
   }
-  query::prefetch_answers(*orders_->snapshot, queries);
+  query::look_ahead(*orders_->snapshot, queries);
 
   FixedList<query::SteeredChoice, query::kMaxBatchSize> choices;
   for (size_t i = 0; const query::Query& query : queries) {
@@ -100,7 +100,8 @@ bool Answerer::admit(Carrier carrier, Shedder& shedder, const query::Query& quer
   }
   const bool slips = verdict == RateLimiter::Verdict::kSlip;
   if (shedder.overloaded() && orders_->shed_load) {
-    if (const auto reason = shedder.judge(slips ? Worth::kJunk : worth_of(catalog(), query))) {
+    const auto reason = shedder.judge(slips ? Worth::kJunk : worth_of(catalog(), query));
+    if (reason && !((query.is_signed || query.is_errand) && shedder.spare_errand())) {
       return turn_away(datagram, slips ? Drop::kRateLimited : *reason);
     }
   }

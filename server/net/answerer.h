@@ -13,8 +13,8 @@
 #include "server/net/ring.h"
 #include "server/net/shedder.h"
 #include "server/net/traffic.h"
+#include "server/query/look_ahead.h"
 #include "server/query/online_signer.h"
-#include "server/query/prefetch.h"
 
 namespace gslb::net {
 
@@ -50,6 +50,7 @@ class alignas(kCacheLineSize) Answerer {
   void begin_batch();
   // When the batch began, by a clock that never steps.
   [[nodiscard]] Time now() const { return now_; }
+  [[nodiscard]] bool sheds_load() const { return orders_->shed_load; }
 
   // At most kMaxBatchSize.
   void answer_datagrams(Carrier carrier, Shedder& shedder, std::span<Datagram> batch,

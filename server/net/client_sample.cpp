@@ -39,8 +39,7 @@ void ClientSample::Slot::keep(const model::Model& model,
           ? kSightedNoRegion
           : model.services[choice.service].pool->endpoints[choice.endpoint].region;
   const steering::Client& asker = choice.client;
-  client.store(pack_sighting(asker.subnet ? asker.subnet->address : asker.resolver, region),
-               std::memory_order_relaxed);
+  client.store(pack_sighting(asker.address(), region), std::memory_order_relaxed);
   resolver.store(pack_sighting(asker.resolver, region), std::memory_order_relaxed);
 }
 

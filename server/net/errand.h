@@ -14,9 +14,6 @@
 // loop: an update, a NOTIFY, or a request for a transfer.
 namespace gslb::net {
 
-// The longest message that is sure to fit a TCP stream once it is signed.
-inline constexpr size_t kMaxErrandReplySize = query::kMaxTcpReplySize - zones::kMaxTsigSize;
-
 // Puts the next whole message, unsigned, in the empty `message`, and says whether more follow.
 // To leave it empty is to give up, which closes the connection.
 using ReplySource = std::function<bool(std::vector<uint8_t>& message)>;

@@ -8,14 +8,14 @@
 
 #include "server/net/proxy_header.h"
 #include "server/net/sockets.h"
+#include "server/net/turn.h"
 
 namespace gslb::net {
 namespace {
 
 // Room for about 10,000 queries: tens of milliseconds at full speed.
 constexpr int kSocketBufferBytes = 4 << 20;
-// Then the worker's other sockets get their turn, however hard this one is flooded.
-constexpr int kBatchesPerTurn = 4;
+constexpr size_t kDatagramsPerTurn = 256;
 
 std::array<uint32_t, SK_MEMINFO_VARS> memory_of(int socket) {
   std::array<uint32_t, SK_MEMINFO_VARS> memory{};
@@ -31,11 +31,12 @@ Duration age_of_last_datagram(int socket) {
   return wall_now() - Time(std::chrono::seconds(arrival.tv_sec) + Duration(arrival.tv_usec));
 }
 
-Backlog backlog_of(int socket) {
+double fill_of(int socket) {
   const auto memory = memory_of(socket);
-  return {static_cast<double>(memory[SK_MEMINFO_RMEM_ALLOC]) / memory[SK_MEMINFO_RCVBUF],
-          age_of_last_datagram(socket)};
+  return static_cast<double>(memory[SK_MEMINFO_RMEM_ALLOC]) / memory[SK_MEMINFO_RCVBUF];
 }
+
+Backlog backlog_of(int socket) { return {fill_of(socket), age_of_last_datagram(socket)}; }
 
 // Turns a query's note of where it was sent into the reply's source (RFC 2181 §4.1). The choice of
 // interface goes back to routing: an anycast address often sits on one that leads nowhere.
@@ -89,6 +90,7 @@ void prepare_udp_socket(int socket) {
   }
   // The kernel starts noting arrival times when it is first asked for one.
   age_of_last_datagram(socket);
+  remove_socket_filter(socket);
 }
 
 uint32_t udp_overflows(int socket) { return memory_of(socket)[SK_MEMINFO_DROPS]; }
@@ -103,12 +105,15 @@ UdpTransport::UdpTransport(Loop& loop, int socket, Answerer& answerer, DatagramB
   poll_.watch(UV_READABLE);
 }
 
+void UdpTransport::shed_at(Gate& gate, Loop& loop) {
+  gatekeeper_.emplace(loop, gate, shedder_, answerer_, memory_of(socket_)[SK_MEMINFO_RCVBUF],
+                      [this] { return fill_of(socket_); });
+}
+
 void UdpTransport::on_readable(int status) {
   // Reading clears the socket's error.
   if (status < 0) poll_.watch(UV_READABLE);
-  for (int turn = 0; turn < kBatchesPerTurn; ++turn) {
-    if (serve_batch() < DatagramBatch::kSize) return;
-  }
+  take_turn(poll_, kDatagramsPerTurn, [this] { return serve_batch(); });
 }
 
 unsigned UdpTransport::serve_batch() {
@@ -118,6 +123,7 @@ unsigned UdpTransport::serve_batch() {
   answerer_.begin_batch();
   const bool emptied = received < static_cast<int>(DatagramBatch::kSize);
   shedder_.observe(emptied ? Backlog{} : backlog_of(socket_), answerer_.now());
+  if (gatekeeper_) gatekeeper_->follow();
 
   const std::span datagrams = std::span(batch_.datagrams).first(received);
   for (int i = 0; i < received; ++i) {

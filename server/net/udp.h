@@ -5,9 +5,11 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "base/loop.h"
 #include "server/net/answerer.h"
+#include "server/net/gate.h"
 #include "server/net/shedder.h"
 
 namespace gslb::net {
@@ -49,6 +51,10 @@ class UdpTransport : Pinned {
   UdpTransport(Loop& loop, int socket, Answerer& answerer, DatagramBatch& batch,
                bool is_proxied = false);
 
+  [[nodiscard]] int socket() const { return socket_; }
+  // `gate` is that of the socket, and must outlive this.
+  void shed_at(Gate& gate, Loop& loop);
+
  private:
   void on_readable(int status);
   unsigned serve_batch();
@@ -63,6 +69,7 @@ class UdpTransport : Pinned {
   Answerer& answerer_;
   DatagramBatch& batch_;
   Shedder shedder_;
+  std::optional<Gatekeeper> gatekeeper_;
   Poll poll_;
 };
 

@@ -27,6 +27,14 @@ void Worker::serve_xdp(XdpQueue& queue) {
   inbox_->post([this, &queue] { xdp_.emplace_back(&queue)->serve_on(loop_, answerer_); });
 }
 
+void Worker::shed_with(FloodFilter& filter) {
+  inbox_->post([this, &filter] {
+    for (UdpTransport& transport : udp_) {
+      if (Gate* const gate = filter.gate_of(transport.socket())) transport.shed_at(*gate, loop_);
+    }
+  });
+}
+
 void Worker::begin_stop() {
   inbox_->post([this] { loop_.stop(); });
 }

@@ -8,6 +8,7 @@
 
 #include "base/loop.h"
 #include "server/net/answerer.h"
+#include "server/net/flood_filter.h"
 #include "server/net/tcp.h"
 #include "server/net/udp.h"
 #include "server/net/xdp_port.h"
@@ -32,6 +33,8 @@ class Worker : Pinned {
   void post(std::shared_ptr<const Orders> orders);
   // `queue` must outlive the worker.
   void serve_xdp(XdpQueue& queue);
+  // So must `filter`, which is that of the UDP sockets.
+  void shed_with(FloodFilter& filter);
   void begin_stop();
 
   void drain_samples(const SampleSink& sink) { answerer_.drain_samples(sink); }

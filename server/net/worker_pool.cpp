@@ -31,14 +31,19 @@ struct WorkerPool::State {
   void retire(Orders& old);
   void drain_samples();
   void begin_client_sample();
-  uint64_t count_overflows();
+  void start_socket_filter();
+  void instruct_filters();
+  void add_kernel_drops_to(TrafficCounts& counts);
 
   Loop& control;
   const Sockets& sockets;
   Orders orders;
   SampleSink sample_sink;
-  std::vector<uint32_t> overflows_seen;  // By UDP socket.
-  uint64_t overflows = 0;
+  std::vector<uint32_t> drops_seen;  // By UDP socket.
+  uint64_t socket_drops = 0;
+  uint64_t socket_overflows = 0;
+  bool has_tried_socket_filter = false;
+  std::shared_ptr<FloodFilter> socket_filter;
   XdpPort xdp;
   Inbox inbox;
   std::optional<ErrandDesk> desk;
@@ -78,34 +83,61 @@ void WorkerPool::State::begin_client_sample() {
                                                   steady_now());
 }
 
-// The kernel's counts are 32 bits wide, which a flood wraps within hours.
-uint64_t WorkerPool::State::count_overflows() {
+// Behind a proxy, the source that a cookie proves is not the packet's.
+void WorkerPool::State::start_socket_filter() {
+  std::vector<int> direct;
+  for (const FileDescriptor& socket : sockets.udp) {
+    if (!is_bound_to_one_of(socket.get(), sockets.proxied)) direct.push_back(socket.get());
+  }
+  Result<std::shared_ptr<FloodFilter>> loaded = load_socket_filter(control, direct);
+  if (!loaded) {
+    return log_info("floods will be shed by the workers, not in the kernel: {}",
+                    loaded.error().message);
+  }
+  socket_filter = *std::move(loaded);
+  instruct_filters();
+  for (const auto& worker : workers) worker->shed_with(*socket_filter);
+}
+
+void WorkerPool::State::instruct_filters() {
+  if (socket_filter) socket_filter->follow(orders.snapshot->catalog);
+  if (xdp.flood_filter) xdp.flood_filter->follow(orders.snapshot->catalog);
+}
+
+void WorkerPool::State::add_kernel_drops_to(TrafficCounts& counts) {
+  // The kernel's counts are 32 bits wide, which a flood wraps within hours.
   for (size_t i = 0; i < sockets.udp.size(); ++i) {
     const uint32_t seen = udp_overflows(sockets.udp[i].get());
-    overflows += seen - std::exchange(overflows_seen[i], seen);
+    socket_drops += seen - std::exchange(drops_seen[i], seen);
   }
-  uint64_t total = overflows;
-  for (const auto& queue : xdp.queues) total += queue->overflows();
-  return total;
+  // They include the filter's. Those are read later, so a flood makes the difference fall short.
+  const uint64_t filtered = socket_filter ? socket_filter->add_drops_to(counts) : 0;
+  if (socket_drops > socket_overflows + filtered) socket_overflows = socket_drops - filtered;
+
+  uint64_t& queue_full = counts.dropped[static_cast<size_t>(Drop::kQueueFull)];
+  queue_full += socket_overflows;
+  for (const auto& queue : xdp.queues) queue_full += queue->overflows();
+  if (xdp.flood_filter) xdp.flood_filter->add_drops_to(counts);
 }
 
 WorkerPool::WorkerPool(Loop& control, const Sockets& sockets, unsigned workers,
                        const std::shared_ptr<const query::Snapshot>& first, ErrandHandler on_errand,
-                       std::vector<Prefix> proxies)
+                       const std::optional<Defences>& defences)
     : state_(std::make_unique<State>(control, sockets, workers, first)) {
-  state_->orders.proxies = std::move(proxies);
   if (on_errand) state_->orders.desk = &state_->desk.emplace(state_->inbox, std::move(on_errand));
   for (const FileDescriptor& socket : sockets.udp) {
     prepare_udp_socket(socket.get());
     // An inherited socket comes with the count of its earlier holders.
-    state_->overflows_seen.push_back(udp_overflows(socket.get()));
+    state_->drops_seen.push_back(udp_overflows(socket.get()));
   }
+  if (defences) defend(*defences);
   const auto udp = share_out(sockets.udp, workers);
   const auto tcp = share_out(sockets.tcp, workers);
   const std::shared_ptr<const Orders> orders = state_->copy_of_orders();
   for (unsigned i = 0; i < workers; ++i) {
     const WorkerSetup setup{i, udp[i], tcp[i], tcp_limits(workers), sockets.proxied};
     state_->workers.push_back(std::make_unique<Worker>(setup, orders));
+    if (state_->socket_filter) state_->workers.back()->shed_with(*state_->socket_filter);
   }
 }
 
@@ -124,14 +156,16 @@ void WorkerPool::publish(std::shared_ptr<const query::Snapshot> snapshot) {
   const bool outdates_sample = state_->orders.clients && !state_->orders.clients->fits(*model);
   state_->orders.snapshot = std::move(snapshot);
   if (outdates_sample) state_->begin_client_sample();
+  state_->instruct_filters();
   state_->send_orders();
 }
 
 Status WorkerPool::start_xdp(const XdpSettings& settings) {
   CHECK(state_->xdp.queues.empty());
-  Result<XdpPort> port = open_xdp_port(settings, state_->sockets.addresses());
+  Result<XdpPort> port = open_xdp_port(state_->control, settings, state_->sockets.addresses());
   if (!port) return failure("cannot use XDP on {}: {}", settings.interface, port.error().message);
   const XdpPort& xdp = state_->xdp = *std::move(port);
+  state_->instruct_filters();
   for (size_t i = 0; i < xdp.queues.size(); ++i) {
     state_->workers[i % state_->workers.size()]->serve_xdp(*xdp.queues[i]);
   }
@@ -150,6 +184,9 @@ void WorkerPool::defend(const Defences& defences) {
   state_->orders.shed_load = defences.shed_load;
   state_->orders.proxies = defences.proxies;
   state_->send_orders();
+  if (defences.shed_load && !std::exchange(state_->has_tried_socket_filter, true)) {
+    state_->start_socket_filter();
+  }
 }
 
 void WorkerPool::sample_decisions(uint32_t one_in, SampleSink sink) {
@@ -173,7 +210,7 @@ std::shared_ptr<const ClientSample> WorkerPool::clients() const { return state_-
 TrafficCounts WorkerPool::traffic() const {
   TrafficCounts counts;
   for (const auto& worker : state_->workers) worker->add_traffic_to(counts);
-  counts.dropped[static_cast<size_t>(Drop::kQueueFull)] += state_->count_overflows();
+  state_->add_kernel_drops_to(counts);
   return counts;
 }
 

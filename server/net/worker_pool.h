@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "base/loop.h"
 #include "base/result.h"
@@ -19,11 +20,11 @@ namespace gslb::net {
 // thread of the `control` loop, and while it exists that loop's run() ends only by stop().
 class WorkerPool {
  public:
-  // `control` and `sockets` must outlive it, and `sockets` every errand too. `proxies` are trusted
-  // from the first query, which may have been waiting, until defend() names others.
+  // `control` and `sockets` must outlive it, and `sockets` every errand too. `defences` are up
+  // before the first query, which may have been waiting, is read.
   WorkerPool(Loop& control, const Sockets& sockets, unsigned workers,
              const std::shared_ptr<const query::Snapshot>& first, ErrandHandler on_errand = {},
-             std::vector<Prefix> proxies = {});
+             const std::optional<Defences>& defences = {});
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   // Answers what has been read, allowing TCP clients up to a second to finish. Queries still in
@@ -41,7 +42,8 @@ class WorkerPool {
   // It waits up to two seconds for a process that has just ended to give up the interface.
   Status start_xdp(const XdpSettings& settings);
 
-  // The defaults apply until then. An unchanged rate limit keeps its buckets.
+  // The defaults apply until then. An unchanged rate limit keeps its buckets. The first call
+  // with `shed_load` loads the sockets' flood filter, or logs why it cannot.
   void defend(const Defences& defences);
 
   // Passes one steering decision in `one_in` to `sink`, on the control loop; 0 turns that off.

@@ -9,6 +9,7 @@
 #include "base/loop.h"
 #include "base/result.h"
 #include "server/net/answerer.h"
+#include "server/net/flood_filter.h"
 #include "server/net/settings.h"
 
 // The AF_XDP transport, as seen by code that is built with or without it.
@@ -27,6 +28,7 @@ class XdpQueue : Pinned {
 };
 
 struct XdpPort {
+  std::shared_ptr<FloodFilter> flood_filter;  // Null if the kernel would not have it.
   std::vector<std::unique_ptr<XdpQueue>> queues;
   FileDescriptor filter;  // While it is open, queries go to the queues instead of the sockets.
   bool zero_copy = false;
@@ -36,7 +38,7 @@ struct XdpPort {
 Status xdp_built_in();
 
 // Takes UDP for `listening`, in which a wildcard stands for the addresses that the host has now.
-Result<XdpPort> open_xdp_port(const XdpSettings& settings,
+Result<XdpPort> open_xdp_port(Loop& control, const XdpSettings& settings,
                               std::span<const SocketAddress> listening);
 
 }  // namespace gslb::net

@@ -39,7 +39,8 @@ Result<std::shared_ptr<const geo::Atlas>> atlas_for(const model::Model& model,
   spec.databases = std::move(databases);
   auto whole = spec == before.atlas->spec() ? before.atlas : geo::Atlas::compile(spec);
   if (!whole) return whole;
-  return geo::Atlas::with_views(*whole, model::atlas_views(model, spec));
+  return geo::Atlas::with_latency_map(*whole, before.atlas->latency_map(),
+                                      model::atlas_views(model, spec));
 }
 
 }  // namespace
@@ -85,6 +86,15 @@ std::shared_ptr<const Catalog> apply_changes(const Catalog& catalog, model::Chan
   return std::make_shared<Catalog>(Catalog{*std::move(zones), *std::move(model), *std::move(atlas),
                                            catalog.nsid, catalog.cookie_secrets, catalog.tsig_keys,
                                            catalog.unsigned_peers});
+}
+
+std::shared_ptr<const Catalog> with_latency_map(const Catalog& catalog,
+                                                std::shared_ptr<const geo::LatencyMap> map) {
+  auto next = std::make_shared<Catalog>(catalog);
+  if (map == catalog.atlas->latency_map()) return next;
+  next->atlas = geo::Atlas::with_latency_map(
+      catalog.atlas, std::move(map), model::atlas_views(*catalog.model, catalog.atlas->spec()));
+  return next;
 }
 
 }  // namespace gslb::query

@@ -49,6 +49,13 @@ std::shared_ptr<const Catalog> apply_changes(const Catalog& catalog, model::Chan
                                              Diagnostics& diagnostics,
                                              const model::ProblemListener& listener = {});
 
+// The catalog with this latency map, or with none if it is null. Only `atlas` differs, so the same
+// steering table serves both, and it is the same atlas if it has that map already. Later changes,
+// and loads that are given this catalog as the previous one, keep the map, which is
+// `atlas->latency_map()`. It is not for the control loop.
+std::shared_ptr<const Catalog> with_latency_map(const Catalog& catalog,
+                                                std::shared_ptr<const geo::LatencyMap> map);
+
 struct Signatures;
 
 // All that a worker needs to answer.

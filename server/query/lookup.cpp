@@ -11,19 +11,6 @@
 namespace gslb::query {
 namespace {
 
-// A DS record lives on the parent's side of a cut (RFC 4035 §3.1.4.1).
-const zones::Zone* find_zone(const zones::ZoneSet& zones, zones::NameView name,
-                             zones::RecordType type) noexcept {
-  const zones::Zone* zone = zones.find(name);
-  if (type != zones::RecordType::kDs || zone == nullptr) return zone;
-  if (name.size() != zone->origin().size() || name.is_root()) return zone;
-
-  const zones::Zone* parent = zones.find(name.parent());
-  if (parent == nullptr) return zone;
-  const zones::Match match = parent->match(name);
-  return match.kind == zones::Match::Kind::kExact && match.node.is_cut() ? parent : zone;
-}
-
 // Owners are always taken from the name in hand as it was spelled, in the question or in a CNAME.
 // So the client's letter case comes back, and each owner compresses to a pointer.
 class Lookup {
@@ -40,16 +27,16 @@ class Lookup {
 
   void run() noexcept {
     reply_.authoritative = true;
-    for (size_t length = 1;; ++length) {
-      const std::optional<zones::NameView> target = answer_name();
-      if (!target || length == kMaxChainLength || !follow(*target)) return;
+    std::optional<zones::NameView> target =
+        query_.lead.match ? answer_name(*query_.lead.match) : answer_name(zone_.match(folded_));
+    for (size_t length = 1; target && length < kMaxChainLength && follow(*target); ++length) {
+      target = answer_name(zone_.match(folded_));
     }
   }
 
  private:
   // Returns the name to go on with, if this one is an alias.
-  std::optional<zones::NameView> answer_name() noexcept {
-    const zones::Match match = zone_.match(folded_);
+  std::optional<zones::NameView> answer_name(const zones::Match& match) noexcept {
     const zones::NameView encloser = spelled_.suffix(match.encloser_size);
     switch (match.kind) {
       case zones::Match::Kind::kExact:
@@ -181,9 +168,23 @@ class Lookup {
 
 }  // namespace
 
+// A DS record lives on the parent's side of a cut (RFC 4035 §3.1.4.1).
+const zones::Zone* find_zone(const zones::ZoneSet& zones, zones::NameView name,
+                             zones::RecordType type) noexcept {
+  const zones::Zone* zone = zones.find(name);
+  if (type != zones::RecordType::kDs || zone == nullptr) return zone;
+  if (name.size() != zone->origin().size() || name.is_root()) return zone;
+
+  const zones::Zone* parent = zones.find(name.parent());
+  if (parent == nullptr) return zone;
+  const zones::Match match = parent->match(name);
+  return match.kind == zones::Match::Kind::kExact && match.node.is_cut() ? parent : zone;
+}
+
 void look_up(const Snapshot& snapshot, const Query& query, OnlineSigner* signer,
              Reply& reply) noexcept {
-  const zones::Zone* zone = find_zone(snapshot.catalog->zones, query.name, query.type);
+  const zones::Zone* zone = query.lead.zone;
+  if (zone == nullptr) zone = find_zone(snapshot.catalog->zones, query.name, query.type);
   if (zone == nullptr) {
     reply.rcode = Rcode::kRefused;
     reply.extended_error = ExtendedError::kNotAuthoritative;

@@ -67,7 +67,6 @@ class OnlineSigner {
   zones::RdataList sign(const zones::CanonicalRRset& rrset, const zones::Signers& signers,
                         const Order& order);
 
-  [[nodiscard]] size_t cached(SigningNeed need) const { return lane(need).cache.size(); }
   // In RRsets. Any thread may ask for these two.
   [[nodiscard]] uint64_t made(SigningNeed need) const { return lane(need).made; }
   [[nodiscard]] uint64_t refused(SigningNeed need) const { return lane(need).refused; }

@@ -129,6 +129,16 @@ class QueryParser {
   Rcode opt_rcode_ = Rcode::kNoError;
 };
 
+// A subnet of length 0, in either form, leaves the client to be steered by its resolver.
+void take_subnet(const Prefix& subnet, steering::Client& client) noexcept {
+  if (!is_mapped(subnet)) {
+    if (subnet.length > 0) client.subnet = subnet;
+  } else if (subnet.length > kMappedPrefixLength) {
+    client.subnet = {subnet.address.unmapped(),
+                     static_cast<uint8_t>(subnet.length - kMappedPrefixLength)};
+  }
+}
+
 }  // namespace
 
 Query::Query(const Catalog& catalog, const Request& request) noexcept
@@ -136,13 +146,14 @@ Query::Query(const Catalog& catalog, const Request& request) noexcept
       source(request.source.unmapped()),
       transport(request.transport),
       now(request.now),
-      rotation(request.rotation) {
+      client{.resolver = source, .nonce = request.rotation} {
   QueryParser parser(request.message, *this);
   parser.parse();
   if (!deserves_reply) return;
   if (edns && !edns->cookie.empty() && !catalog.cookie_secrets.empty()) {
     edns->cookie_status = check_cookie(catalog.cookie_secrets, edns->cookie, source, now);
   }
+  if (edns && edns->subnet) take_subnet(*edns->subnet, client);
   parser.judge();
 }
 

@@ -34,6 +34,12 @@ enum class CookieStatus : uint8_t {
   kDueForRenewal,  // Valid, but old or made with a secret other than the first.
 };
 
+inline constexpr uint8_t kMappedPrefixLength = 96;
+
+inline bool is_mapped(const Prefix& subnet) noexcept {
+  return !subnet.address.is_v4() && subnet.address.is_v4_mapped();
+}
+
 // What a query's OPT record asks for.
 struct Edns {
   uint16_t udp_size = 0;
@@ -43,6 +49,13 @@ struct Edns {
   std::optional<Prefix> subnet;  // As sent: it may be IPv4-mapped, or of length 0.
   zones::Bytes cookie;
   CookieStatus cookie_status = CookieStatus::kAbsent;
+};
+
+// What look_ahead() has found for a query, which respond() need not look up again.
+struct Lead {
+  const zones::Zone* zone = nullptr;
+  std::optional<zones::Match> match;  // Of the question's name, in that zone.
+  steering::Placement placement;
 };
 
 // A parsed request. It points into the request's message, which must outlive it.
@@ -55,10 +68,6 @@ struct Query {
   }
   [[nodiscard]] bool needs_lookup() const noexcept {
     return rcode == Rcode::kNoError && !question.empty();
-  }
-  // The address that steering looks up first.
-  [[nodiscard]] const IpAddress& client_address() const noexcept {
-    return edns && edns->subnet ? edns->subnet->address : source;
   }
   // Whether the source address is proven by a server cookie.
   [[nodiscard]] bool has_valid_cookie() const noexcept {
@@ -74,7 +83,7 @@ struct Query {
   IpAddress source;  // Never IPv4-mapped.
   Transport transport;
   Time now;
-  uint32_t rotation;
+  steering::Client client;  // Its nonce is the request's rotation.
 
   bool deserves_reply = false;  // False for a response, or less than a header.
   bool is_signed = false;       // It has a TSIG record, which has not been looked at.
@@ -91,6 +100,7 @@ struct Query {
   zones::Name name;         // Folded.
   zones::RecordType type{};
   std::optional<Edns> edns;
+  Lead lead;
 };
 
 }  // namespace gslb::query

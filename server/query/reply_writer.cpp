@@ -16,7 +16,7 @@ using SectionCounts = std::array<uint16_t, 3>;
 class SetWriter {
  public:
   SetWriter(const Query& query, zones::WireWriter& writer) noexcept
-      : writer_(writer), names_(query.spelled), rotation_(query.rotation) {}
+      : writer_(writer), names_(query.spelled), rotation_(query.client.nonce) {}
 
   // False when they do not fit.
   bool write_all(const Reply& reply, SectionCounts& counts) noexcept {

@@ -15,7 +15,7 @@ Outcome respond(const Snapshot& snapshot, const Query& query, std::span<uint8_t>
                 OnlineSigner* signer) noexcept {
   if (!query.deserves_reply) return {};
   // The client's place in the atlas is rarely cached, and can arrive while the name is looked up.
-  snapshot.catalog->atlas->prefetch(query.client_address());
+  if (!query.lead.match) snapshot.catalog->atlas->prefetch(query.client.address());
   Reply content(query.rcode, query.extended_error);
   if (query.needs_lookup()) look_up(snapshot, query, signer, content);
   return write_reply(*snapshot.catalog, query, content, reply);

@@ -7,25 +7,10 @@
 namespace gslb::query {
 namespace {
 
-constexpr uint8_t kMappedPrefixLength = 96;
-
 class SteeredSetMaker {
  public:
   SteeredSetMaker(const Snapshot& snapshot, const Query& query, Reply& reply) noexcept
-      : catalog_(*snapshot.catalog),
-        table_(*snapshot.table),
-        reply_(reply),
-        client_{.resolver = query.source, .nonce = query.rotation} {
-    if (!query.edns || !query.edns->subnet) return;
-    const Prefix& subnet = *query.edns->subnet;
-    is_mapped_ = !subnet.address.is_v4() && subnet.address.is_v4_mapped();
-    if (is_mapped_ && subnet.length > kMappedPrefixLength) {
-      client_.subnet = {subnet.address.unmapped(),
-                        static_cast<uint8_t>(subnet.length - kMappedPrefixLength)};
-    } else if (!is_mapped_ && subnet.length > 0) {
-      client_.subnet = subnet;
-    }
-  }
+      : catalog_(*snapshot.catalog), table_(*snapshot.table), reply_(reply), query_(query) {}
 
   // Returns the answer's fingerprint, or nothing when the service gives none.
   std::optional<uint64_t> add_choice(zones::NameView owner, const zones::RRset& rrset) noexcept {
@@ -46,7 +31,7 @@ class SteeredSetMaker {
       set.data = decision.addresses;
     }
     lengthen_scope(decision.scope);
-    reply_.steered = {rrset.service, endpoint, family, client_, decision.scope, decision.ttl};
+    reply_.steered = {rrset.service, endpoint, family, query_.client, decision.scope, decision.ttl};
     return decision.fingerprint;
   }
 
@@ -71,21 +56,21 @@ class SteeredSetMaker {
 
  private:
   [[nodiscard]] steering::Decision decide(model::ServiceId service, Family family) const noexcept {
-    return table_.decide(*catalog_.atlas, service, family, client_,
-                         &reply_.merged[static_cast<size_t>(family)]);
+    return table_.decide(*catalog_.atlas, service, family, query_.client,
+                         &reply_.merged[static_cast<size_t>(family)], query_.lead.placement);
   }
 
   void lengthen_scope(uint8_t scope) noexcept {
     // ::ffff:0:0/96 itself is steered by the resolver, which must not hold for the rest of IPv6.
-    if (is_mapped_ && (scope > 0 || !client_.subnet)) scope += kMappedPrefixLength;
+    const bool was_mapped = query_.edns && query_.edns->subnet && is_mapped(*query_.edns->subnet);
+    if (was_mapped && (scope > 0 || !query_.client.subnet)) scope += kMappedPrefixLength;
     reply_.scope = std::max(reply_.scope, scope);
   }
 
   const Catalog& catalog_;
   const steering::Table& table_;
   Reply& reply_;
-  steering::Client client_;
-  bool is_mapped_ = false;
+  const Query& query_;
 };
 
 }  // namespace

@@ -2,8 +2,10 @@
 
 #include <thread>
 
+#include "server/net/flood_filter.h"
 #include "server/net/udp.h"
 #include "tests/net/lone_worker.h"
+#include "tests/support/socket_filter.h"
 
 namespace gslb::test::net_tests {
 namespace {
@@ -56,10 +58,36 @@ TEST(Shedder, DropsTheLeastValuableAndOnlyWhenBehind) {
   }
 }
 
+TEST(Shedder, LeavesRoomAboveEachKindAndIsOverloadedWhileItsGateDrops) {
+  net::Shedder shedder;
+  shedder.rely_on_gate();
+  Time now = kShedderEpoch;
+  shedder.observe({.fill = 0.75}, now);
+  shedder.observe({.fill = 0.75}, now += 50ms);
+  EXPECT_EQ(shedder.room().junk + shedder.room().unproven, 0);
+  shedder.judge(net::Worth::kProven);
+  EXPECT_FALSE(shedder.judge(net::Worth::kUnproven)) << "what the gate let in is answered";
+
+  const auto is_overloaded_after = [&](int drops_in_every) {
+    for (int review = 0; review < 40; ++review) {
+      shedder.observe({.fill = 0.2}, now += 50ms);
+      shedder.observe_gate(review % drops_in_every == 0);
+    }
+    return shedder.overloaded();
+  };
+  EXPECT_TRUE(is_overloaded_after(1));
+  EXPECT_GT(shedder.room().junk, 0);
+  EXPECT_GT(shedder.room().unproven, shedder.room().junk);
+  EXPECT_FALSE(is_overloaded_after(3)) << "bursts";
+}
+
 class Shedding : public LoneWorker {
  protected:
   std::optional<DnsReply> offer(const Question& question) {
-    const std::string query = encode_query(question);
+    return offer_bytes(encode_query(question));
+  }
+
+  std::optional<DnsReply> offer_bytes(const std::string& query) {
     std::array<uint8_t, query::kMaxUdpReplySize> reply{};
     net::Datagram datagram{.message = zones::to_bytes(query), .reply = reply};
     answerer_.begin_batch();
@@ -84,6 +112,7 @@ class Shedding : public LoneWorker {
 
   net::Shedder shedder_;
   std::unique_ptr<net::DatagramBatch> batch_ = std::make_unique<net::DatagramBatch>();
+  std::shared_ptr<net::FloodFilter> filter_;
   std::optional<net::UdpTransport> transport_;
 };
 
@@ -107,6 +136,74 @@ TEST_F(Shedding, RanksRealQueriesAndCountsEachKindShed) {
   answerer_.post(app_orders(/*shed_load=*/false));
   shedder_.observe({.fill = 1, .age = 3s}, kShedderEpoch + 300ms);
   EXPECT_TRUE(offer(kAbsent));
+}
+
+TEST_F(Shedding, SparesAFewUpdatesInEachBatch) {
+  shedder_.observe({.fill = 1}, kShedderEpoch);
+  shedder_.observe({.fill = 1}, kShedderEpoch + 100ms);
+  offer(kApp);
+  const std::string update = encode_update("example.com", {}, {"www 0 ANY A \\# 0"});
+  for (uint32_t i = 0; i < net::Shedder::kSpareErrands; ++i) EXPECT_TRUE(offer_bytes(update));
+  EXPECT_FALSE(offer_bytes(update));
+  shedder_.observe({.fill = 1}, kShedderEpoch + 101ms);
+  EXPECT_TRUE(offer_bytes(update));
+}
+
+TEST_F(Shedding, KeepsRoomForCookiesWithAFilterThatIsPutBackIfRemoved) {
+  serve_small_socket();
+  const int socket = sockets_.udp[0].get();
+  const auto loaded = net::load_socket_filter(loop_, {&socket, 1});
+  CANNOT_RUN_UNLESS(loaded, loaded.error().message);
+  filter_ = *loaded;
+  filter_->follow(serve_app()->catalog);
+  transport_->shed_at(*filter_->gate_of(socket), loop_);
+
+  DnsClient first_contact("127.0.0.1");
+  Question proven{.name = kApp.name, .cookie = "8 bytes!"};
+  first_contact.send(proven);
+  run_once();
+  proven.cookie = first_contact.receive().value().cookie;
+
+  DnsClient flooder("127.0.0.1");
+  const std::string real = encode_query(kApp);
+  const auto flood = [&] {
+    for (int i = 0; i < 600; ++i) flooder.send_bytes(real);
+  };
+  const auto flood_until_filtered = [&] {
+    return run_until([&] {
+      const bool is_filtered = has_bpf_filter(socket);
+      flood();
+      return is_filtered;
+    });
+  };
+  ASSERT_TRUE(flood_until_filtered());
+  const net::Gate& gate = *filter_->gate_of(socket);
+  const auto overflows = [&] { return net::udp_overflows(socket) - gate.dropped(); };
+  // A pause of this thread is a stall of the worker, which opens the gate and spoils the attempt.
+  const auto answers_every_cookie = [&] {
+    EXPECT_TRUE(flood_until_filtered());
+    run_once();
+    const uint64_t earlier_overflows = overflows();
+    DnsClient resolver("127.0.0.1");
+    for (int round = 0; round < 20; ++round) {
+      run_once();
+      flood();
+      resolver.send(proven);
+    }
+    int answers = 0;
+    return overflows() == earlier_overflows && run_until([&] {
+             while (resolver.receive(0s)) ++answers;
+             return answers == 20;
+           });
+  };
+  EXPECT_TRUE(wait_until(answers_every_cookie));
+  EXPECT_GT(gate.dropped(net::bpf::kDropUnproven), 0);
+
+  // As a successor does when it is handed the socket.
+  net::prepare_udp_socket(socket);
+  EXPECT_FALSE(has_bpf_filter(socket));
+  net::set_socket_option(socket, SOL_SOCKET, SO_RCVBUF, 212992);
+  EXPECT_TRUE(flood_until_filtered());
 }
 
 TEST_F(Shedding, BeginsWhenASocketStaysFull) {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <thread>
 
+#include "server/net/udp.h"
 #include "tests/net/pool_fixture.h"
 
 namespace gslb::test::net_tests {
@@ -45,6 +46,23 @@ TEST_F(Workers, GiveEachClientOfABatchItsOwnReply) {
   }
   pool_.emplace(control_, sockets_, 1, serve_app());
   for (uint16_t id = 0; id < 30; ++id) EXPECT_EQ(clients[id].receive().value().id, id);
+}
+
+TEST_F(Workers, WatchABusySocketAgainAfterItsTurn) {
+  // Many turns' worth, and then a part of one.
+  constexpr int kRunts = 1000;
+  sockets_ = must(net::open_sockets({.workers = 1}));
+  net::prepare_udp_socket(sockets_.udp[0].get());
+  DnsClient client("127.0.0.1");
+  for (int i = 0; i < kRunts; ++i) client.send_bytes("runt");
+  pool_.emplace(control_, sockets_, 1, serve_app());
+  ASSERT_TRUE(wait_until([&] {
+    const net::TrafficCounts traffic = pool_->traffic();
+    return traffic.drops(net::Drop::kMalformed) + traffic.drops(net::Drop::kShedStale) +
+               net::udp_overflows(sockets_.udp[0].get()) ==
+           kRunts;
+  }));
+  EXPECT_EQ(client.ask(kApp).summary(), kAppAddress);
 }
 
 TEST_F(Workers, AnswerFromASnapshotAsSoonAsItIsPublished) {

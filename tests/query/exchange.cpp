@@ -1,6 +1,7 @@
 #include "tests/query/exchange.h"
 
 #include "base/text.h"
+#include "server/query/look_ahead.h"
 #include "tests/support/must.h"
 
 namespace gslb::test {
@@ -89,6 +90,14 @@ Exchange send_bytes(const query::Snapshot& snapshot, std::string_view message, c
   const query::Query query(*snapshot.catalog, asker.request(message));
   Exchange exchange = read_reply(query::respond(snapshot, query, buffer, asker.signer), buffer);
   exchange.had_valid_cookie = query.has_valid_cookie();
+  // A second answer would count against a signer's budgets.
+  if (asker.signer == nullptr) {
+    std::array batch{query, query};
+    query::look_ahead(snapshot, batch);
+    const size_t size = query::respond(snapshot, batch[0], buffer).size;
+    require(zones::to_chars(std::span(buffer).first(size)) == exchange.wire,
+            "the reply is another in a batch");
+  }
   return exchange;
 }
 

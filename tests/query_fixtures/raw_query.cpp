@@ -59,8 +59,9 @@ std::string from_hex(std::string_view hex) {
 }
 
 std::string to_hex(std::string_view bytes) {
-  std::string hex;
-  for (const uint8_t byte : zones::to_bytes(bytes)) hex += fmt::format("{:02x}", byte);
+  std::string hex(2 * bytes.size() + 1, '\0');
+  sodium_bin2hex(hex.data(), hex.size(), zones::to_bytes(bytes).data(), bytes.size());
+  hex.pop_back();
   return hex;
 }
 

@@ -40,8 +40,6 @@ inline constexpr std::array<std::string_view, 7> kTsigVerdictNames{
 
 // How far a signer's clock may be from ours, however much more it asks for.
 inline constexpr std::chrono::seconds kTsigFudge{300};
-// The most that signing adds to a message, with a key that is known.
-inline constexpr size_t kMaxTsigSize = 364;
 
 // One request and its replies, each of whose signatures covers the one before. A client signs and
 // then verifies each reply; a server accepts and then signs each.

@@ -14,7 +14,6 @@ namespace gslb::net {
 // Where an IP version keeps its fields, counted from the start of an untagged Ethernet frame.
 struct FrameLayout {
   uint16_t ether_type;
-  int16_t protocol;
   int16_t source;
   int16_t destination;
   int16_t udp;
@@ -23,8 +22,8 @@ struct FrameLayout {
   [[nodiscard]] constexpr int16_t payload() const { return udp + 8; }
 };
 
-inline constexpr FrameLayout kIpv4Frame{0x0800, 23, 26, 30, 34};
-inline constexpr FrameLayout kIpv6Frame{0x86dd, 20, 22, 38, 54};
+inline constexpr FrameLayout kIpv4Frame{0x0800, 26, 30, 34};
+inline constexpr FrameLayout kIpv6Frame{0x86dd, 22, 38, 54};
 inline constexpr int16_t kEtherTypeOffset = 12;
 inline constexpr int16_t kIpHeaderOffset = 14;
 

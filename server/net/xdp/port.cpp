@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/log.h"
+#include "server/net/turn.h"
 #include "server/net/xdp/filter.h"
 #include "server/net/xdp/frame.h"
 #include "server/net/xdp/socket.h"
@@ -18,36 +20,42 @@ namespace {
 
 class SocketQueue final : public XdpQueue {
  public:
-  explicit SocketQueue(std::unique_ptr<XdpSocket> socket) : socket_(std::move(socket)) {}
+  SocketQueue(std::unique_ptr<XdpSocket> socket, Gate* gate)
+      : socket_(std::move(socket)), gate_(gate) {}
 
   void serve_on(Loop& loop, Answerer& answerer) override {
     answerer_ = &answerer;
+    if (gate_ != nullptr) {
+      gatekeeper_.emplace(loop, *gate_, shedder_, answerer, XdpSocket::kFrames,
+                          [this] { return socket_->backlog(); });
+    }
     flush_timer_.emplace(loop, [this] { flush(); });
-    poll_.emplace(loop, socket_->fd(), [this](int, int) { serve(kBatchesPerWake); });
+    poll_.emplace(loop, socket_->fd(), [this](int, int) {
+      take_turn(*poll_, kFramesPerTurn, [this] { return serve_batch(); });
+    });
     poll_->watch(UV_READABLE);
   }
 
   void finish() override {
-    serve(XdpSocket::kFrames / query::kMaxBatchSize);
+    for (size_t served = 0; served < XdpSocket::kFrames; served += query::kMaxBatchSize) {
+      if (serve_batch() < query::kMaxBatchSize) break;
+    }
     poll_.reset();
     flush_timer_.reset();
+    gatekeeper_.reset();
   }
 
   [[nodiscard]] uint64_t overflows() const override { return socket_->overflows(); }
 
  private:
-  static constexpr size_t kBatchesPerWake = 8;
-
-  void serve(size_t batches) {
-    while (batches-- > 0 && serve_batch() == query::kMaxBatchSize) {
-    }
-  }
+  static constexpr size_t kFramesPerTurn = 512;
 
   size_t serve_batch() {
     std::array<xdp_desc, query::kMaxBatchSize> batch;
     const std::span<xdp_desc> frames = socket_->receive(batch);
     answerer_->begin_batch();
     shedder_.observe({.fill = socket_->backlog()}, answerer_->now());
+    if (gatekeeper_) gatekeeper_->follow();
     socket_->send(answer(keep_queries(frames)));
     flush();
     return frames.size();
@@ -89,8 +97,10 @@ class SocketQueue final : public XdpQueue {
   }
 
   std::unique_ptr<XdpSocket> socket_;
+  Gate* gate_;
   Answerer* answerer_ = nullptr;
   Shedder shedder_;
+  std::optional<Gatekeeper> gatekeeper_;
   std::array<Datagram, query::kMaxBatchSize> datagrams_{};
   std::array<std::array<uint8_t, query::kMaxUdpReplySize>, query::kMaxBatchSize> replies_{};
   std::optional<Timer> flush_timer_;
@@ -141,11 +151,27 @@ std::vector<SocketAddress> destinations_of(std::span<const SocketAddress> listen
   return destinations;
 }
 
+// Verifiers differ from kernel to kernel, and one that objects to the shedding must not cost us
+// XDP.
+Result<XdpFilter> load_best_filter(Loop& control, std::span<const SocketAddress> destinations,
+                                   std::span<const int> sockets, XdpPort& port) {
+  Result<XdpFilter> shedding = load_xdp_filter(XdpProgram::kShedding, destinations, sockets);
+  const auto opened =
+      shedding ? FloodFilter::open(control, std::move(shedding->maps), sockets) : shedding.error();
+  if (opened) {
+    port.flood_filter = *opened;
+    return shedding;
+  }
+  Result<XdpFilter> plain = load_xdp_filter(XdpProgram::kPlain, destinations, sockets);
+  if (plain) log_warning("XDP cannot shed floods in the kernel: {}", opened.error().message);
+  return plain;
+}
+
 }  // namespace
 
 Status xdp_built_in() { return {}; }
 
-Result<XdpPort> open_xdp_port(const XdpSettings& settings,
+Result<XdpPort> open_xdp_port(Loop& control, const XdpSettings& settings,
                               std::span<const SocketAddress> listening) {
   const unsigned interface = if_nametoindex(settings.interface.c_str());
   if (interface == 0) return Error{"there is no such interface"};
@@ -155,17 +181,24 @@ Result<XdpPort> open_xdp_port(const XdpSettings& settings,
   if (destinations.empty()) return Error{"no `listen` address can be reached from another host"};
 
   XdpPort port;
+  std::vector<std::unique_ptr<XdpSocket>> opened;
   std::vector<int> sockets;
   for (uint32_t queue = 0; queue < *queues; ++queue) {
     auto socket = XdpSocket::open(settings.interface, queue);
     if (!socket) return socket.error();
     sockets.push_back((*socket)->fd());
     port.zero_copy = (*socket)->zero_copy();
-    port.queues.push_back(std::make_unique<SocketQueue>(*std::move(socket)));
+    opened.push_back(*std::move(socket));
   }
-  Result<FileDescriptor> filter = attach_filter(interface, destinations, sockets);
+  const Result<XdpFilter> filter = load_best_filter(control, destinations, sockets, port);
   if (!filter) return filter.error();
-  port.filter = *std::move(filter);
+  for (std::unique_ptr<XdpSocket>& socket : opened) {
+    Gate* const gate = port.flood_filter ? port.flood_filter->gate_of(socket->fd()) : nullptr;
+    port.queues.push_back(std::make_unique<SocketQueue>(std::move(socket), gate));
+  }
+  Result<FileDescriptor> link = attach_xdp_filter(*filter, interface);
+  if (!link) return link.error();
+  port.filter = *std::move(link);
   return port;
 }
 

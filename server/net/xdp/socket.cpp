@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/time.h"
+#include "server/net/counter.h"
 
 namespace gslb::net {
 namespace {
@@ -32,10 +33,13 @@ uint32_t ring_position(const uint32_t* shared) { return __atomic_load_n(shared, 
 Result<std::unique_ptr<XdpSocket>> XdpSocket::open(const std::string& interface, uint32_t queue,
                                                    uint32_t own_frames) {
   constexpr size_t kBytes = size_t{kFrames} * kFrameSize;
-  const xsk_umem_config umem_config{kFrames, kFrames, kFrameSize};
+  // The kernel may give a frame back before it frees the slot from which it took it, so the rings
+  // that we write need more slots than there are frames.
+  constexpr uint32_t kSlots = 2 * kFrames;
+  const xsk_umem_config umem_config{kSlots, kFrames, kFrameSize};
   // With neither XDP_COPY nor XDP_ZEROCOPY, the kernel takes the best that the driver offers.
   xsk_socket_config config{
-      .rx_size = kFrames, .tx_size = kFrames, .bind_flags = XDP_USE_NEED_WAKEUP};
+      .rx_size = kFrames, .tx_size = kSlots, .bind_flags = XDP_USE_NEED_WAKEUP};
   config.libxdp_flags = XSK_LIBXDP_FLAGS__INHIBIT_PROG_LOAD;
 
   for (int attempt = 1;; ++attempt) {
@@ -81,7 +85,9 @@ std::span<xdp_desc> XdpSocket::receive(std::span<xdp_desc> frames) {
   frames = frames.first(xsk_ring_cons__peek(&rx_, frames.size(), &position));
   for (xdp_desc& frame : frames) {
     frame = *xsk_ring_cons__rx_desc(&rx_, position++);
+    // Most queries, and their replies, end in the second cache line.
     __builtin_prefetch(room(frame).data(), 1);
+    __builtin_prefetch(room(frame).data() + kCacheLineSize, 1);
   }
   xsk_ring_cons__release(&rx_, frames.size());
   return frames;

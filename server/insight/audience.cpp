@@ -35,13 +35,22 @@ std::vector<SampleClient> sample_audience(const geo::Atlas& atlas, size_t per_gr
   std::vector<SubnetSample> by_region(spec.regions.size(), SubnetSample(per_group));
   std::vector<SubnetSample> by_rule(kMostRuleGroups, SubnetSample(per_group));
   SubnetSample unlocated(per_group);
+  const geo::Atlas& by_latency = atlas.view(geo::ViewSpec::kByLatency);
   for (uint64_t next = 0; next <= UINT32_MAX;) {
     const IpAddress address = IpAddress::from_bits(Family::kIpv4, next << 32);
-    const geo::AreaMatch match = atlas.nearest(address);
+    geo::AreaMatch match = atlas.nearest(address);
+    const geo::AreaMatch mapped = &by_latency == &atlas ? match : by_latency.nearest(address);
+    match.scope = std::max(match.scope, mapped.scope);
     const auto ranking = match.area->ranking;
     if (match.area->network == geo::Area::kNoNetwork) {
       SubnetSample& by_place = ranking.empty() ? unlocated : by_region[ranking.front()];
-      const uint64_t group = rule_group_of(*match.area, spec);
+      uint64_t group = rule_group_of(*match.area, spec);
+      // Likewise those whom a latency map sends to another region.
+      if (!std::ranges::equal(ranking, mapped.area->ranking)) {
+        group += mix(~uint64_t{mapped.area->ranking.front()});
+      } else if (mapped.area->is_only_mapped) {
+        group += mix(~uint64_t{by_latency.ranked(address).area->ranking.front()});
+      }
       (group != 0 ? by_rule[group % by_rule.size()] : by_place).add({address, match.scope});
     }
     next += uint64_t{1} << (32 - match.scope);

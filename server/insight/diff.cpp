@@ -251,7 +251,8 @@ Pairs<model::ServiceId> pair_services(const model::Model& before, const model::M
 json diff_services(const ServerState& before, const ServerState& after, const World& world) {
   json changed = json::array();
   std::map<std::pair<std::string, std::string>, json> by_pools;  // After, and before.
-  MoveFinder finder(world, before.atlas().spec() == after.atlas().spec());
+  MoveFinder finder(
+      world, before.atlas().spec() == after.atlas().spec() && maps_steer_alike(before, after));
   for (const auto& [name, ids] : pair_services(*before.model, *after.model)) {
     if (before.catalog->atlas == after.catalog->atlas && ids[0] && ids[1] &&
         &before.model->services[*ids[0]] == &after.model->services[*ids[1]]) {

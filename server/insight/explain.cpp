@@ -119,6 +119,15 @@ std::string summarise_steered(const json& steering) {
                           : fmt::format("sent to {}: {}", region.get<std::string>(), reason);
 }
 
+// Those of the name that was asked for, or else of the service that a CNAME led to.
+std::vector<std::string> objects_behind(const ServerState& state, zones::NameView name,
+                                        const Terminus& end) {
+  if (!state.objects_behind) return {};
+  std::vector<std::string> sentences = state.objects_behind(without_final_dot(name));
+  if (!sentences.empty() || !end.steered) return sentences;
+  return state.objects_behind(state.model->services[end.steered->service].name);
+}
+
 // `answer` and `ttl` are those of the last RRset, the one that a client acts on.
 void add_records(json& explanation, const TextReply& reply) {
   const TextRecord* previous = nullptr;
@@ -194,6 +203,7 @@ json explain_answer(const ServerState& state, const ExplainQuestion& question,
   }
   explanation["summary"] = end.steered ? summarise_steered(explanation["steering"])
                                        : summarise_unsteered(reply, zone, question.type);
+  explanation["kubernetes"] = objects_behind(state, question.name, end);
   return explanation;
 }
 

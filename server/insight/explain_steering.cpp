@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "server/insight/explain_latency.h"
 #include "server/insight/rule_names.h"
 #include "server/steering/trace.h"
 
@@ -20,8 +21,12 @@ constexpr std::array kObstacleNames{
     "none", "strict_rule", "drained",   "unprobed",      "ejected",    "down", "standby",
     "held", "unresolved",  "max_share", "partial_drain", "slow_start", "load"};
 constexpr std::array kMethodNames{"only_choice", "in_order",      "by_weight", "spread",
-                                  "none_admits", "all_down_rule", "several"};
+                                  "none_admits", "all_down_rule", "several",   "excess"};
 constexpr std::array kLocatorNames{"nothing", "subnet", "resolver"};
+
+bool goes_by_latency(const Level& level) {
+  return (level.route->atlas_view & geo::ViewSpec::kByLatency) != 0;
+}
 
 json text_or_null(std::string_view text) { return text.empty() ? json() : json(text); }
 
@@ -41,6 +46,7 @@ class SteeringExplainer {
     for (const Level& level : trace_.levels) {
       if (located_by_ == steering::LocatedBy::kNothing) located_by_ = level.located_by;
       if (level.home != nullptr) home_ = level.home;
+      if (goes_by_latency(level) && !latency_) latency_.emplace(state, client, level.located_by);
     }
     if (places != nullptr && located_by_ != steering::LocatedBy::kNothing) {
       location_ = places->locate(located_address(),
@@ -65,6 +71,7 @@ class SteeringExplainer {
             {"hashed", trace_.hashed},
             {"location", location_json()},
             {"rules", rules_json()},
+            {"latency", latency_ ? latency_->to_json() : json()},
             {"ranking", with_absentees(std::move(ranking))},
             {"fleet_warnings", state_.fleet_warnings}};
   }
@@ -332,6 +339,12 @@ class SteeringExplainer {
           return "it would be shed, but no other region has room for it";
         if (level.home != nullptr) return "only a region that is in slow start has room for it";
         return "every region turns this subnet away, so they share such subnets by capacity";
+      case steering::Method::kExcess:
+        return level.chosen->standing.healthy()
+                   ? "no region has offered it room, and this one is the best able to bear the "
+                     "excess, or else the smallest"
+                   : "no healthy region has room for it, so it goes to the smallest that is "
+                     "swamped, which keeps the others up";
       case steering::Method::kInOrder:
       case steering::Method::kAllDownRule:
         break;
@@ -353,6 +366,10 @@ class SteeringExplainer {
       return "it is the first available in geo.default";
     if (level.located_by == steering::LocatedBy::kNothing) {
       return "the client is located nowhere, and it is the first available in the listed order";
+    }
+    if (goes_by_latency(level) && latency_->entry() != nullptr) {
+      return fmt::format("it is the first region in the latency map's order{}",
+                         level.favourite->region == region ? "" : " that will take this client");
     }
     if (model_.regions[region].position().tier != geo::Position::Tier::kLocated) {
       return "no rule or distance puts another available region before it";
@@ -384,6 +401,7 @@ class SteeringExplainer {
   steering::LocatedBy located_by_ = steering::LocatedBy::kNothing;
   std::optional<geo::Location> location_;
   geo::Asn asn_;
+  std::optional<LatencyExplainer> latency_;  // If a pool on the way has that policy.
 };
 
 }  // namespace

@@ -6,7 +6,9 @@
 #include <set>
 #include <tuple>
 
+#include "base/hash.h"
 #include "base/text.h"
+#include "geo/latency/map.h"
 
 namespace gslb::insight {
 namespace {
@@ -15,6 +17,7 @@ using nlohmann::json;
 
 constexpr size_t kSubnetsPerCountry = 1024;
 constexpr size_t kSubnetsPerNetwork = 64;
+constexpr size_t kMostMapNetworks = 256;
 
 // Shares of a sample, by the region that they leave and the one that they go to.
 using Moves = std::map<std::pair<std::string_view, std::string_view>, double>;
@@ -114,7 +117,40 @@ json moves_within_regions(const World& world, ServiceIn before, ServiceIn after)
   return found;
 }
 
+const geo::LatencyMap& map_in_use(const ServerState& state) {
+  static const geo::LatencyMap kNone;
+  const geo::LatencyMap* map = state.atlas().latency_map().get();
+  return map != nullptr && state.atlas().spec().by_latency ? *map : kNone;
+}
+
+// Those of the maps' networks whose entries differ, the widest first. Samples of their countries
+// stand for any past the limit.
+std::vector<Prefix> remapped_networks(const ServerState& before, const ServerState& after) {
+  if (maps_steer_alike(before, after)) return {};
+  std::map<std::pair<uint8_t, Prefix>, std::array<uint64_t, 2>> digests;
+  for (const size_t side : {0, 1}) {
+    const geo::LatencyMap& map = map_in_use(side == 0 ? before : after);
+    for (const geo::MapEntry& entry : map.entries) {
+      if (!entry.clients.network) continue;
+      std::string text = map.describe(entry.clients);
+      for (const geo::MapRegion region : entry.order) text += " " + map.regions[region];
+      digests[{entry.clients.network->length, *entry.clients.network}][side] += stable_hash(text);
+    }
+  }
+  std::vector<Prefix> networks;
+  for (const auto& [key, sides] : digests) {
+    if (sides[0] != sides[1] && networks.size() < kMostMapNetworks) networks.push_back(key.second);
+  }
+  return networks;
+}
+
 }  // namespace
+
+bool maps_steer_alike(const ServerState& before, const ServerState& after) {
+  const geo::LatencyMap& was = map_in_use(before);
+  const geo::LatencyMap& is = map_in_use(after);
+  return &was == &is || was.steers_as(is);
+}
 
 Result<World> World::survey(const geo::GeoDatabases& places, const ServerState& before,
                             const ServerState& after) {
@@ -132,8 +168,10 @@ Result<World> World::survey(const geo::GeoDatabases& places, const ServerState& 
     world.everyone[index].add(*Prefix::parse(family == Family::kIpv4 ? "0.0.0.0/0" : "2000::/3"));
     world.countries[index].emplace(geo::Country(), world.everyone[index]);
   }
-  for (const ServerState* state : {&before, &after}) {
-    for (const Prefix& network : state->atlas().spec().networks) {
+  for (const std::vector<Prefix>& networks :
+       {before.atlas().spec().networks, after.atlas().spec().networks,
+        remapped_networks(before, after)}) {
+    for (const Prefix& network : networks) {
       const auto [entry, is_new] = world.networks.try_emplace(network, kSubnetsPerNetwork);
       if (is_new) entry->second.add(network);
     }

@@ -34,6 +34,9 @@ struct ServiceIn {
   [[nodiscard]] const model::Service& service() const { return state.model->services[id]; }
 };
 
+// Whether the latency maps that their services follow, if any, are the same but for their evidence.
+bool maps_steer_alike(const ServerState& before, const ServerState& after);
+
 bool gives_same_answer(const model::Endpoint& one, const model::Endpoint& other);
 
 // Which clients of a service go to another region, as `moved`, `countries`, `networks` and

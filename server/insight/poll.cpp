@@ -107,7 +107,7 @@ class Poll {
   [[nodiscard]] size_t affordable_clients() const {
     constexpr size_t kLocating = 8;
     constexpr size_t kFewest = 16;
-    const bool by_place = pool_.policy == model::Policy::kNearest;
+    const bool by_place = model::ranks_regions(pool_.policy);
     const size_t regions = by_place ? pool_.regions.size() : 1;
     const size_t weighed = leaves_.size() / (pool_.geo.any_strict() ? 1 : regions);
     return std::max({asked_.effort / 2 / (kLocating + weighed), 2 * regions, kFewest});
@@ -182,8 +182,8 @@ class Poll {
 
   [[nodiscard]] Flows presume(const Group& group, size_t most_flows) const {
     if (group.kept >= 1) return {};
-    Flows leaving = pool_.policy == model::Policy::kNearest ? to_neighbours(group)
-                                                            : by_weight(group, most_flows);
+    Flows leaving =
+        model::ranks_regions(pool_.policy) ? to_neighbours(group) : by_weight(group, most_flows);
     // A partial drain moves nobody who has nowhere else to go.
     if (group.kept > 0) leaving.erase(std::vector<geo::RegionId>());
     for (auto& [options, share] : leaving) share *= 1 - group.kept;

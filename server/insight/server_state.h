@@ -29,6 +29,8 @@ struct ServerState : steering::State {
 
   std::shared_ptr<const query::Catalog> catalog;
   std::vector<std::string> fleet_warnings;
+  // Sentences on the Kubernetes objects that ask for a name. Unset offline.
+  std::function<std::vector<std::string>(const std::string& name)> objects_behind;
   bool presumed_healthy = false;  // It comes from a configuration, and not from a server.
   // The answers so far, by which a region's load is divided among its services. Without these two
   // they count alike.

@@ -7,6 +7,7 @@
 #include "base/some_of.h"
 #include "base/text.h"
 #include "server/insight/rule_names.h"
+#include "server/steering/confinement.h"
 
 namespace gslb::insight {
 namespace {
@@ -36,16 +37,33 @@ class ServiceAudit {
         others_(others) {}
 
   [[nodiscard]] std::vector<std::string> strandings() const {
-    const auto everyone = stranded_families([](geo::RegionId) { return true; });
+    const auto everyone = stranded_families([](const steering::Candidate&) { return true; });
     if (everyone) return {name_ + *everyone};
+    std::vector<std::string> found = under_own_rules();
+    if (!found.empty() || !has_nested_strict_rules(route_)) return found;
+    for (const steering::Confinement& group : confinements_of(route_)) {
+      const auto families = stranded_families(
+          [&](const steering::Candidate& leaf) { return group.leaves[leaf.answer.endpoint]; });
+      if (!families) continue;
+      found.push_back(fmt::format("{}{} for clients under a nested pool's strict rule for {}",
+                                  name_, *families, group.clients));
+    }
+    return found;
+  }
+
+ private:
+  using LeafFilter = std::function<bool(const steering::Candidate&)>;
+
+  [[nodiscard]] std::vector<std::string> under_own_rules() const {
     if (!route_.has_strict_rules) return {};
-    const auto others =
-        stranded_families([&](geo::RegionId id) { return !route_.geo.reserves(id); });
+    const auto others = stranded_families(
+        [&](const steering::Candidate& leaf) { return !route_.geo.reserves(leaf.region); });
     if (others) return {name_ + *others + " outside its only_by_rule regions"};
 
     const auto stranded_under = [&](const model::GeoRule& rule) {
-      return stranded_families(
-          [&](geo::RegionId region) { return std::ranges::count(rule.regions, region) > 0; });
+      return stranded_families([&](const steering::Candidate& leaf) {
+        return std::ranges::count(rule.regions, leaf.region) > 0;
+      });
     };
     const auto is_stranded = [&](const model::GeoRule& rule) {
       return rule.strict && stranded_under(rule);
@@ -60,11 +78,8 @@ class ServiceAudit {
     return found;
   }
 
- private:
-  using RegionFilter = std::function<bool(geo::RegionId)>;
-
   // Nothing if none is stranded; empty if every family that the service has is.
-  [[nodiscard]] std::optional<std::string> stranded_families(const RegionFilter& allowed) const {
+  [[nodiscard]] std::optional<std::string> stranded_families(const LeafFilter& allowed) const {
     std::optional<std::string> stranded;
     bool spared = false;
     for (const Family family : kFamilies) {
@@ -78,10 +93,10 @@ class ServiceAudit {
     return stranded && !spared ? "" : stranded;
   }
 
-  [[nodiscard]] bool strands(const steering::FamilyPool& pool, const RegionFilter& allowed) const {
+  [[nodiscard]] bool strands(const steering::FamilyPool& pool, const LeafFilter& allowed) const {
     bool involved = false;
     for (const steering::Candidate& candidate : pool.leaves()) {
-      if (!allowed(candidate.region)) continue;
+      if (!allowed(candidate)) continue;
       if (emptied_by(causes_, candidate)) {
         involved = true;
       } else if (candidate.health == steering::Condition::kUp && !emptied_by(others_, candidate)) {

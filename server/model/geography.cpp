@@ -51,8 +51,7 @@ geo::Distinctions distinctions(const KeysBy& keys_by, bool by_nearest) {
 // Pools that only confine their clients by network, country or continent count too, since they then
 // share a view with those that go by distance.
 bool goes_by_nearest(const Pool& pool) {
-  return pool.policy == Policy::kNearest ? !pool.geo.rare->everyone_else
-                                         : pool.geo.rare.is_default();
+  return ranks_regions(pool.policy) ? !pool.geo.rare->everyone_else : pool.geo.rare.is_default();
 }
 
 geo::Distinctions distinctions_of(const Pool& pool) {
@@ -76,6 +75,12 @@ bool needs_geography(const Model& model) {
   return needs;
 }
 
+bool uses_latency(const Model& model) {
+  bool uses = false;
+  for_each_use(model, [&](const Pool& pool) { uses = uses || pool.policy == Policy::kLatency; });
+  return uses;
+}
+
 geo::AtlasSpec atlas_spec(const Model& model) {
   bool by_nearest = !needs_geography(model);
   for_each_use(model, [&](const Pool& pool) {
@@ -85,12 +90,17 @@ geo::AtlasSpec atlas_spec(const Model& model) {
       distinctions([&](const auto& kind) { return keys_of_all(model, kind); }, by_nearest)};
   for (const Region& region : model.regions) spec.regions.push_back(region.position());
   spec.uses_registered_country = model.uses_registered_country;
+  spec.by_latency = uses_latency(model);
+  if (spec.by_latency) {
+    for (const Region& region : model.regions) spec.region_names.push_back(region.name);
+  }
   return spec;
 }
 
 bool suits(const geo::Atlas& atlas, const Pool& pool) {
-  if (pool.atlas_view == 0 || &atlas.view(pool.atlas_view) != &atlas) return true;
   const geo::AtlasSpec& spec = atlas.spec();
+  if (pool.policy == Policy::kLatency && !spec.by_latency) return false;
+  if (pool.atlas_view == 0 || atlas.has_view(pool.atlas_view)) return true;
   return needs_all_of(spec, pool) && distinctions_of(pool) == spec;
 }
 
@@ -98,7 +108,8 @@ uint64_t atlas_view_key(const Pool& pool) {
   if (!pool.needs_geography()) return 0;
   uint64_t key = mix(pool.geo.key_digest() + goes_by_nearest(pool));
   for (const geo::RegionId region : pool.regions) key = mix(key + region + 1);
-  return key | 1;
+  key = (key | 1) & ~geo::ViewSpec::kByLatency;
+  return pool.policy == Policy::kLatency ? key | geo::ViewSpec::kByLatency : key;
 }
 
 std::vector<geo::ViewSpec> atlas_views(const Model& model, const geo::AtlasSpec& spec) {

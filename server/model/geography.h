@@ -10,6 +10,8 @@ namespace gslb::model {
 
 // Whether any answer can depend on where the client is.
 bool needs_geography(const Model& model);
+// Whether any service comes to a pool with `policy: latency`.
+bool uses_latency(const Model& model);
 
 // Its `databases` are left for the caller to fill in.
 geo::AtlasSpec atlas_spec(const Model& model);

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/text.h"
+#include "server/model/failback.h"
 #include "server/model/place_validation.h"
 #include "server/model/validation.h"
 
@@ -19,6 +20,28 @@ std::vector<geo::RegionId> regions_serving(const Pool& pool, Family family) {
   std::ranges::sort(regions);
   regions.erase(std::unique(regions.begin(), regions.end()), regions.end());
   return regions;
+}
+
+// Null if its rules let every client use every endpoint.
+const Fence* dividing_fence(const Pool& pool) {
+  for (const Fence* fence : pool.geo.fences()) {
+    const auto is_within = [&](const Endpoint& one) {
+      return std::ranges::binary_search(fence->regions, one.region);
+    };
+    if (!std::ranges::all_of(pool.endpoints, is_within)) return fence;
+  }
+  return nullptr;
+}
+
+// This pool or the first within it that may treat one client otherwise than another; else null.
+const Pool* dividing_pool(const Pool& pool) {
+  if (pool.exclusive) return nullptr;
+  const std::vector<Endpoint>& declared = pool.as_declared();
+  if (declared.size() > 1 || declared.front().options->max_share < 1 ||
+      dividing_fence(pool) != nullptr) {
+    return &pool;
+  }
+  return pool.nested.empty() ? nullptr : dividing_pool(*pool.nested.front());
 }
 
 class LeafChecks : Findings {
@@ -39,6 +62,7 @@ class LeafChecks : Findings {
       check_evenness(Family::kIpv4, ipv4, ipv6);
       check_evenness(Family::kIpv6, ipv6, ipv4);
     }
+    if (pool_.failback != 0s) check_failback_within(pool_);
     if (pool_.all_down == AllDown::kFallback) check_fallback();
     if (pool_.answers != 1 && pool_.is_alias()) {
       error(Part::kAnswers, "must be 1 when the endpoints have a cname: a name has only one");
@@ -70,12 +94,12 @@ class LeafChecks : Findings {
               fmt::format("{} has a failback, which only a service's outermost pool can have",
                           inner->label()));
       }
-      if (pool_.policy == Policy::kNearest && inner->regions.size() > 1 &&
+      if (ranks_regions(pool_.policy) && inner->regions.size() > 1 &&
           pool_.declared[position].region == Endpoint::kNoRegion) {
         error(Part::kEndpoints,
-              fmt::format("{} lies in several regions, so under policy nearest it needs a region "
+              fmt::format("{} lies in several regions, so under policy {} it needs a region "
                           "to place it",
-                          inner->label()));
+                          inner->label(), to_string(pool_.policy)));
       }
     }
   }
@@ -85,6 +109,12 @@ class LeafChecks : Findings {
     const std::vector<Endpoint>& declared = pool_.as_declared();
     for (size_t position = 0; position < declared.size(); ++position) {
       const Pool* inner = pool_.nested_at(position);
+      if (const Pool* dividing = inner != nullptr ? dividing_pool(*inner) : nullptr) {
+        error(Part::kExclusive,
+              fmt::format("cannot give all clients one endpoint while {} may divide them; make "
+                          "that pool exclusive too",
+                          dividing->label()));
+      }
       for (const Family family : kFamilies) {
         const bool has =
             inner != nullptr ? inner->serves(family) : declared[position].serves(family);
@@ -94,15 +124,31 @@ class LeafChecks : Findings {
                           declared[position].name, to_string(family)));
       }
     }
-    for (const Fence* fence : pool_.geo.fences()) {
-      if (std::ranges::all_of(pool_.endpoints, [&](const Endpoint& one) {
-            return std::ranges::binary_search(fence->regions, one.region);
-          }))
-        continue;
+    if (const Fence* fence = dividing_fence(pool_)) {
       error(Part::kExclusive,
             fmt::format("cannot hold while the strict rule for {} keeps some clients from some "
                         "endpoints; give the {} geo rules of its own",
                         fence->clients, noun_for(pool_)));
+    }
+  }
+
+  void check_failback_within(const Pool& outer) {
+    for (const auto& inner : outer.nested) {
+      if (inner == nullptr) continue;
+      if (failback_reaches_into(*inner)) {
+        check_failback_within(*inner);
+        continue;
+      }
+      const Pool* unheld = nullptr;
+      inner->for_each_level([&](const Pool& level) {
+        const bool fails_over = level.policy == Policy::kFailover && level.as_declared().size() > 1;
+        if (fails_over && level.min_healthy.count < level.as_declared().size()) unheld = &level;
+      });
+      if (unheld == nullptr) continue;
+      warning(Part::kFailback,
+              fmt::format("can hold {} only as a whole, for its {}, so {} fails back at once",
+                          inner->label(), inner->min_healthy == Quorum() ? "policy" : "min_healthy",
+                          unheld == inner.get() ? "a failover within it" : unheld->label()));
     }
   }
 

@@ -62,7 +62,7 @@ void check_locations(const Pool& pool, const std::vector<Region>& regions, Findi
   const auto is_placed = [&](const Endpoint& one) {
     return one.region != Endpoint::kNoRegion && regions[one.region].has_location;
   };
-  if (pool.policy != Policy::kNearest || std::ranges::all_of(pool.as_declared(), is_placed)) return;
+  if (!ranks_regions(pool.policy) || std::ranges::all_of(pool.as_declared(), is_placed)) return;
   const std::set<geo::RegionId> ranked = ranked_regions(pool, regions);
   if (ranked.size() < 2 || has_rule_for_everyone(pool.geo)) return;
   const auto unlocated =

@@ -154,7 +154,7 @@ class PoolChecks : Findings {
       if (pool_.policy == Policy::kFailover) {
         has_no_effect(Part::kWeight,
                       "under policy failover, which takes endpoints in the order listed", position);
-      } else if (pool_.policy == Policy::kNearest && endpoint.region != Endpoint::kNoRegion &&
+      } else if (ranks_regions(pool_.policy) && endpoint.region != Endpoint::kNoRegion &&
                  std::ranges::count(endpoints, endpoint.region, &Endpoint::region) == 1) {
         has_no_effect(Part::kWeight,
                       "on a region's only endpoint; to share between regions, use policy: weighted",

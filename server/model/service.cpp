@@ -42,7 +42,7 @@ bool Pool::serves(Family family) const {
   return std::ranges::any_of(endpoints, [&](const Endpoint& one) { return one.serves(family); });
 }
 
-bool Pool::needs_geography() const { return policy == Policy::kNearest || geo.any_strict(); }
+bool Pool::needs_geography() const { return ranks_regions(policy) || geo.any_strict(); }
 
 bool same_settings(const Pool& a, const Pool& b) {
   const auto settings = [](const Pool& one) {
@@ -61,7 +61,7 @@ bool same_settings(const Service& a, const Service& b) {
 }
 
 std::string_view to_string(Policy policy) {
-  return std::array{"nearest", "failover", "weighted"}.at(static_cast<size_t>(policy));
+  return std::array{"nearest", "failover", "weighted", "latency"}.at(static_cast<size_t>(policy));
 }
 
 std::string_view to_string(Priority priority) {

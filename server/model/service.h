@@ -22,7 +22,12 @@ namespace gslb::model {
 using ServiceId = uint32_t;
 using PoolId = uint32_t;
 
-enum class Policy : uint8_t { kNearest, kFailover, kWeighted };
+enum class Policy : uint8_t { kNearest, kFailover, kWeighted, kLatency };
+
+// Whether it ranks the regions for each client. These differ only in their view of the atlas.
+constexpr bool ranks_regions(Policy policy) {
+  return policy == Policy::kNearest || policy == Policy::kLatency;
+}
 enum class Priority : uint8_t { kLow, kNormal, kHigh };
 enum class AllDown : uint8_t { kOpen, kServfail, kFallback };
 // What is drawn for, wherever there is a share to take.

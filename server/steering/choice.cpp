@@ -11,6 +11,7 @@ namespace {
 constexpr uint64_t kLastResortSalt = stable_hash("last resort");
 constexpr double kNegligibleShare = 1e-9;
 constexpr uint64_t kSpreadSalt = stable_hash("spread");
+constexpr uint64_t kUptakeSalt = stable_hash("uptake");
 
 }  // namespace
 
@@ -20,10 +21,15 @@ Choice::Choice(Question& question, const Route& route, const Choice* outer) noex
       pool_(route.pool(question.family)),
       outer_(outer),
       where_(question.atlas.view(route.atlas_view)),
-      dice_(question.client, route.split),
+      dice_(question.client, pool_.drawing),
       shed_by_(outer != nullptr ? outer->shed_by_ : std::nullopt) {
   if (route.has_strict_rules) locate();
-  if (!pool_.varies && !is_fenced()) {
+  // Asking the others would draw for their caps, and so narrow the scope for nothing.
+  const auto is_surely_best = [&](const Candidate& one) {
+    return one.nested == nullptr && one.max_share() >= 1 && one.standing == pool_.best &&
+           one.standing.healthy() && may_use(one.region);
+  };
+  if ((!pool_.varies && !is_fenced()) || std::ranges::any_of(pool_.candidates, is_surely_best)) {
     best_ = pool_.best;
     return;
   }
@@ -90,7 +96,7 @@ void Choice::give(const Candidate& candidate, Picks& picks) {
 }
 
 const Candidate& Choice::choose() {
-  if (pool_.sole && !is_fenced()) {
+  if (pool_.sole && !is_fenced() && !any_is_swamped()) {
     method_ = Method::kOnlyChoice;
     return pool_.candidates[*pool_.sole];
   }
@@ -134,13 +140,16 @@ const Candidate* Choice::first_willing() {
 
 void Choice::turn_away_from(const Candidate* home) {
   home_ = home;
+  // Those who stay get one subnet's scope, and a wider one for those who leave would replace it.
+  if (home != nullptr && pool_.drawing != Drawing::kBySubnet) dice_.narrow();
   if (home == nullptr || shed_by_) return;
   if (home->nested == nullptr) {
     shed_by_ = home->region;
   } else {
+    // Down to a leaf, since a nested pool need not lie in the region where it is placed.
     Choice inner = enter(*home);
-    const Candidate& chosen = inner.choose();
-    shed_by_ = inner.shed_by_.value_or(chosen.region);
+    inner.turn_away_from(&inner.choose());
+    shed_by_ = inner.shed_by_;
   }
 }
 
@@ -186,12 +195,24 @@ const Candidate* Choice::spread_from(geo::RegionId refuser) {
   if (!dice_.falls_within(share, kSpreadSalt)) return nullptr;
 
   const Candidate* chosen = dice_.draw(pool_.candidates, [&](const Candidate& candidate) {
-    if (candidate.region == refuser || !eligible(candidate)) return 0.0;
+    if (candidate.region == refuser) return 0.0;
+    // A swamped region keeps its part of a dead one's clients, which it then sheds like its own.
+    if (home_ == nullptr && is_swamped(candidate)) {
+      return size_of(candidate) * gate(candidate).roominess;
+    }
+    if (!eligible(candidate)) return 0.0;
     const double size = size_of(candidate) * std::min(admit(candidate), warmth(candidate));
     if (home_ != nullptr) return welcomes(candidate) ? size : 0;
     return size * gate(candidate).roominess;
   });
-  if (chosen != nullptr) method_ = Method::kSpread;
+  if (chosen == nullptr) return nullptr;
+  if (is_swamped(*chosen)) {
+    turn_away_from(chosen);
+    return spread_from(chosen->region);
+  }
+  // Drawing again would only tip over the next region to fill. Without feeds it would be spared.
+  if (home_ == nullptr && !dice_.falls_within(gate(*chosen).uptake, kUptakeSalt)) return nullptr;
+  method_ = Method::kSpread;
   return chosen;
 }
 
@@ -234,7 +255,36 @@ const Candidate& Choice::last_resort() {
     const bool has_room = obstacle(candidate) == Obstacle::kSlowStart && admits(candidate);
     return has_room ? size_of(candidate) : 0;
   });
-  return warming != nullptr ? *warming : *home_;
+  if (warming != nullptr) return *warming;
+  // In a nested pool, its home need not be in the region that first turned it away.
+  const bool is_excess = asked_.table.regions[*shed_by_].contained || is_swamped(*home_);
+  const Candidate* outlet = is_excess ? place_excess() : nullptr;
+  if (outlet == nullptr) return *home_;
+  method_ = Method::kExcess;
+  return *outlet;
+}
+
+// Left at home, the client would swamp its region again or keep it from draining.
+const Candidate* Choice::place_excess() {
+  const Candidate* chosen = nullptr;
+  // As anywhere, partial drains are skipped when they would leave nothing that is up.
+  for (const bool heeds_drains : {true, false}) {
+    const auto take_from = [&](Peers peers) {
+      chosen = dice_.draw(peers, [&](const Candidate& one) {
+        const double part = part_of_excess(one);
+        return part > 0 && (!heeds_drains || keeps_client(one)) ? part : 0;
+      });
+      return chosen != nullptr;
+    };
+    if (route_.policy == model::Policy::kWeighted) {
+      take_from(pool_.candidates);
+    } else {
+      for_peers_in_order(take_from);
+    }
+    if (chosen != nullptr) return chosen;
+  }
+  chosen = smallest_outlet(/*heeds_drains=*/true);
+  return chosen != nullptr ? chosen : smallest_outlet(/*heeds_drains=*/false);
 }
 
 void Choice::explain(Trace& trace, bool is_taken, Obstacle from_above) {
@@ -253,7 +303,7 @@ void Choice::explain(Trace& trace, bool is_taken, Obstacle from_above) {
       if (is_taken && trace.levels[level].favourite == nullptr) {
         trace.levels[level].favourite = &candidate;
       }
-      const Obstacle own = obstacle(candidate);
+      const Obstacle own = is_swamped(candidate) ? Obstacle::kDown : obstacle(candidate);
       const Obstacle shown = own != Obstacle::kNone ? own : from_above;
       if (candidate.nested == nullptr) {
         trace.steps.push_back({&candidate, shown});

@@ -37,7 +37,8 @@ class Choice {
   // The best that the client may use; nothing if it may use no endpoint at all.
   [[nodiscard]] std::optional<Standing> standing() const noexcept { return best_; }
   [[nodiscard]] bool is_fenced() const noexcept;
-  [[nodiscard]] bool has_strict_rule() const noexcept { return where_.rules().is_strict(); }
+  // Whether one matches the client, here or in any pool below.
+  [[nodiscard]] bool has_strict_rule() noexcept;
 
   // The client must have a standing.
   void pick(Picks& picks) noexcept;
@@ -63,6 +64,15 @@ class Choice {
   const Candidate* draw_with(Obstacle wanted, Peers peers);
   void turn_away_from(const Candidate* home);
   bool could_be_first_choice(Peers peers);
+
+  // Swamped regions.
+  bool is_swamped(const Candidate& candidate);
+  [[nodiscard]] bool is_only_overloaded(const Candidate& candidate) const;
+  bool any_is_swamped();
+  const Candidate* place_excess();
+  double part_of_excess(const Candidate& candidate);
+  [[nodiscard]] bool receives_excess(const Candidate& candidate) const;
+  const Candidate* smallest_outlet(bool heeds_drains);
 
   // Whether a candidate will take the client.
   std::optional<Standing> standing_of(const Candidate& candidate);

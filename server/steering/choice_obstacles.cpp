@@ -9,10 +9,26 @@ namespace {
 
 constexpr uint64_t kDrainSalt = stable_hash("drain");
 
+// Whether some leaf takes every client that no rule confines and no region has turned away.
+bool takes_all_comers(const Table& table, const FamilyPool& pool) {
+  return std::ranges::any_of(pool.candidates, [&](const Candidate& one) {
+    if (one.limits || one.standing != pool.best || !one.standing.healthy()) return false;
+    if (one.nested == nullptr) return table.regions[one.region].at_ease;
+    return !one.nested->has_strict_rules && takes_all_comers(table, one.nested->pool(pool.family));
+  });
+}
+
 }  // namespace
 
 bool Choice::is_fenced() const noexcept {
   return where_.rules().fence != nullptr || (outer_ != nullptr && outer_->is_fenced());
+}
+
+bool Choice::has_strict_rule() noexcept {
+  if (where_.rules().is_strict()) return true;
+  return pool_.varies && std::ranges::any_of(pool_.candidates, [&](const Candidate& one) {
+           return one.nested != nullptr && enter(one).has_strict_rule();
+         });
 }
 
 // Every strict rule binds, but a rule at any one level opens a region that is only by rule.
@@ -69,7 +85,9 @@ Obstacle Choice::obstacle(const Candidate& candidate, bool weigh_load) {
     return is_barred ? Obstacle::kStrictRule : Obstacle::kMaxShare;
   }
   if (standing != best_ && !(pool_.standbys_cover && stands_in(candidate))) {
-    return shortfall(*standing);
+    if (!is_swamped(candidate)) return shortfall(*standing);
+    if (!keeps_client(candidate)) return Obstacle::kPartialDrain;
+    return weigh_load ? Obstacle::kLoad : Obstacle::kNone;
   }
   if (pool_.is_exclusive) return Obstacle::kNone;
   if (candidate.nested != nullptr) {
@@ -83,6 +101,8 @@ Obstacle Choice::obstacle(const Candidate& candidate, bool weigh_load) {
 }
 
 Obstacle Choice::least_obstacle() {
+  // Asking each in turn could draw for some, and so narrow the scope for nothing.
+  if (!shed_by_ && !is_fenced() && takes_all_comers(asked_.table, pool_)) return Obstacle::kNone;
   Obstacle least = Obstacle::kPartialDrain;
   for (const Candidate& candidate : pool_.candidates) {
     const Obstacle one = obstacle(candidate);

@@ -22,7 +22,7 @@ class ClientLocation {
     // A subnet that nothing locates, a private one say, is steered by its resolver (§11.3).
     if (client.subnet && locate_by(LocatedBy::kSubnet, client.subnet->address, rules)) return;
     if (locate_by(LocatedBy::kResolver, client.resolver, rules)) return;
-    by_ = LocatedBy::kNothing;
+    by_ = mapped_by_;
     rules_ = model::match_default(rules);
   }
 
@@ -42,7 +42,9 @@ class ClientLocation {
     if (rules_.preferred != nullptr && offer(rules_.preferred->regions)) return;
     const auto by_default = rare_ != nullptr ? rare_->default_regions() : Regions();
     if (offer(by_default)) return;
-    if (nearest_.empty()) {
+    if (!mapped_.empty()) {
+      offer(mapped_);
+    } else if (nearest_.empty()) {
       if (offer(neighbours[rules_.preferred->regions.front()])) return;
       // These are nobody's neighbours.
       if (rare_ != nullptr && rare_->reservation) offer(rare_->reservation->regions);
@@ -62,6 +64,11 @@ class ClientLocation {
     address_ = address;
     const geo::Area& area = consult(atlas_.nearest(address));
     nearest_ = area.ranking;
+    // The map gives such a subnet an order but no place, so its resolver's rules still bind it.
+    if (area.is_only_mapped && mapped_.empty()) {
+      mapped_ = consult(atlas_.ranked(address)).ranking;
+      mapped_by_ = by;
+    }
     rules_ = model::match_rules(rules, atlas_.spec(), area);
     return !nearest_.empty() || rules_.preferred != nullptr;
   }
@@ -75,6 +82,8 @@ class ClientLocation {
   LocatedBy by_ = LocatedBy::kNothing;
   IpAddress address_;
   Regions nearest_;
+  Regions mapped_;
+  LocatedBy mapped_by_ = LocatedBy::kNothing;
   const model::RareRules* rare_ = nullptr;
   model::MatchedRules rules_;
   uint8_t scope_ = 0;

@@ -39,6 +39,8 @@ struct Drain {
   Time created_at;
   bool local = false;  // In a fleet: for this node alone.
   OrderKind kind = OrderKind::kDrain;
+  // Of a hold: its endpoint's addresses, alias or cname, by which it is known under another name.
+  std::vector<std::string> hosts;
 
   [[nodiscard]] bool expired(Time now) const { return ends_at && now >= *ends_at; }
   [[nodiscard]] bool covers(const model::Model& model, std::string_view service_name,

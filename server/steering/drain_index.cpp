@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "server/steering/hold_identity.h"
+
 namespace gslb::steering {
 namespace {
 
@@ -29,12 +31,19 @@ void add_override(const Drain& order, Duration ttl, Time now, DrainEffect& effec
 DrainIndex::DrainIndex(const model::Model& model, std::span<const Drain> drains,
                        std::span<const Drain> ended)
     : by_region_(model.regions.size()) {
+  const auto add = [&](const Drain& drain) {
+    const std::optional<geo::RegionId> region = model.find_region(drain.region);
+    if (!region) return;
+    by_region_[*region].push_back(drain);
+    if (!drain.service.empty()) services_.insert(drain.service);
+  };
   for (const std::span<const Drain> some : {drains, ended}) {
     for (const Drain& drain : some) {
-      const std::optional<geo::RegionId> region = model.find_region(drain.region);
-      if (!region) continue;
-      by_region_[*region].push_back(drain);
-      if (!drain.service.empty()) services_.insert(drain.service);
+      if (drain.kind == OrderKind::kHold) {
+        std::ranges::for_each(follow_hold(drain, model), add);
+      } else {
+        add(drain);
+      }
     }
   }
 }

@@ -28,6 +28,7 @@ EndpointHealth::EndpointHealth(const Health& health, const model::Pool& pool, mo
     const probes::Breaker& breaker = target.status.breaker;
     const bool kept_up = breaker.down() && target.record.condition == Condition::kUp;
     is_in_doubt_ |= breaker.wavering() || kept_up;
+    is_rebuffed_ |= breaker.rebuffed();
     if (member.probe == 0) {
       addresses.add({target.record});
     } else {

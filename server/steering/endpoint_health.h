@@ -18,6 +18,10 @@ class EndpointHealth {
   [[nodiscard]] bool is_unresolved() const { return is_unresolved_; }
   // Some probe may be about to change its verdict.
   [[nodiscard]] bool is_in_doubt() const { return is_in_doubt_; }
+  // It is down, and no probe of it has been refused or answered with an error.
+  [[nodiscard]] bool times_out() const {
+    return record_.condition == Condition::kDown && !is_rebuffed_;
+  }
   // Those that are as well as the endpoint is, or better. When it is down, that is all of them.
   [[nodiscard]] std::vector<IpAddress> best_addresses() const;
 
@@ -31,6 +35,7 @@ class EndpointHealth {
   HealthRecord record_ = kAlwaysUp;
   bool is_unresolved_ = false;
   bool is_in_doubt_ = false;
+  bool is_rebuffed_ = false;
 };
 
 }  // namespace gslb::steering

@@ -14,6 +14,15 @@ bool route_alike(const std::vector<model::Region>& a, const std::vector<model::R
   });
 }
 
+// Which endpoint a hold is for depends on its service.
+bool affects_a_hold(const model::Model& before, const model::Model& after,
+                    const std::vector<Drain>& orders) {
+  return std::ranges::any_of(orders, [&](const Drain& order) {
+    return order.kind == OrderKind::kHold &&
+           before.find_service(order.service) != after.find_service(order.service);
+  });
+}
+
 }  // namespace
 
 void Engine::adopt(std::shared_ptr<const model::Model> model, const EngineMemory& memory) {
@@ -33,6 +42,9 @@ void Engine::adopt(std::shared_ptr<const model::Model> model, const EngineMemory
                                    });
   if (table_ == nullptr || static_cast<const model::Globals&>(*before) != *model_) {
     adopt_globals(*before, memory);
+  } else if (affects_a_hold(*before, *model_, drains_) ||
+             affects_a_hold(*before, *model_, ended_drains_)) {
+    drain_index_ = DrainIndex(*model_, drains_, ended_drains_);
   }
   for (const model::Service* service : entering) {
     const model::Pool& pool = *service->pool;

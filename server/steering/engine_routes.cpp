@@ -61,11 +61,15 @@ void Engine::rebuild(model::PoolId id) {
   next_table_.pool_routes.edit(id) = common;
   use.probed = !health().members(pool).empty();
   count_serving(use, +1);
+  bool has_fallen = false;
   for (const Family family : kFamilies) {
-    tracker_.set_all_down(pool, family, common->pool(family).best.condition == Condition::kDown,
-                          now_);
+    const bool is_down = common->pool(family).best.condition == Condition::kDown;
+    has_fallen |= tracker_.set_all_down(pool, family, is_down, now_) && is_down;
   }
   set_all_down(pool, all_down);
+  // That record is an input of the routes too. It ends the slow starts of endpoints that are still
+  // healthy, as they can be in a pool that is short of its min_healthy.
+  if (has_fallen && now_ < ramps_end_) rebuild(id);
 }
 
 const Route& Engine::route(const model::Service& service) {

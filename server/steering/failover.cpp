@@ -1,17 +1,68 @@
 #include "server/steering/failover.h"
 
 #include <algorithm>
-#include <numeric>
+#include <map>
+
+#include "server/model/failback.h"
+#include "server/steering/family_pool.h"
 
 namespace gslb::steering {
 namespace {
 
 bool is_out(const Standing& standing) { return standing.condition > Condition::kUnprobed; }
 
-// The candidates are in the listed order.
-bool comes_before(const Candidate& one, const Candidate& other) {
-  return std::pair(one.standing.standby, &one) < std::pair(other.standing.standby, &other);
-}
+// An endpoint, or a pool that is held as a whole.
+struct Rung {
+  Leaves leaves;
+  Standing standing;
+};
+
+// What some clients fail over among in one family, through any nested failovers.
+class Ladder {
+ public:
+  Ladder(const model::Pool& pool, const Route& route, Family family, const LeafSet& open)
+      : family_(family), open_(open) {
+    add_level(pool, route, {});
+  }
+
+  // In order of preference.
+  [[nodiscard]] const std::vector<Rung>& rungs() const { return rungs_; }
+
+ private:
+  void add_level(const model::Pool& pool, const Route& route, Standing outer) {
+    std::map<const Route*, const model::Pool*> settings;
+    for (auto next = route.nested.begin(); const auto& inner : pool.nested) {
+      if (inner) settings[(next++)->get()] = inner.get();
+    }
+    outer.standby = false;
+    for (const bool standby : {false, true}) {
+      for (const Candidate& one : route.pool(family_).candidates) {
+        if (one.standing.standby != standby) continue;
+        const Standing standing = outer.around(one.standing);
+        if (one.nested != nullptr && model::failback_reaches_into(*settings[one.nested])) {
+          add_level(*settings[one.nested], *one.nested, standing);
+        } else {
+          add_rung(one, standing);
+        }
+      }
+    }
+  }
+
+  void add_rung(const Candidate& candidate, Standing standing) {
+    Leaves leaves = leaves_of(candidate, family_);
+    const size_t barred =
+        std::erase_if(leaves, [&](const Candidate& leaf) { return !open_[leaf.answer.endpoint]; });
+    if (leaves.empty()) return;
+    if (barred > 0) {
+      standing = standing.around(*best_within(candidate.nested->pool(family_), open_));
+    }
+    rungs_.push_back({std::move(leaves), standing});
+  }
+
+  Family family_;
+  const LeafSet& open_;
+  std::vector<Rung> rungs_;
+};
 
 Time came_up_at(const State& state, const model::Service& service, const Candidate& leaf) {
   const model::Endpoint& endpoint = service.pool->endpoints[leaf.answer.endpoint];
@@ -38,17 +89,36 @@ Time came_up_at(const State& state, const model::Service& service, const Candida
   return latest;
 }
 
-void weigh_choice(FailoverChoice& choice, const Candidate& candidate, const FamilyPool& pool) {
-  const Candidate& serving = *std::ranges::find(pool.candidates, pool.best, &Candidate::standing);
-  const Standing& own = candidate.standing;
-  const bool has_moved = !is_out(pool.best) && !pool.best.drained && !pool.best.unresolved;
-  choice.is_lost |= has_moved && is_out(own) && !own.drained && !own.unresolved &&
-                    comes_before(candidate, serving);
-  choice.is_passed_over &= pool.best.healthy() && comes_before(serving, candidate);
-  choice.is_last_resort &=
-      &candidate == &serving && std::ranges::all_of(pool.candidates, [](const Candidate& other) {
-        return other.standing.held || is_out(other.standing);
-      });
+std::optional<Time> up_since(const State& state, const model::Service& service, const Rung& rung) {
+  std::optional<Time> since;
+  for (const Candidate& leaf : rung.leaves) {
+    if (is_out(rung.standing) || leaf.health != Condition::kUp) continue;
+    since = std::max(since.value_or(Time()), came_up_at(state, service, leaf));
+  }
+  return since;
+}
+
+void weigh_choices(const State& state, const model::Service& service, std::span<const Rung> rungs,
+                   std::vector<FailoverChoice>& choices) {
+  if (rungs.empty()) return;
+  const Rung& serving = *std::ranges::min_element(rungs, {}, &Rung::standing);
+  const auto is_in_play = [](const Standing& one) { return !one.drained && !one.unresolved; };
+  const bool has_moved = is_in_play(serving.standing) && !is_out(serving.standing);
+  const bool none_is_free = std::ranges::all_of(
+      rungs, [](const Rung& one) { return one.standing.held || is_out(one.standing); });
+  for (const Rung& rung : rungs) {
+    const bool is_lost =
+        has_moved && &rung < &serving && is_in_play(rung.standing) && is_out(rung.standing);
+    const bool is_passed_over = &rung > &serving && serving.standing.healthy();
+    const std::optional<Time> since = up_since(state, service, rung);
+    for (const Candidate& leaf : rung.leaves) {
+      FailoverChoice& choice = choices[leaf.answer.endpoint];
+      choice.is_lost |= is_lost;
+      choice.is_passed_over &= is_passed_over;
+      choice.is_last_resort &= is_passed_over || (&rung == &serving && none_is_free);
+      choice.up_since = std::max(choice.up_since, since);
+    }
+  }
 }
 
 }  // namespace
@@ -60,26 +130,14 @@ bool has_exclusive_level(const model::Pool& pool) {
 }
 
 std::vector<FailoverChoice> survey_failover(const State& state, const model::Service& service) {
-  const model::Pool& pool = *service.pool;
-  std::vector<FailoverChoice> choices(pool.as_declared().size());
-  std::vector<size_t> choice_of;  // By EndpointId.
-  for (size_t position = 0; position < choices.size(); ++position) {
-    const model::Pool* nested = pool.nested_at(position);
-    std::vector<model::EndpointId>& leaves = choices[position].leaves;
-    leaves.resize(nested != nullptr ? nested->endpoints.size() : 1);
-    std::iota(leaves.begin(), leaves.end(), choice_of.size());
-    choice_of.resize(choice_of.size() + leaves.size(), position);
-  }
-  for (const FamilyPool& family : state.table->routes[service.id]->pools) {
-    for (const Candidate& candidate : family.candidates) {
-      const Leaves leaves = leaves_of(candidate, family.family);
-      FailoverChoice& choice = choices[choice_of[leaves.front().get().answer.endpoint]];
-      weigh_choice(choice, candidate, family);
-      for (const Candidate& leaf : leaves) {
-        if (is_out(candidate.standing) || leaf.health != Condition::kUp) continue;
-        choice.up_since =
-            std::max(choice.up_since.value_or(Time()), came_up_at(state, service, leaf));
-      }
+  const Route& route = *state.table->routes[service.id];
+  std::vector<Confinement> groups = confinements_of(route);
+  groups.emplace_back().leaves.set();
+  std::vector<FailoverChoice> choices(service.pool->endpoints.size());
+  for (const Confinement& group : groups) {
+    for (const Family family : kFamilies) {
+      const Ladder ladder(*service.pool, route, family, group.leaves);
+      weigh_choices(state, service, ladder.rungs(), choices);
     }
   }
   for (FailoverChoice& choice : choices) {

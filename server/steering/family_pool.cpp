@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "server/steering/shortcut.h"
+
 namespace gslb::steering {
 namespace {
 
@@ -11,7 +13,7 @@ void group_by_region(FamilyPool& pool, size_t region_count) {
   pool.sites.resize(region_count);
   uint16_t seen = 0;
   for (const Candidate& candidate : pool.candidates) {
-    FamilyPool::Site& site = pool.sites[candidate.region];
+    Site& site = pool.sites[candidate.region];
     if (site.count++ == 0) site.first = seen++;
   }
   if (seen < pool.candidates.size()) {
@@ -45,16 +47,6 @@ void apportion(FamilyPool& pool) {
   for (Candidate& one : pool.candidates) {
     one.portion = one.weight / totals[{one.region, one.standing}];
   }
-}
-
-bool is_partly_drained(const Candidate& candidate, Family family) {
-  if (candidate.nested != nullptr) {
-    return std::ranges::any_of(
-        candidate.nested->pool(family).candidates,
-        [&](const Candidate& one) { return is_partly_drained(one, family); });
-  }
-  return candidate.limits && !candidate.standing.drained &&
-         !(candidate.limits->drains.empty() && candidate.limits->undrains.empty());
 }
 
 // For a client who may use only the leaves that are `allowed`; nothing if there are none.
@@ -93,43 +85,17 @@ void find_best(FamilyPool& pool) {
       pool.has_caps |= inner.has_caps;
       pool.varies |= one.nested->has_strict_rules || inner.varies;
     }
-    pool.warm_from = std::max(pool.warm_from, one.slow_start().end());
   }
   pool.varies |= !best_is_open;
   pool.standbys_cover = has_standby && has_partial_drain && !pool.is_exclusive;
-  pool.is_calm = pool.best.healthy() && !pool.varies && !has_partial_drain;
   const bool has_rival = std::ranges::count(pool.candidates, pool.best, &Candidate::standing) > 1;
   if (!pool.varies && !pool.standbys_cover && (pool.is_exclusive || !has_rival)) {
     pool.sole = static_cast<uint16_t>(best - pool.candidates.begin());
   }
 }
 
-// Whether its weight alone keeps it within its max_share.
-bool cap_is_slack(const Route& route, const FamilyPool& pool, const Candidate& capped) {
-  if (has_no_cap(capped)) return true;
-  double peers = 0;
-  for (const Candidate& peer : route.peers_of(capped, pool.family)) {
-    if (peer.standing != pool.best && !peer.standing.standby) return false;
-    if (peer.standing == pool.best) peers += peer.weight;
-  }
-  return capped.weight <= capped.max_share() * peers;
-}
-
-void mark_plain_sites(FamilyPool& pool) {
-  for (FamilyPool::Site& site : pool.sites) {
-    if (site.count != 1) continue;
-    const Candidate& only = pool.candidates[site.first];
-    site.is_plain = only.standing == pool.best && only.standing.healthy() && !only.may_move_soon &&
-                    !is_partly_drained(only, pool.family) && has_no_cap(only) &&
-                    only.answer.addresses().size() == 1;
-    if (!site.is_plain) continue;
-    site.endpoint = only.answer.endpoint;
-    site.address = only.answer.addresses().front();
-    site.fingerprint = only.answer.fingerprint;
-  }
-}
-
-bool strands_some(const Route& route, const FamilyPool& pool) {
+bool strands_some(const Route& route, const FamilyPool& pool,
+                  std::span<const Confinement> confinements) {
   const auto is_down = [](std::optional<Standing> best) {
     return !best || best->condition == Condition::kDown;
   };
@@ -138,11 +104,29 @@ bool strands_some(const Route& route, const FamilyPool& pool) {
       is_down(best_among(pool, has_no_cap))) {
     return true;
   }
-  return std::ranges::any_of(route.geo.fences(), [&](const model::Fence* fence) {
-    return is_down(best_among(pool, [&](const Candidate& one) {
-      return one.nested != nullptr || std::ranges::binary_search(fence->regions, one.region);
-    }));
+  return std::ranges::any_of(
+      confinements, [&](const Confinement& one) { return is_down(best_within(pool, one.leaves)); });
+}
+
+void plan_drawing(const Route& route, FamilyPool& pool) {
+  std::span<const Candidate> rivals = pool.candidates;
+  if (pool.sole && !route.has_strict_rules) rivals = rivals.subspan(*pool.sole, 1);
+  const bool is_by_client_below = std::ranges::any_of(rivals, [&](const Candidate& one) {
+    return one.nested != nullptr && one.nested->pool(pool.family).goes_by_client;
   });
+  const bool turns_some_away = std::ranges::any_of(rivals, [&](const Candidate& one) {
+    return !has_no_cap(one) || is_partly_drained(one, pool.family);
+  });
+  const bool picks = rivals.size() > route.answers;
+  const bool by_place = picks && route.policy == model::Policy::kNearest;
+  const bool by_chance = turns_some_away || (picks && route.policy == model::Policy::kWeighted);
+  const bool by_subnet = route.split == model::Split::kSubnet;
+  pool.goes_by_client =
+      route.has_strict_rules || is_by_client_below || by_place || (by_chance && by_subnet);
+  if (by_subnet) return;
+  // A client whom its nearest region turns away is located more exactly than one who stays.
+  const bool scopes_differ = is_by_client_below || (by_place && turns_some_away);
+  pool.drawing = scopes_differ ? Drawing::kAfreshInSubnet : Drawing::kAfresh;
 }
 
 // An endpoint is as well as its better family, or A and AAAA would name different ones.
@@ -159,25 +143,29 @@ void judge_families_together(Route& route) {
 }  // namespace
 
 void arrange(Route& route, const model::Pool& settings, size_t region_count) {
+  for (const Family family : kFamilies) route.pools[static_cast<size_t>(family)].family = family;
   if (settings.exclusive) judge_families_together(route);
+  const std::vector<Confinement> confinements = confinements_of(route);
   for (const Family family : kFamilies) {
     FamilyPool& pool = route.pools[static_cast<size_t>(family)];
-    pool.family = family;
     pool.is_exclusive = settings.exclusive;
     if (pool.candidates.empty()) continue;
-    if (settings.policy == model::Policy::kNearest) group_by_region(pool, region_count);
+    if (model::ranks_regions(settings.policy)) group_by_region(pool, region_count);
     if (!settings.nested.empty() || settings.regions.size() < settings.endpoints.size()) {
-      if (settings.policy == model::Policy::kNearest) promote_local_standbys(pool);
+      if (model::ranks_regions(settings.policy)) promote_local_standbys(pool);
       apportion(pool);
     }
     find_best(pool);
-    pool.is_calm = pool.is_calm && route.answers == 1 &&
-                   std::ranges::all_of(pool.candidates, [&](const Candidate& one) {
-                     return cap_is_slack(route, pool, one);
-                   });
-    if (route.answers == 1) mark_plain_sites(pool);
-    pool.all_down = strands_some(route, pool);
+    pool.all_down = strands_some(route, pool, confinements);
+    plan_drawing(route, pool);
+    plan_shortcut(route, family);
   }
+}
+
+std::optional<Standing> best_within(const FamilyPool& pool, const LeafSet& leaves) {
+  return best_among(pool, [&](const Candidate& one) {
+    return one.nested != nullptr || leaves[one.answer.endpoint];
+  });
 }
 
 }  // namespace gslb::steering

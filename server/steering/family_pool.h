@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/steering/confinement.h"
 #include "server/steering/route.h"
 
 namespace gslb::steering {
@@ -7,5 +8,8 @@ namespace gslb::steering {
 // Given each family's candidates in the order of the endpoints, works out all else that a query
 // needs of one level.
 void arrange(Route& route, const model::Pool& settings, size_t region_count);
+
+// For a client who may use only these leaves; nothing if the pool has none of them.
+std::optional<Standing> best_within(const FamilyPool& pool, const LeafSet& leaves);
 
 }  // namespace gslb::steering

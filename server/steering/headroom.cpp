@@ -27,33 +27,39 @@ constexpr double kMostOvershoot = 0.05;
 constexpr double kFullOfResolvers = 0.9;
 // A region that has turned most of its clients away has others filled to this part of its load.
 constexpr double kLevelWhenSpent = 0.9;
+// A region that has been swamped is held to this, whether or not others have room.
+constexpr double kHighestWhenShaken = 0.92;
+// Under this, a region that is down is not receiving what is sent to it, as in a black hole.
+constexpr double kLeastSignOfLife = 0.5;
+// One resolver is taken to be up to this part of a region's load, and must leave another below
+// that.
+constexpr double kLargeLump = 0.5;
+constexpr double kHighestWithLump = 1.1;
 
 // A region with this much to spare takes its whole part of a spread.
 constexpr double kAmpleRoom = 0.4;
 constexpr double kLeastRoominess = 0.05;
-constexpr double kSwampsOne = 1;
-constexpr double kSwampsAll = 1.25;
+constexpr double kTakesNoSpread = 1.1;
 
 constexpr double kIncredible = 10;
 constexpr double kNextToNothing = 0.02;
-// What a region that reports next to nothing is sent, of its capacity: to try it, and in need.
+// What a region that reports next to nothing is sent, of its capacity, to try it.
 constexpr double kTrialAllowance = 0.1;
-constexpr double kUrgentAllowance = 0.3;
 
 }  // namespace
 
 RoomSurvey::RoomSurvey(std::span<const RegionFacts> facts, std::span<const RegionLoad> loads)
     : facts_(facts), loads_(loads), levels_(facts.size()), demands_(facts.size()) {
   for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(facts_.size()); ++id) {
+    if (!loads_[id].live && !loads_[id].swamping) continue;
     levels_[id] = find_level(id);
     const ByClientKind<Overflow> own{overflow(id, ClientKind::kSubnet),
                                      overflow(id, ClientKind::kResolver)};
     const double level = asked_level(id);
-    const bool urgent = gauge(id) != nullptr && gauge(id)->has_been_over_capacity();
     for (const geo::RegionId other : facts_[id].reach) {
       Demands& demands = demands_[other];
       demands.any = true;
-      demands.urgent |= urgent;
+      demands.swamped |= loads_[id].is_swamped();
       demands.level = std::max(demands.level, level);
       for (const ClientKind kind : kClientKinds) {
         demands.overflow[kind].asked += own[kind].asked;
@@ -77,14 +83,54 @@ bool RoomSurvey::seems_empty(geo::RegionId id) const {
 
 // Such a region is taken to have room.
 bool RoomSurvey::is_unknown(geo::RegionId id) const {
-  return !loads_[id].balance && loads_[id].restraint != Restraint::kDistrustedFeed;
+  const RegionLoad& load = loads_[id];
+  return !load.balance && !load.has_fallen_silent() && load.restraint != Restraint::kDistrustedFeed;
+}
+
+bool RoomSurvey::is_blind(geo::RegionId id) const {
+  return std::ranges::any_of(facts_[id].reach, [&](geo::RegionId other) {
+    return is_of_feed(loads_[other].restraint) || loads_[other].has_fallen_silent();
+  });
+}
+
+bool RoomSurvey::sees_too_late(geo::RegionId id) const {
+  return std::ranges::any_of(facts_[id].reach, [&](geo::RegionId other) {
+    const RegionLoad& load = loads_[other];
+    return load.report && load.heard_at - load.report->observed_at >= facts_[other].ttl;
+  });
+}
+
+template <typename Test>
+int RoomSurvey::count_in_group(geo::RegionId id, Test test) const {
+  int count = 0;
+  for (size_t other = 0; other < facts_.size(); ++other) {
+    if (facts_[other].group == facts_[id].group && test(loads_[other])) ++count;
+  }
+  return count;
 }
 
 bool RoomSurvey::group_is_whole(geo::RegionId id) const {
-  for (size_t other = 0; other < facts_.size(); ++other) {
-    if (facts_[other].group == facts_[id].group && !loads_[other].live) return false;
-  }
-  return true;
+  return count_in_group(id, [](const RegionLoad& load) { return !load.live; }) == 0;
+}
+
+bool RoomSurvey::is_near_a_swamping(geo::RegionId id) const {
+  return count_in_group(id, [](const RegionLoad& load) { return load.swamping.has_value(); }) > 0;
+}
+
+bool RoomSurvey::is_in_cascade(geo::RegionId id) const {
+  return count_in_group(id, [](const RegionLoad& load) { return load.shaken; }) > 1;
+}
+
+bool RoomSurvey::is_contained(geo::RegionId id) const {
+  return loads_[id].shaken && is_in_cascade(id) && !is_blind(id);
+}
+
+bool RoomSurvey::takes_excess(geo::RegionId id) const {
+  const RegionLoad& load = loads_[id];
+  if (load.is_swamped()) return load.report && load.report->utilization > kLeastSignOfLife;
+  const Gauge* seen = gauge(id);
+  // Overload costs a sturdy region only the excess.
+  return !load.shaken && seen != nullptr && (seen->sturdy || seen->cautious() < 1 - kAmpleRoom);
 }
 
 // The mean utilization of the region and its reach, by capacity, as far as it is safe to fill to.
@@ -104,7 +150,7 @@ double RoomSurvey::find_level(geo::RegionId id) const {
   for (const geo::RegionId other : facts_[id].reach) {
     if (!facts_[other].target) return 0;
     if (const Gauge* seen = gauge(other)) add(other, *seen);
-    if (seems_empty(other)) capacity += facts_[other].capacity * kUrgentAllowance;
+    if (seems_empty(other)) capacity += facts_[other].capacity * kTrialAllowance;
   }
   if (capacity == 0) return 0;
   add(id, *own);
@@ -117,6 +163,7 @@ double RoomSurvey::find_level(geo::RegionId id) const {
 
 // To which it asks the regions in its reach to fill.
 double RoomSurvey::asked_level(geo::RegionId id) const {
+  if (loads_[id].is_swamped()) return kHighestLevel;
   const Gauge* own = gauge(id);
   if (own == nullptr) return 0;
   const auto [admit, cached] = loads_[id].admission;
@@ -129,6 +176,10 @@ double RoomSurvey::asked_level(geo::RegionId id) const {
 RoomSurvey::Overflow RoomSurvey::overflow(geo::RegionId id, ClientKind kind) const {
   const RegionLoad& load = loads_[id];
   const auto [admit, cached] = load.admission_of(kind);
+  if (load.is_swamped()) {
+    const double all = load.swamping->demand * facts_[id].capacity;
+    return {all, all * load.swamping->departed};
+  }
   if (!load.live || !load.balance || admit >= 1) return {};
   const Gauge& own = load.balance->gauge;
   const double demand = own.cautious() / std::max(cached, kLeastTellingShare);
@@ -143,7 +194,8 @@ RoomSurvey::Overflow RoomSurvey::overflow(geo::RegionId id, ClientKind kind) con
 
 // The utilization to which it would shed, if others had the room.
 double RoomSurvey::aim(geo::RegionId id, ClientKind kind) const {
-  const double aim = std::max(*facts_[id].target, kMarginOverLevel * levels_[id]);
+  const double level = demands_[id].swamped ? kHighestLevel : levels_[id];
+  const double aim = std::max(*facts_[id].target, kMarginOverLevel * level);
   return kind == ClientKind::kResolver ? std::max(aim, kFull) : aim;
 }
 
@@ -169,9 +221,7 @@ double RoomSurvey::room(geo::RegionId id, ClientKind kind) const {
 double RoomSurvey::blind_allowance(geo::RegionId id, ClientKind kind) const {
   const std::optional<Balance>& balance = loads_[id].balance;
   if (!balance) return 0;
-  if (seems_empty(id)) {
-    return (demands_[id].urgent ? kUrgentAllowance : kTrialAllowance) * facts_[id].capacity;
-  }
+  if (seems_empty(id)) return kTrialAllowance * facts_[id].capacity;
   return std::max(balance->welcomes[kind].allowance, 0.0);
 }
 
@@ -184,6 +234,10 @@ double RoomSurvey::target(geo::RegionId id, ClientKind kind) const {
     const double spare = room(other, kind);
     all_room += std::max(spare, 0.0);
     most_room = std::max(most_room, spare);
+  }
+  if (is_contained(id)) {
+    const double with_room = own->latest - all_room / facts_[id].capacity;
+    return std::max(aim(id, kind), std::min(with_room, kHighestWhenShaken));
   }
   // When every other region is too full, the target passes the load, and clients come back.
   const double movable = all_room > 0 ? all_room : most_room;
@@ -203,9 +257,11 @@ double RoomSurvey::guest_share(geo::RegionId id, ClientKind kind) const {
 Door RoomSurvey::door(geo::RegionId id, ClientKind kind) const {
   const RegionLoad& load = loads_[id];
   const Priorities priorities = facts_[id].priorities;
+  // What has swamped it may be one resolver, which is safest where it would go without feeds.
+  const bool may_be_lump = kind == ClientKind::kResolver && load.swamping;
   Door door{.admit = admit_by_priority(load.admission_of(kind).admit, priorities),
             .guests = guest_share(id, kind),
-            .spreads = load.spreads[kind]};
+            .spreads = load.spreads[kind] && !may_be_lump};
   if (!load.balance) return door;
   if (const Lump& lump = load.balance->valves[kind].watch.lump; lump.kept()) {
     door.kept_from = admit_by_priority(lump.from, priorities);
@@ -219,6 +275,13 @@ double RoomSurvey::roominess(geo::RegionId id) const {
   return std::clamp((1 - loads_[id].balance->gauge.usual) / kAmpleRoom, kLeastRoominess, 1.0);
 }
 
+// This falls gradually, or the same clients would be spread and sent back by turns.
+double RoomSurvey::uptake(geo::RegionId id) const {
+  if (!loads_[id].balance) return 1;
+  const double spare = kTakesNoSpread - loads_[id].balance->gauge.cautious();
+  return std::clamp(spare / (kTakesNoSpread - kFull), 0.0, 1.0);
+}
+
 double RoomSurvey::lost_load(geo::RegionId id) const {
   const std::optional<Balance>& balance = loads_[id].balance;
   if (!balance) return 0;
@@ -230,7 +293,7 @@ bool RoomSurvey::would_swamp_its_neighbour(geo::RegionId id) const {
   if (!loads_[id].balance || facts_[id].reach.empty()) return true;
   const geo::RegionId next = facts_[id].reach.front();
   if (gauge(next) == nullptr) return true;
-  return gauge(next)->smoothed + lost_load(id) / facts_[next].capacity > kSwampsOne;
+  return gauge(next)->smoothed + lost_load(id) / facts_[next].capacity > 1;
 }
 
 bool RoomSurvey::would_swamp_all(geo::RegionId id, Time now) const {
@@ -249,13 +312,26 @@ bool RoomSurvey::would_swamp_all(geo::RegionId id, Time now) const {
       demand += lost_load(other) * std::max(1 - ttls, 0.0);
     }
   }
-  return capacity > 0 && demand > kSwampsAll * capacity;
+  return capacity > 0 && demand > capacity;
 }
 
 bool RoomSurvey::is_needed_at_once(geo::RegionId id) const {
   return std::ranges::any_of(facts_[id].reach, [&](geo::RegionId other) {
-    return gauge(other) != nullptr && gauge(other)->cautious() > 1;
+    return loads_[other].restraint == Restraint::kDistrustedFeed ||
+           (gauge(other) != nullptr && gauge(other)->cautious() > 1);
   });
+}
+
+bool RoomSurvey::could_place_a_lump(geo::RegionId id) const {
+  const double lump = kLargeLump * loads_[id].balance->gauge.smoothed * facts_[id].capacity;
+  for (const geo::RegionId other : facts_[id].reach) {
+    if (is_unknown(other)) return true;
+    if (!loads_[other].balance) continue;
+    const double utilization = loads_[other].balance->gauge.cautious();
+    if (utilization > kFullOfResolvers) continue;
+    return utilization + lump / facts_[other].capacity < kHighestWithLump;
+  }
+  return false;
 }
 
 Welcome RoomSurvey::welcome(geo::RegionId id, ClientKind kind, const LoadReading& reading) const {
@@ -289,8 +365,11 @@ bool RoomSurvey::all_above(geo::RegionId id, double utilization) const {
 }
 
 bool RoomSurvey::is_incredible(geo::RegionId id, double utilization) const {
-  double capacity = facts_[id].capacity;
-  for (const geo::RegionId other : facts_[id].reach) capacity += facts_[other].capacity;
+  // Those that are out count too, since it may have all their clients.
+  double capacity = 0;
+  for (const RegionFacts& other : facts_) {
+    if (other.group == facts_[id].group) capacity += other.capacity;
+  }
   return utilization > kIncredible && utilization * facts_[id].capacity > capacity;
 }
 

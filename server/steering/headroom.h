@@ -39,12 +39,28 @@ class RoomSurvey {
 
   // From 0 to 1: how much of its part of a lost region's clients it should be given.
   [[nodiscard]] double roominess(geo::RegionId id) const;
+  // From 0 to 1: how many of those it can take now. The others go to their next nearest.
+  [[nodiscard]] double uptake(geo::RegionId id) const;
   // Whether the next nearest region could not take all of its load.
   [[nodiscard]] bool would_swamp_its_neighbour(geo::RegionId id) const;
   // Whether all the others together could not, with that of any that were lost just before.
   [[nodiscard]] bool would_swamp_all(geo::RegionId id, Time now) const;
-  // Whether a region that it could relieve is over capacity.
+  // Whether a region that it could relieve is over capacity, or may be for all that its feed shows.
   [[nodiscard]] bool is_needed_at_once(geo::RegionId id) const;
+  // Whether the next nearest region that takes resolvers could bear a large one of its own.
+  [[nodiscard]] bool could_place_a_lump(geo::RegionId id) const;
+  // Whether the feed of a region in its reach is wrong or has fallen silent.
+  [[nodiscard]] bool is_blind(geo::RegionId id) const;
+  // Whether one is so late that a move would be over before it showed.
+  [[nodiscard]] bool sees_too_late(geo::RegionId id) const;
+
+  // These two are of its group. A cascade is two regions that have lately been swamped.
+  [[nodiscard]] bool is_near_a_swamping(geo::RegionId id) const;
+  [[nodiscard]] bool is_in_cascade(geo::RegionId id) const;
+  // Whether it is part of one, and the clients for whom none has room are placed as the excess.
+  [[nodiscard]] bool is_contained(geo::RegionId id) const;
+  // Whether it can bear that excess or, if it is down, is at least seen to receive it.
+  [[nodiscard]] bool takes_excess(geo::RegionId id) const;
 
   [[nodiscard]] Landing landing(geo::RegionId id, ClientKind kind) const;
   // Whether it and every region in its reach are.
@@ -65,6 +81,8 @@ class RoomSurvey {
   [[nodiscard]] const Gauge* gauge(geo::RegionId id) const;
   [[nodiscard]] bool is_unknown(geo::RegionId id) const;
   [[nodiscard]] bool seems_empty(geo::RegionId id) const;
+  template <typename Test>
+  [[nodiscard]] int count_in_group(geo::RegionId id, Test test) const;
   [[nodiscard]] bool group_is_whole(geo::RegionId id) const;
   [[nodiscard]] double lost_load(geo::RegionId id) const;
   [[nodiscard]] double aim(geo::RegionId id, ClientKind kind) const;
@@ -79,7 +97,7 @@ class RoomSurvey {
   // What the regions that can reach one ask of it.
   struct Demands {
     bool any = false;
-    bool urgent = false;  // One of them has been over capacity.
+    bool swamped = false;  // One of them is.
     double level = 0;
     ByClientKind<Overflow> overflow;
   };

@@ -161,16 +161,18 @@ std::span<const model::PoolId> HealthTracker::record(const probes::ProbeResult& 
   const TargetId id = found->second;
   Target& target = health_.targets.edit(id);
   const Vote before = target.own_vote();
+  const bool was_rebuffed = target.status.breaker.rebuffed();
   monitor_.record(result, now);
   target.status = *monitor_.status(result.id);
-  if (target.own_vote() == before) {
+  if (target.own_vote() == before && target.status.breaker.rebuffed() == was_rebuffed) {
     // A reload may have changed who settles a tie.
     if (!is_tied(target.votes(), model_->down_share) || !judge(id, now, notices)) return {};
     return users_[id].pools;
   }
 
   judge(id, now, notices);
-  if (target.status.breaker.down() && stays_up(target.votes(), model_->down_share)) {
+  if (before != Vote::kDown && target.status.breaker.down() &&
+      stays_up(target.votes(), model_->down_share)) {
     announce(id, Notice::Kind::kOutvoted,
              describe_outvoting(target.status.cause, Condition::kUp, target.votes()), notices);
   }
@@ -248,11 +250,12 @@ void HealthTracker::learn(geo::RegionId region, RegionMoves moves) {
   }
 }
 
-void HealthTracker::set_all_down(const model::Pool& pool, Family family, bool all_down, Time now) {
+bool HealthTracker::set_all_down(const model::Pool& pool, Family family, bool all_down, Time now) {
   const auto index = static_cast<size_t>(family);
-  if (health_.of(pool).families[index].is_out() == all_down) return;
+  if (health_.of(pool).families[index].is_out() == all_down) return false;
   health_.pools.edit(pool.id).families[index].change_to(
       all_down ? Condition::kDown : Condition::kUp, now);
+  return true;
 }
 
 void HealthTracker::set_urgent(model::PoolId pool, bool urgent, Time now) {

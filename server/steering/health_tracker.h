@@ -31,7 +31,8 @@ class HealthTracker {
   bool set_ejected(geo::RegionId region, bool ejected, Time now);
   // What the rest of a fleet saw of a region before this node started.
   void learn(geo::RegionId region, RegionMoves moves);
-  void set_all_down(const model::Pool& pool, Family family, bool all_down, Time now);
+  // Returns whether that is news.
+  bool set_all_down(const model::Pool& pool, Family family, bool all_down, Time now);
   // While some of a pool's clients have nowhere to go, its targets are retried sooner.
   void set_urgent(model::PoolId pool, bool urgent, Time now);
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "server/steering/failover.h"
+#include "server/steering/hold_identity.h"
 
 namespace gslb::steering {
 namespace {
@@ -14,14 +16,14 @@ constexpr Duration kLastResortTime = 30s;
 // By then every node that can reach etcd has joined it, and made its claims.
 constexpr Duration kHoldVotingTime = 7s;
 
-Drain hold_of(const State& state, const model::Service& service, model::EndpointId leaf) {
-  const model::Endpoint& endpoint = service.pool->endpoints[leaf];
+Drain hold_of(const State& state, const model::Service& service, const model::Endpoint& endpoint) {
   return {.region = state.model->regions[endpoint.region].name,
           .service = service.name,
           .endpoint = endpoint.name,
           .starts_at = state.now,
           .created_at = state.now,
-          .kind = OrderKind::kHold};
+          .kind = OrderKind::kHold,
+          .hosts = hosts_of(endpoint)};
 }
 
 HoldProgress progress_under(const Drain& hold, const FailoverChoice& choice, Duration failback) {
@@ -35,43 +37,59 @@ class HoldPlanner {
  public:
   HoldPlanner(const State& state, const HoldVotes* votes) : state_(state), votes_(votes) {
     for (const Drain& order : state.overrides) {
-      if (order.kind != OrderKind::kHold) continue;
-      const auto [kept, is_first] = unvisited_.try_emplace(subject_of(order), &order);
-      if (is_first) continue;
-      // Every node must keep the same one.
-      const Drain* other = &order;
-      if (std::tie(order.local, order.id) < std::tie(kept->second->local, kept->second->id)) {
-        std::swap(other, kept->second);
-      }
-      plan_.repeated.push_back(*other);
+      if (order.kind == OrderKind::kHold) receive(order);
     }
   }
 
   void review(const model::Service& service) {
-    for (const FailoverChoice& choice : survey_failover(state_, service)) {
+    const std::vector<FailoverChoice> choices = survey_failover(state_, service);
+    for (size_t leaf = 0; leaf < choices.size(); ++leaf) {
+      const FailoverChoice& choice = choices[leaf];
       if (!choice.is_lost && unvisited_.empty()) continue;
-      for (const model::EndpointId leaf : choice.leaves) {
-        Drain wanted = hold_of(state_, service, leaf);
-        wanted.local = votes_ != nullptr;
-        if (const auto existing = unvisited_.extract(subject_of(wanted))) {
-          review_hold(*existing.mapped(), choice, *service.pool);
-        } else if (choice.is_lost) {
-          plan_.made.push_back(std::move(wanted));
-        }
+      Drain wanted = hold_of(state_, service, service.pool->endpoints[leaf]);
+      wanted.local = votes_ != nullptr;
+      const std::string subject = subject_of(wanted);
+      if (const auto existing = unvisited_.extract(subject)) {
+        review_hold(*existing.mapped(), choice, *service.pool);
+      } else if (choice.is_lost && !covered_.contains(subject)) {
+        plan_.made.push_back(std::move(wanted));
       }
     }
   }
 
   HoldPlan finish() && {
     for (const auto& [subject, hold] : unvisited_) {
-      // During a rollout, the other nodes' configurations may still have a use for it.
-      if (!hold->local && votes_ != nullptr && !votes_->all_alike) continue;
+      if (!is_ours_to_judge(*hold)) continue;
       plan_.released.push_back({*hold, "the configuration no longer holds it"});
     }
     return std::move(plan_);
   }
 
  private:
+  void receive(const Drain& hold) {
+    const std::vector<Drain> followed = follow_hold(hold, *state_.model);
+    for (const Drain& one : followed) covered_.insert(subject_of(one));
+    if (!followed.empty() && followed != std::vector{hold} && is_ours_to_judge(hold)) {
+      plan_.repeated.push_back(hold);
+      plan_.carried.insert(plan_.carried.end(), followed.begin(), followed.end());
+      return;
+    }
+    const auto [kept, is_first] =
+        unvisited_.try_emplace(subject_of(followed.empty() ? hold : followed.front()), &hold);
+    if (is_first) return;
+    // Every node must keep the same one.
+    const Drain* other = &hold;
+    if (std::tie(hold.local, hold.id) < std::tie(kept->second->local, kept->second->id)) {
+      std::swap(other, kept->second);
+    }
+    plan_.repeated.push_back(*other);
+  }
+
+  // During a rollout, the other nodes' configurations may still have a use for it as it is.
+  [[nodiscard]] bool is_ours_to_judge(const Drain& hold) const {
+    return hold.local || votes_ == nullptr || votes_->all_alike;
+  }
+
   void review_hold(const Drain& hold, const FailoverChoice& choice, const model::Pool& pool) {
     if (std::string why = reason_to_end(hold, choice, pool); !why.empty()) {
       plan_.released.push_back({hold, std::move(why)});
@@ -117,6 +135,7 @@ class HoldPlanner {
   const State& state_;
   const HoldVotes* votes_;
   std::map<std::string, const Drain*> unvisited_;  // By subject.
+  std::set<std::string> covered_;                  // The subjects that some hold is for.
   HoldPlan plan_;
 };
 
@@ -130,13 +149,14 @@ std::optional<HoldProgress> progress_of(const Drain& hold, const State& state) {
   const model::Service* service = state.model->find_service(hold.service);
   if (service == nullptr || !holds_failovers(*service->pool)) return std::nullopt;
   const model::Pool& pool = *service->pool;
-  for (const FailoverChoice& choice : survey_failover(state, *service)) {
-    const bool is_its = std::ranges::any_of(choice.leaves, [&](model::EndpointId leaf) {
-      return hold.covers(*state.model, service->name, pool.endpoints[leaf]);
-    });
-    if (is_its) return progress_under(hold, choice, pool.failback);
-  }
-  return std::nullopt;
+  const std::vector<Drain> followed = follow_hold(hold, *state.model);
+  if (followed.empty()) return std::nullopt;
+  const auto leaf = std::ranges::find_if(pool.endpoints, [&](const model::Endpoint& endpoint) {
+    return followed.front().covers(*state.model, service->name, endpoint);
+  });
+  if (leaf == pool.endpoints.end()) return std::nullopt;
+  return progress_under(hold, survey_failover(state, *service)[leaf - pool.endpoints.begin()],
+                        pool.failback);
 }
 
 HoldPlan plan_holds(const State& state, std::span<const model::ServiceId> services,

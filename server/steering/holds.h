@@ -39,6 +39,8 @@ struct HoldPlan {
   std::vector<Drain> shared;  // Local ones that the fleet should have in their place.
   std::vector<Release> released;
   std::vector<Drain> repeated;  // Another stands for each of these.
+  // In place of some of those, whose endpoints have new names or hosts. They need new ids.
+  std::vector<Drain> carried;
 };
 
 // `services` are those that holds_failovers(). `votes` is null outside a fleet.

@@ -9,7 +9,10 @@ void ReachCounter::count(Usage usage, int change) {
   pools += change;
   if (!is_new && pools > 0) return;
 
-  for (const geo::RegionId region : counted.down) regions_[region].failing += change;
+  for (const geo::RegionId down : counted.down) {
+    regions_[down].failing += change;
+    for (const geo::RegionId to : counted.serving) regions_[to].shared_with[down] += change;
+  }
   for (const geo::RegionId from : counted.serving) {
     if (counted.probed) regions_[from].passing += change;
     for (const geo::RegionId to : counted.serving) regions_[from].shared_with[to] += change;

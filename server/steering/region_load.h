@@ -29,6 +29,7 @@ struct Gauge {
   double usual = 0;     // Over several TTLs.
   double peak = 0;      // Since it began to shed.
   bool overloaded = false;
+  bool sturdy = false;  // It has stayed up well over capacity, so it refuses what it cannot serve.
   Duration overloaded_for{};
   Duration step_shows_for{};  // After a step up: until the others will have reported too.
 
@@ -56,10 +57,20 @@ struct Balance {
   ByClientKind<Welcome> welcomes;
 };
 
+// A spell in which a region's probes time out for its load, so that all its clients are guests.
+// It outlasts the region's return, since its services come back one by one.
+struct Swamping {
+  Time since;
+  Time until;
+  double demand = 0;    // As utilization, when it fell.
+  double departed = 0;  // The share of caches that have asked again since then.
+};
+
 // What is known of one region's load. Only `live` means anything in a region without a feed.
 struct RegionLoad {
   Admission admission;             // Of client subnets.
   std::optional<Balance> balance;  // Absent until a report has been believed.
+  std::optional<Swamping> swamping;
   Outlier outlier;
   Ramp spread = Ramp::constant(0);
   ByClientKind<bool> spreads{true, true};  // Whether its clients may be, while it is out.
@@ -75,6 +86,7 @@ struct RegionLoad {
   Restraint restraint = Restraint::kNone;
   Time contested_until;  // While another nameserver may be shedding, though this one is not.
   Time shaken_until;     // For a while after it has been swamped.
+  bool shaken = false;   // Until then, and for as long as it is swamped.
   bool stale = false;
   bool slow = false;
   bool shedding = false;  // As last announced.
@@ -88,8 +100,9 @@ struct RegionLoad {
   [[nodiscard]] const Admission& admission_of(ClientKind kind) const {
     return kind == ClientKind::kResolver && balance ? balance->resolvers : admission;
   }
-  // Whether it is out for its load, as far as can be told.
-  [[nodiscard]] bool is_swamped() const {
+  [[nodiscard]] bool has_fallen_silent() const { return stale && report; }
+  [[nodiscard]] bool is_swamped() const { return swamping && !live; }
+  [[nodiscard]] bool fell_overloaded() const {
     return fallen && balance && balance->gauge.cautious() > kFull;
   }
   // Whether it turns nobody away, and caches hold nothing else.

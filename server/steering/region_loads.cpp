@@ -21,8 +21,6 @@ constexpr double kAnnouncedAdmit = 0.95;
 // After a region has been over its target, and for as long as it then stays near it.
 constexpr int kContestedForTtls = 20;
 constexpr double kNearTarget = 0.9;
-// Long enough for an overload to go round the regions and come back.
-constexpr int kShakenForTtls = 15;
 // The same fault in a feed gives a lower report at a quieter hour.
 constexpr double kFallUntilTrusted = 5;
 // A region can take the overflow of a neighbour up to this many times its size.
@@ -92,9 +90,10 @@ bool RegionLoads::report(geo::RegionId id, probes::LoadReport report, Time now, 
   outdate_gates();
 
   const bool following = load.followed_at && elapsed < kIntervalsUntilTakeover * interval;
-  if (load.fallen) hear_while_out(id, now);
-  if (following || !load.live) return false;
+  if (load.fallen || load.is_swamped()) hear_while_out(id, now, notices);
+  if (following || !(load.live || load.swamping)) return false;
   load.followed_at.reset();
+  if (!load.live) return true;
   control(id, elapsed, now, notices);
   judge_errors(id, now, notices);
   return true;
@@ -120,6 +119,7 @@ void RegionLoads::follow(geo::RegionId id, const RegionLoad& theirs, ControllerS
   load.ceiling = theirs.ceiling;
   load.hurried_until = theirs.hurried_until;
   load.shaken_until = std::max(load.shaken_until, theirs.shaken_until);
+  if (theirs.swamping) load.swamping = theirs.swamping;
   load.target = theirs.target;
   outdate_gates();
   if (theirs.balance) {
@@ -172,7 +172,7 @@ void RegionLoads::control(geo::RegionId id, Duration elapsed, Time now, Notices&
   if (was_distrusted) restrain(id, Restraint::kNone, report, notices);
 
   take_stock(facts_, loads_, id, reading);
-  const Restraint restraint = shed(facts_, loads_, id, reading, now);
+  const Restraint restraint = shed(facts_, loads_, id, reading);
   reading.target = load.target;
   const double spread = sheds_hard(reading) ? 1 : standing_spread(id);
   if (spread > load.spread.at(now)) load.spread = spreading(now, ttl, spread);
@@ -298,6 +298,7 @@ void RegionLoads::advance(Time now, Notices& notices) {
                            "{:.2f}",
                            format_duration(now - load.heard_at), load.admission.admit));
     }
+    age_swamping(id, now);
     if (load.outlier.ejected && now >= load.outlier.until) {
       load.outlier.ejected = false;
       announce(notices, Notice::Kind::kEjectionEnded, id, "ejection is over");
@@ -310,71 +311,10 @@ Time RegionLoads::next_deadline() const {
   Time deadline = gates_due_;
   for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(loads_.size()); ++id) {
     deadline = std::min(deadline, stale_at(id));
+    if (loads_[id].swamping) deadline = std::min(deadline, loads_[id].swamping->until);
     if (loads_[id].outlier.ejected) deadline = std::min(deadline, loads_[id].outlier.until);
   }
   return deadline;
-}
-
-void RegionLoads::set_presence(geo::RegionId id, Presence presence, const Ramp& slow_start,
-                               Time now) {
-  const bool live = presence == Presence::kLive;
-  if (live == loads_[id].live) return;
-  if (live) {
-    note_return(id, slow_start, now);
-  } else {
-    note_loss(id, presence, now);
-  }
-  loads_[id].live = live;
-  outdate_gates();
-}
-
-void RegionLoads::note_loss(geo::RegionId id, Presence presence, Time now) {
-  RegionLoad& load = loads_[id];
-  load.moves.lost_at = now;
-  load.fallen =
-      presence == Presence::kFailed && !load.stale && load.restraint != Restraint::kDistrustedFeed;
-  load.restraint = Restraint::kNone;
-  // A resolver may be a lump, which is safest where it would have gone without feeds.
-  load.spreads.resolvers = RoomSurvey(facts_, loads_).would_swamp_its_neighbour(id);
-  note_swamping(id, now);
-}
-
-// Probes can fail before the report that shows why has arrived.
-void RegionLoads::hear_while_out(geo::RegionId id, Time now) {
-  RegionLoad& load = loads_[id];
-  if (!load.balance || now >= load.moves.lost_at + facts_[id].ttl) return;
-  const double utilization = load.report->utilization;
-  if (utilization <= load.balance->gauge.cautious()) return;
-  if (RoomSurvey(facts_, loads_).is_incredible(id, utilization)) return;
-  load.balance->gauge.latest = utilization;
-  note_swamping(id, now);
-}
-
-void RegionLoads::note_swamping(geo::RegionId id, Time now) {
-  if (!loads_[id].is_swamped()) return;
-  loads_[id].shaken_until = now + kShakenForTtls * control_period(facts_[id].ttl);
-}
-
-void RegionLoads::note_return(geo::RegionId id, const Ramp& slow_start, Time now) {
-  RegionLoad& load = loads_[id];
-  const double ttls_out = to_seconds(now - load.moves.lost_at) / to_seconds(facts_[id].ttl);
-  const double still_cached = std::max(1 - ttls_out, kSlowStartShare);
-  if (load.is_swamped() && now < load.shaken_until) {
-    // It has run all along and is not cold, but taking all its clients again would fell it again.
-    resume(load, still_cached);
-    load.ceiling = {};
-    load.hurried_until = slow_start.end();
-    load.moves.back_at = now;
-  } else if (now < slow_start.end()) {
-    // Caches have been dropping it, and what it could bear before says nothing now.
-    load.admission = {.admit = 1, .cached = still_cached};
-    load.hurried_until = {};
-    load.balance.reset();
-    load.ceiling = slow_start;
-    load.moves.back_at = slow_start.start;
-  }
-  load.spreads = {true, true};
-  load.fallen = false;
 }
 
 void RegionLoads::set_reach(const ReachByRegion& reach) {

@@ -72,8 +72,10 @@ class RegionLoads {
   void outdate_gates() { gates_due_ = Time::min(); }
   void update_gates(Time now);
   void control(geo::RegionId id, Duration elapsed, Time now, Notices& notices);
-  void hear_while_out(geo::RegionId id, Time now);
+  void hear_while_out(geo::RegionId id, Time now, Notices& notices);
   void note_swamping(geo::RegionId id, Time now);
+  void prolong_swamping(geo::RegionId id, Time now);
+  void age_swamping(geo::RegionId id, Time now);
   void note_loss(geo::RegionId id, Presence presence, Time now);
   void note_return(geo::RegionId id, const Ramp& slow_start, Time now);
   void judge_errors(geo::RegionId id, Time now, Notices& notices);

@@ -8,7 +8,9 @@ namespace {
 
 // Resolvers come back below this, well clear of where they leave.
 constexpr double kRoomForResolvers = 0.88;
-// Over this, a region loses so much that it is worth the risk of dislodging a lump.
+// Over the first of these, a region loses so much that it is worth moving resolvers although a lump
+// would not fit elsewhere. Over the second, it is worth cutting until one moves.
+constexpr double kWorthARisk = 1.2;
 constexpr double kDesperate = 1.3;
 // One report over this is more than noise about capacity.
 constexpr double kPlainlyOverloaded = 1.08;
@@ -17,21 +19,8 @@ constexpr double kFewClients = 0.05;
 constexpr double kNotablyHot = 1.08;
 // Cutting subnets has brought no relief while the load is above this part of its peak.
 constexpr double kUnrelieved = 0.95;
-// A swamped region comes back aiming at this.
-constexpr double kBearable = 0.85;
-// Retries can multiply what it reported, so these limit the cut.
-constexpr double kMostBelieved = 2;
-constexpr double kLeastResumed = 0.3;
-
-// Whether two regions of its group have lately been swamped.
-bool is_in_cascade(std::span<const RegionFacts> facts, std::span<const RegionLoad> loads,
-                   geo::RegionId id, Time now) {
-  int shaken = 0;
-  for (size_t other = 0; other < facts.size(); ++other) {
-    if (facts[other].group == facts[id].group && now < loads[other].shaken_until) ++shaken;
-  }
-  return shaken > 1;
-}
+// A swamped region that is back is taken to be this full, until it reports.
+constexpr double kFullOnReturn = 0.85;
 
 // Whether cutting subnets has had time to show and has not, or it would be full without any of
 // those that it still takes.
@@ -43,12 +32,16 @@ bool subnets_cannot_help(const RegionLoad& load, const LoadReading& reading) {
          gauge.smoothed * (1 - load.balance->valves.subnets.leverage) > kFull;
 }
 
-// Below capacity nothing is being lost, so nothing of unknown size is moved.
-void shed_resolvers(RegionLoad& load, Priorities priorities, LoadReading reading) {
+// Below capacity nothing is being lost, and just over it far less than if another region fell.
+bool may_move_resolvers(const RoomSurvey& survey, const Gauge& gauge, geo::RegionId id) {
+  return gauge.overloaded && (gauge.peak > kWorthARisk || survey.could_place_a_lump(id));
+}
+
+void shed_resolvers(RegionLoad& load, Priorities priorities, LoadReading reading, bool may_move) {
   Balance& balance = *load.balance;
   Valve& valve = balance.valves.resolvers;
   const double smoothed = balance.gauge.smoothed;
-  if (balance.gauge.overloaded && subnets_cannot_help(load, reading)) {
+  if (may_move && subnets_cannot_help(load, reading)) {
     const Resolve resolve = smoothed > kDesperate ? Resolve::kGoOn : Resolve::kStop;
     balance.resolvers = valve.adjust(balance.resolvers, priorities, reading, smoothed, resolve);
     return;
@@ -69,6 +62,7 @@ Restraint find_restraint(const RoomSurvey& survey, const RegionLoad& load, geo::
                          double configured) {
   const Balance& balance = *load.balance;
   if (survey.ignores_its_guests(id)) return Restraint::kUnmovedFeed;
+  if (load.shaken && survey.is_in_cascade(id)) return Restraint::kCascade;
   // Limits are lower once something has been said, so that noise does not have it said again.
   const double slack = load.restraint == Restraint::kNone ? 1 : 0.95;
   if (survey.all_above(id, slack)) return Restraint::kAllOverCapacity;
@@ -84,7 +78,9 @@ Restraint find_restraint(const RoomSurvey& survey, const RegionLoad& load, geo::
   if (balance.valves.resolvers.stalled) return Restraint::kLump;
   const bool subnets_are_spent =
       balance.valves.subnets.stalled || load.admission.cached < kFewClients;
-  if (subnets_are_spent && !balance.gauge.overloaded) return Restraint::kWholeResolvers;
+  if (subnets_are_spent && !may_move_resolvers(survey, balance.gauge, id)) {
+    return Restraint::kWholeResolvers;
+  }
   const bool may_return =
       load.restraint == Restraint::kLump || load.restraint == Restraint::kWholeResolvers;
   return may_return ? load.restraint : Restraint::kNone;
@@ -97,23 +93,20 @@ void take_everyone(RegionLoad& load) {
   load.balance->valves = {};
 }
 
-// Slow start and spreading both take it that the other regions have the room. In a cascade so does
-// shedding: each report is of a wave that has since moved on, and whoever is turned away only
-// brings down a region that the wave would have missed.
+// Slow start and spreading both take it that the other regions have the room.
 void drop_niceties(std::span<const RegionFacts> facts, std::span<RegionLoad> loads, Time now) {
   std::optional<RoomSurvey> survey;
   for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(loads.size()); ++id) {
     RegionLoad& load = loads[id];
     const bool may_spread = !load.live && load.spreads.subnets;
     const bool warming = now < load.ceiling.end();
-    const bool cascading = is_in_cascade(facts, loads, id, now);
-    if (cascading) take_everyone(load);
     if (!may_spread && !warming) continue;
     if (!survey) survey.emplace(facts, loads);
-    if (may_spread && (cascading || survey->would_swamp_all(id, now))) {
+    if (may_spread &&
+        (survey->would_swamp_all(id, now) || survey->is_blind(id) || survey->sees_too_late(id))) {
       load.spreads = {false, false};
     }
-    if (warming && (cascading || survey->is_needed_at_once(id))) {
+    if (warming && survey->is_needed_at_once(id)) {
       load.hurried_until = std::exchange(load.ceiling, {}).end();
       take_everyone(load);
     }
@@ -137,12 +130,8 @@ void take_stock(std::span<const RegionFacts> facts, std::span<RegionLoad> loads,
 }
 
 Restraint shed(std::span<const RegionFacts> facts, std::span<RegionLoad> loads, geo::RegionId id,
-               const LoadReading& reading, Time now) {
+               const LoadReading& reading) {
   RegionLoad& load = loads[id];
-  if (is_in_cascade(facts, loads, id, now)) {
-    load.target = *facts[id].target;
-    return Restraint::kCascade;
-  }
   Balance& balance = *load.balance;
   const Priorities priorities = facts[id].priorities;
   const RoomSurvey survey(facts, loads);
@@ -160,20 +149,16 @@ Restraint shed(std::span<const RegionFacts> facts, std::span<RegionLoad> loads, 
   load.admission = balance.valves.subnets.adjust(load.admission, priorities, readings.subnets,
                                                  balance.gauge.smoothed,
                                                  urgent ? Resolve::kHurry : Resolve::kStop);
-  shed_resolvers(load, priorities, readings.resolvers);
+  shed_resolvers(load, priorities, readings.resolvers,
+                 may_move_resolvers(survey, balance.gauge, id));
   return find_restraint(survey, load, id, *facts[id].target);
 }
 
 void resume(RegionLoad& load, double still_cached) {
   Balance& balance = *load.balance;
-  const double held = std::max(load.admission.cached, balance.resolvers.cached);
-  const double fell_at = std::min(balance.gauge.cautious(), kMostBelieved);
-  load.admission =
-      balance.resolvers = {.admit = std::max(held * kBearable / fell_at, kLeastResumed),
-                           .cached = std::max(held * still_cached, kLeastAdmit)};
+  load.admission = balance.resolvers = {.admit = 1, .cached = still_cached};
   balance.valves = {};
-  balance.gauge.peak = fell_at;
-  balance.gauge.latest = balance.gauge.smoothed = kBearable;
+  balance.gauge.latest = balance.gauge.smoothed = kFullOnReturn;
 }
 
 bool set_gates(std::span<const RegionFacts> facts, std::span<RegionLoad> loads,
@@ -187,14 +172,18 @@ bool set_gates(std::span<const RegionFacts> facts, std::span<RegionLoad> loads,
   for (geo::RegionId id = 0; id < static_cast<geo::RegionId>(loads.size()); ++id) {
     RegionLoad& load = loads[id];
     RegionGate& gate = gates[id];
-    bool at_ease = !load.stale && now >= load.contested_until;
+    bool at_ease = !load.stale && now >= load.contested_until && !survey.is_near_a_swamping(id);
     for (const ClientKind kind : kClientKinds) {
       set(gate.doors[kind], survey.door(id, kind));
       if (load.balance) load.balance->welcomes[kind].share = gate.doors[kind].guests;
       at_ease &= load.admission_of(kind).admit >= 1;
     }
     set(gate.at_ease, at_ease);
-    set(gate.skips_slow_start, now < load.hurried_until || is_in_cascade(facts, loads, id, now));
+    set(gate.skips_slow_start, now < load.hurried_until);
+    set(gate.contained, survey.is_contained(id));
+    set(gate.takes_excess, survey.takes_excess(id));
+    set(gate.swamped_from, gate.contained && load.swamping ? load.swamping->since : kNever);
+    set(gate.uptake, survey.uptake(id));
     set(gate.restraint, load.restraint);
     changed |= std::exchange(gate.spread, load.spread).end() != load.spread.end();
     // This matters only during a spread, when tables follow each other anyway.

@@ -14,9 +14,9 @@ void take_stock(std::span<const RegionFacts> facts, std::span<RegionLoad> loads,
 
 // Then decides which of its own clients it keeps. Returns why it holds back, if it does.
 Restraint shed(std::span<const RegionFacts> facts, std::span<RegionLoad> loads, geo::RegionId id,
-               const LoadReading& reading, Time now);
+               const LoadReading& reading);
 
-// Has a swamped region that is back start from the share of its clients that it can bear.
+// Has a swamped region that is back take its clients again, and be cut afresh as they arrive.
 // `still_cached` is the part of them that have not left meanwhile.
 void resume(RegionLoad& load, double still_cached);
 

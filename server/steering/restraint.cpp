@@ -21,8 +21,8 @@ constexpr std::array<RestraintWording, 8> kRestraintWordings{{
      "services an endpoint with a weight in a region that has room"},
     {"whole_resolvers",
      "cuts bring no more relief: the rest of its load comes through whole resolvers or large "
-     "subnets, which stay while it is under capacity, or is confined by strict rules; raise its "
-     "target or its capacity, or move a large resolver with a networks rule"},
+     "subnets, which stay while moving one could cost more than it saves, or is confined by strict "
+     "rules; raise its target or its capacity, or move a large resolver with a networks rule"},
     {"lump",
      "much of its load comes through one resolver or subnet, which cannot be split and could "
      "overload another region; add capacity, or send it to a larger region with a networks rule"},
@@ -33,9 +33,9 @@ constexpr std::array<RestraintWording, 8> kRestraintWordings{{
      "its feed reports next to no load although clients are being shed to it, so it is sent no "
      "more; check the fields and limits of its signals"},
     {"cascade",
-     "regions are failing their probes under load one after another, faster than feedback can "
-     "follow, so clients go by health alone; add capacity, or have the regions refuse what they "
-     "cannot serve"},
+     "regions are failing their probes under load one after another, so clients for whom none has "
+     "room may be sent to the smallest, even if it is down; add capacity, or have the regions "
+     "refuse what they cannot serve"},
 }};
 
 }  // namespace

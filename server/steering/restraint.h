@@ -15,7 +15,7 @@ enum class Restraint : uint8_t {
   kLump,             // One resolver or subnet is too large to go anywhere else.
   kDistrustedFeed,   // Its reports are too high to be true, and are set aside.
   kUnmovedFeed,      // Its reports stay near zero whatever it is sent.
-  kCascade,          // Regions are falling under load one after another, and nobody is moved.
+  kCascade,          // It and another have been swamped, so the excess may be sacrificed.
 };
 
 // All but kNone.

@@ -1,5 +1,7 @@
 #include "server/steering/route.h"
 
+#include <algorithm>
+
 namespace gslb::steering {
 namespace {
 
@@ -19,6 +21,16 @@ void add_leaves(const FamilyPool& pool, bool best_only, Leaves& leaves) {
 
 Leaves leaves_of(const Candidate& candidate, Family family) {
   return candidate.nested == nullptr ? Leaves{candidate} : candidate.nested->pool(family).leaves();
+}
+
+bool is_partly_drained(const Candidate& candidate, Family family) {
+  if (candidate.nested != nullptr) {
+    return std::ranges::any_of(
+        candidate.nested->pool(family).candidates,
+        [&](const Candidate& one) { return is_partly_drained(one, family); });
+  }
+  return candidate.limits && !candidate.standing.drained &&
+         !(candidate.limits->drains.empty() && candidate.limits->undrains.empty());
 }
 
 Leaves FamilyPool::leaves() const {

@@ -60,6 +60,8 @@ struct Limits {
   std::vector<Ramp> drains;    // Partial ones.
   std::vector<Ramp> undrains;  // These give back what partial drains had taken.
   double max_share = 1;
+  // When it went down, if its probes time out: its region's load may be the reason.
+  std::optional<Time> timed_out_at;
 };
 
 struct Route;
@@ -102,35 +104,72 @@ using Leaves = std::vector<std::reference_wrapper<const Candidate>>;
 
 // The candidate itself, or all that lie in it.
 Leaves leaves_of(const Candidate& candidate, Family family);
+// The same, for whether a partial drain has taken clients from it or has yet to give them back.
+bool is_partly_drained(const Candidate& candidate, Family family);
+
+// How a pool's choices by chance are made.
+enum class Drawing : uint8_t {
+  kBySubnet,
+  kAfresh,  // For each query.
+  // The same, where some outcomes depend on the client. Then all have the scope of one subnet, or a
+  // resolver would give the widest of them to every client that it has nothing cached for.
+  kAfreshInSubnet,
+};
+
+// Those among which a client is drawn by weight. With none, it needs the full Choice.
+struct Draw {
+  const Candidate* first = nullptr;
+  uint16_t count = 0;
+  Standing standing;  // Only those that have it take part.
+  Drawing drawing = Drawing::kBySubnet;
+
+  [[nodiscard]] std::span<const Candidate> peers() const noexcept { return {first, count}; }
+};
+
+// A region's part of a pool that has the nearest policy.
+struct alignas(32) Site {
+  // Most often there is just one candidate, healthy and with one address, and a copy of its answer
+  // here spares a query the cache misses of reaching it.
+  struct Plain {
+    IpAddress address;
+    model::EndpointId endpoint = 0;
+  };
+
+  [[no_unique_address]] std::variant<Draw, Plain> way;  // By which the Shortcut goes on.
+  uint16_t first = 0;                                   // Of its candidates.
+  uint16_t count = 0;
+};
+static_assert(sizeof(Site) == 32, "a route has one for each region");
+
+// The common case, worked out before a query comes: at each level the client's favourite takes all
+// comers. Each level would cost a query two cache misses, so those that send every client to the
+// same nested pool are left out, and the pointers here and in the sites may lead into any depth.
+struct Shortcut {
+  Time warm_from;               // When the last candidate on the way has finished starting slowly.
+  Draw draw;                    // Unless it goes by region, and so has the rest.
+  const Site* sites = nullptr;  // By RegionId.
+  const Candidate* candidates = nullptr;   // What the sites' `first` counts from.
+  const model::GeoRules* rules = nullptr;  // Null if there are none.
+  uint64_t atlas_view = 0;
+};
 
 // A pool's endpoints in one address family.
 struct FamilyPool {
   // A region's endpoints are adjacent, unless the policy is failover, which keeps the listed order.
   std::vector<Candidate> candidates;
-  std::optional<SteeredAnswer> fallback;
+  std::unique_ptr<const SteeredAnswer> fallback;
   Family family = Family::kIpv4;
   Standing best;
   bool is_exclusive = false;
   bool has_caps = false;  // Here or in a nested pool.
   bool varies = false;    // A max_share or a nested pool's rules keep some clients from the best.
-  bool is_calm = false;   // A client needs no more than the policy, if its region is at ease.
   std::optional<uint16_t> sole;  // The position of the candidate that every client gets, if any.
   bool standbys_cover = false;   // For the clients whom partial drains turn away.
   bool all_down = false;         // For all clients, or for those under some strict rule.
+  bool goes_by_client = false;   // Its place or its subnet's hash may bear on the answer.
+  Drawing drawing = Drawing::kBySubnet;
   Ramp spread = Ramp::constant(0);
-
-  // A region's candidates. Most often there is just one, healthy and with one address, and a copy
-  // of its answer here spares a query the three cache misses of reaching it.
-  struct alignas(32) Site {
-    uint16_t first = 0;
-    uint16_t count = 0;
-    model::EndpointId endpoint = 0;
-    bool is_plain = false;  // The copy is there, and nothing in the route turns clients away.
-    IpAddress address;
-    uint64_t fingerprint = 0;
-  };
   std::vector<Site> sites;  // By RegionId, under the nearest policy.
-  Time warm_from;           // When the last candidate has finished starting slowly.
 
   [[nodiscard]] std::span<const Candidate> in_region(geo::RegionId region) const noexcept {
     return std::span(candidates).subspan(sites[region].first, sites[region].count);
@@ -140,16 +179,20 @@ struct FamilyPool {
   [[nodiscard]] Leaves best_leaves() const;
 };
 
+// It points into itself, and so is never moved.
 struct Route {
-  // Copied from the Service and its Pool, to spare a query the trips to other cache lines.
+  // All that most queries read of it.
+  uint32_t ttl = 0;
+  uint32_t min_ttl = 0;
+  std::array<Shortcut, 2> shortcuts;  // By Family.
+
+  // Copied from its Pool, to spare a query the trips to other cache lines.
   model::Policy policy = model::Policy::kNearest;
   model::Priority priority = model::Priority::kNormal;
   model::AllDown all_down = model::AllDown::kOpen;
   model::Split split = model::Split::kSubnet;
   bool has_strict_rules = false;
   uint16_t answers = 1;
-  uint32_t ttl = 0;
-  uint32_t min_ttl = 0;
   uint64_t atlas_view = 0;
   model::GeoRules geo;
 
@@ -160,6 +203,9 @@ struct Route {
 
   [[nodiscard]] const FamilyPool& pool(Family family) const noexcept {
     return pools[static_cast<size_t>(family)];
+  }
+  [[nodiscard]] const Shortcut& shortcut(Family family) const noexcept {
+    return shortcuts[static_cast<size_t>(family)];
   }
   // Those with which it shares clients by weight, itself among them.
   [[nodiscard]] std::span<const Candidate> peers_of(const Candidate& one,

@@ -82,7 +82,8 @@ class RouteBuilder {
   // `outer` is the pool in which this one lies, if any.
   void fill(Route& route, const Level& level, const model::Pool* outer) {
     const model::Pool& pool = level.pool;
-    route.policy = pool.policy;
+    // A latency map is all in the view of the atlas.
+    route.policy = model::ranks_regions(pool.policy) ? model::Policy::kNearest : pool.policy;
     route.priority = pool_.priority;
     route.all_down = pool_.all_down;
     route.split = pool.split;
@@ -145,13 +146,14 @@ class RouteBuilder {
           inner != nullptr ? std::string_view() : given_.model.regions[leaf.region].name;
       candidate.salt = stable_hash(fmt::format("{}{}/{}", salt_prefix, place, declared.name));
       if (limits.slow_start.end() > given_.now || !limits.drains.empty() ||
-          !limits.undrains.empty() || limits.max_share < 1) {
+          !limits.undrains.empty() || limits.max_share < 1 || limits.timed_out_at) {
         candidate.limits = std::make_unique<Limits>(std::move(limits));
       }
       states.push_back({&leaf, candidate.region, candidate.standing.standby, record});
     }
     if (auto addresses = of_family(pool_.fallback, family); !addresses.empty()) {
-      pool.fallback = make_answer(SteeredAnswer::kFallback, std::move(addresses), {});
+      pool.fallback = std::make_unique<SteeredAnswer>(
+          make_answer(SteeredAnswer::kFallback, std::move(addresses), {}));
     }
     if (const Time lost_at = last_loss_of_a_region(states); is_recent(lost_at)) {
       pool.spread = track(spreading(lost_at, service_.ttl));
@@ -219,7 +221,9 @@ class RouteBuilder {
 
     limits.drains = orders.ramps;
     for (const Ramp& ramp : limits.drains) track(ramp);
-    if (candidate.standing.healthy() && given_.model.regions[endpoint.region].load) {
+    if (!given_.model.regions[endpoint.region].load) return candidate;
+    if (health.times_out() && !named) limits.timed_out_at = health.record().lost_at;
+    if (candidate.standing.healthy()) {
       const Time whole_since = level.whole_since[static_cast<size_t>(family)];
       ease_in(limits, std::max({record.back_at, arrival_of(id), whole_since}), orders.releases,
               family);

@@ -15,9 +15,10 @@ namespace gslb::steering {
 // asks for a new draw with each query.
 class SubnetDice {
  public:
-  SubnetDice(const Client& client, model::Split split) noexcept
-      : address_(client.subnet ? client.subnet->address : client.resolver),
-        fresh_(split == model::Split::kQuery ? mix(client.nonce + 1ULL) | 1 : 0) {}
+  SubnetDice(const Client& client, Drawing drawing) noexcept
+      : address_(client.address()),
+        fresh_(drawing != Drawing::kBySubnet ? mix(client.nonce + 1ULL) | 1 : 0),
+        narrows_(drawing != Drawing::kAfresh) {}
 
   // True for `share` of all subnets. Those that pass at one share pass at any greater one.
   bool falls_within(double share, uint64_t salt) noexcept {
@@ -56,7 +57,9 @@ class SubnetDice {
   [[nodiscard]] bool used() const noexcept { return used_ && fresh_ == 0; }
 
   // A wider scope would let a resolver cache one subnet's luck for a whole block.
-  [[nodiscard]] uint8_t scope() const noexcept { return used() || narrowed_ ? subnet_length() : 0; }
+  [[nodiscard]] uint8_t scope() const noexcept {
+    return (used_ && narrows_) || narrowed_ ? subnet_length() : 0;
+  }
 
  private:
   [[nodiscard]] uint8_t subnet_length() const noexcept { return address_.is_v4() ? 24 : 48; }
@@ -68,6 +71,7 @@ class SubnetDice {
 
   const IpAddress& address_;
   uint64_t fresh_;
+  bool narrows_;  // Whether a draw does.
   bool used_ = false;
   bool narrowed_ = false;
 };

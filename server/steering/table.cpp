@@ -9,6 +9,7 @@ namespace gslb::steering {
 namespace {
 
 constexpr size_t kSitesFetched = 8;
+constexpr size_t kPeersFetched = 4;
 
 Decision decision_for(const SteeredAnswer& answer, uint32_t ttl) noexcept {
   return {.answer = &answer,
@@ -18,92 +19,100 @@ Decision decision_for(const SteeredAnswer& answer, uint32_t ttl) noexcept {
           .fingerprint = answer.fingerprint};
 }
 
-// The common case, decided as Choice would: at each level the client's favourite takes all comers.
+Placement place(const Shortcut& shortcut, const geo::Atlas& whole, const Client& client) noexcept {
+  const geo::Atlas& atlas = whole.view(shortcut.atlas_view);
+  const auto [area, scope] = atlas.nearest(client.address());
+  const model::MatchedRules rules = shortcut.rules == nullptr
+                                        ? model::MatchedRules()
+                                        : model::match_rules(*shortcut.rules, atlas.spec(), *area);
+  const std::span<const geo::RegionId> order =
+      rules.preferred == nullptr ? area->ranking : rules.preferred->regions;
+  if (order.empty() || !rules.allows(order.front())) return {.by = &shortcut};
+  return {&shortcut, &shortcut.sites[order.front()], order.front(), rules.fence != nullptr, scope};
+}
+
+// For something that may lie across two cache lines, but no more.
+template <typename T>
+void prefetch_object(const T& object) noexcept {
+  __builtin_prefetch(&object);
+  __builtin_prefetch(reinterpret_cast<const char*>(&object + 1) - 1);
+}
+
+void prefetch_peers(const Draw& draw) noexcept {
+  for (const Candidate& peer : draw.peers().first(std::min<size_t>(draw.count, kPeersFetched))) {
+    prefetch_object(peer);
+  }
+}
+
+// Follows a route's Shortcut to the decision that Choice would make.
 class PlainDescent {
  public:
-  PlainDescent(const Table& table, const geo::Atlas& atlas, Family family,
+  PlainDescent(const Table& table, const geo::Atlas& atlas, const Route& route,
                const Client& client) noexcept
-      : table_(table), atlas_(atlas), family_(family), client_(client) {}
+      : table_(table), atlas_(atlas), route_(route), client_(client) {}
 
-  // It has no answer when that is not so.
-  Decision decide(const Route& outermost) noexcept {
-    for (const Route* route = &outermost;;) {
-      const FamilyPool& pool = route->pool(family_);
-      if (table_.now < pool.warm_from) return {};
-      std::span<const Candidate> peers = pool.candidates;
-      if (route->policy == model::Policy::kNearest && !pool.sole) {
-        const std::optional<geo::RegionId> region = favourite_region(*route, pool);
-        if (!region) return {};
-        if (pool.sites[*region].is_plain) return from_site(*route, pool, *region);
-        peers = pool.in_region(*region);
-      } else if (route->has_strict_rules) {
-        return {};
+  // It has no answer when something is in the way.
+  Decision decide(Family family, const Placement& known) noexcept {
+    for (const Shortcut* shortcut = &route_.shortcut(family);;) {
+      if (table_.now < shortcut->warm_from) return {};
+      const Draw* draw = &shortcut->draw;
+      if (shortcut->sites != nullptr) {
+        const Placement placed = known.by == shortcut ? known : place_now(*shortcut);
+        if (placed.site == nullptr) return {};
+        scope_ = std::max(scope_, placed.scope);
+        draw = std::get_if<Draw>(&placed.site->way);
+        if (draw == nullptr) return from_plain_site(placed);
+        // A fence binds the pools below as well.
+        if (placed.is_fenced) return {};
       }
-      const Candidate* chosen = pool.is_calm ? favourite_among(*route, pool, peers) : nullptr;
+      const Candidate* chosen = favourite_among(*draw);
       if (chosen == nullptr) return {};
-      if (chosen->nested == nullptr) return from_leaf(*route, *chosen);
-      route = chosen->nested;
+      if (chosen->nested == nullptr) return from_leaf(*chosen);
+      shortcut = &chosen->nested->shortcut(family);
     }
   }
 
  private:
-  std::optional<geo::RegionId> favourite_region(const Route& route,
-                                                const FamilyPool& pool) noexcept {
+  [[nodiscard]] Placement place_now(const Shortcut& shortcut) const noexcept {
     // One of these is needed next, and they can arrive while the client is located.
-    for (size_t id = 0; id < std::min(pool.sites.size(), kSitesFetched); id += 2) {
-      __builtin_prefetch(&pool.sites[id]);
+    for (size_t id = 0; id < std::min(table_.regions.size(), kSitesFetched); id += 2) {
+      __builtin_prefetch(&shortcut.sites[id]);
     }
-    const geo::Atlas& atlas = atlas_.view(route.atlas_view);
-    const geo::AreaMatch match =
-        atlas.nearest(client_.subnet ? client_.subnet->address : client_.resolver);
-    const model::MatchedRules rules = model::match_rules(route.geo, atlas.spec(), *match.area);
-    const model::GeoRule* rule = rules.preferred;
-    if (rule == nullptr && match.area->ranking.empty()) return std::nullopt;
-    const geo::RegionId region =
-        rule == nullptr ? match.area->ranking.front() : rule->regions.front();
-    // A fence binds the pools below as well.
-    if (rules.fence != nullptr && !(pool.sites[region].is_plain && rules.allows(region))) {
-      return std::nullopt;
-    }
-    scope_ = std::max(scope_, match.scope);
-    return region;
+    return place(shortcut, atlas_, client_);
   }
 
-  const Candidate* favourite_among(const Route& route, const FamilyPool& pool,
-                                   std::span<const Candidate> peers) noexcept {
-    if (pool.sole) return &pool.candidates[*pool.sole];
-    if (route.policy == model::Policy::kFailover) {
-      return &*std::ranges::find(peers, pool.best, &Candidate::standing);
-    }
-    SubnetDice dice(client_, route.split);
-    const Candidate* drawn = dice.draw(
-        peers, [&](const Candidate& one) { return one.standing == pool.best ? one.weight : 0; });
+  const Candidate* favourite_among(const Draw& draw) noexcept {
+    prefetch_peers(draw);
+    SubnetDice dice(client_, draw.drawing);
+    const Candidate* drawn = dice.draw(draw.peers(), [&](const Candidate& one) {
+      return one.standing == draw.standing ? one.weight : 0;
+    });
     scope_ = std::max(scope_, dice.scope());
     return drawn;
   }
 
-  [[nodiscard]] Decision from_site(const Route& route, const FamilyPool& pool,
-                                   geo::RegionId region) const noexcept {
-    if (!table_.regions[region].at_ease) return {};
-    const FamilyPool::Site& site = pool.sites[region];
-    return {.answer = &pool.candidates[site.first].answer,
-            .ttl = route.ttl,
+  [[nodiscard]] Decision from_plain_site(const Placement& placed) const noexcept {
+    if (!table_.regions[placed.region].at_ease) return {};
+    const Site::Plain& plain = *std::get_if<Site::Plain>(&placed.site->way);
+    const std::span addresses(&plain.address, 1);
+    return {.answer = &placed.by->candidates[placed.site->first].answer,
+            .ttl = route_.ttl,
             .scope = client_.subnet ? scope_ : uint8_t{0},
-            .endpoint = site.endpoint,
-            .addresses = {&site.address, 1},
-            .fingerprint = site.fingerprint};
+            .endpoint = plain.endpoint,
+            .addresses = addresses,
+            .fingerprint = fingerprint_of(addresses, {})};
   }
 
-  [[nodiscard]] Decision from_leaf(const Route& route, const Candidate& leaf) const noexcept {
+  [[nodiscard]] Decision from_leaf(const Candidate& leaf) const noexcept {
     if (!table_.regions[leaf.region].at_ease) return {};
-    Decision decision = decision_for(leaf.answer, leaf.may_move_soon ? route.min_ttl : route.ttl);
+    Decision decision = decision_for(leaf.answer, leaf.may_move_soon ? route_.min_ttl : route_.ttl);
     if (client_.subnet) decision.scope = scope_;
     return decision;
   }
 
   const Table& table_;
   const geo::Atlas& atlas_;
-  Family family_;
+  const Route& route_;
   const Client& client_;
   uint8_t scope_ = 0;
 };
@@ -131,7 +140,7 @@ class Verdict {
     all_down_ = !standing || standing->condition == Condition::kDown;
     // Fallback addresses lie in no region, so a client under a strict rule is never sent to them.
     if (all_down_ && pool.fallback && !choice.has_strict_rule()) {
-      fallback_ = &*pool.fallback;
+      fallback_ = pool.fallback.get();
     } else if (standing && !(all_down_ && route.all_down == model::AllDown::kServfail)) {
       choice.pick(picks_);
     }
@@ -183,28 +192,46 @@ class Verdict {
 }  // namespace
 
 Decision Table::decide(const geo::Atlas& atlas, model::ServiceId service, Family family,
-                       const Client& client, MergedAddresses* merged) const noexcept {
+                       const Client& client, MergedAddresses* merged,
+                       const Placement& placed) const noexcept {
   const Route& route = *routes[service];
-  const Decision plain = PlainDescent(*this, atlas, family, client).decide(route);
-  if (plain.answer != nullptr) return plain;
-  return Verdict({*this, atlas, family, client}, route).decision(merged);
+  Decision decision = PlainDescent(*this, atlas, route, client).decide(family, placed);
+  if (decision.answer == nullptr) {
+    decision = Verdict({*this, atlas, family, client}, route).decision(merged);
+  }
+  return decision;
 }
 
-void Table::prefetch_route(model::ServiceId service, Family family) const noexcept {
-  const Route& route = *routes[service];
-  __builtin_prefetch(&route.policy);
-  __builtin_prefetch(&route.geo.continents);
-  __builtin_prefetch(&route.pool(family).sole);
-  __builtin_prefetch(&route.pool(family).warm_from);
-}
-
-void Table::prefetch_site(const geo::Atlas& atlas, model::ServiceId service, Family family,
-                          const IpAddress& client) const noexcept {
-  const Route& route = *routes[service];
-  const std::vector<FamilyPool::Site>& sites = route.pool(family).sites;
-  if (sites.empty()) return;
-  const auto nearest = atlas.view(route.atlas_view).nearest(client).area->ranking;
-  if (!nearest.empty()) __builtin_prefetch(&sites[nearest.front()]);
+// Each loop needs what the one before has started to load.
+void Table::look_ahead(const geo::Atlas& atlas, std::span<const Upcoming> batch) const noexcept {
+  for (const auto& [service, family, client, placement] : batch) {
+    const Route& route = *routes[service];
+    placement->by = &route.shortcut(family);
+    __builtin_prefetch(&route.ttl);
+    prefetch_object(*placement->by);
+  }
+  // The caller has asked for the index of the plain atlas, and a latency map has its own.
+  for (const Upcoming& one : batch) {
+    const Shortcut& shortcut = *one.placement->by;
+    if ((shortcut.atlas_view & geo::ViewSpec::kByLatency) == 0) continue;
+    atlas.view(shortcut.atlas_view).prefetch_index(one.client->address());
+  }
+  for (const Upcoming& one : batch) {
+    const Shortcut& shortcut = *one.placement->by;
+    if (shortcut.sites != nullptr) atlas.view(shortcut.atlas_view).prefetch(one.client->address());
+    if (shortcut.rules != nullptr) prefetch_object(*shortcut.rules);
+    prefetch_peers(shortcut.draw);
+  }
+  for (const Upcoming& one : batch) {
+    Placement& placement = *one.placement;
+    if (placement.by->sites == nullptr) continue;
+    placement = place(*placement.by, atlas, *one.client);
+    __builtin_prefetch(placement.site);
+  }
+  for (const Upcoming& one : batch) {
+    const Site* site = one.placement->site;
+    if (const Draw* draw = site ? std::get_if<Draw>(&site->way) : nullptr) prefetch_peers(*draw);
+  }
 }
 
 Trace Table::explain(const geo::Atlas& atlas, model::ServiceId service, Family family,

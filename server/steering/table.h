@@ -25,6 +25,27 @@ struct Client {
   [[nodiscard]] ClientKind kind() const noexcept {
     return subnet ? ClientKind::kSubnet : ClientKind::kResolver;
   }
+  // The one that is hashed, and that is located first.
+  [[nodiscard]] const IpAddress& address() const noexcept {
+    return subnet ? subnet->address : resolver;
+  }
+};
+
+// Where a Shortcut that goes by region sends one client.
+struct Placement {
+  const Shortcut* by = nullptr;
+  const Site* site = nullptr;  // Null if the client has no favourite that it may use.
+  geo::RegionId region = 0;
+  bool is_fenced = false;
+  uint8_t scope = 0;
+};
+
+// A decision that is about to be asked for.
+struct Upcoming {
+  model::ServiceId service;
+  Family family;
+  const Client* client;
+  Placement* placement;
 };
 
 // Room for the addresses of several endpoints in one answer.
@@ -50,9 +71,14 @@ struct RegionGate {
   uint64_t salt = 0;  // From the region's name.
   double capacity = 1;
   double roominess = 1;  // Scales its capacity for the clients of a region that is out.
+  double uptake = 1;     // The share of those drawn for it that it takes. The rest are not spread.
   Ramp spread = Ramp::constant(0);
   ByClientKind<Door> doors;
   Restraint restraint = Restraint::kNone;
+  // The excess is the clients that a contained region turns away, and for whom none has room.
+  bool contained = false;  // It is part of a cascade.
+  bool takes_excess = false;
+  Time swamped_from = kNever;  // Its endpoints that have timed out since then are only overloaded.
 };
 
 // By RegionId: the regions that are open to its clients, nearest first as seen from that one.
@@ -71,13 +97,12 @@ struct Table {
 
   // Never locks or allocates. The service must serve `family`. `atlas` is the whole, and not a
   // view. Without `merged`, which must be empty, one endpoint stands for all that the answer has.
+  // `placed` is what look_ahead() found for this client, for whichever service.
   [[nodiscard]] Decision decide(const geo::Atlas& atlas, model::ServiceId service, Family family,
-                                const Client& client,
-                                MergedAddresses* merged = nullptr) const noexcept;
-  // These start loading what decide() will read. The second needs what the first loads.
-  void prefetch_route(model::ServiceId service, Family family) const noexcept;
-  void prefetch_site(const geo::Atlas& atlas, model::ServiceId service, Family family,
-                     const IpAddress& client) const noexcept;
+                                const Client& client, MergedAddresses* merged = nullptr,
+                                const Placement& placed = {}) const noexcept;
+  // Places the clients, and starts loading the rest of what decide() will read for them.
+  void look_ahead(const geo::Atlas& atlas, std::span<const Upcoming> batch) const noexcept;
   // The same decision as decide(), with its reasons.
   [[nodiscard]] Trace explain(const geo::Atlas& atlas, model::ServiceId service, Family family,
                               const Client& client) const;

@@ -33,6 +33,7 @@ enum class Method : uint8_t {
   kNoneAdmits,   // Every region refused it: it stays at home, or else they share such clients.
   kAllDownRule,  // `all_down` gave the fallback addresses, or SERVFAIL.
   kSeveral,      // `answers` took more than one.
+  kExcess,       // Its region is or has been swamped, and no other has room for it.
 };
 
 enum class LocatedBy : uint8_t { kNothing, kSubnet, kResolver };

@@ -1,6 +1,6 @@
 #include "server/steering/vote.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -28,11 +28,12 @@ TEST(Campaign, ASeedAlwaysGivesTheSameTrial) {
   EXPECT_NE(first.title, draw_topology(8).title);
 }
 
-// The first topologies of gslb-campaign's own draw. So few can show only a large change.
+// So few topologies can show only a large change. They stay the same when the reported seeds move
+// on.
 TEST(Campaign, FeedbackIsSeldomWorseThanNoneAndSavesMuch) {
   std::vector<Trial> trials;
   std::string harmed;
-  for (uint64_t seed = kFirstReportedSeed; trials.size() < 60; ++seed) {
+  for (uint64_t seed = 3'000'000; trials.size() < 60; ++seed) {
     const Trial& trial = trials.emplace_back(run_trial(draw_topology(seed)));
     if (trial.harm() > 1) harmed += fmt::format("{}: {}\n", seed, trial.title);
   }

@@ -151,6 +151,20 @@ TEST(RetryStorms, AreNotExported) {
   }
 }
 
+// Without feeds the overload goes round the regions for as long as the crowd lasts.
+TEST(Cascades, AreContainedWhereRegionsQueue) {
+  for (const int attempts : {1, 3}) {
+    Scenario scenario = in_a_row(1, {0.7, 0.7, 0.7, 0.7});
+    for (SiteSettings& site : scenario.sites) site.queue = 10s;
+    scenario.retries.attempts = attempts;
+    crowd(scenario, 0, 1.9);
+    const Trial trial = run_trial(scenario);
+
+    EXPECT_GT(trial.lost_without, 40) << attempts;
+    EXPECT_LT(trial.lost_with_feeds, 0.75 * trial.lost_without) << attempts;
+  }
+}
+
 TEST(Extremes, ATinyRegionIsRelievedOfAllThatItMust) {
   Scenario scenario = in_a_row(1, {0.73, 0.3, 0.3});
   scenario.sites[0].capacity = scenario.plan.regions[0].capacity = 10;

@@ -1,2 +1,2 @@
-gslb_tests(model_tests gslb_config gslb_fleet gslb_notify nlohmann_json::nlohmann_json
-  gslb_geo_fixtures gslb_query_fixtures gslb_test_support)
+gslb_tests(model_tests gslb_config gslb_fleet gslb_insight gslb_notify
+  nlohmann_json::nlohmann_json gslb_geo_fixtures gslb_query_fixtures gslb_test_support)

@@ -62,5 +62,37 @@ TEST(FleetFingerprint, ChangesWithEverySettingThatSteers) {
   }
 }
 
+TEST(FleetFingerprint, CoversAPoolThatNoServiceOfTheFilesUses) {
+  const ConfigFolder folder;
+  const auto fingerprint_with = [&](const char* address) {
+    folder.configure(
+        four_regions("") +
+        fmt::format("pools: {{spare: {{endpoints: {{region: east, addresses: {}}}}}}}", address));
+    return fleet::fingerprint_of(VirtualServer(folder).catalog());
+  };
+  EXPECT_THAT(fleet::differences(fingerprint_with("127.0.0.1"), fingerprint_with("127.0.0.2")),
+              ::testing::ElementsAre("services"));
+}
+
+TEST(FleetFingerprint, LeavesOutTheBundledDatabaseWhereOnlyAnotherSourceNeedsIt) {
+  const ConfigFolder folder;
+  const auto databases_with = [&](const char* policy, const fleet::WrittenParts& left_out) {
+    Diagnostics diagnostics;
+    const auto loaded = config::load_configuration(folder.write("bare.yaml", fmt::format(R"(
+zones: {{example.com: {{nameservers: ns.example.net}}}}
+regions: {{east: {{location: [0, 0]}}, west: {{location: [0, 90]}}}}
+services:
+  app.example.com:
+    policy: {}
+    endpoints: [{{region: east, addresses: 127.0.0.1}}, {{region: west, addresses: 127.0.0.2}}]
+)",
+                                                                                         policy)),
+                                                   diagnostics);
+    return fleet::fingerprint_of(*loaded.value().catalog, left_out).at("geo_databases");
+  };
+  EXPECT_NE(databases_with("nearest", {}), databases_with("failover", {}));
+  EXPECT_EQ(databases_with("nearest", {config::kFileSource}), databases_with("failover", {}));
+}
+
 }  // namespace
 }  // namespace gslb::test::model_tests

@@ -2,7 +2,9 @@
 
 #include "base/random.h"
 #include "server/steering/holds.h"
+#include "server/store/stored_form.h"
 #include "tests/model/virtual_server.h"
+#include "tests/support/must.h"
 
 namespace gslb::test::model_tests {
 namespace {
@@ -15,6 +17,8 @@ constexpr const char* kThreeInOrder = R"(
       - {region: europe, addresses: 127.0.0.2}
       - {region: east, addresses: 127.0.0.3})";
 
+constexpr const char* kThreeNested = "[{pool: chain}, {region: east, addresses: 127.0.0.3}]";
+
 // A VirtualServer whose holds are kept as the daemon keeps them. Endpoints go by their last digit.
 class HeldFailover : public ::testing::Test {
  protected:
@@ -26,6 +30,14 @@ pools:
     min_healthy: 2
     probe: {{type: tcp, max_cooldown: 2s}}
     endpoints: [{{region: india, addresses: 127.0.0.1}}, {{region: west, addresses: 127.0.0.4}}]
+  chain:
+    policy: failover
+    probe: {{type: tcp, max_cooldown: 2s}}
+    endpoints: [{{region: india, addresses: 127.0.0.1}}, {{region: europe, addresses: 127.0.0.2}}]
+  confined:
+    probe: {{type: tcp, max_cooldown: 2s}}
+    geo: {{countries: {{IN: {{regions: india, strict: true}}}}}}
+    endpoints: [{{region: india, addresses: 127.0.0.1}}, {{region: east, addresses: 127.0.0.3}}]
 services:
   db.example.com:
     policy: failover
@@ -58,6 +70,7 @@ services:
     for (const steering::Drain& hold : planned.shared)
       std::ranges::find(orders, hold)->local = false;
     for (const steering::Drain& hold : planned.made) orders.emplace_back(hold).id = next_id();
+    for (const steering::Drain& hold : planned.carried) orders.emplace_back(hold).id = next_id();
     server_->send(steering::DrainsChanged{std::move(orders)});
   }
 
@@ -74,8 +87,8 @@ services:
     pass(6s);
   }
 
-  [[nodiscard]] char serving() const {
-    return server_->decide("db.example.com", kMumbai).addresses.front().to_string().back();
+  [[nodiscard]] char serving(const char* block = kMumbai) const {
+    return server_->decide("db.example.com", block).addresses.front().to_string().back();
   }
 
   std::string next_id() { return fmt::format("hold{}", ++holds_made_); }
@@ -101,10 +114,88 @@ TEST_F(HeldFailover, ClientsStayWithWhicheverEndpointTheyWereLastMovedTo) {
       {"half a minute does", {"13", "23", "23", "23", "23", "23", "23", ""}, '1'},
   };
   for (const auto& [why, down_in_turn, want] : cases) {
-    start("failback: manual");
-    for (const std::string_view down : down_in_turn) set_down(down);
-    EXPECT_EQ(serving(), want) << why;
+    for (const char* endpoints : {kThreeInOrder, kThreeNested}) {
+      start("failback: manual", endpoints);
+      for (const std::string_view down : down_in_turn) set_down(down);
+      EXPECT_EQ(serving(), want) << why << ", of " << endpoints;
+    }
   }
+}
+
+TEST_F(HeldFailover, HoldsForClientsWhoseRuleKeepsThemFromTheFirstEndpoint) {
+  start("failback: 1m\n    geo: {countries: {IN: {regions: [europe, east], strict: true}}}");
+  set_down("2");
+  set_down("");
+  EXPECT_EQ(serving(), '3');
+  EXPECT_EQ(serving(kBoston), '1');
+  pass(1min);
+  EXPECT_EQ(serving(), '2');
+}
+
+TEST_F(HeldFailover, HoldsOnlyWhatTheClientsOfANestedStrictRuleLost) {
+  start("failback: manual", "[{pool: confined}, {region: europe, addresses: 127.0.0.2}]");
+  set_down("1");
+  set_down("");
+  EXPECT_EQ(serving(), '2');
+  EXPECT_EQ(serving(kBoston), '3');
+}
+
+TEST_F(HeldFailover, FollowsItsEndpointThroughAReloadOrARestart) {
+  const auto in_india = [](std::string_view first, std::string_view second) {
+    return fmt::format("[{{region: india, {}}}, {{region: india, {}}}]", first, second);
+  };
+  const std::string standby = "name: b, addresses: 127.0.0.2";
+  for (const std::string& endpoints :
+       {in_india("name: old, addresses: 127.0.0.1", standby),
+        in_india("name: old, addresses: [127.0.0.1, 127.0.0.5]", standby),
+        in_india("name: a, addresses: 127.0.0.5", standby),
+        in_india("name: b, addresses: 127.0.0.1", "name: a, addresses: 127.0.0.2"),
+        std::string("{pool: chain}")}) {
+    for (const bool restarts : {false, true}) {
+      SCOPED_TRACE(endpoints);
+      start("failback: manual", in_india("name: a, addresses: 127.0.0.1", standby));
+      set_down("1");
+      set_down("");
+      configure("failback: manual", endpoints);
+      if (restarts) {
+        server_->restart();
+        server_->send(steering::Tick{});
+      } else {
+        ASSERT_EQ(server_->reload(), "");
+      }
+      EXPECT_EQ(serving(), '2') << "before the holds are reviewed";
+      pass(5s);
+      EXPECT_EQ(serving(), '2');
+      ASSERT_THAT(state().overrides, SizeIs(1));
+      EXPECT_EQ(state().overrides[0].endpoint, state().model->pool_of(0).endpoints[0].name);
+      EXPECT_TRUE(plan().empty());
+    }
+  }
+}
+
+TEST_F(HeldFailover, IsStoredWithItsHosts) {
+  start("failback: manual");
+  set_down("1");
+  const auto form = store::StoredForm::keeping_times();
+  const std::string stored = form.encode(state().overrides.at(0), "");
+  EXPECT_THAT(must(form.decode("a hold", stored, steering::Drain())).hosts,
+              ::testing::ElementsAre("127.0.0.1"));
+}
+
+TEST_F(HeldFailover, AFleetsHoldKeepsItsNameUntilARolloutIsOver) {
+  start("failback: manual");
+  set_down("1");
+  set_down("");
+  votes_ = {.together_since = server_->now(), .voting = 2};
+  configure("failback: manual", kThreeNested);
+  ASSERT_EQ(server_->reload(), "");
+  pass(10s);
+  EXPECT_EQ(serving(), '2');
+  EXPECT_EQ(state().overrides.at(0).endpoint, "india");
+  votes_->all_alike = true;
+  pass(1s);
+  EXPECT_EQ(serving(), '2');
+  EXPECT_EQ(state().overrides.at(0).endpoint, "chain/india");
 }
 
 TEST_F(HeldFailover, ATimeRunsFromTheLastReturnAndThroughARestart) {

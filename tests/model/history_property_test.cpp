@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "tests/model/virtual_server.h"
 #include "tests/support/must.h"
+#include "tests/support/rounds.h"
 #include "zones/dnssec/key_files.h"
 
 namespace gslb::test::model_tests {
@@ -87,7 +88,7 @@ class RandomHistory {
     }
     return fmt::format(
         "policy: {}, all_down: {}, {}{}endpoints: [{}]",
-        pick(std::array{"nearest", "nearest", "failover", "weighted"}),
+        pick(std::array{"nearest", "latency", "failover", "weighted"}),
         pick(std::array{"open", "servfail", "{addresses: [127.9.9.9, 'fd09::9']}"}),
         pick(std::array{"probe: {type: tcp}, ", "probe: {type: tcp}, ", "probe: {}, ", ""}),
         random_.chance(0.3) ? "geo: {countries: {DE: {regions: europe, strict: true}}}, " : "",
@@ -169,12 +170,15 @@ class RandomHistory {
   void flip_hosts() {
     const size_t region = random_.below(kUsedRegions);
     const bool fail = random_.chance(0.5);
+    const bool hang = random_.chance(0.5);
     for (size_t number = 0; number <= kHosts; ++number) {
       if (random_.chance(0.2)) continue;
       const std::string one =
           number < kHosts ? host(region, number) : fmt::format("fd00::{}", region);
       server_->failing.erase(one);
+      server_->hanging.erase(one);
       if (fail) server_->failing.insert(one);
+      if (hang) server_->hanging.insert(one);
     }
     server_->pass(5s);
   }
@@ -268,7 +272,7 @@ TEST_P(AnyHistory, EndsInTheAnswersOfAFreshServerWithTheSameState) {
   for (int step = 0; step < 60; ++step) ASSERT_NO_FATAL_FAILURE(history.step()) << "step " << step;
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, AnyHistory, ::testing::Range<uint64_t>(0, 12));
+INSTANTIATE_TEST_SUITE_P(Seeds, AnyHistory, ::testing::Range<uint64_t>(0, seed_count(10)));
 
 }  // namespace
 }  // namespace gslb::test::model_tests

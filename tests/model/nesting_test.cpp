@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "server/insight/stranding.h"
+#include "server/steering/trace.h"
 #include "tests/model/virtual_server.h"
 
 namespace gslb::test::model_tests {
@@ -70,6 +72,13 @@ TEST_F(Nesting, MistakesAreNamedWhereTheyWereMade) {
       {service("failback: never, " + plain), "is not auto, manual, or a time"},
       {service("policy: failover, exclusive: true, " + plain), "west has no IPv6 address"},
       {service("policy: failover, exclusive: true, answers: 2, " + plain), "divide clients"},
+      {service("policy: failover, exclusive: true, endpoints: {pool: two}"),
+       "while pool two may divide them; make that pool exclusive too"},
+      {pools +
+           "  in: {policy: failover, endpoints: [{pool: two}, {pool: two, name: b}]}\n"
+           "  out: {policy: weighted, endpoints: [{pool: in}, {pool: two}]}\n"
+           "services: {a.example.com: {policy: failover, failback: 1m, endpoints: {pool: out}}}",
+       "can hold pool out only as a whole, for its policy, so pool in fails back at once"},
       {service("answers: 2, endpoints: {region: east, cname: x.example}"), "a name has only one"},
       {service("probe: [{type: tcp}, {}], endpoints: {region: east, addresses: 127.0.0.1,"
                " probe: {type: grpc}}"),
@@ -194,6 +203,99 @@ TEST_F(Nesting, AnExclusiveServiceNamesOneEndpointInBothFamiliesAndWaitsForANewA
   steering::Engine engine = server.engine();
   engine.handle(steering::ModelChanged{next->catalog->model}, server.now());
   EXPECT_EQ(engine.table()->decide(*next->catalog->atlas, 0, Family::kIpv4, {}).endpoint, 0);
+}
+
+TEST_F(Nesting, AnExclusiveServiceStaysWholeThroughItsPools) {
+  VirtualServer& server = serve(R"(pools:
+  db: {policy: failover, exclusive: true, endpoints: [{region: east, addresses: 127.1.2.1}, {region: west, addresses: 127.1.3.1}]}
+  wrapped: {endpoints: {pool: db, region: east}}
+  lone: {endpoints: {region: india, addresses: 127.1.0.1}}
+services:
+  a.example.com: {policy: failover, exclusive: true, endpoints: [{pool: wrapped}, {pool: lone}]}
+  b.example.com: {policy: failover, exclusive: true, endpoints: [{pool: lone}, {pool: db}]})");
+  server.drain({.region = "east", .percent = 50});
+  server.drain({.region = "india", .percent = 50});
+  EXPECT_EQ(server.spread("a.example.com", kBoston)["wrapped/db/east"], 250);
+  EXPECT_EQ(server.spread("b.example.com", kBoston)["lone/india"], 250);
+}
+
+TEST_F(Nesting, AStrictRuleInANestedPoolCountsForAllDownAndForDrains) {
+  const auto confining = [](std::string_view rules) {
+    return fmt::format(
+        "{{probe: {{}}, geo: {{{}: {{regions: europe, strict: true}}}}}}, endpoints: [{{region: "
+        "east, addresses: 127.1.2.1}}, {{region: europe, addresses: 127.1.1.1}}]}}",
+        rules);
+  };
+  const std::string pools =
+      fmt::format("pools: {{web: {}, eu: {}, fr: {}, net: {}}}\n", confining("countries: {DE"),
+                  confining("continents: {EU"), confining("countries: {FR"),
+                  confining("networks: {80.128.0.0/16"));
+  const std::pair<const char*, bool> cases[] = {
+      {"{pool: web}", true},
+      {"{pool: net}", true},
+      {"[{pool: web}, {pool: eu}]", true},
+      {"[{pool: web}, {pool: fr}]", false},
+      {"[{pool: web}, {region: west, addresses: 127.1.3.1}]", false}};
+  for (const auto& [endpoints, is_stranded] : cases) {
+    SCOPED_TRACE(endpoints);
+    VirtualServer& server =
+        serve(fmt::format("{}services: {{a.example.com: {{policy: failover, all_down: {{addresses: "
+                          "127.9.9.9}}, endpoints: {}}}}}",
+                          pools, endpoints));
+    const auto is_all_down = [&] { return server.engine().table()->routes[0]->is_all_down(); };
+    const auto given = [&](const char* block) {
+      return server.decide("a.example.com", block).addresses.front().to_string();
+    };
+    const insight::ServerState state(std::make_shared<query::Catalog>(server.catalog()),
+                                     server.engine().state(server.now()));
+    const std::array drains{steering::Drain{.region = "europe"}};
+    EXPECT_EQ(!insight::find_strandings(state, drains, {}).empty(), is_stranded);
+    EXPECT_FALSE(is_all_down());
+
+    server.set_failing({"127.1.1.1"});
+    EXPECT_EQ(is_all_down(), is_stranded);
+    EXPECT_EQ(given(kBerlin) == "127.1.1.1", is_stranded);
+    server.set_failing({"127.1.1.1", "127.1.2.1"});
+    if (is_stranded) {
+      EXPECT_EQ(given(kBoston), "127.9.9.9");
+    }
+    EXPECT_NE(given(kBerlin), "127.9.9.9");
+  }
+}
+
+TEST_F(Nesting, ADrawForEachQueryIsNarrowOnlyBesideAnAnswerThatGoesByTheClient) {
+  const std::pair<const char*, int> cases[] = {{"policy: nearest", 24},
+                                               {"policy: weighted", 24},
+                                               {"policy: weighted, split: query", 0},
+                                               {"policy: failover", 0}};
+  for (const auto& [keys, scope] : cases) {
+    const VirtualServer& server = serve(fmt::format(
+        "pools: {{in: {{{}, endpoints: [{{region: east, addresses: 127.1.2.1}}, {{region: india, "
+        "addresses: 127.1.0.1}}]}}}}\nservices: {{a.example.com: {{policy: weighted, split: query, "
+        "endpoints: [{{pool: in}}, {{region: west, addresses: 127.1.3.1}}]}}}}",
+        keys));
+    const steering::Table& table = *server.engine().table();
+    const geo::Atlas& atlas = *server.catalog().atlas;
+    int plain = 0;
+    for (uint32_t nonce = 0; nonce < 100; ++nonce) {
+      const steering::Client client{.subnet = *Prefix::parse("18.0.0.0/24"), .nonce = nonce};
+      const steering::Decision decision = table.decide(atlas, 0, Family::kIpv4, client);
+      plain += decision.endpoint == 2 ? 1 : 0;
+      ASSERT_EQ(decision.scope, scope) << keys;
+      ASSERT_EQ(table.explain(atlas, 0, Family::kIpv4, client).decision.scope, scope) << keys;
+    }
+    EXPECT_NEAR(plain, 50, 20) << keys;
+  }
+}
+
+TEST_F(Nesting, ACnameThatOnlyAWildcardServesIsWarnedOf) {
+  const std::string text = R"(services:
+  "*.w.example.com": {probe: {}, endpoints: {region: east, addresses: 127.1.2.1}}
+  own.w.example.com: {probe: {}, endpoints: {region: east, addresses: 127.1.2.1}}
+  a.example.com: {policy: failover, endpoints: [{region: west, cname: x.example}, {region: east, cname: )";
+  EXPECT_THAT(messages(text + "a.w.example.com}]}"),
+              ::testing::HasSubstr("takes no health from the wildcard *.w.example.com"));
+  EXPECT_EQ(messages(text + "own.w.example.com}]}"), "");
 }
 
 TEST_F(Nesting, CnamesThatNameEachOtherStillAnswer) {

@@ -251,6 +251,17 @@ TEST(Notifications, AFleetTellsOnceWhateverIsLost) {
   }
 }
 
+TEST(Notifications, ADrainThatIsHeardOfAgainAtARestartIsNoNews) {
+  Notifiers fleet(2);
+  const notify::Event drain = event_about("drain", "east");
+  fleet.all_see(drain);
+  fleet.pass(10s);
+  fleet.restart(0);
+  fleet.see(0, drain);
+  fleet.pass(1min);
+  EXPECT_THAT(fleet.received, ElementsAre("1 drain"));
+}
+
 TEST(Notifications, ASecondOutageIsNewsEvenToANodeThatMissedTheFirst) {
   Notifiers fleet(2, {"region_down"});
   fleet.see(0, event_about("region_down", "east"));

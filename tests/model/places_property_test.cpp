@@ -8,6 +8,7 @@
 #include "tests/geo_fixtures/geo_fixtures.h"
 #include "tests/model/virtual_server.h"
 #include "tests/support/must.h"
+#include "tests/support/rounds.h"
 #include "zones/dnssec/key_files.h"
 
 namespace gslb::test::model_tests {
@@ -309,7 +310,7 @@ class RandomPlaces {
 };
 
 TEST(PlacesProperty, ClientsFollowTheirRulesWithinSoundScopesWhateverHappens) {
-  for (uint64_t seed = 1; seed <= 20 && !HasFailure(); ++seed) {
+  for (int seed = 1; seed <= seed_count(20) && !HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     RandomPlaces world(seed);
     for (int round = 0; round < 2; ++round) {

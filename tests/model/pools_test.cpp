@@ -108,6 +108,7 @@ TEST(SharedPools, MistakesAreNamedWhereTheyWereMade) {
        "a.example.com.policy: cannot stand beside pool"},
       {"services: {a.example.com: {ttl: 5s}}", "endpoints"},
       {"services: {}", "warning: pools.web: no service uses it"},
+      {"admin: {}", "warning: pools.web: no service in the files uses it"},
       {"  other: {ttl: 5s, endpoints: {region: east, addresses: 127.0.0.1}}", R"(key "ttl")"},
       {"  Web: {endpoints: {region: east, addresses: 127.0.0.1}}", "the first is on line 9"},
       {"  cdn: {endpoints: {region: east, cname: a.example.com}}\n"

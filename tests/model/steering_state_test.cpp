@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "server/steering/endpoint_health.h"
 #include "tests/model/virtual_server.h"
 
 namespace gslb::test::model_tests {
@@ -69,6 +70,36 @@ TEST_F(SteeringStateTest, TheSlowStartAfterADrainOutlastsARestart) {
   EXPECT_THAT(warming, ElementsAre(Pair("europe", Gt(200)), Pair("india", Gt(10))));
   server.restart();
   EXPECT_EQ(server.spread(kApp, kMumbai), warming);
+}
+
+TEST_F(SteeringStateTest, ASlowStartEndsWhenThePoolFallsShortOfItsMinimum) {
+  VirtualServer server = start(app_with(
+      fmt::format("{{region: india, addresses: 127.1.0.1}}, {}", kOthers), "min_healthy: 3"));
+  server.set_failing({"127.1.0.1"});
+  server.set_failing({});
+  ASSERT_THAT(server.spread(kApp, kMumbai).at("india"), Lt(50));
+  server.set_failing({"127.1.2.1", "127.1.3.1"});
+  EXPECT_THAT(server.spread(kApp, kMumbai), all_go_to("india"));
+}
+
+TEST_F(SteeringStateTest, ARestartKnowsTimeoutsFromRefusals) {
+  VirtualServer server = start(app_in_india());
+  server.hanging = {"127.1.0.1"};
+  server.set_failing({"127.1.0.1", "127.1.1.1"});
+  const auto times_out = [&](model::EndpointId id) {
+    const model::Pool& pool = *server.catalog().model->find_service(kApp)->pool;
+    return steering::EndpointHealth(server.engine().health(), pool, id, Family::kIpv4, false)
+        .times_out();
+  };
+  server.restart();
+  EXPECT_TRUE(times_out(0));
+  EXPECT_FALSE(times_out(1));
+
+  // What one probe has met says nothing of another.
+  std::string text = app_in_india();
+  folder_.configure(text.replace(text.find("probe: {}"), 9, "probe: {port: 81}"));
+  server.restart();
+  EXPECT_FALSE(times_out(0));
 }
 
 TEST_F(SteeringStateTest, ARegionThatDiesWhileDrainedSpreadsNobody) {

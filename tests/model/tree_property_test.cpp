@@ -1,4 +1,5 @@
-// Random trees of pools, held to the promises through random health, drains, load and restarts.
+// Random trees of pools, held to the promises through random health, drains, load, latency maps and
+// restarts.
 
 #include <gtest/gtest.h>
 
@@ -9,12 +10,14 @@
 #include "server/steering/trace.h"
 #include "tests/model/virtual_server.h"
 #include "tests/support/must.h"
+#include "tests/support/rounds.h"
 #include "zones/dnssec/key_files.h"
 
 namespace gslb::test::model_tests {
 namespace {
 
 constexpr std::array kTreeRegions{"india", "europe", "east", "west"};
+constexpr std::array kTreeBlocks{kMumbai, kBerlin, kBoston};
 constexpr size_t kTreePools = 4;
 constexpr const char* kTreeName = "tree.example.com";
 
@@ -28,16 +31,18 @@ class RandomTree {
     for (size_t id = 0; id <= kTreePools; ++id) pools_[id] = random_pool(id);
     write();
     server_.emplace(folder_);
+    server_->follow(map_);
   }
 
   void step() {
-    const char* region = kTreeRegions[random_.below(kTreeRegions.size())];
-    switch (random_.below(7)) {
+    const size_t region = random_.below(kTreeRegions.size());
+    switch (random_.below(9)) {
       case 0:
         change();
         break;
       case 1:
-        server_->drain({.region = region, .percent = random_.chance(0.5) ? 100.0 : 40.0});
+        server_->drain(
+            {.region = kTreeRegions[region], .percent = random_.chance(0.5) ? 100.0 : 40.0});
         break;
       case 2:
         server_->lift_drains();
@@ -46,15 +51,25 @@ class RandomTree {
         overload(region);
         break;
       case 4:
-        server_->restart();
+        ASSERT_NO_FATAL_FAILURE(restart());
+        break;
+      case 5:
+        map_ = random_map();
+        server_->follow(map_);
+        break;
+      case 6:
+        swamp(region);
         break;
       default:
         fail_some();
     }
     server_->pass(from_seconds(random_.between(3, 20)));
     SCOPED_TRACE(folder_.read("gslbd.yaml"));
-    const VirtualServer twin = server_->twin();
-    for (const char* block : {kMumbai, kBerlin, kBoston}) {
+    SCOPED_TRACE(map_);
+    VirtualServer twin = server_->twin();
+    twin.follow(map_);
+    ASSERT_EQ(decisions_of(*server_), decisions_of(twin));
+    for (const char* block : kTreeBlocks) {
       ASSERT_EQ(server_->reply(kTreeName, "A", block, 0), twin.reply(kTreeName, "A", block, 0));
       ASSERT_NO_FATAL_FAILURE(check_clients(block));
     }
@@ -78,17 +93,30 @@ class RandomTree {
                       random_.chance(0.15) ? ", max_share: 30%" : ""));
     }
     return fmt::format("policy: {}, probe: {{type: tcp, max_cooldown: 1s}}, {}{}endpoints: [{}]",
-                       std::array{"nearest", "failover", "weighted"}[random_.below(3)],
+                       std::array{"nearest", "failover", "weighted", "latency"}[random_.below(4)],
                        std::array{"", "", "answers: 2, ", "answers: all, "}[random_.below(4)],
                        id > 0 && random_.chance(0.3) ? "min_healthy: 60%, " : "",
                        join(endpoints, ", "));
+  }
+
+  std::string random_map() {
+    std::string text = "version 1\n";
+    for (const char* clients : {"IN", "DE nearest=europe", "US", "49.32.0.0/24", "80.128.0.0/22",
+                                "80.128.0.0/24", "18.0.0.0/16"}) {
+      if (random_.chance(0.5)) continue;
+      const size_t first = random_.below(kTreeRegions.size());
+      const size_t second = (first + 1 + random_.below(3)) % kTreeRegions.size();
+      text += fmt::format("{} {} {}\n", clients, kTreeRegions[first], kTreeRegions[second]);
+    }
+    return text;
   }
 
   void write() {
     std::string text = fmt::format("services: {{{}: {{{}}}}}\npools:\n", kTreeName, pools_[0]);
     for (size_t id = 1; id <= kTreePools; ++id)
       text += fmt::format("  p{}: {{{}}}\n", id, pools_[id]);
-    folder_.configure(four_regions() + text,
+    // Without that section, a reload would drop the map.
+    folder_.configure(four_regions() + "latency: {build: true}\n" + text,
                       is_fenced_ ? "countries: {DE: {regions: [europe, west], strict: true}}" : "");
   }
 
@@ -99,14 +127,33 @@ class RandomTree {
     ASSERT_EQ(server_->reload(), "");
   }
 
-  void overload(std::string_view hot) {
+  void restart() {
+    const std::vector<std::string> before = decisions_of(*server_);
+    server_->restart();
+    server_->follow(map_);
+    ASSERT_EQ(decisions_of(*server_), before) << folder_.read("gslbd.yaml") << map_;
+  }
+
+  void overload(size_t hot) {
     for (int times = 0; times < 3; ++times) {
       server_->pass(2s);
-      for (const char* region : kTreeRegions) {
+      for (size_t region = 0; region < kTreeRegions.size(); ++region) {
         const probes::LoadReport report{region == hot ? 1.6 : 0.4, "cpu", server_->now()};
-        server_->send(steering::FeedRead{region, report});
+        server_->send(steering::FeedRead{kTreeRegions[region], report});
       }
     }
+  }
+
+  // The region falls while it is overloaded, and most often by timeouts.
+  void swamp(size_t region) {
+    overload(region);
+    for (size_t number = 0; number < 3; ++number) {
+      const std::string host = fmt::format("127.1.{}.{}", region, number);
+      server_->failing.insert(host);
+      server_->hanging.erase(host);
+      if (random_.chance(0.9)) server_->hanging.insert(host);
+    }
+    overload(region);
   }
 
   void fail_some() {
@@ -116,6 +163,18 @@ class RandomTree {
       if (random_.chance(chance)) failing.insert(fmt::format("127.1.{}.{}", host / 3, host % 3));
     }
     server_->set_failing(failing);
+  }
+
+  static std::vector<std::string> decisions_of(const VirtualServer& server) {
+    std::vector<std::string> decisions;
+    for (const char* block : kTreeBlocks) {
+      for (int index = 0; index < 8; ++index) {
+        const steering::Decision decision = server.decide(kTreeName, block, index);
+        decisions.push_back(fmt::format("{}+{}: endpoint {} /{} for {} s", block, index,
+                                        decision.endpoint, decision.scope, decision.ttl));
+      }
+    }
+    return decisions;
   }
 
   [[nodiscard]] bool may_serve(const model::Endpoint& leaf, bool is_confined) const {
@@ -146,6 +205,13 @@ class RandomTree {
     return is_up;
   }
 
+  // In a cascade, the clients for whom none has room may be sent to what only times out.
+  [[nodiscard]] bool is_sacrificed(const IpAddress& address) const {
+    const std::vector<steering::RegionLoad>& loads = server_->engine().loads().all();
+    return std::ranges::count(loads, true, &steering::RegionLoad::shaken) >= 2 &&
+           loads[address.bytes()[2]].swamping && server_->hanging.contains(address.to_string());
+  }
+
   void check_clients(const char* block) const {
     const query::Catalog& catalog = server_->catalog();
     const steering::Table& table = *server_->engine().table();
@@ -164,24 +230,31 @@ class RandomTree {
           table.decide(*catalog.atlas, service.id, Family::kIpv4, client, &merged);
       ASSERT_FALSE(decision.addresses.empty());
       for (const IpAddress& address : decision.addresses) {
-        ASSERT_TRUE(good.empty() || good.contains(address)) << address.to_string();
+        ASSERT_TRUE(good.empty() || good.contains(address) || is_sacrificed(address))
+            << address.to_string();
         ASSERT_TRUE(!is_confined || address.bytes()[2] % 2 == 1) << address.to_string();
       }
       const steering::Trace trace =
           table.explain(*catalog.atlas, service.id, Family::kIpv4, client);
       ASSERT_EQ(trace.decision.answer, decision.answer);
       ASSERT_EQ(trace.decision.ttl, decision.ttl);
+      ASSERT_EQ(trace.decision.scope, decision.scope);
       ASSERT_EQ(trace.steps.size(), service.pool->endpoints.size());
       ASSERT_EQ(trace.levels.back().chosen, trace.given.front());
       given.emplace_back(decision.fingerprint, decision.scope);
     }
-    for (const auto& [fingerprint, scope] : given) {
-      for (const auto& other : given) ASSERT_TRUE(scope == 24 || other.first == fingerprint);
+    for (size_t one = 0; one < given.size(); ++one) {
+      const auto [fingerprint, scope] = given[one];
+      for (size_t other = 0; other < given.size(); ++other) {
+        const bool is_in_scope = (one ^ other) >> (24 - scope) == 0;
+        ASSERT_TRUE(!is_in_scope || given[other].first == fingerprint) << one << " " << other;
+      }
     }
   }
 
   Random random_;
   bool is_fenced_;
+  std::string map_ = random_map();
   ConfigFolder folder_;
   std::array<std::string, kTreePools + 1> pools_;
   std::optional<VirtualServer> server_;
@@ -190,15 +263,11 @@ class RandomTree {
 class AnyTree : public ::testing::TestWithParam<uint64_t> {};
 
 TEST_P(AnyTree, GivesAHealthyEndpointWithinTheRulesUnderASoundScope) {
-  for (uint64_t seed = GetParam() * 5; seed < GetParam() * 5 + 5; ++seed) {
-    RandomTree tree(seed);
-    for (int step = 0; step < 20; ++step) {
-      ASSERT_NO_FATAL_FAILURE(tree.step()) << "seed " << seed << ", step " << step;
-    }
-  }
+  RandomTree tree(GetParam());
+  for (int step = 0; step < 20; ++step) ASSERT_NO_FATAL_FAILURE(tree.step()) << "step " << step;
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, AnyTree, ::testing::Range<uint64_t>(0, 3));
+INSTANTIATE_TEST_SUITE_P(Seeds, AnyTree, ::testing::Range<uint64_t>(0, seed_count(15)));
 
 }  // namespace
 }  // namespace gslb::test::model_tests

@@ -1,5 +1,7 @@
 #include "tests/model/virtual_server.h"
 
+#include "geo/latency/map.h"
+#include "server/query/online_signer.h"
 #include "server/query/responder.h"
 #include "server/signing/sign_ahead.h"
 #include "server/store/memory_documents.h"
@@ -53,7 +55,7 @@ VirtualServer::VirtualServer(const ConfigFolder& folder, std::set<std::string> f
 }
 
 VirtualServer::VirtualServer(const VirtualServer& other, steering::EngineMemory memory)
-    : failing(other.failing), folder_(other.folder_), now_(other.now_) {
+    : failing(other.failing), hanging(other.hanging), folder_(other.folder_), now_(other.now_) {
   start(std::move(memory));
 }
 
@@ -93,6 +95,16 @@ void VirtualServer::commit_reload() {
   act_on(std::exchange(staged_, nullptr)->commit(*engine_, now_));
 }
 
+void VirtualServer::follow(std::string_view latency_map) {
+  std::shared_ptr<const geo::LatencyMap> map;
+  if (Diagnostics diagnostics; !latency_map.empty()) {
+    auto parsed = geo::parse_latency_map(latency_map, "", {}, diagnostics);
+    if (!parsed) throw std::runtime_error(diagnostics.to_string());
+    map = std::make_shared<geo::LatencyMap>(*std::move(parsed));
+  }
+  configuration_.catalog = query::with_latency_map(*configuration_.catalog, std::move(map));
+}
+
 void VirtualServer::restart() {
   const steering::EngineMemory memory = engine_->state(now_).remember();
   const store::Store store(folder_.path("state.db"));
@@ -115,10 +127,14 @@ void VirtualServer::act_on(const steering::Actions& actions) {
   for (const probes::ProbeOrder& order : actions.probes) {
     const std::string& host = order.check->destination.host;
     ++probes[host];
-    const bool fails = failing.contains(host);
-    finished.results.push_back({order.id,
-                                fails ? probes::Verdict::kFailed : probes::Verdict::kPassed,
-                                fails ? "refused" : ""});
+    if (!failing.contains(host)) {
+      finished.results.push_back({order.id, probes::Verdict::kPassed});
+    } else if (hanging.contains(host)) {
+      const Duration timeout = order.check->probe.timing.timeout;
+      finished.results.push_back({order.id, probes::Verdict::kFailed, "timed out", timeout});
+    } else {
+      finished.results.push_back({order.id, probes::Verdict::kFailed, "refused"});
+    }
   }
   if (!finished.results.empty()) send(std::move(finished));
 }
@@ -168,11 +184,24 @@ std::string VirtualServer::reply(const std::string& name, const std::string& typ
   const RawOpt opt{.options = {subnet_option(subnet_after(block, index).to_string())},
                    .flags = kDnssecOk};
   const std::string query = RawQuery{name, type, opt}.wire();
-  std::array<uint8_t, query::kMaxUdpReplySize> buffer{};
-  const query::Outcome outcome =
-      query::respond({configuration_.catalog, engine_->table(), signatures_},
-                     query::Request{.message = zones::to_bytes(query)}, buffer);
-  return to_hex(zones::to_chars(zones::Bytes(buffer).first(outcome.size)));
+  const query::Snapshot snapshot{configuration_.catalog, engine_->table(), signatures_};
+  query::Request request{.message = zones::to_bytes(query), .now = wall_time()};
+  std::array<uint8_t, 4096> buffer{};
+  const auto text_of = [&](const query::Outcome& outcome) {
+    return to_hex(zones::to_chars(zones::Bytes(buffer).first(outcome.size)));
+  };
+  // Without a signer, so that it shows whether the answer was signed ahead.
+  const query::Outcome by_udp = query::respond(snapshot, request, buffer);
+  std::string text = text_of(by_udp);
+  if (!by_udp.truncated) return text;
+
+  request.transport = query::Transport::kTcp;
+  query::OnlineSigner signer;
+  const query::Outcome by_tcp = query::respond(snapshot, request, buffer, &signer);
+  if (by_tcp.truncated || by_tcp.rcode != by_udp.rcode) {
+    throw std::runtime_error(fmt::format("no whole reply for {} {}", name, type));
+  }
+  return text + " " + text_of(by_tcp);
 }
 
 steering::Decision VirtualServer::decide(std::string_view name, std::string_view block, int index,

@@ -42,6 +42,8 @@ class VirtualServer {
   // A reload in two steps, as for a large change. The configuration must be sound.
   void stage_reload();
   void commit_reload();
+  // Swaps in a latency map, as the daemon does without a reload. An empty text is no map.
+  void follow(std::string_view latency_map);
   // Another process starts from the store, as after a stop or in a handover.
   void restart();
   // One that has just read the files, and has this one's state. It has probed nothing yet.
@@ -55,6 +57,7 @@ class VirtualServer {
   void lift_drains() { send(steering::DrainsChanged{}); }
 
   // The whole reply, with any signatures, to a client in the /24 that comes `index` after `block`.
+  // One that is truncated is followed by the reply over TCP.
   [[nodiscard]] std::string reply(const std::string& name, const std::string& type,
                                   std::string_view block, int index) const;
   [[nodiscard]] steering::Decision decide(std::string_view name, std::string_view block,
@@ -68,6 +71,7 @@ class VirtualServer {
   [[nodiscard]] Time now() const { return now_; }
 
   std::set<std::string> failing;
+  std::set<std::string> hanging;      // When these fail, it is by a timeout and not by a refusal.
   std::map<std::string, int> probes;  // By host.
   steering::Notices notices;
   std::string warnings;  // Of the latest load.

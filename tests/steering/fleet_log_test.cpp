@@ -217,6 +217,7 @@ TEST(FleetLog, LosesAndOverwritesNothingHoweverTransactionsInterleave) {
 }
 
 TEST(FleetLog, MergesHistoriesThatHaveParted) {
+  const std::string uses_a = R"({"endpoints": [{"region": "east"}, {"pool": "A"}]})";
   const struct {
     Bodies ours, theirs, merged;
     size_t warnings = 0;
@@ -229,6 +230,8 @@ TEST(FleetLog, MergesHistoriesThatHaveParted) {
       {{{"a", ""}}, {{"a", "2"}}, {{"a", "2"}}},
       {{{"a", "1"}}, {{"a", "1"}}, {{"a", "1"}}},
       {{{"a", "1"}}, {{"a", "2"}}, {{"a", "2"}}, 1},
+      {{{"b", uses_a}}, {{"a", ""}}, {{"a", "0"}, {"b", uses_a}}, 1},
+      {{{"a", ""}}, {{"b", uses_a}}, {{"a", "0"}, {"b", uses_a}}, 1},
   };
   const ObjectSet common = written_by("first", {}, {{"a", "0"}});
   for (const auto& [ours, theirs, merged, warnings] : cases) {
@@ -237,6 +240,21 @@ TEST(FleetLog, MergesHistoriesThatHaveParted) {
     EXPECT_EQ(bodies_of(merger.objects), merged);
     EXPECT_EQ(merger.revision.warnings.size(), warnings);
     EXPECT_EQ(merger.objects.revision, 4);
+  }
+}
+
+TEST(FleetLog, MergesTwoSerialsIntoOneAboveBoth) {
+  const store::ObjectKey key{store::ObjectKind::kSerial, "example.com."};
+  const auto raised_by = [&](const std::string& writer, const char* count) {
+    ObjectSet objects = written_by(writer, {}, {{writer, "0"}});
+    objects.put(key, {count}, objects.revision, writer);
+    return objects;
+  };
+  for (const char* theirs : {"2", "9"}) {
+    const fleet::Merger merger =
+        fleet::merge_histories(raised_by("us", "9"), raised_by("them", theirs), "new");
+    EXPECT_EQ(merger.objects.find(key)->content.body, "10");
+    EXPECT_EQ(merger.revision.summary, "merged in revisions that etcd lacked: added pool us");
   }
 }
 

@@ -46,6 +46,27 @@ TEST(Votes, SubjectsAreTheSameInEveryRelease) {
   EXPECT_EQ(fleet::subject_of("app.example.com", "india", "127.1.0.1"), 7657639704132755176U);
 }
 
+TEST(Votes, AreNotSentAgainForEachOfAStreamOfRevisions) {
+  FleetRig fleet(four_regions());
+  fleet.pass(5s);
+  const auto revision_seen = [&] {
+    return fleet.coordinator(1).view(fleet.now()).nodes[0].revision;
+  };
+  const auto revise = [&](store::RevisionNumber revision) {
+    fleet.coordinator(0).note_new_model();
+    fleet.coordinator(0).note_revision(revision);
+    fleet.pass(100ms);
+  };
+  revise(1);
+  EXPECT_EQ(revision_seen(), 1);
+
+  const fleet::Revision writes_before = fleet.revision();
+  for (store::RevisionNumber revision = 2; revision <= 25; ++revision) revise(revision);
+  fleet.pass(1s);
+  EXPECT_EQ(revision_seen(), 25);
+  EXPECT_EQ(fleet.revision() - writes_before, 3);
+}
+
 TEST(Votes, ANodeWithABadLinkIsOutvoted) {
   FleetRig fleet(four_regions());
   fleet[2].set(kIndia, Behaviour::kHangs);

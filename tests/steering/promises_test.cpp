@@ -26,6 +26,7 @@ steering::Client client_at(const IpAddress& resolver, const IpAddress& address) 
 class RandomWorld {
  public:
   explicit RandomWorld(uint64_t seed) : random_(seed), plan_(random_plan()), rig_(plan_, {}, seed) {
+    rig_.follow(random_map());
     disturb();
   }
 
@@ -53,7 +54,7 @@ class RandomWorld {
   model::Plan random_plan() {
     model::Plan plan = random_.chance(0.7) ? with_feeds(four_regions()) : four_regions();
     model::Service& made = plan.services[0];
-    made.pool.edit().policy = static_cast<model::Policy>(random_.below(3));
+    made.pool.edit().policy = static_cast<model::Policy>(random_.below(4));
     made.pool.edit().all_down = static_cast<model::AllDown>(random_.below(3));
     made.min_ttl = 5s;
     if (made.pool->all_down == model::AllDown::kFallback)
@@ -75,6 +76,26 @@ class RandomWorld {
           {{kOffice, {{any_region()}}}, {net("80.128.0.0/13"), {{any_region()}}}});
     }
     return plan;
+  }
+
+  // With networks that cut across the database's blocks, the rules' and each other.
+  std::string random_map() {
+    std::set<std::string> clients{"DE", "TR nearest=europe", "10.0.0.0/15", "10.1.64.0/18"};
+    while (clients.size() < 12) {
+      const Prefix block = any_block();
+      const auto length = static_cast<uint8_t>(block.length - 2 + random_.below(6));
+      clients.insert(Prefix{address_within(block, random_).masked(length), length}.to_string() +
+                     (random_.chance(0.2) ? " country=FR" : ""));
+    }
+    std::string text = "version 1\n";
+    for (const std::string& some : clients) {
+      const geo::RegionId first = any_region();
+      const std::string& second = plan_.regions[(first + 1 + random_.below(3)) % 4].name;
+      if (random_.chance(0.3)) continue;
+      text += fmt::format("{} {} {}\n", some, plan_.regions[first].name,
+                          random_.chance(0.5) ? second : "");
+    }
+    return text;
   }
 
   void disturb() {

@@ -17,16 +17,12 @@ double resolvers_at_home(const Rig& rig) {
   return at_home / kResolvers;
 }
 
-steering::Restraint restraint_in(const Rig& rig, geo::RegionId region) {
-  return rig.engine().loads()[region].restraint;
-}
-
 TEST(WholeResolvers, MoveOnlyOverCapacityAndAfterSubnets) {
   Rig rig(with_feeds(four_regions()));
   rig.keep_reporting({0.94, 0.3, 0.3, 0.3}, 5min);
   EXPECT_LT(rig.shares(kMumbai)["india"], 0.9);
   EXPECT_GT(rig.shares(kMumbai)["india"], 0.7) << "cuts that bring no relief stop";
-  EXPECT_EQ(restraint_in(rig, kIndia), steering::Restraint::kWholeResolvers);
+  EXPECT_EQ(rig.restraint(kIndia), steering::Restraint::kWholeResolvers);
   EXPECT_EQ(resolvers_at_home(rig), 1);
 
   rig.keep_reporting({1.5, 0.3, 0.3, 0.3}, 20s);
@@ -37,7 +33,18 @@ TEST(WholeResolvers, MoveOnlyOverCapacityAndAfterSubnets) {
   rig.keep_reporting({0.4, 0.3, 0.3, 0.3}, 10min);
   EXPECT_EQ(resolvers_at_home(rig), 1);
   EXPECT_EQ(rig.admit(kIndia), 1);
-  EXPECT_EQ(restraint_in(rig, kIndia), steering::Restraint::kNone);
+  EXPECT_EQ(rig.restraint(kIndia), steering::Restraint::kNone);
+}
+
+TEST(WholeResolvers, StayJustOverCapacityUnlessALargeOneWouldFitNextDoor) {
+  Rig tight(with_feeds(four_regions()));
+  tight.keep_reporting({1.1, 0.7, 0.3, 0.3}, 5min);
+  EXPECT_EQ(resolvers_at_home(tight), 1);
+  EXPECT_EQ(tight.restraint(kIndia), steering::Restraint::kWholeResolvers);
+
+  Rig roomy(with_feeds(four_regions()));
+  roomy.keep_reporting({1.1, 0.4, 0.3, 0.3}, 5min);
+  EXPECT_LT(resolvers_at_home(roomy), 0.95);
 }
 
 TEST(Guests, PassAFullRegionByUnderEveryPolicy) {
@@ -83,11 +90,20 @@ TEST(DistrustedFeed, MovesNobodyAndIsBelievedOnceMended) {
   rig.keep_reporting({80, 0.3, 0.3, 0.3}, 1min);
   rig.keep_reporting({9, 0.3, 0.3, 0.3}, 1min);
   EXPECT_EQ(rig.admit(kIndia), 1);
-  EXPECT_EQ(restraint_in(rig, kIndia), steering::Restraint::kDistrustedFeed);
+  EXPECT_EQ(rig.restraint(kIndia), steering::Restraint::kDistrustedFeed);
   EXPECT_THAT(rig.said(steering::Notice::Kind::kFeedFault), testing::SizeIs(1));
   rig.keep_reporting({1.2, 0.3, 0.3, 0.3}, 10s);
   EXPECT_LT(rig.admit(kIndia), 1);
   EXPECT_THAT(rig.said(steering::Notice::Kind::kFeedRestored), testing::SizeIs(1));
+}
+
+TEST(DistrustedFeed, IsNotOneThatShowsTheLoadOfLargerRegionsThatAreOut) {
+  model::Plan plan = with_feeds(four_regions());
+  plan.regions[kEurope].capacity = 20;
+  Rig rig(plan);
+  rig.kill(kEurope);
+  rig.keep_reporting({15, -1, 0.3, 0.3}, 10s);
+  EXPECT_NE(rig.restraint(kIndia), steering::Restraint::kDistrustedFeed);
 }
 
 TEST(SlowStart, IsSkippedWhileAnotherRegionIsOverCapacity) {
@@ -107,67 +123,46 @@ TEST(Spreading, SparesARegionThatIsNearlyFull) {
   EXPECT_NEAR(rig.shares(kMumbai)["west"], 0.05, 0.02);
 }
 
-// Its probes fail, and only then does the report arrive that shows why.
-void swamp(Rig& rig, geo::RegionId region) {
-  rig.kill(region);
-  rig.report(region, 1.7);
+TEST(Spreading, LeavesToTheNextNearestWhatAFillingRegionCannotTake) {
+  Rig rig(with_feeds(four_regions()));
+  rig.keep_reporting({0.3, 0.3, 0.3, 0.3}, 10s);
+  rig.kill(kIndia);
+  const double at_first = rig.shares(kMumbai)["west"];
+  EXPECT_NEAR(at_first, 0.33, 0.04);
+
+  rig.keep_reporting({0, 0.45, 1.025, 1.12}, 5s);
+  auto shares = rig.shares(kMumbai);
+  EXPECT_EQ(shares["west"], 0);
+  EXPECT_NEAR(shares["east"], at_first / 2, 0.05);
 }
 
-TEST(SwampedRegion, ComesBackWithTheClientsThatItCanBear) {
+TEST(Spreading, IsGivenUpBesideAFeedThatIsDistrusted) {
   Rig rig(with_feeds(four_regions()));
-  rig.keep_reporting({0.5, 0.1, 0.1, 0.1}, 5s);
-  swamp(rig, kIndia);
-  rig.revive(kIndia);
-  EXPECT_DOUBLE_EQ(rig.admit(kIndia), 0.5);
-  EXPECT_NEAR(resolvers_at_home(rig), 0.55, 0.1);
-
-  rig.keep_reporting({0.4, 0.1, 0.1, 0.1}, 5min);
-  EXPECT_EQ(rig.shares(kMumbai)["india"], 1);
-  EXPECT_EQ(resolvers_at_home(rig), 1);
-}
-
-TEST(SwampedRegion, StartsSlowlyIfItsFeedFellSilentToo) {
-  Rig rig(with_feeds(four_regions()));
-  rig.keep_reporting({0.5, 0.1, 0.1, 0.1}, 5s);
-  swamp(rig, kIndia);
-  rig.keep_reporting({-1, 0.1, 0.1, 0.1}, 1min);
-  rig.revive(kIndia);
-  EXPECT_NEAR(rig.shares(kMumbai)["india"], 0.1, 0.04);
-}
-
-TEST(Cascade, LeavesClientsToHealthAloneUntilItIsOver) {
-  Rig rig(with_feeds(four_regions()));
-  rig.keep_reporting({0.5, 0.5, 0.3, 0.1}, 5s);
-  swamp(rig, kIndia);
-  EXPECT_GT(rig.shares(kMumbai).size(), 1U);
-  swamp(rig, kEurope);
-  rig.revive(kEurope);
-  rig.keep_reporting({-1, 1.3, 0.3, 0.1}, 1min);
-  EXPECT_EQ(restraint_in(rig, kEurope), steering::Restraint::kCascade);
+  rig.keep_reporting({0.5, 0.4, 0.4, 80}, 10s);
+  rig.kill(kIndia);
   EXPECT_EQ(rig.shares(kMumbai)["europe"], 1);
-  EXPECT_EQ(rig.shares(kBerlin)["europe"], 1);
-
-  rig.keep_reporting({-1, 1.3, 0.3, 0.1}, 7min);
-  EXPECT_NE(restraint_in(rig, kEurope), steering::Restraint::kCascade);
-  EXPECT_LT(rig.shares(kBerlin)["europe"], 0.8);
 }
 
-TEST(Cascade, IsNotMadeOfDrainsOrOfRegionsThatDieWithRoomToSpare) {
-  for (const bool drains : {true, false}) {
-    Rig rig(with_feeds(four_regions()));
-    const double utilization = drains ? 1.2 : 0.7;
-    rig.keep_reporting({utilization, utilization, 0.3, 0.1}, 5s);
-    for (const geo::RegionId region : {kIndia, kEurope}) {
-      if (drains) {
-        rig.drain({.region = rig.engine().model().regions[region].name});
-      } else {
-        rig.kill(region);
-      }
-    }
-    rig.keep_reporting({utilization, utilization, 0.3, 0.1}, 10s);
-    ASSERT_EQ(rig.shares(kBerlin).count("europe"), 0U);
-    EXPECT_EQ(restraint_in(rig, kEast), steering::Restraint::kNone) << drains;
-  }
+TEST(Spreading, IsGivenUpBesideAFeedThatIsSilent) {
+  Rig rig(with_feeds(four_regions()));
+  rig.keep_reporting({0.5, 0.4, 0.4, 0.4}, 10s);
+  rig.keep_reporting({0.5, 0.4, 0.4, -1}, 20s);
+  rig.kill(kIndia);
+  EXPECT_EQ(rig.shares(kMumbai)["europe"], 1);
+}
+
+TEST(Spreading, IsGivenUpBesideAFeedThatIsATtlLate) {
+  Rig rig(with_feeds(four_regions()));
+  rig.send(steering::FeedRead{"west", probes::LoadReport{0.4, "utilization", rig.now() - 30s}});
+  rig.kill(kIndia);
+  EXPECT_EQ(rig.shares(kMumbai)["europe"], 1);
+}
+
+TEST(Spreading, IsGivenUpWhenTheSurvivorsCouldNotTakeItAll) {
+  Rig rig(with_feeds(four_regions()));
+  rig.keep_reporting({0.8, 0.8, 0.8, 0.8}, 10s);
+  rig.kill(kIndia);
+  EXPECT_EQ(rig.shares(kMumbai)["europe"], 1);
 }
 
 // A region that stays hot however much it sheds seems to have ever more demand, of which the others

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "geo/latency/map.h"
 #include "server/model/geography.h"
 #include "tests/geo_fixtures/geo_fixtures.h"
 #include "tests/support/must.h"
@@ -72,6 +73,14 @@ void Rig::compile_atlas() {
       geo::Atlas::with_views(*geo::Atlas::compile(spec), model::atlas_views(engine_.model(), spec));
 }
 
+void Rig::follow(std::string_view latency_map) {
+  Diagnostics diagnostics;
+  auto map = geo::parse_latency_map(latency_map, "", {}, diagnostics);
+  if (!map) throw std::runtime_error(diagnostics.to_string());
+  atlas_ = geo::Atlas::with_latency_map(atlas_, std::make_shared<geo::LatencyMap>(*std::move(map)),
+                                        model::atlas_views(engine_.model(), atlas_->spec()));
+}
+
 void Rig::send(steering::Event event) {
   const steering::Actions actions = engine_.handle(std::move(event), now_);
   on_actions(actions);
@@ -123,8 +132,8 @@ void Rig::set(geo::RegionId region, Behaviour behaviour) {
   }
 }
 
-void Rig::kill(geo::RegionId region) {
-  set(region, Behaviour::kRefuses);
+void Rig::kill(geo::RegionId region, Behaviour how) {
+  set(region, how);
   wait_for_region(region, true);
 }
 

@@ -48,11 +48,12 @@ class Rig {
   void send(steering::Event event);
   void pass(Duration time);
   void reconfigure(const model::Plan& plan);
+  void follow(std::string_view latency_map);
 
   void set(const std::string& host, Behaviour behaviour) { behaviours_[host] = behaviour; }
   void set(geo::RegionId region, Behaviour behaviour);
   // These two wait until the breakers have followed.
-  void kill(geo::RegionId region);
+  void kill(geo::RegionId region, Behaviour how = Behaviour::kRefuses);
   void revive(geo::RegionId region);
 
   void report(geo::RegionId region, double utilization,
@@ -86,6 +87,9 @@ class Rig {
   [[nodiscard]] const steering::Engine& engine() const { return engine_; }
   [[nodiscard]] steering::EngineMemory memory() const { return engine_.state(now_).remember(); }
   [[nodiscard]] double admit(geo::RegionId id) const { return engine_.loads()[id].admission.admit; }
+  [[nodiscard]] steering::Restraint restraint(geo::RegionId id) const {
+    return engine_.loads()[id].restraint;
+  }
   [[nodiscard]] std::vector<std::string> said(steering::Notice::Kind kind) const;
   [[nodiscard]] int probes_of(const std::string& host) { return probe_counts_[host]; }
 

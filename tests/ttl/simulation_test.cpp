@@ -62,6 +62,28 @@ double at_time(const Outcome& outcome, const Samples& samples, Duration time) {
   return samples.at(time / outcome.period);
 }
 
+TEST(SimulatedLatency, FollowsTheScenariosMap) {
+  const test::TempFolder folder;
+  folder.write("latency.map", "version 1\nKZ far\n0.0.0.0/1 near\n10.1.0.0/16 far\n");
+  folder.write("served.map", "version 1\n");
+  const auto traffic_far = [&](std::string_view policy) {
+    folder.write("gslbd.yaml", fmt::format("{}    policy: {}\nlatency: {{map: served.map}}\n",
+                                           kTwoRegions, policy));
+    const Outcome outcome = simulate(scenario_at(folder.write("scenario.yaml", R"(
+config: gslbd.yaml
+latency_map: latency.map
+duration: 2s
+populations:
+  by_country: {near: near, rate: 100, caches: 10, country: KZ}
+  by_network: {near: near, rate: 20, caches: 10, network: 10.1.2.0/24}
+  wider: {near: near, rate: 5, caches: 10, network: 10.0.0.0/8}
+)")));
+    return outcome.regions[kFar].traffic.back();
+  };
+  EXPECT_NEAR(traffic_far("latency"), 120, 1);
+  EXPECT_NEAR(traffic_far("nearest"), 0, 1);
+}
+
 // It lies a fixed time after a probe, whose phase depends on the seed.
 Duration time_of_a_verdict(Scenario scenario) {
   scenario.duration = 20s;

@@ -1,5 +1,6 @@
 #include "tools/ttl/scenario_file.h"
 
+#include "server/sources/config/latency_section.h"
 #include "server/sources/config/place_keys.h"
 #include "server/sources/config/settings.h"
 #include "tools/ttl/client_mix.h"
@@ -152,6 +153,15 @@ void check_capacity(config::YamlFields& fields, const Scenario& scenario) {
       demand, capacity));
 }
 
+void read_scenario_map(const config::YamlValue& value, const config::Settings& settings,
+                       Scenario& scenario, Diagnostics& diagnostics) {
+  const std::string path =
+      value.file_path().value_or(settings.latency ? settings.latency->map_file : "");
+  if (path.empty()) return;
+  scenario.latency_map = config::read_latency_map(path, *settings.model, diagnostics);
+  if (!scenario.latency_map) value.error("is not a sound latency map");
+}
+
 void read_timing(config::YamlFields& fields, Scenario& scenario) {
   scenario.duration = fields["duration"].duration(1s, 7 * 24h).value_or(scenario.duration);
   scenario.step = fields["step"].duration(1ms, 1s).value_or(scenario.step);
@@ -178,11 +188,13 @@ std::optional<Scenario> read_scenario(const std::string& path, Diagnostics& diag
     }
     if (!settings) {
       // They name regions and services, so each would be one more error.
-      for (const auto* key : {"regions", "feeds", "populations", "events"}) fields[key];
+      for (const auto* key : {"regions", "feeds", "populations", "events", "latency_map"})
+        fields[key];
       return;
     }
     scenario.plan = model::Plan::of(*settings->model);
     read_world(fields, scenario);
+    read_scenario_map(fields["latency_map"], *settings, scenario, diagnostics);
     if (root.error_count() > 0) return;
     check_capacity(fields, scenario);
     if (const Status size = check_workload(scenario); !size) root.error(size.error().message);

@@ -1,6 +1,6 @@
 #include "tools/ttl/report/figures.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

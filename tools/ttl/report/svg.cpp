@@ -1,6 +1,6 @@
 #include "tools/ttl/report/svg.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

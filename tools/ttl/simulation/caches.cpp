@@ -128,6 +128,7 @@ void Caches::renew_connection(uint32_t id) {
   --streams_at[stream.connected];
   stream.connected = stream.known;
   ++streams_at[stream.connected];
+  ++moves_;
 }
 
 void Caches::schedule(Duration at, Renewal renewal) {

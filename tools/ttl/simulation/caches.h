@@ -26,6 +26,8 @@ class Caches {
 
   // Of the population's traffic. What no region has was given SERVFAIL or a fallback address.
   [[nodiscard]] double share(size_t population, geo::RegionId region) const;
+  // While this count stands, so does every share.
+  [[nodiscard]] uint64_t moves() const { return moves_; }
   // By ServiceId, since the start.
   [[nodiscard]] const std::vector<uint64_t>& queries() const { return queries_; }
 
@@ -72,6 +74,7 @@ class Caches {
   Random random_;
   Duration now_{};
   uint64_t asked_ = 0;
+  uint64_t moves_ = 0;
   std::vector<Group> groups_;
   std::vector<size_t> first_group_;  // By population, and one past the last.
   std::vector<Stream> streams_;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/hash.h"
+#include "geo/latency/map_ranking.h"
 #include "server/model/geography.h"
 
 namespace gslb::ttl {
@@ -49,9 +50,28 @@ std::vector<geo::RegionId> by_distance(const Population& population,
   return ranking;
 }
 
-// The inner rule orders the regions as `rules` would, and the one around it confines.
+// A population meets an entry for a network only if its own network lies within that one.
+std::vector<geo::RegionId> by_latency(const Population& population, const Scenario& scenario) {
+  std::vector<std::string> names;
+  std::vector<geo::Position> positions;
+  for (const model::Region& region : scenario.plan.regions) {
+    names.push_back(region.name);
+    positions.push_back(region.position());
+  }
+  const geo::MapRanking ranking(*scenario.latency_map, names, positions);
+  const std::vector<geo::RegionId> nearest = by_distance(population, scenario.plan.regions);
+  const Prefix network = population.network.value_or(Prefix());
+  auto entries = ranking.entries_for(network.address, population.country, nearest);
+  std::erase_if(entries, [&](const geo::MapEntry* entry) {
+    return entry->clients.network && !entry->clients.network->contains(network);
+  });
+  return ranking.rank(entries, nearest);
+}
+
+// The inner rule orders the regions as the pool would, and the one around it confines.
 void add_rules(NetworkRules& networks, const Scenario& scenario, size_t id,
-               const model::GeoRules& rules) {
+               const model::Pool& pool) {
+  const model::GeoRules& rules = pool.geo;
   const Population& population = scenario.populations[id];
   const model::MatchedRules matched = rules_for(population, rules);
   const IpAddress block = address_of(id, 0);
@@ -59,7 +79,10 @@ void add_rules(NetworkRules& networks, const Scenario& scenario, size_t id,
   if (!ranking.empty()) return;  // A pool may lie in a tree twice.
   if (matched.preferred != nullptr) ranking = matched.preferred->regions;
   std::ranges::copy(rules.rare->default_regions(), std::back_inserter(ranking));
-  std::ranges::copy(by_distance(population, scenario.plan.regions), std::back_inserter(ranking));
+  const bool is_mapped = pool.policy == model::Policy::kLatency && scenario.latency_map;
+  std::ranges::copy(
+      is_mapped ? by_latency(population, scenario) : by_distance(population, scenario.plan.regions),
+      std::back_inserter(ranking));
   if (matched.is_strict()) networks[{block, kPopulationLength}] = *matched.fence;
 }
 
@@ -78,7 +101,7 @@ Placement place_populations(const Scenario& scenario) {
     const model::Pool& outermost = *scenario.plan.services[service].pool;
     outermost.for_each_level([&](const model::Pool& pool) {
       add_rules(&pool == &outermost ? by_service[service] : by_nested_pool[pool.name], scenario, id,
-                pool.geo);
+                pool);
     });
   }
 

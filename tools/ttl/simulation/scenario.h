@@ -97,7 +97,8 @@ struct Incident {
 struct Scenario {
   std::string title;
   model::Plan plan;
-  std::vector<SiteSettings> sites;  // By RegionId.
+  std::shared_ptr<const geo::LatencyMap> latency_map;  // May be null.
+  std::vector<SiteSettings> sites;                     // By RegionId.
   std::vector<Population> populations;
   RetrySettings retries;
   FeedQuality feeds;

@@ -43,11 +43,13 @@ void World::multiply_demand(std::optional<size_t> population, double factor) {
   for (size_t id = 0; id < rates_.size(); ++id) {
     if (population.value_or(id) == id) rates_[id] *= factor;
   }
+  apportioned_at_.reset();
 }
 
 Flow World::run(const Caches& caches, Time now) {
   Flow total{.demand = std::reduce(rates_.begin(), rates_.end())};
-  for (Lane& lane : lanes_) send(lane, caches, now);
+  if (std::exchange(apportioned_at_, caches.moves()) != caches.moves()) apportion(caches);
+  for (Lane& lane : lanes_) send(lane, now);
   for (RegionState& region : regions_) {
     region.fate = region.site.serve(std::exchange(region.arrivals, 0), scenario_.retries.timeout,
                                     now, scenario_.step);
@@ -65,12 +67,17 @@ Flow World::run(const Caches& caches, Time now) {
   return total;
 }
 
-void World::send(Lane& lane, const Caches& caches, Time now) {
-  lane.flow.demand = 0;
-  for (size_t id = 0; id < rates_.size(); ++id) {
-    if (scenario_.populations[id].service != lane.service) continue;
-    lane.flow.demand += rates_[id] * caches.share(id, lane.region);
+void World::apportion(const Caches& caches) {
+  for (Lane& lane : lanes_) {
+    lane.flow.demand = 0;
+    for (size_t id = 0; id < rates_.size(); ++id) {
+      if (scenario_.populations[id].service != lane.service) continue;
+      lane.flow.demand += rates_[id] * caches.share(id, lane.region);
+    }
   }
+}
+
+void World::send(Lane& lane, Time now) {
   lane.flow.attempts = lane.callers.send(lane.flow.demand, now);
   if (fault(lane.region, lane.service) == Fault::kNone) {
     regions_[lane.region].arrivals += lane.flow.attempts;

@@ -60,13 +60,15 @@ class World {
     Fate fate;
   };
 
-  void send(Lane& lane, const Caches& caches, Time now);
+  void apportion(const Caches& caches);
+  void send(Lane& lane, Time now);
   void settle(Lane& lane, Time now);
 
   const Scenario& scenario_;
   std::vector<RegionState> regions_;
   std::vector<double> rates_;  // By population.
   std::vector<Lane> lanes_;
+  std::optional<uint64_t> apportioned_at_;  // By Caches::moves(), unless demand has changed since.
 };
 
 }  // namespace gslb::ttl

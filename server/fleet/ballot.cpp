@@ -39,25 +39,37 @@ Result<std::vector<steering::Vote>> read_votes(std::string_view text) {
 }
 
 void BallotBox::cast(const std::string& node, Ballot ballot) {
-  const Roster& roster = *ballot.roster;
-  CHECK(ballot.votes.size() == roster.size());
-  if (ballots_.contains(node) && ballots_[node].roster != ballot.roster) withdraw(node);
-
+  CHECK(ballot.votes.size() == ballot.roster->size());
   Ballot& standing = ballots_[node];
-  standing.votes.resize(roster.size(), steering::Vote::kAbstain);
-  for (size_t i = 0; i < roster.size(); ++i) {
-    if (ballot.votes[i] == standing.votes[i]) continue;
-    count(roster[i], standing.votes[i], -1);
-    count(roster[i], ballot.votes[i], +1);
-  }
+  if (ballot.roster == standing.roster && ballot.votes == standing.votes) return;
+  replace(standing, ballot);
   standing = std::move(ballot);
 }
 
 void BallotBox::withdraw(const std::string& node) {
-  const auto taken = ballots_.extract(node);
-  if (!taken) return;
-  const auto& [roster, votes] = taken.mapped();
-  for (size_t i = 0; i < votes.size(); ++i) count((*roster)[i], votes[i], -1);
+  if (const auto taken = ballots_.extract(node)) replace(taken.mapped(), {});
+}
+
+// A roster is a few ascending runs, so the two are merged as if subjects lay on a circle: the next
+// is the one that comes sooner after the last. Any other order costs more, and gives the same.
+void BallotBox::replace(const Ballot& was, const Ballot& is) {
+  const auto subjects_of = [](const Ballot& ballot) {
+    return ballot.roster ? std::span(*ballot.roster) : std::span<const Subject>();
+  };
+  const std::span<const Subject> before = subjects_of(was);
+  const std::span<const Subject> after = subjects_of(is);
+  Subject last = 0;
+  for (size_t i = 0, j = 0; i < before.size() || j < after.size();) {
+    const bool both_go_on = i < before.size() && j < after.size();
+    const bool leaves = both_go_on ? before[i] - last <= after[j] - last : i < before.size();
+    const bool enters = both_go_on ? after[j] - last <= before[i] - last : j < after.size();
+    last = leaves ? before[i] : after[j];
+    const steering::Vote old_vote = leaves ? was.votes[i++] : steering::Vote::kAbstain;
+    const steering::Vote new_vote = enters ? is.votes[j++] : steering::Vote::kAbstain;
+    if (old_vote == new_vote) continue;
+    count(last, old_vote, -1);
+    count(last, new_vote, +1);
+  }
 }
 
 void BallotBox::count(Subject subject, steering::Vote vote, int times) {

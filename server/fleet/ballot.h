@@ -46,6 +46,7 @@ class BallotBox {
   [[nodiscard]] const std::map<std::string, Ballot>& ballots() const { return ballots_; }
 
  private:
+  void replace(const Ballot& was, const Ballot& is);
   void count(Subject subject, steering::Vote vote, int times);
 
   std::map<std::string, Ballot> ballots_;

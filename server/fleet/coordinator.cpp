@@ -11,15 +11,12 @@ namespace {
 // etcd's default limit is 128.
 constexpr size_t kWritesPerTransaction = 100;
 constexpr Duration kNamesakeRetry = 5s;
+// A record holds the whole ballot, which is too dear to write and read for each of a stream of
+// changes. The votes that a change brings come from probes, and do not wait for this.
+constexpr Duration kSpacingForChanges = 1s;
 
 // Every node receives every ballot, so a larger fleet sends them less often.
 Duration ballot_spacing(size_t nodes) { return std::clamp<Duration>(nodes * 4ms, 50ms, 400ms); }
-
-// Listing subjects takes the control loop about a microsecond for each. Under a stream of changes,
-// this keeps that to a tenth of its time, as long as votes can wait.
-Duration listing_spacing(size_t subjects) {
-  return std::min<Duration>(subjects / 100 * 1ms, 500ms);
-}
 
 bool is_at_rest(const steering::RegionLoad& load) {
   return load.takes_everyone() && !load.outlier.ejected && load.outlier.bad_reports == 0;
@@ -29,7 +26,8 @@ bool is_at_rest(const steering::RegionLoad& load) {
 
 Coordinator::Coordinator(std::string node, const steering::Engine& engine, Time now)
     : node_(std::move(node)), engine_(engine), started_at_(now) {
-  renew_subjects();
+  note_new_model();
+  renew_roster();
 }
 
 void Coordinator::note(const steering::Actions& actions) {
@@ -37,17 +35,24 @@ void Coordinator::note(const steering::Actions& actions) {
   if (actions.controlled) publish_controller(*actions.controlled);
 }
 
-void Coordinator::note_new_model() { subjects_are_stale_ = true; }
-
-void Coordinator::note_revision(store::RevisionNumber revision) {
-  self_outdated_ |= std::exchange(revision_, revision) != revision;
+void Coordinator::note_new_model() {
+  subjects_.follow(engine_.model(), engine_.health(), peers_.tallies());
+  has_changed_ = true;
 }
 
-void Coordinator::renew_subjects() {
-  subjects_are_stale_ = false;
-  subjects_ = std::make_shared<TargetSubjects>(engine_.model(), engine_.health());
-  subjects_are_new_ = true;
-  roster_name_ = roster_name(*subjects_->roster());
+void Coordinator::note_latency_map(std::optional<MapStamp> stamp) {
+  self_outdated_ |= latency_map_ != stamp;
+  latency_map_ = std::move(stamp);
+}
+
+void Coordinator::note_revision(store::RevisionNumber revision) {
+  has_changed_ |= std::exchange(revision_, revision) != revision;
+}
+
+void Coordinator::renew_roster() {
+  subjects_.renew_roster(engine_.model());
+  roster_name_ = roster_name(*subjects_.roster());
+  roster_is_offered_ = false;
   self_outdated_ = true;
 }
 
@@ -90,23 +95,32 @@ void Coordinator::join(std::span<const EtcdEntry> listing, LeaseId lease, Time n
   std::erase_if(outbox_, [](const auto& write) { return !write.first.starts_with(kReportKeys); });
   lease_ = lease;
   alone_ = false;
+  roster_is_offered_ = false;
   heard_at_ = publish_from_ = joined_at_ = now;
   self_outdated_ = true;
 }
 
 void Coordinator::follow(std::span<const EtcdEntry> changes, Time now) {
+  // A node's record precedes its roster in a transaction, and without that it would lose its votes.
+  std::map<std::string_view, const EtcdEntry*> latest_records;
   for (const EtcdEntry& entry : changes) {
     if (name_in(kNodeKeys, entry.key) == node_) {
       follow_own_key(entry, now);
+    } else if (entry.key.starts_with(kNodeKeys)) {
+      latest_records[entry.key] = &entry;
     } else if (const auto controlled = name_in(kControllerKeys, entry.key)) {
       follow_controller(*controlled, entry, false, now);
     } else if (const auto reporting = name_in(kReportKeys, entry.key)) {
       follow_report(*reporting, entry, false, now);
     } else {
       peers_.apply(entry, now);
-      self_outdated_ |= !entry.value && name_in(kRosterKeys, entry.key) == roster_name_;
+      if (name_in(kRosterKeys, entry.key) == roster_name_ && !peers_.has_roster(roster_name_)) {
+        roster_is_offered_ = false;
+        self_outdated_ = true;
+      }
     }
   }
+  for (const auto& [key, record] : latest_records) peers_.apply(*record, now);
 }
 
 void Coordinator::follow_own_key(const EtcdEntry& entry, Time now) {
@@ -168,30 +182,26 @@ void Coordinator::publish_self(Time now) {
   for (const std::string& name : peers_.unused_rosters()) {
     if (name != roster_name_) outbox_[key_in(kRosterKeys, name)] = {};
   }
-  const std::string roster_key = key_in(kRosterKeys, roster_name_);
-  outbox_.erase(roster_key);
-  if (!peers_.has_roster(roster_name_)) outbox_[roster_key] = {encode_roster(*subjects_->roster())};
+  if (!std::exchange(roster_is_offered_, true)) {
+    const std::string key = key_in(kRosterKeys, roster_name_);
+    outbox_.erase(key);
+    if (!peers_.has_roster(roster_name_)) outbox_[key] = {encode_roster(*subjects_.roster())};
+  }
 
   const NodeRecord record{
-      std::string(version()),  configuration_, roster_name_, subjects_->own_votes(engine_.health()),
-      engine_.loads().moves(), holds_,         revision_};
+      std::string(version()),  configuration_, roster_name_, subjects_.own_votes(engine_.health()),
+      engine_.loads().moves(), holds_,         revision_,    latency_map_};
   outbox_[key_in(kNodeKeys, node_)] = {encode_node(record), true};
-  self_outdated_ = false;
+  self_outdated_ = has_changed_ = false;
+  published_at_ = now;
   publish_from_ = now + ballot_spacing(peers_.count());
 }
 
 steering::VotesChanged Coordinator::take_new_tallies() {
-  std::set<steering::TargetId> targets;
-  for (const Subject subject : peers_.take_changes()) {
-    if (const auto target = subjects_->target_of(subject)) targets.insert(*target);
-  }
-  if (std::exchange(subjects_are_new_, false)) {
-    for (const steering::TargetId target : subjects_->targets())
-      targets.insert(targets.end(), target);
-  }
+  for (const Subject subject : peers_.take_changes()) subjects_.recount(subject, peers_.tallies());
   steering::VotesChanged changed;
-  for (const steering::TargetId target : targets) {
-    const steering::Tally tally = subjects_->tally(target, peers_.tallies());
+  for (const steering::TargetId target : subjects_.take_changes()) {
+    const steering::Tally tally = subjects_.tally(target);
     if (tally != engine_.health().targets[target].others)
       changed.tallies.emplace_back(target, tally);
   }
@@ -205,12 +215,11 @@ std::vector<steering::Event> Coordinator::advance(Time now) {
     peers_.discard_votes();
   }
   peers_.advance(now);
-  if (subjects_are_stale_) {
-    if (now < renew_subjects_from_) return std::exchange(events_, {});
-    renew_subjects();
-    renew_subjects_from_ = now + listing_spacing(subjects_->roster()->size());
+  if (now >= roster_due()) {
+    renew_roster();
+    roster_renewed_at_ = now;
   }
-  if (!alone_ && self_outdated_ && now >= publish_from_) publish_self(now);
+  if (!alone_ && now >= self_due()) publish_self(now);
 
   // First, since a controller ignores the reports of a region that is not known to be up.
   if (steering::VotesChanged changed = take_new_tallies(); !changed.tallies.empty()) {
@@ -219,11 +228,23 @@ std::vector<steering::Event> Coordinator::advance(Time now) {
   return std::exchange(events_, {});
 }
 
+// A roster is written whole, and under a stream of changes each node has another, which all the
+// rest must read. The spacing keeps that to a few hundredths of a core. Targets that are new can
+// wait for their votes longer than those that may only have been renamed.
+Time Coordinator::roster_due() const {
+  if (!subjects_.roster_is_outdated()) return kNever;
+  const Duration spacing = subjects_.roster()->size() * (peers_.count() + 1) * 30us;
+  return roster_renewed_at_ + std::min<Duration>(spacing, subjects_.roster_has_gaps() ? 1s : 10s);
+}
+
+Time Coordinator::self_due() const {
+  if (self_outdated_) return publish_from_;
+  return has_changed_ ? std::max(publish_from_, published_at_ + kSpacingForChanges) : kNever;
+}
+
 Time Coordinator::next_deadline() const {
-  if (subjects_are_stale_) return renew_subjects_from_;
-  if (alone_) return kNever;
-  return std::min({*heard_at_ + kLongestSilence, peers_.next_deadline(),
-                   self_outdated_ ? publish_from_ : kNever});
+  if (alone_) return roster_due();
+  return std::min({roster_due(), *heard_at_ + kLongestSilence, peers_.next_deadline(), self_due()});
 }
 
 EtcdWrites Coordinator::take_writes() {
@@ -248,14 +269,12 @@ steering::HoldVotes Coordinator::hold_votes() const {
 View Coordinator::view(Time now) const {
   View view{
       .node = node_, .alone = alone_, .heard_at = heard_at_, .nodes = peers_.view(configuration_)};
-  view.subjects = subjects_are_stale_
-                      ? std::make_shared<const TargetSubjects>(engine_.model(), engine_.health())
-                      : subjects_;
-  view.nodes.push_back(
-      {.name = node_,
-       .release = std::string(version()),
-       .ballot = {view.subjects->roster(), view.subjects->own_votes(engine_.health())},
-       .revision = revision_});
+  view.subjects = std::make_shared<const SubjectIndex>(subjects_.index());
+  view.nodes.push_back({.name = node_,
+                        .release = std::string(version()),
+                        .ballot = {subjects_.roster(), subjects_.own_votes(engine_.health())},
+                        .revision = revision_,
+                        .latency_map = latency_map_});
   std::ranges::sort(view.nodes, {}, &NodeView::name);
   if (namesake_seen_at_ && now < *namesake_seen_at_ + 3 * kNamesakeRetry) {
     view.problems.push_back(fmt::format(

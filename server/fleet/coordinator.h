@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "server/fleet/peers.h"
+#include "server/fleet/target_subjects.h"
 #include "server/steering/engine.h"
 
 namespace gslb::fleet {
@@ -26,9 +27,11 @@ class Coordinator {
 
   // What happens on this node.
   void note(const steering::Actions& actions);
+  // As soon as the Engine has one.
   void note_new_model();
   void describe(Fingerprint configuration);
   void note_revision(store::RevisionNumber revision);
+  void note_latency_map(std::optional<MapStamp> stamp);
   void share(const std::string& region, probes::LoadReport pushed);
   // Returns whether that is news.
   bool claim(steering::HoldClaims holds);
@@ -53,7 +56,9 @@ class Coordinator {
   void follow_controller(const std::string& region, const EtcdEntry& entry, bool listed, Time now);
   void follow_report(const std::string& region, const EtcdEntry& entry, bool listed, Time now);
   void publish_controller(geo::RegionId id);
-  void renew_subjects();
+  [[nodiscard]] Time roster_due() const;
+  void renew_roster();
+  [[nodiscard]] Time self_due() const;
   void publish_self(Time now);
   [[nodiscard]] steering::VotesChanged take_new_tallies();
 
@@ -72,14 +77,15 @@ class Coordinator {
 
   Fingerprint configuration_;
   store::RevisionNumber revision_ = 0;
+  std::optional<MapStamp> latency_map_;
   steering::HoldClaims holds_;
-  std::shared_ptr<const TargetSubjects> subjects_;
-  // While they are of an earlier model, no vote is sent or counted.
-  bool subjects_are_stale_ = false;
-  Time renew_subjects_from_;
-  bool subjects_are_new_ = true;  // The Engine has yet to hear all their tallies.
+  TargetSubjects subjects_;
   std::string roster_name_;
+  bool roster_is_offered_ = false;  // It is in etcd, or on its way there.
+  Time roster_renewed_at_;
   bool self_outdated_ = true;
+  bool has_changed_ = false;  // The model or the revision, which is news that can wait.
+  Time published_at_;
   Time publish_from_;
 
   // Regions, by name.

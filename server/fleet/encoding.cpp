@@ -1,27 +1,11 @@
 #include "server/fleet/encoding.h"
 
-#include <sodium.h>
-
 namespace gslb::fleet {
 
-std::string to_base64(std::string_view bytes) {
-  std::string text(sodium_base64_encoded_len(bytes.size(), sodium_base64_VARIANT_ORIGINAL), '\0');
-  sodium_bin2base64(text.data(), text.size(), reinterpret_cast<const uint8_t*>(bytes.data()),
-                    bytes.size(), sodium_base64_VARIANT_ORIGINAL);
-  text.pop_back();
-  return text;
-}
-
 std::string from_base64(std::string_view text) {
-  std::string bytes(text.size(), '\0');
-  size_t size = 0;
-  if (sodium_base642bin(reinterpret_cast<uint8_t*>(bytes.data()), bytes.size(), text.data(),
-                        text.size(), nullptr, &size, nullptr,
-                        sodium_base64_VARIANT_ORIGINAL) != 0) {
-    throw std::invalid_argument("it holds bad base64");
-  }
-  bytes.resize(size);
-  return bytes;
+  std::optional<std::string> bytes = parse_base64(text);
+  if (!bytes) throw std::invalid_argument("it holds bad base64");
+  return *std::move(bytes);
 }
 
 }  // namespace gslb::fleet

@@ -4,12 +4,12 @@
 #include <string>
 #include <string_view>
 
+#include "base/base64.h"
 #include "base/result.h"
 
 // For this folder's sources only, since it brings in the whole JSON library.
 namespace gslb::fleet {
 
-std::string to_base64(std::string_view bytes);
 // Throws std::invalid_argument, for read_json() to catch.
 std::string from_base64(std::string_view text);
 

@@ -71,12 +71,12 @@ bool EtcdLog::follow(std::span<const EtcdEntry> changes) {
     if (!entry.key.starts_with(kObjectKeys)) continue;
     has_changed = true;
     const bool is_in_log = entry.key.starts_with(kLogFolder);
-    if (const auto old = values_.extract(entry.key); old && is_in_log) {
+    if (const auto old = values_.edit().extract(entry.key); old && is_in_log) {
       --log_parts_;
       log_bytes_ -= old.mapped()->size();
     }
     if (!entry.value) continue;
-    values_.emplace(entry.key, std::make_shared<std::string>(*entry.value));
+    values_.edit().emplace(entry.key, std::make_shared<std::string>(*entry.value));
     if (!is_in_log) continue;
     ++log_parts_;
     log_bytes_ += entry.value->size();
@@ -90,14 +90,14 @@ bool EtcdLog::follow(std::span<const EtcdEntry> changes) {
 }
 
 std::optional<std::string> EtcdLog::value_of(const std::string& key) const {
-  const auto found = values_.find(key);
-  return found == values_.end() ? std::nullopt : std::optional(*found->second);
+  const auto found = values_->find(key);
+  return found == values_->end() ? std::nullopt : std::optional(*found->second);
 }
 
 std::string EtcdLog::whole(const std::string& folder) const {
   std::string bytes;
-  for (auto at = values_.lower_bound(folder); at != values_.end() && at->first.starts_with(folder);
-       ++at) {
+  for (auto at = values_->lower_bound(folder);
+       at != values_->end() && at->first.starts_with(folder); ++at) {
     bytes += *at->second;
   }
   return bytes;
@@ -217,8 +217,8 @@ LogPlan EtcdLog::restore(std::string_view snapshot, const Stamp& last,
 size_t EtcdLog::snapshot_bytes() const {
   const std::string folder = snapshot_folder(base()->snapshot);
   size_t bytes = 0;
-  for (auto at = values_.lower_bound(folder); at != values_.end() && at->first.starts_with(folder);
-       ++at) {
+  for (auto at = values_->lower_bound(folder);
+       at != values_->end() && at->first.starts_with(folder); ++at) {
     bytes += at->second->size();
   }
   return bytes;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/copy_on_write.h"
 #include "server/fleet/etcd_protocol.h"
 #include "server/fleet/log_values.h"
 
@@ -19,7 +20,7 @@ inline constexpr std::string_view kObjectKeys = "objects/";
 using LogPlan = std::vector<EtcdTransaction>;
 
 // The fleet's revisions as etcd has them, and what may be done about them. It does no I/O, and a
-// copy shares the values, so that another thread can do what is slow.
+// copy is cheap, so that another thread can do what is slow.
 //
 //   objects/head             Names the latest revision. Every commit is on condition of its value.
 //   objects/log/FIRST/PART   The revisions of one commit.
@@ -89,7 +90,7 @@ class EtcdLog {
   [[nodiscard]] LogPlan plan_snapshot(std::string_view snapshot, const std::string& nonce) const;
 
   Limits limits_;
-  std::map<std::string, std::shared_ptr<const std::string>> values_;
+  CopyOnWrite<std::map<std::string, std::shared_ptr<const std::string>>> values_;
   Result<Stamp> latest_ = Stamp();
   size_t log_parts_ = 0;
   size_t log_bytes_ = 0;

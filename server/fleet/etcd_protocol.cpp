@@ -13,6 +13,13 @@ int64_t integer_field(const json& message, const char* field) {
   return static_cast<int64_t>(parse_unsigned(message.value(field, "0")).value_or(0));
 }
 
+// It leaves out empty lists too.
+const json& list_field(const json& message, const char* field) {
+  static const json empty = json::array();
+  const auto found = message.find(field);
+  return found != message.end() ? *found : empty;
+}
+
 json keys_under(std::string prefix) {
   json range{{"key", to_base64(prefix)}};
   ++prefix.back();
@@ -52,10 +59,10 @@ Result<EtcdReply> reply_from(const json& document, std::string_view prefix) {
                   .lease = integer_field(message, "TTL") > 0 ? integer_field(message, "ID") : 0,
                   .succeeded = message.value("succeeded", false),
                   .token = message.value("token", "")};
-  for (const json& pair : message.value("kvs", json::array())) {
+  for (const json& pair : list_field(message, "kvs")) {
     reply.entries.push_back(entry_from(pair, prefix));
   }
-  for (const json& event : message.value("events", json::array())) {
+  for (const json& event : list_field(message, "events")) {
     reply.entries.push_back(entry_from(event.at("kv"), prefix));
     if (event.value("type", "PUT") == "DELETE") reply.entries.back().value.reset();
   }

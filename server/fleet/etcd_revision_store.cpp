@@ -11,6 +11,8 @@ namespace {
 constexpr Duration kAbsencePatience = 3s;
 constexpr Duration kTurnPatience = 10s;
 constexpr Duration kStepPause = 50ms;
+// A stream of other nodes' writes is taken in by batches, each with one sync and one snapshot.
+constexpr Duration kCatchUpSpacing = 100ms;
 constexpr Duration kCompactionPause = 1s;
 
 bool only_removes(const store::Revision& revision) {
@@ -187,6 +189,9 @@ void EtcdRevisionStore::note_log_status(const Status& status) {
 }
 
 void EtcdRevisionStore::catch_up() {
+  const Time now = steady_now();
+  if (!reading_ && !committing_ && now < catch_up_from_) return timer_.start(catch_up_from_ - now);
+  catch_up_from_ = now + kCatchUpSpacing;
   is_busy_ = true;
   log_has_changed_ = false;
   const auto log = std::make_shared<const EtcdLog>(log_);

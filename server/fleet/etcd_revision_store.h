@@ -100,6 +100,7 @@ class EtcdRevisionStore final : public store::RevisionStore, Pinned {
   bool is_busy_ = false;  // With a step, of which there is one at a time.
   Time paused_until_;     // Or until the log changes.
   bool is_restoring_ = false;
+  Time catch_up_from_;  // Unless a write is waiting.
   Time compact_from_;
 
   TurnQueue queue_;

@@ -187,8 +187,9 @@ void EtcdSession::watch() {
 
 void EtcdSession::read_watch() {
   const size_t complete = unread_.rfind('\n') + 1;
-  const std::string lines = unread_.substr(0, complete);
-  unread_.erase(0, complete);
+  // The buffer goes with them, or it would stay as large as the largest burst.
+  std::string lines = std::exchange(unread_, unread_.substr(complete));
+  lines.resize(complete);
 
   std::vector<EtcdEntry> changes;
   for (const std::string_view line : split(lines, '\n')) {

@@ -5,8 +5,10 @@
 #include <type_traits>
 
 #include "base/hash.h"
+#include "geo/databases.h"
 #include "server/model/zone_alias_region.h"
 #include "server/query/catalog.h"
+#include "server/sources/kubernetes/settings.h"
 #include "zones/serial_edit.h"
 #include "zones/wire/rdata.h"
 
@@ -93,15 +95,20 @@ uint64_t later_settings_of(const model::Pool& pool) {
   return sum;
 }
 
-Digest digest_of(const model::Service& service, const model::Model& model) {
-  Digest digest(service.name, service.ttl, service.min_ttl, service.pool->policy,
-                service.pool->priority, service.pool->all_down, sum_of(service.pool->fallback),
-                service.address_hints);
-  for (const model::Endpoint& endpoint : service.pool->endpoints) {
+Digest with_endpoints(Digest digest, const model::Pool& pool, const model::Model& model) {
+  for (const model::Endpoint& endpoint : pool.endpoints) {
     digest.add(model.regions[endpoint.region].name, endpoint.name,
                endpoint.options->alias.empty() ? sum_of(endpoint.addresses) : 0, endpoint.cname,
                endpoint.weight);
   }
+  return digest;
+}
+
+Digest digest_of(const model::Service& service, const model::Model& model) {
+  Digest digest(service.name, service.ttl, service.min_ttl, service.pool->policy,
+                service.pool->priority, service.pool->all_down, sum_of(service.pool->fallback),
+                service.address_hints);
+  digest = with_endpoints(digest, *service.pool, model);
   // As declared, since each node has lookups of its own.
   service.pool->for_each_level([&](const model::Pool& pool) {
     for (const model::Endpoint& endpoint : pool.declared) {
@@ -173,6 +180,21 @@ class RuleDigests {
   std::map<const void*, Digest> known_;
 };
 
+// Each node watches clusters for itself, so for a moment those differ with nothing amiss.
+bool is_of_the_files(std::string_view source, const WrittenParts& left_out) {
+  return source != kubernetes::kSource && (left_out.source.empty() || source != left_out.source);
+}
+
+bool files_need_geography(const model::Model& model, const WrittenParts& left_out) {
+  bool is_needed = false;
+  for (const model::Service& service : model.services) {
+    if (!is_of_the_files(service.source, left_out)) continue;
+    service.pool->for_each_level(
+        [&](const model::Pool& level) { is_needed = is_needed || level.needs_geography(); });
+  }
+  return is_needed;
+}
+
 void add_model(const model::Model& model, const WrittenParts& left_out,
                std::map<std::string, uint64_t>& sums) {
   sums["down_share"] = Digest(model.down_share).bits;
@@ -180,9 +202,15 @@ void add_model(const model::Model& model, const WrittenParts& left_out,
   for (const model::Region& region : model::declared_regions(model.regions))
     sums["regions"] += digest_of(region).bits;
 
+  // The API's services may be the only users of a pool of the files.
+  for (const model::Pool& pool : model.pools) {
+    if (!pool.is_shared || !is_of_the_files(pool.source, left_out)) continue;
+    sums["services"] += with_endpoints(Digest(pool.name), pool, model).bits;
+  }
+
   RuleDigests rules(model);
   for (const model::Service& service : model.services) {
-    if (!left_out.source.empty() && service.source == left_out.source) continue;
+    if (!is_of_the_files(service.source, left_out)) continue;
     sums["services"] += digest_of(service, model).bits;
     sums["probes"] += probes_of(service);
     service.pool->for_each_level([&](const model::Pool& level) {
@@ -225,6 +253,10 @@ Fingerprint fingerprint_of(const query::Catalog& catalog, const WrittenParts& le
   // Their sizes tell one edition from another, without reading them.
   Digest databases;
   for (const std::string& path : catalog.atlas->spec().databases) {
+    // For the sake of other sources it is loaded at any time, and with nothing amiss.
+    if (path == geo::bundled_database_path() && !files_need_geography(*catalog.model, left_out)) {
+      continue;
+    }
     std::error_code gone;
     databases.add(std::filesystem::file_size(path, gone));
   }

@@ -72,6 +72,11 @@ void Fleet::take_fingerprint() {
       });
 }
 
+void Fleet::note_latency_map(std::optional<MapStamp> stamp) {
+  coordinator_.note_latency_map(std::move(stamp));
+  schedule();
+}
+
 void Fleet::share(const std::string& region, probes::LoadReport pushed) {
   coordinator_.share(region, std::move(pushed));
   schedule();
@@ -117,6 +122,7 @@ View Fleet::view() const {
   store::ClockSkews skews = view.alone ? store::ClockSkews() : clocks_.skews(clock_step());
   skews[node_] = Duration();
   for (NodeView& node : view.nodes) node.clock_skew = skews[node.name];
+  find_map_lags(view.nodes, wall_now());
   if (etcd_.joined()) view.etcd = etcd_.endpoint();
   if (view.alone) view.problems.push_back(describe_solitude());
   if (const Status books = drain_store_.status(); !books) {

@@ -41,6 +41,7 @@ class Fleet : Pinned {
   void note_new_model();
   // At the start, and whenever the files have been read.
   void describe(std::shared_ptr<const query::Catalog> catalog, WrittenParts written);
+  void note_latency_map(std::optional<MapStamp> stamp);
   // A report that was pushed to this node.
   void share(const std::string& region, probes::LoadReport pushed);
   // The same for a push check, whose report is already among the PushedChecks.

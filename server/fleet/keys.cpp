@@ -12,7 +12,9 @@ namespace gslb::store {
 
 GSLB_STORED_FIELDS(steering::RegionMoves, lost_at, back_at);
 GSLB_STORED_FIELDS(probes::RequestCounts, errors, requests);
-GSLB_STORED_FIELDS(fleet::NodeRecord, release, configuration, roster, moves, holds, revision);
+GSLB_STORED_FIELDS(fleet::MapStamp, digest, built, is_builder);
+GSLB_STORED_FIELDS(fleet::NodeRecord, release, configuration, roster, moves, holds, revision,
+                   latency_map);
 GSLB_STORED_FIELDS(fleet::CheckRecord, receiver, report, age);
 GSLB_STORED_FIELDS(fleet::ClockRecord, time, asking);
 GSLB_STORED_FIELDS(fleet::DrainBook::Entry, drain, entered_at);

@@ -9,6 +9,7 @@
 #include "server/fleet/ballot.h"
 #include "server/fleet/drain_book.h"
 #include "server/fleet/fingerprint.h"
+#include "server/fleet/view.h"
 #include "server/steering/hold_votes.h"
 #include "server/steering/region_loads.h"
 #include "server/store/objects.h"
@@ -43,6 +44,7 @@ struct NodeRecord {
   steering::HoldClaims holds;
   // Of its objects. Nothing from a release that has none.
   std::optional<store::RevisionNumber> revision;
+  std::optional<MapStamp> latency_map;
 };
 
 std::string encode_node(const NodeRecord& node);

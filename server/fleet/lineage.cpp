@@ -1,11 +1,12 @@
 #include "server/fleet/lineage.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
 #include "base/text.h"
+#include "server/store/pool_uses.h"
 #include "server/store/records.h"
 
 namespace gslb::fleet {
@@ -14,6 +15,44 @@ namespace {
 constexpr size_t kMostConflictsNamed = 100;
 
 Stamp stamp_of(const store::Object& object) { return {object.writer, object.revision}; }
+
+// Above both, since the zone now has records that neither of its serials stood for.
+store::Content serial_after(const store::Object& our, const store::Object& their) {
+  const uint64_t greater = std::max(parse_unsigned(our.content.body).value_or(0),
+                                    parse_unsigned(their.content.body).value_or(0));
+  return {std::to_string(greater + 1)};
+}
+
+void warn_in(store::Revision& revision, std::string warning) {
+  if (revision.warnings.size() < kMostConflictsNamed)
+    revision.warnings.push_back(std::move(warning));
+}
+
+// One side may have removed a pool that the other has begun to use.
+void keep_pools_in_use(const store::ObjectSet& ours, const store::ObjectSet& theirs,
+                       const std::string& writer, Merger& merger) {
+  std::vector<store::ObjectKey> users;
+  merger.objects.for_each([&](const store::Object& object) { users.push_back(object); });
+  while (!users.empty()) {
+    const auto user = merger.objects.find(users.back());
+    users.pop_back();
+    for (const store::ObjectKey& key : store::pools_used_by(*user)) {
+      const auto pool = theirs.find(key) ? theirs.find(key) : ours.find(key);
+      if (!pool || merger.objects.find(key)) continue;
+      merger.objects.put(key, pool->content, merger.revision.number, writer);
+      warn_in(merger.revision,
+              fmt::format("{} was removed on one side, and stays because {} uses it", key.label(),
+                          user->label()));
+      users.push_back(key);
+    }
+  }
+}
+
+std::optional<store::Content> content_in(const store::ObjectSet& objects,
+                                         const store::ObjectKey& key) {
+  const auto object = objects.find(key);
+  return object ? std::optional(object->content) : std::nullopt;
+}
 
 }  // namespace
 
@@ -100,26 +139,26 @@ Merger merge_histories(const store::ObjectSet& ours, const store::ObjectSet& the
     const auto their = theirs.find(our);
     if (!their || our_lineage.includes(stamp_of(*their))) {
       merger.objects.put(our, our.content, our.revision, our.writer);
-      if (their && their->content == our.content) return;
-      revision.changes.push_back(
-          {our, their ? std::optional(their->content) : std::nullopt, our.content});
+    } else if (our.kind == store::ObjectKind::kSerial) {
+      merger.objects.put(our, serial_after(our, *their), number, writer);
     } else if (their->content != our.content) {
       // A new ETag, since the two may have had the same.
       merger.objects.put(our, their->content, number, writer);
-      if (revision.warnings.size() == kMostConflictsNamed) return;
-      revision.warnings.push_back(fmt::format(
-          "{} was written on both sides; etcd's stands, and not that of this node's revision {}",
-          our.label(), our.revision));
+      warn_in(revision, fmt::format("{} was written on both sides; etcd's stands, and not that of "
+                                    "this node's revision {}",
+                                    our.label(), our.revision));
     }
   });
   theirs.for_each([&](const store::Object& their) {
-    if (ours.find(their) || !our_lineage.includes(stamp_of(their))) return;
-    merger.objects.remove(their);
-    revision.changes.push_back({their, their.content, std::nullopt});
+    if (!ours.find(their) && our_lineage.includes(stamp_of(their))) merger.objects.remove(their);
   });
+  keep_pools_in_use(ours, theirs, writer, merger);
 
   store::ChangeTally tally;
-  for (const store::ObjectChange& change : revision.changes) tally.add(change);
+  merger.objects.for_each_change(theirs, [&](const store::ObjectKey& key) {
+    revision.changes.push_back({key, content_in(theirs, key), content_in(merger.objects, key)});
+    if (key.kind != store::ObjectKind::kSerial) tally.add(revision.changes.back());
+  });
   revision.summary = "merged in revisions that etcd lacked: " + tally.summary();
   merger.objects.revision = number;
   lineage.add(our_lineage);

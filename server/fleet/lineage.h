@@ -52,7 +52,8 @@ struct Merger {
 };
 
 // Of two histories that have parted. Each side's changes since then are kept. Where both wrote an
-// object `theirs` wins, and where one wrote what the other removed, it stays.
+// object `theirs` wins, and where one wrote what the other removed, it stays. So does a pool that
+// is still used.
 Merger merge_histories(const store::ObjectSet& ours, const store::ObjectSet& theirs,
                        const std::string& writer);
 

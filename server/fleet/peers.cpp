@@ -154,6 +154,7 @@ std::vector<NodeView> Peers::view(const Fingerprint& ours) const {
     if (peer.state == NodeState::kGone || peer.state == NodeState::kUnknown) continue;
     node.differs_in = differences(ours, peer.record.configuration);
     node.revision = peer.record.revision;
+    node.latency_map = peer.record.latency_map;
     if (box_.ballots().contains(name)) node.ballot = box_.ballots().at(name);
   }
   return nodes;

@@ -1,39 +1,55 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
+#include <utility>
 #include <vector>
 
-#include "server/fleet/ballot.h"
-#include "server/steering/health.h"
+#include "server/fleet/subject_index.h"
 
 namespace gslb::fleet {
 
-// `address` is an IP address in its standard form, or the name of an alias.
-Subject subject_of(std::string_view pool, std::string_view region, std::string_view address);
-
-// This node's targets, under the names by which a fleet votes on them.
-//
-// A target has a subject for each of its members, so that nodes agree however each of them probes
-// it. If those are too many for a roster it has just one, after what is probed.
+// This node's targets as subjects: the roster on which it votes, and the others' votes on each
+// target. Following a change costs in proportion to the change.
 class TargetSubjects {
  public:
-  TargetSubjects(const model::Model& model, const steering::Health& health);
+  explicit TargetSubjects(size_t most_members = kLargestRoster) : naming_(most_members) {}
 
+  // After every change of the model. `tallies` are the other nodes' votes.
+  void follow(const model::Model& model, const steering::Health& health, const Tallies& tallies);
+  // After the tally of that subject may have changed.
+  void recount(Subject subject, const Tallies& tallies);
+
+  // The targets that are new, or whose tallies may have changed, since the last call.
+  std::vector<steering::TargetId> take_changes();
+  // By whichever of its subjects the most nodes know. Where those differ, by what most of them say.
+  [[nodiscard]] steering::Tally tally(steering::TargetId target) const;
+
+  // It stays as it is, whatever subjects come and go, until it is renewed.
   [[nodiscard]] const std::shared_ptr<const Roster>& roster() const { return roster_; }
-  // In the order of the roster.
+  [[nodiscard]] bool roster_is_outdated() const { return roster_is_outdated_; }
+  // Whether it has lost a subject, which may be a target in use under another name.
+  [[nodiscard]] bool roster_has_gaps() const { return roster_has_gaps_; }
+  void renew_roster(const model::Model& model);
+  // In the order of the roster, abstaining on the subjects that have gone.
   [[nodiscard]] std::vector<steering::Vote> own_votes(const steering::Health& health) const;
 
-  [[nodiscard]] std::optional<steering::TargetId> target_of(Subject subject) const;
-  // By whichever of its subjects the most nodes know.
-  [[nodiscard]] steering::Tally tally(steering::TargetId target, const Tallies& tallies) const;
-  [[nodiscard]] std::vector<steering::TargetId> targets() const;
+  [[nodiscard]] const SubjectIndex& index() const { return index_; }
 
  private:
-  std::shared_ptr<const Roster> roster_;
-  std::vector<steering::TargetId> in_roster_order_;
-  std::vector<std::pair<Subject, steering::TargetId>> by_subject_;  // Sorted.
-  std::vector<std::pair<steering::TargetId, Subject>> by_target_;   // Sorted.
+  struct TargetTallies {
+    std::vector<std::pair<steering::Tally, int>> subjects;  // How many of them have each tally.
+    bool has_changed = false;
+  };
+
+  void count(const SubjectIndex::Entry& entry, int times);
+
+  SubjectNaming naming_;
+  SubjectIndex index_;
+  std::vector<TargetTallies> by_target_;
+  std::vector<steering::TargetId> changes_;
+  std::shared_ptr<const Roster> roster_ = std::make_shared<const Roster>();
+  bool roster_is_outdated_ = false;
+  bool roster_has_gaps_ = false;
 };
 
 }  // namespace gslb::fleet

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/time.h"
-#include "server/fleet/target_subjects.h"
+#include "server/fleet/subject_index.h"
 
 namespace gslb::fleet {
 
@@ -20,6 +20,16 @@ enum class NodeState : uint8_t {
 
 std::string_view to_string(NodeState state);
 
+// Which latency map a node serves, and whether it makes its own.
+struct MapStamp {
+  [[nodiscard]] Time time() const { return Time(std::chrono::seconds(built)); }
+  bool operator==(const MapStamp&) const = default;
+
+  std::string digest;  // Empty while it has none.
+  int64_t built = 0;   // In Unix seconds.
+  bool is_builder = false;
+};
+
 struct NodeView {
   std::string name;
   NodeState state = NodeState::kVoting;
@@ -28,7 +38,13 @@ struct NodeView {
   Ballot ballot;                        // Empty unless it is voting.
   std::optional<Duration> clock_skew;   // How far its wall clock is ahead of this node's.
   std::optional<int64_t> revision;      // Of its objects; nothing for a release that has none.
+  std::optional<MapStamp> latency_map;  // Nothing without a `latency` section.
+  std::optional<Duration>
+      map_lag;  // If a newer one steers otherwise, how long that has been there.
 };
+
+// Sets each `map_lag`. `now` is on the wall clock.
+void find_map_lags(std::vector<NodeView>& nodes, Time now);
 
 // The fleet as one node sees it. It is a copy, for any thread.
 struct View {
@@ -47,7 +63,7 @@ struct View {
   bool has_objects = false;
   bool follows_objects = true;  // If not, one of the problems says why.
   std::vector<NodeView> nodes;  // By name, this one among them.
-  std::shared_ptr<const TargetSubjects> subjects;
+  std::shared_ptr<const SubjectIndex> subjects;
 };
 
 }  // namespace gslb::fleet

@@ -44,9 +44,7 @@ Result<Configuration> load_copy(const std::string& path, const LastGood& copy) {
 Objections objections_to(const Configuration& loaded, const Configuration& good,
                          const Refusals& refusals) {
   Objections objections = weigh_reload(good, loaded);
-  if (const auto guards = guards_over(good, loaded); !guards || !guards->try_probes) {
-    return objections;
-  }
+  if (!guards_over(good, loaded)) return objections;
   for (const auto& [key, file] : loaded.files->by_key) {
     const config::SourceFile* was = good.files->find(key);
     if (!refusals.contains(file.digest) || (was != nullptr && was->digest == file.digest)) continue;
@@ -95,6 +93,7 @@ FirstLoad load_first(const std::string& path, StartOptions options) {
   std::optional<Configuration>& loaded = first.configuration;
   config::FileReader files;
   loaded = config::load_configuration(path, files, first.diagnostics, nullptr, wall_now());
+  first.inputs = std::move(files.inputs);
   const std::optional<LastGood> copy =
       find_copy(path, loaded ? &*loaded : nullptr, first.diagnostics);
   first.has_copy = copy.has_value();

@@ -3,6 +3,7 @@
 #include "server/guards/last_good.h"
 #include "server/guards/objection.h"
 #include "server/sources/config/configuration.h"
+#include "server/sources/config/inputs.h"
 
 namespace gslb::guards {
 
@@ -17,7 +18,8 @@ struct FirstLoad {
   Diagnostics diagnostics;  // Errors of the files on disk may come with a last good configuration.
   std::vector<std::string> overridden;  // The objections that were forced.
   bool has_copy = false;
-  Refusals refusals;  // Those of the copy.
+  Refusals refusals;      // Those of the copy.
+  config::Inputs inputs;  // Of the files on disk.
 };
 
 // What to start with. The files are judged as in a reload of the last good configuration, if there

@@ -4,7 +4,9 @@
 #include <span>
 
 #include "base/some_of.h"
+#include "base/text.h"
 #include "server/sources/config/file_reader.h"
+#include "server/sources/config/yaml_tree.h"
 
 namespace gslb::guards {
 namespace {
@@ -13,7 +15,7 @@ namespace {
 constexpr int kMostLoadsToMend = 8;
 constexpr int kMostLoadsToReadmit = 24;
 
-// Whether it is an included file that has changed, and whose change can be undone.
+// Whether it is an included file that has changed or lost a secret, and that can be undone.
 bool can_hold_back(const std::string& key, const config::SourceFiles& good,
                    const config::SourceFiles& seen) {
   const config::SourceFile* was = good.find(key);
@@ -22,10 +24,21 @@ bool can_hold_back(const std::string& key, const config::SourceFiles& good,
   if (either == nullptr || either->kind != config::SourceFile::Kind::kIncluded) return false;
   if (was == nullptr) return true;
   if (!was->text) return false;
-  if (is != nullptr) return is->digest != was->digest;
+  if (is != nullptr) return is->digest != was->digest || is->secrets.size() < was->secrets.size();
   // One that is still there has been dropped by the main file.
   std::error_code unknown;
   return !std::filesystem::exists(was->path, unknown);
+}
+
+// The file may not parse, so any word that looks like a name counts as one.
+void note_names_in(const std::string& text, const std::string& key, config::SourceFiles& files) {
+  constexpr std::string_view kBetweenNames = " \t\r\n:,{}[]\"'";
+  for (size_t end = 0, at = 0; (at = text.find_first_not_of(kBetweenNames, end)) != text.npos;) {
+    end = text.find_first_of(kBetweenNames, at);
+    std::string word = to_lower(std::string_view(text).substr(at, end - at));
+    if (word.ends_with('.')) word.pop_back();
+    if (word.find('.') != word.npos) files.held_names.emplace(std::move(word), key);
+  }
 }
 
 // An error may show in another file than the one that caused it, as when a team removes a pool that
@@ -33,8 +46,8 @@ bool can_hold_back(const std::string& key, const config::SourceFiles& good,
 class HoldingBack {
  public:
   HoldingBack(const std::string& path, const config::SourceFiles& good,
-              const config::Configuration* previous, Reasons held)
-      : path_(path), good_(good), previous_(previous), held_(std::move(held)) {}
+              const config::Configuration* previous, Reasons held, config::Inputs* inputs)
+      : path_(path), good_(good), previous_(previous), held_(std::move(held)), inputs_(inputs) {}
 
   std::optional<config::Configuration> load(Diagnostics& diagnostics) && {
     best_ = attempt(held_);
@@ -65,6 +78,7 @@ class HoldingBack {
     }
     made.configuration =
         config::load_configuration(path_, made.files, made.diagnostics, previous_, wall_now());
+    if (inputs_ != nullptr) inputs_->merge(std::move(made.files.inputs));
     return made;
   }
 
@@ -95,7 +109,10 @@ class HoldingBack {
         const std::string errors = summarise_errors(best_.diagnostics);
         for (const std::string& key : std::exchange(suspects, {})) blamed[key] = errors;
       }
-      for (const auto& [key, reason] : blamed) taken.push_back(key);
+      for (const auto& [key, reason] : blamed) {
+        taken.push_back(key);
+        did_not_fit_[key] = best_.files.seen.did_not_fit;
+      }
       held_.merge(blamed);
       best_ = attempt(held_);
     }
@@ -117,7 +134,10 @@ class HoldingBack {
         held_ = std::move(fewer);
         continue;
       }
-      if (half.size() == 1) held_[half.front()] = summarise_errors(made.diagnostics);
+      if (half.size() == 1) {
+        held_[half.front()] = summarise_errors(made.diagnostics);
+        did_not_fit_[half.front()] = made.files.seen.did_not_fit;
+      }
       readmit_halves(half);
     }
   }
@@ -128,6 +148,10 @@ class HoldingBack {
       files->held_back[key] = fmt::format(
           "{} is held back, and {} is served: {}", key,
           good_.find(key) != nullptr ? "its last good version" : "nothing of it", reason);
+      const Result<std::string> text = read_regular_file(key, config::kMaxYamlBytes);
+      if (!text) continue;
+      note_names_in(*text, key, *files);
+      if (did_not_fit_[key]) files->clashes[config::digest_text(*text)] = reason;
     }
     best_.configuration->files = files;
   }
@@ -136,18 +160,18 @@ class HoldingBack {
   const config::SourceFiles& good_;
   const config::Configuration* previous_;
   Reasons held_;
+  std::map<std::string, bool> did_not_fit_;  // Whether that is why a file is among `held_`.
+  config::Inputs* inputs_;
   Attempt best_;  // With `held_`.
   int loads_left_ = kMostLoadsToReadmit;
 };
 
 }  // namespace
 
-std::optional<config::Configuration> load_holding_back(const std::string& path,
-                                                       const config::SourceFiles& good,
-                                                       const config::Configuration* previous,
-                                                       const Reasons& held,
-                                                       Diagnostics& diagnostics) {
-  return HoldingBack(path, good, previous, held).load(diagnostics);
+std::optional<config::Configuration> load_holding_back(
+    const std::string& path, const config::SourceFiles& good, const config::Configuration* previous,
+    const Reasons& held, Diagnostics& diagnostics, config::Inputs* inputs) {
+  return HoldingBack(path, good, previous, held, inputs).load(diagnostics);
 }
 
 bool hold_back_objected(const Objections& objections, const config::SourceFiles& good,

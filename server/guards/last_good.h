@@ -11,7 +11,8 @@
 // under its digest, and `index` lists them, so that replacing it changes the copy all at once.
 namespace gslb::guards {
 
-// By the digest of a file, why a trial of its probes refused it. A start makes no trial.
+// By the digest of a file, why a reload refused it, where a start could not tell: it tries no
+// probes, and reads the files before the API's objects.
 using Refusals = std::map<std::string, std::string>;
 
 struct LastGood {

@@ -12,9 +12,30 @@ constexpr Duration kRetryWithin = 2s;
 // Other changes wait meanwhile.
 constexpr Duration kLongestTrial = 15s;
 
+bool has_place_to_send(const model::Endpoint& endpoint, Family family) {
+  return !endpoint.cname.empty() ||
+         std::ranges::count(endpoint.addresses, family, &IpAddress::family) > 0;
+}
+
+// Null if every alias has an address.
+const model::Endpoint* find_unresolved(const model::Pool& pool, Family family) {
+  const auto found = std::ranges::find_if(pool.endpoints, [&](const model::Endpoint& endpoint) {
+    return endpoint.serves(family) && !has_place_to_send(endpoint, family);
+  });
+  return found != pool.endpoints.end() ? &*found : nullptr;
+}
+
 bool lacks_addresses(const model::Pool& pool) {
-  return std::ranges::any_of(pool.endpoints, [](const model::Endpoint& endpoint) {
-    return !endpoint.options->alias.empty() && endpoint.addresses.empty();
+  return std::ranges::any_of(kFamilies,
+                             [&](Family one) { return find_unresolved(pool, one) != nullptr; });
+}
+
+// Beside endpoints with probes, one without may be only a maintenance page.
+bool can_answer(const model::Pool& pool, Family family) {
+  const auto is_probed = [&](const model::Endpoint& one) { return !pool.probes_of(one).empty(); };
+  const bool has_probes = std::ranges::any_of(pool.endpoints, is_probed);
+  return std::ranges::any_of(pool.endpoints, [&](const model::Endpoint& endpoint) {
+    return has_place_to_send(endpoint, family) && is_probed(endpoint) == has_probes;
   });
 }
 
@@ -65,6 +86,13 @@ void ProbeTrial::learn(const steering::Health& health, const model::Pool& pool) 
 }
 
 void ProbeTrial::compare(const model::Pool& was, const model::Pool& is, Family family) {
+  const model::Endpoint* unresolved = find_unresolved(is, family);
+  if (unresolved != nullptr && can_answer(was, family) && !can_answer(is, family)) {
+    cases_.push_back({{fmt::format("the alias {} has no {} address, which would take {} down",
+                                   unresolved->options->alias, to_string(family), is.label()),
+                       is.name, is.is_shared}});
+    return;
+  }
   const std::vector<Probed> had = probed_in(was, family);
   std::vector<Probed> has = probed_in(is, family);
   const std::set<Probed> earlier(had.begin(), had.end());

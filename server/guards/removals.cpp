@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/some_of.h"
+#include "server/sources/kubernetes/settings.h"
 
 namespace gslb::guards {
 namespace {
@@ -165,6 +166,21 @@ const std::string& file_of(const model::Pool& pool, const config::Settings& sett
   return settings.pool_files.at(pool.name);
 }
 
+// A service that has moved to a file which is held back must stay where it was.
+bool object_to_moves(const Losses& part, const std::string& key, const config::SourceFiles& after,
+                     Objections& objections) {
+  for (const std::string& name : part.gone) {
+    const auto held = after.held_names.find(name);
+    if (held == after.held_names.end()) continue;
+    objections.push_back(
+        {fmt::format("{} would be lost, since it has moved to {}, which is held back", name,
+                     held->second),
+         key});
+    return true;
+  }
+  return false;
+}
+
 void weigh_files(const config::Configuration& before, const config::Configuration& after,
                  const Losses& site, Limit limit, Objections& objections) {
   std::map<std::string, Losses> parts;
@@ -175,7 +191,7 @@ void weigh_files(const config::Configuration& before, const config::Configuratio
   for (auto& [path, part] : parts) {
     const std::string key = config::file_key(path);
     const SourceFile* was = before.files->find(key);
-    if (was == nullptr) continue;
+    if (was == nullptr || object_to_moves(part, key, *after.files, objections)) continue;
     const SourceFile* is = after.files->find(key);
     // Nobody deletes a file by halves, and a team's few endpoints are not worth a share of their
     // own.
@@ -214,7 +230,9 @@ Objections weigh_reload(const config::Configuration& before, const config::Confi
   if (!guards || guards->max_removed >= 1) return {};
   const Limit limit{guards->max_removed};
   Losses site;
+  Losses discovered;
   count_losses(*before.catalog->model, *after.catalog->model, [&](const auto& object) {
+    if (object.source == kubernetes::kSource) return &discovered;
     return object.source != config::kApiSource ? &site : nullptr;
   });
   Objections objections;
@@ -222,6 +240,7 @@ Objections weigh_reload(const config::Configuration& before, const config::Confi
     weigh_files(before, after, site, limit, objections);
   }
   if (objections.empty()) weigh_losses(site, limit, "it", {}, objections);
+  weigh_losses(discovered, limit, "of what Kubernetes supplies, it", {}, objections);
   weigh_zones(before.catalog->zones, after.catalog->zones, limit, 0, objections);
   if (is_cut_before_guards(before, after)) {
     objections.push_back(

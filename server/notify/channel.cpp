@@ -52,6 +52,10 @@ void Channel::follow(const fleet::KeyMirror* keys, Time now) {
   // What was sent while this node was away is of any age, and says nothing of events to come.
   const bool is_fresh = followed_.has_value();
   for (const Delivery& delivery : turn_.follow(*keys, now)) outbox_.cancel(delivery, is_fresh, now);
+  // A node that joins hears of recent drains again, and sooner than it can read the ledger.
+  if (!is_fresh) {
+    outbox_.withdraw([&](const Event& one) { return one.is_unique() && turn_.has_told(one.key); });
+  }
   followed_ = keys->version();
   commit_from_ = {};
 }

@@ -81,6 +81,10 @@ void Outbox::cancel(const Delivery& delivery, bool credit, Time now) {
   not_before_ = std::max(not_before_, now + group_for_);
 }
 
+void Outbox::withdraw(const std::function<bool(const Event&)>& is_told) {
+  remove_events(waiting_, is_told);
+}
+
 Time Outbox::due_at() const {
   if (waiting_.empty() || is_sending()) return kNever;
   Time due = latest_at_ + group_for_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -38,6 +39,7 @@ class Outbox {
   void add(Event event, Time now);
   // Another node has sent this. With `credit`, that goes also for events yet to be seen here.
   void cancel(const Delivery& delivery, bool credit, Time now);
+  void withdraw(const std::function<bool(const Event&)>& is_told);
 
   // kNever while there is nothing to send, or a message is on its way.
   [[nodiscard]] Time due_at() const;

@@ -181,10 +181,21 @@ bool ObjectFile::is_absent() const {
 
 Status ObjectFile::read(const std::function<void(SqlConnection&)>& work) const {
   if (is_absent()) return {};
-  return use_database(path_, migrations(), "read", [&](SqlConnection& sql) {
+  const auto transact = [&](SqlConnection& sql) {
     sql.run_script("BEGIN");
     work(sql);
-  });
+    sql.run_script("COMMIT");
+  };
+  if (!*writer_) return use_database(path_, migrations(), "read", transact);
+  transact(**writer_);
+  return outcome_on_writer("read");
+}
+
+// A connection that has failed is of no more use.
+Status ObjectFile::outcome_on_writer(std::string_view verb) const {
+  Status outcome = outcome_of(**writer_, path_, verb);
+  if (!outcome) writer_->reset();
+  return outcome;
 }
 
 Result<ObjectSet> ObjectFile::objects() const {
@@ -257,9 +268,7 @@ Status ObjectFile::write(std::span<const Revision> revisions, const ObjectSet& a
   prune_revisions(sql, after.revision, kept_);
   sql.run("UPDATE head SET revision = ?, lineage = ?", {after.revision, *after.lineage});
   sql.run_script("COMMIT");
-  Status outcome = outcome_of(sql, path_, "write");
-  if (!outcome) writer.reset();
-  return outcome;
+  return outcome_on_writer("write");
 }
 
 void ObjectFile::rest() const {

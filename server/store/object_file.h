@@ -45,6 +45,7 @@ class ObjectFile {
  private:
   [[nodiscard]] bool is_absent() const;
   Status read(const std::function<void(SqlConnection&)>& work) const;
+  [[nodiscard]] Status outcome_on_writer(std::string_view verb) const;
 
   std::string path_;
   Retention kept_;

@@ -23,31 +23,36 @@ std::optional<ObjectKind> parse_object_kind(std::string_view word) {
 
 std::string ObjectKey::label() const { return std::string(to_string(kind)) + " " + name; }
 
+const ObjectSet::Tables& ObjectSet::empty_tables() {
+  static const Tables empty;
+  return empty;
+}
+
 std::shared_ptr<const Object> ObjectSet::find(const ObjectKey& key) const {
-  const Table& table = tables_.at(static_cast<size_t>(key.kind));
+  const Table& table = *tables_.at(static_cast<size_t>(key.kind));
   const Object* object = table.ids.find(key.name, table.objects);
   return object != nullptr ? table.objects.share(object->id) : nullptr;
 }
 
 const model::IdTable<Object>& ObjectSet::all(ObjectKind kind) const {
-  return tables_.at(static_cast<size_t>(kind)).objects;
+  return tables_.at(static_cast<size_t>(kind))->objects;
 }
 
 size_t ObjectSet::size() const {
   size_t count = 0;
-  for (const Table& table : tables_) count += table.objects.size();
+  for (const ObjectKind kind : kStoredKinds) count += all(kind).size();
   return count;
 }
 
 void ObjectSet::for_each(const std::function<void(const Object&)>& visit) const {
-  for (const Table& table : tables_) {
-    for (const Object& object : table.objects) visit(object);
+  for (const ObjectKind kind : kStoredKinds) {
+    for (const Object& object : all(kind)) visit(object);
   }
 }
 
 void ObjectSet::put(const ObjectKey& key, Content content, RevisionNumber changed_by,
                     std::string writer) {
-  Table& table = tables_.at(static_cast<size_t>(key.kind));
+  Table& table = tables_.at(static_cast<size_t>(key.kind)).edit();
   const Object* existing = table.ids.find(key.name, table.objects);
   const uint32_t id = existing != nullptr ? existing->id : table.objects.take_id();
   if (existing == nullptr) table.ids.add(key.name, id);
@@ -58,7 +63,7 @@ void ObjectSet::put(const ObjectKey& key, Content content, RevisionNumber change
 void ObjectSet::remove(const ObjectKey& key) {
   const std::shared_ptr<const Object> object = find(key);
   if (!object) return;
-  Table& table = tables_.at(static_cast<size_t>(key.kind));
+  Table& table = tables_.at(static_cast<size_t>(key.kind)).edit();
   table.ids.remove(object->name, object->id);
   table.objects.remove(object->id);
 }

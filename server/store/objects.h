@@ -67,6 +67,7 @@ class ObjectSet {
   using Visit = std::function<void(const ObjectKey&)>;
 
   [[nodiscard]] std::shared_ptr<const Object> find(const ObjectKey& key) const;
+  // Valid until the set is next changed.
   [[nodiscard]] const model::IdTable<Object>& all(ObjectKind kind) const;
   [[nodiscard]] size_t size() const;
   void for_each(const std::function<void(const Object&)>& visit) const;
@@ -88,7 +89,11 @@ class ObjectSet {
     model::IdsByName ids;
   };
 
-  std::array<Table, kStoredKinds.size()> tables_;
+  using Tables = std::array<CopyOnWrite<Table>, kStoredKinds.size()>;
+
+  static const Tables& empty_tables();
+
+  Tables tables_ = empty_tables();
 };
 
 }  // namespace gslb::store

@@ -1,6 +1,6 @@
 #include "server/store/records.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sodium.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "server/store/revision.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 

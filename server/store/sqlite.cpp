@@ -4,8 +4,6 @@
 
 #include <system_error>
 
-#include "base/owner.h"
-
 namespace gslb::store {
 namespace {
 
@@ -36,7 +34,10 @@ SqlConnection::SqlConnection(const std::string& path) {
   }
 }
 
-SqlConnection::~SqlConnection() { sqlite3_close(handle_); }
+SqlConnection::~SqlConnection() {
+  for (const auto& [sql, statement] : prepared_) sqlite3_finalize(statement);
+  sqlite3_close(handle_);
+}
 
 void SqlConnection::run_script(const char* sql) {
   if (status_) succeeded(sqlite3_exec(handle_, sql, nullptr, nullptr, nullptr));
@@ -44,12 +45,15 @@ void SqlConnection::run_script(const char* sql) {
 
 void SqlConnection::run(std::string_view sql, std::initializer_list<SqlValue> parameters,
                         const OnRow& on_row) {
-  sqlite3_stmt* prepared = nullptr;
-  const int size = static_cast<int>(sql.size());
-  if (!status_ || !succeeded(sqlite3_prepare_v2(handle_, sql.data(), size, &prepared, nullptr))) {
-    return;
+  if (!status_) return;
+  auto known = prepared_.find(sql);
+  if (known == prepared_.end()) {
+    sqlite3_stmt* fresh = nullptr;
+    const int size = static_cast<int>(sql.size());
+    if (!succeeded(sqlite3_prepare_v2(handle_, sql.data(), size, &fresh, nullptr))) return;
+    known = prepared_.emplace(sql, fresh).first;
   }
-  const Owner<sqlite3_stmt, sqlite3_finalize> statement(prepared);
+  sqlite3_stmt* const prepared = known->second;
   int position = 0;
   for (const SqlValue& parameter : parameters) {
     if (!succeeded(bind_value(prepared, ++position, parameter))) return;
@@ -57,6 +61,7 @@ void SqlConnection::run(std::string_view sql, std::initializer_list<SqlValue> pa
   int code = SQLITE_OK;
   while ((code = sqlite3_step(prepared)) == SQLITE_ROW) on_row(SqlRow(prepared));
   succeeded(code);
+  sqlite3_reset(prepared);
 }
 
 void SqlConnection::fail(Error error) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <map>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -41,6 +42,7 @@ class SqlConnection {
 
   // Statements without parameters or results.
   void run_script(const char* sql);
+  // `on_row` may run other statements, but not this one.
   void run(std::string_view sql, std::initializer_list<SqlValue> parameters,
            const OnRow& on_row = {});
 
@@ -54,6 +56,8 @@ class SqlConnection {
   bool succeeded(int code);
 
   sqlite3* handle_ = nullptr;
+  // By their text. Preparing one costs several times what running it does.
+  std::map<std::string, sqlite3_stmt*, std::less<>> prepared_;
   Status status_;
   bool damaged_ = false;
 };

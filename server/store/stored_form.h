@@ -59,11 +59,11 @@ struct StoredFields {};
 // requires all that it knows. That release also drops the others when it rewrites a record, so what
 // must outlast it belongs in a document or key of its own.
 GSLB_STORED_FIELDS(steering::Drain, id, region, service, endpoint, percent, starts_at, ramp,
-                   ends_at, reason, actor, created_at, local, kind);
+                   ends_at, reason, actor, created_at, local, kind, hosts);
 GSLB_STORED_FIELDS(probes::PushedReport, healthy, reason, at, relayed);
 GSLB_STORED_FIELDS(HistoryEntry, id, at, kind, message, actor, region, service, endpoint);
 GSLB_STORED_FIELDS(Receipt, key, fingerprint, status, body, at);
-GSLB_STORED_FIELDS(probes::Breaker, state, trips, since, retry_at, check);
+GSLB_STORED_FIELDS(probes::Breaker, state, trips, since, retry_at, check, timed_out);
 GSLB_STORED_FIELDS(steering::HealthRecord, condition, last_known, lost_at, back_at);
 GSLB_STORED_FIELDS(steering::Admission, admit, cached);
 GSLB_STORED_FIELDS(steering::Outlier, error_ratio, bad_reports, ejections, ejected, until);
@@ -71,7 +71,7 @@ GSLB_STORED_FIELDS(steering::Ramp, start, length, from, to);
 GSLB_STORED_FIELDS(probes::LoadReport, utilization, binding, observed_at);
 // These are without what the controller relearns from a few reports.
 GSLB_STORED_FIELDS(steering::Gauge, latest, smoothed, usual, peak, overloaded, overloaded_for,
-                   step_shows_for);
+                   step_shows_for, sturdy);
 GSLB_STORED_FIELDS(steering::Welcome, offered, taken, gain, allowance);
 GSLB_STORED_FIELDS(steering::Lump, from, to, size, away, left);
 GSLB_STORED_FIELDS(steering::LumpWatch, lump);
@@ -81,9 +81,10 @@ GSLB_STORED_FIELDS(steering::ByClientKind<steering::Valve>, subnets, resolvers);
 GSLB_STORED_FIELDS(steering::ByClientKind<steering::Welcome>, subnets, resolvers);
 GSLB_STORED_FIELDS(steering::ByClientKind<bool>, subnets, resolvers);
 GSLB_STORED_FIELDS(steering::Balance, gauge, resolvers, valves, welcomes);
+GSLB_STORED_FIELDS(steering::Swamping, since, until, demand, departed);
 GSLB_STORED_FIELDS(steering::RegionLoad, admission, outlier, spread, ceiling, report, heard_at,
                    target, shedding, live, stale, balance, restraint, spreads, hurried_until,
-                   contested_until, shaken_until);
+                   contested_until, shaken_until, shaken, swamping);
 
 // Reads and writes those records, and optionals, vectors and maps by name of them.
 class StoredForm {

@@ -5,8 +5,10 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "server/daemon/handover_channel.h"
 #include "server/fleet/encoding.h"
 #include "tests/fleet_end_to_end/three_nodes.h"
+#include "tests/support/must.h"
 
 namespace gslb::test::fleet_end_to_end_tests {
 namespace {
@@ -68,8 +70,8 @@ class SharedObjects : public ThreeNodes {
   }
 
   static json keys_under(const std::string& folder) {
-    return {{"key", fleet::to_base64("/gslbd/" + folder + "/")},
-            {"range_end", fleet::to_base64("/gslbd/" + folder + "0")},
+    return {{"key", to_base64("/gslbd/" + folder + "/")},
+            {"range_end", to_base64("/gslbd/" + folder + "0")},
             {"keys_only", true}};
   }
   [[nodiscard]] size_t count_keys(const std::string& folder) const {
@@ -123,6 +125,37 @@ TEST_F(SharedObjects, ReachEveryNodeUnderOneNumberAndANewNodeBeforeItAnswers) {
   EXPECT_TRUE(all_come_to_give("mail", "NXDOMAIN"));
 }
 
+TEST_F(SharedObjects, AreSafeFromANodeWhoseFilesLagAndItKeepsTheirEarlierVersions) {
+  setup_.rest = "pools: {fresh: {policy: failover, endpoints: {region: a, addresses: 127.9.0.9}}}";
+  start(0);
+  setup_.rest = "";
+  start(1);
+  ASSERT_EQ(persist(0, "PUT", "/v1/pools/old", service_at("127.9.0.1")).status, 201);
+  ASSERT_EQ(persist(0, "PUT", path_of("shop"), R"({"pool": "old"})").status, 201);
+  ASSERT_TRUE(wait_until([&] { return answer_for(1, "shop") == "127.9.0.1"; }));
+  const json nested{{"policy", "failover"}, {"endpoints", {{"pool", "fresh"}}}};
+  json changes{{"pools", {{"base", json::parse(service_at("127.9.0.2"))}, {"old", nullptr}}}};
+  for (const char* label : {"shop", "one", "two"}) changes["services"][name_of(label)] = nested;
+  changes["services"][name_of("one")]["endpoints"] =
+      json::parse(R"([{"pool": "fresh"}, {"pool": "base"}])");
+  ASSERT_EQ(persist(0, "POST", "/v1/changes", changes.dump()).status, 200);
+  ASSERT_TRUE(nodes_[1]->wait_for_log("two.gslb.example.com of the API is held back"));
+
+  EXPECT_THAT(persist(1, "DELETE", "/v1/pools/base").body, HasSubstr("is used by service one"));
+  const json only_shop{{"services", {{name_of("shop"), json::parse(service_at("127.9.0.1"))}}},
+                       {"prune", json::array({"services"})}};
+  EXPECT_THAT(persist(1, "POST", "/v1/changes", only_shop.dump()).body,
+              HasSubstr("removes 2 objects that are held back"));
+
+  nodes_[1]->stop();
+  start(1);
+  EXPECT_EQ(answer_for(1, "shop"), "127.9.0.1");
+  const Gslbd successor(folders_[1], configure(1), {"--replace"});
+  EXPECT_EQ(nodes_[1]->process().wait(), 0);
+  EXPECT_EQ(answer_for(1, "shop"), "127.9.0.1");
+  EXPECT_EQ(answer_for(0, "shop") + " " + answer_for(0, "two"), "127.9.0.9 127.9.0.9");
+}
+
 TEST_F(SharedObjects, OutlastAnEtcdThatIsDownOrEmptyAndAStaleNodeThatIsWrittenTo) {
   start_all();
   put(0, "kept", "127.9.0.1");
@@ -153,8 +186,7 @@ TEST_F(SharedObjects, OutlastAnEtcdThatIsDownOrEmptyAndAStaleNodeThatIsWrittenTo
   EXPECT_TRUE(all_come_to_be_alike());
 
   // What cannot be read changes nothing, and deleting it is the cure.
-  const json head{{"key", fleet::to_base64("/gslbd/objects/head")},
-                  {"value", fleet::to_base64("?")}};
+  const json head{{"key", to_base64("/gslbd/objects/head")}, {"value", to_base64("?")}};
   ASSERT_FALSE(etcd_->call("/v3/kv/put", head).is_null());
   EXPECT_THAT(call(1, "PUT", path_of("refused"), service_at("127.9.0.4")).body,
               HasSubstr("objects/head cannot be read"));
@@ -200,6 +232,21 @@ TEST_F(SharedObjects, TakeAWriteBeyondEtcdsLimitsAmidOthersAndKeepTheLogShort) {
   EXPECT_EQ(persist(2, "POST", "/v1/changes", change, "large").body, large.body);
   EXPECT_EQ(get(2, "/v1/records?limit=1000")["records"].size(), 200U);
   EXPECT_TRUE(all_come_to_be_alike());
+}
+
+TEST_F(SharedObjects, WaitAtANodeThatIsBeingReplacedAndAtNoOther) {
+  start_all();
+  put(0, "shop", kInA);
+  ASSERT_TRUE(all_come_to_give("shop", kInA));
+  {
+    const std::string state_dir = folders_[1].path("state");
+    daemon::HandoverChannel successor = must(daemon::HandoverChannel::connect(state_dir));
+    ASSERT_EQ(must(successor.request(state_dir, "")).word, daemon::HandoverMessage::Word::kSockets);
+    put(0, "shop", kInB);
+    put(kFarNode, "shop", kInC);
+    EXPECT_EQ(answer_for(1, "shop"), kInA) << "its successor might begin without those";
+  }
+  EXPECT_TRUE(all_come_to_give("shop", kInC));
 }
 
 TEST_F(SharedObjects, AreRefusedBeyondWhatANodeCanVoteOn) {

@@ -169,13 +169,11 @@ using WithALaterRelease = ThreeNodes;
 
 TEST_F(WithALaterRelease, ItsFieldsSurviveOurChangesToDrainsAndControllers) {
   const auto put = [&](const std::string& key, std::string_view value) {
-    const nlohmann::json pair{{"key", fleet::to_base64("/gslbd/" + key)},
-                              {"value", fleet::to_base64(value)}};
+    const nlohmann::json pair{{"key", to_base64("/gslbd/" + key)}, {"value", to_base64(value)}};
     ASSERT_TRUE(wait_until([&] { return !etcd_->call("/v3/kv/put", pair).is_null(); }));
   };
   const auto value_of = [&](const std::string& key) {
-    nlohmann::json reply =
-        etcd_->call("/v3/kv/range", {{"key", fleet::to_base64("/gslbd/" + key)}});
+    nlohmann::json reply = etcd_->call("/v3/kv/range", {{"key", to_base64("/gslbd/" + key)}});
     return nlohmann::json::parse(fleet::from_base64(reply["kvs"][0]["value"].get<std::string>()));
   };
   put("drains", R"({"version": 1, "later": 1, "entries": [

@@ -64,7 +64,7 @@ class Sessions : public PrivateNetworkTest {
   }
 
   static void put(const EtcdCluster& etcd, const std::string& key, const std::string& value) {
-    const nlohmann::json pair{{"key", fleet::to_base64(key)}, {"value", fleet::to_base64(value)}};
+    const nlohmann::json pair{{"key", to_base64(key)}, {"value", to_base64(value)}};
     ASSERT_FALSE(etcd.call("/v3/kv/put", pair).is_null());
   }
 
@@ -133,8 +133,8 @@ class Logins : public Sessions, public ::testing::WithParamInterface<bool> {
  protected:
   static void require_logins(const EtcdCluster& etcd) {
     const nlohmann::json rights{{"permType", "READWRITE"},
-                                {"key", fleet::to_base64("/gslbd/")},
-                                {"range_end", fleet::to_base64("/gslbd0")}};
+                                {"key", to_base64("/gslbd/")},
+                                {"range_end", to_base64("/gslbd0")}};
     const std::pair<std::string, nlohmann::json> calls[] = {
         {"user/add", {{"name", "root"}, {"password", "unused"}}},
         {"user/grant", {{"user", "root"}, {"role", "root"}}},

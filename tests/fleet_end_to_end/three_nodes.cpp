@@ -116,7 +116,8 @@ HttpOutcome ThreeNodes::call(size_t node, const std::string& method, const std::
                               .method = method,
                               .headers = {{"Authorization", "Bearer " + token}},
                               .body = body,
-                              .timeout = kPatience,
+                              // Large writes are slow under ThreadSanitizer.
+                              .timeout = 3 * kPatience,
                               .max_body = size_t{16} << 20};
   if (!key.empty()) request.headers.push_back({"Idempotency-Key", key});
   return perform(request);

@@ -230,4 +230,10 @@ void withhold_secrets(json& keys) {
                   [](json& endpoint) { for_each_map_at(endpoint, "probe", withhold_from_probe); });
 }
 
+bool has_withheld_secret(const probes::ProbeSettings& probe) {
+  const auto is_withheld = [](const auto& header) { return header.value == kWithheld; };
+  return probe.request.path.ends_with(std::string("?") + kWithheld) ||
+         std::ranges::any_of(probe.request.headers, is_withheld);
+}
+
 }  // namespace gslb::api

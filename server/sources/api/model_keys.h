@@ -21,5 +21,7 @@ nlohmann::json keys_of(const model::Service& service, const Surroundings& surrou
 
 // Hides the values of the probes' headers, and the queries of their paths.
 void withhold_secrets(nlohmann::json& keys);
+// Whether it was read from keys that had been through that.
+bool has_withheld_secret(const probes::ProbeSettings& probe);
 
 }  // namespace gslb::api

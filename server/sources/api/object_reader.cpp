@@ -8,6 +8,7 @@
 #include "server/model/zone_alias_region.h"
 #include "server/query/alias_loops.h"
 #include "server/sources/api/json_text.h"
+#include "server/sources/api/model_keys.h"
 #include "server/sources/api/object_names.h"
 #include "server/sources/api/record_keys.h"
 #include "server/sources/api/weight_ramp.h"
@@ -141,8 +142,16 @@ void ObjectReader::finish_pool(const config::YamlValue& value, const store::Cont
     if (!allowed)
       value.error(fmt::format("endpoint {}: {}", endpoint.name, allowed.error().message));
   }
+  const auto lacks_secret = [&](const model::Endpoint& endpoint) {
+    return std::ranges::any_of(pool.probes_of(endpoint), has_withheld_secret);
+  };
+  if (std::ranges::any_of(pool.endpoints, lacks_secret)) {
+    value.error(
+        "a probe has \"(withheld)\" in place of a secret; put the secret back, or get the object "
+        "again with a token that may write it");
+  }
   if (const auto ramp = WeightRamp::decode(content.ramp)) {
-    ramp->apply_to(pool.endpoints, now_);
+    ramp->apply_to(pool, now_);
     into.next_ramp_step = ramp->next_step(now_);
   }
 }

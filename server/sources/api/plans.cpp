@@ -126,8 +126,7 @@ Result<store::Content> reweighted(const Reweighting& reweighting, const store::O
 
   // From wherever an earlier ramp has got to.
   const WeightRamp earlier = WeightRamp::decode(object.content.ramp).value_or(WeightRamp());
-  const WeightRamp ramp{present.now, reweighting.ramp,
-                        earlier.weights_at(pool->endpoints, present.now)};
+  const WeightRamp ramp{present.now, reweighting.ramp, earlier.weights_at(*pool, present.now)};
   std::map<size_t, uint32_t> given;
   bool differs = present.now < earlier.ends_at();
   for (const auto& [name, weight] : reweighting.weights) {
@@ -196,8 +195,9 @@ Plan plan_rollback(store::RevisionNumber target, const store::StoredObjects& sto
                                                  target, stored.objects.revision)};
   }
   if (!stored.undoing) {
-    return Refusal{Cause::kNotFound,
-                   fmt::format("the revisions since {} are no longer all kept", target)};
+    return Refusal{Cause::kNotFound, fmt::format("the revisions since {} are no longer all kept, "
+                                                 "or a merge of two histories is among them",
+                                                 target)};
   }
   std::vector<Edit> edits;
   for (const auto& [key, content] : stored.undoing->contents) {

@@ -9,6 +9,7 @@
 #include "server/sources/api/object_names.h"
 #include "server/sources/api/record_keys.h"
 #include "server/sources/api/write.h"
+#include "server/sources/kubernetes/settings.h"
 
 namespace gslb::api {
 namespace {
@@ -92,7 +93,9 @@ class ReloadComparison {
     (*after_.model.*table)
         .for_each_change(*before_.model.*table, [&](const Object* was, const Object* is) {
           for (const Object* one : {was, is}) {
-            if (one != nullptr && one->source != kSource) names.insert(one->name);
+            if (one != nullptr && one->source != kSource && one->source != kubernetes::kSource) {
+              names.insert(one->name);
+            }
           }
         });
     for (const std::string_view name : names) {

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <set>
 
+#include "base/halving.h"
 #include "base/text.h"
 #include "server/sources/api/object_names.h"
 #include "server/sources/api/plans.h"
 #include "server/sources/api/serials.h"
 #include "server/sources/config/fleet_section.h"
+#include "server/sources/kubernetes/settings.h"
 #include "server/steering/health.h"
+#include "server/store/pool_uses.h"
 
 namespace gslb::api {
 namespace {
@@ -59,14 +62,19 @@ Status check_hides_nothing(const Edit& edit, const query::Catalog& catalog) {
                  is_cut ? "at and " : "");
 }
 
+std::optional<Refusal> unless_forced(const Write& write, const std::string& objection,
+                                     Diagnostics& diagnostics) {
+  if (!write.force) return Refusal{Refusal::Cause::kObjected, objection, {objection}};
+  diagnostics.warning({}, "forced: " + objection);
+  return std::nullopt;
+}
+
 std::optional<Refusal> object_to_hiding(const Write& write, std::span<const Edit> edits,
                                         const query::Catalog& catalog, Diagnostics& diagnostics) {
   for (const Edit& edit : edits) {
     const Status harmless = check_hides_nothing(edit, catalog);
     if (harmless) continue;
-    const std::string& objection = harmless.error().message;
-    if (!write.force) return Refusal{Refusal::Cause::kObjected, objection, {objection}};
-    diagnostics.warning({}, "forced: " + objection);
+    if (auto refusal = unless_forced(write, harmless.error().message, diagnostics)) return refusal;
   }
   return std::nullopt;
 }
@@ -83,6 +91,24 @@ size_t record_sets_after(std::span<const Edit> edits, const store::ObjectSet& ob
 
 std::optional<store::Content> content_of(const std::shared_ptr<const store::Object>& object) {
   return object ? std::optional(object->content) : std::nullopt;
+}
+
+// A write is refused a name that a cluster has here. But one that is committed was made where no
+// cluster had it, and every node must serve it.
+model::ChangeSet displaced_by(std::span<const ReadEdit> edits, const model::Model& model) {
+  std::set<std::string> names;
+  for (const ReadEdit& edit : edits) {
+    if (edit.is_removal() || edit.key.kind == ObjectKind::kPool) continue;
+    using enum zones::RecordType;
+    const auto* records = std::get_if<zones::RRsetEdit>(&edit.object);
+    if (records != nullptr &&
+        std::ranges::count(std::array{kA, kAaaa, kCname, kNs}, records->type) == 0) {
+      continue;
+    }
+    const model::Service* rival = model.find_service(bare_name(edit.key));
+    if (rival != nullptr && rival->source == kubernetes::kSource) names.insert(rival->name);
+  }
+  return {.source = kubernetes::kSource, .removed_services = {names.begin(), names.end()}};
 }
 
 bool read_alike(const config::Configuration& a, const config::Configuration& b) {
@@ -150,6 +176,26 @@ void Source::follow(const store::ObjectSet& committed, Diagnostics& diagnostics)
   }
 }
 
+void Source::recall(const HeldObjects& earlier) {
+  // A pool that has been removed may still be needed by the earlier version of its user.
+  for (const auto& [key, held] : earlier) {
+    if (held.served && !standing_.objects.find(key)) hold_back(key, nullptr);
+  }
+  HeldObjects standing_in;
+  std::vector<Edit> edits;
+  for (const auto& [key, held] : *standing_.held_back) {
+    const auto was = earlier.find(key);
+    const auto served = was != earlier.end() ? was->second.served : nullptr;
+    if (served) standing_in[key] = {held.reason, served};
+    edits.push_back(served ? Edit{key, served->content} : edit_to(key));
+  }
+  if (standing_in.empty()) return;
+  admit(edits);
+  // Those that did not fit are still there.
+  standing_.held_back.edit().merge(standing_in);
+  admit_held_back();
+}
+
 void Source::refit(const config::Configuration& previous, const config::Configuration& loaded,
                    Diagnostics& diagnostics) {
   standing_.most_probes.reset();
@@ -203,7 +249,9 @@ void Source::admit(std::span<const Edit> edits) {
   for (const Edit& edit : edits) {
     Diagnostics found;
     std::optional<ReadEdit> read = reader_.read(edit, found);
-    const Status ours = read && edit.content ? check_owner(edit.key) : Status();
+    const bool needs_name =
+        read && edit.content && source_in(*catalog_, edit.key) != kubernetes::kSource;
+    const Status ours = needs_name ? check_owner(edit.key) : Status();
     if (!read || !ours) {
       standing_.held_back.edit()[edit.key].reason =
           read ? ours.error().message : invalid(found).message;
@@ -217,22 +265,26 @@ void Source::admit(std::span<const Edit> edits) {
   // A pool may come before one that lies in it.
   for (size_t tried = 0; !waiting.empty() && waiting.size() != tried;) {
     tried = waiting.size();
-    admit_or_halve(waiting);
+    try_by_halves(std::span(waiting), std::bind_front(&Source::admit_together, this));
     std::erase_if(waiting,
                   [&](const ReadEdit& edit) { return !standing_.held_back->contains(edit.key); });
   }
 }
 
-void Source::admit_or_halve(std::span<const ReadEdit> edits) {
+bool Source::admit_together(std::span<const ReadEdit> edits) {
   Diagnostics found;
+  const std::shared_ptr<const query::Catalog> before = catalog_;
+  if (model::ChangeSet removals = displaced_by(edits, *catalog_->model); !removals.empty()) {
+    if (auto cleared = query::apply_changes(*before, std::move(removals), found))
+      catalog_ = std::move(cleared);
+  }
   model::ChangeSet changes = changes_for(edits, *catalog_, found);
-  if (found.error_count() == 0 && apply(edits, std::move(changes), found)) return;
+  if (found.error_count() == 0 && apply(edits, std::move(changes), found)) return true;
+  catalog_ = before;
   if (edits.size() == 1) {
     standing_.held_back.edit()[edits.front().key].reason = invalid(found).message;
-    return;
   }
-  admit_or_halve(edits.first(edits.size() / 2));
-  admit_or_halve(edits.subspan(edits.size() / 2));
+  return false;
 }
 
 bool Source::apply(std::span<const ReadEdit> edits, model::ChangeSet changes,
@@ -326,6 +378,37 @@ Outcome Source::decide(const Write& write, const store::StoredObjects& stored) {
   return accepted;
 }
 
+// The model and the guards know only what this node serves, but other nodes may serve the rest.
+std::optional<Refusal> Source::guard_held_back(const Write& write, std::span<const Edit> edits,
+                                               Diagnostics& diagnostics) const {
+  if (!is_in_fleet_ || standing_.held_back->empty()) return std::nullopt;
+  std::set<ObjectKey> edited;
+  std::set<ObjectKey> removed;
+  for (const Edit& edit : edits) {
+    edited.insert(edit.key);
+    if (!edit.content) removed.insert(edit.key);
+  }
+  if (removed.empty()) return std::nullopt;
+  size_t unweighed = 0;
+  for (const auto& [key, held] : *standing_.held_back) {
+    const auto object = standing_.objects.find(key);
+    unweighed += object && !held.served && removed.contains(key);
+    if (!object || edited.contains(key)) continue;
+    for (const ObjectKey& pool : store::pools_used_by(*object)) {
+      if (!removed.contains(pool)) continue;
+      diagnostics.error({}, fmt::format("{} is used by {}, which is held back on this node",
+                                        pool.label(), key.label()));
+      return invalid(diagnostics);
+    }
+  }
+  if (unweighed <= 1) return std::nullopt;
+  return unless_forced(write,
+                       fmt::format("it removes {} objects that are held back on this node, and "
+                                   "that other nodes may be serving",
+                                   unweighed),
+                       diagnostics);
+}
+
 std::optional<Refusal> Source::make(const Write& write, std::span<const Edit> edits,
                                     Diagnostics& diagnostics) {
   std::vector<ReadEdit> read;
@@ -351,6 +434,7 @@ std::optional<Refusal> Source::make(const Write& write, std::span<const Edit> ed
     return Refusal{Refusal::Cause::kForbidden, may.error().message};
   }
   if (auto refusal = object_to_hiding(write, edits, *catalog_, diagnostics)) return refusal;
+  if (auto refusal = guard_held_back(write, edits, diagnostics)) return refusal;
   if (diagnostics.error_count() > 0 || !apply(read, std::move(changes), diagnostics)) {
     return invalid(diagnostics);
   }

@@ -23,6 +23,10 @@ class Source {
   // files is held back, with a warning, and keeps nothing else out.
   void follow(const store::ObjectSet& committed, Diagnostics& diagnostics);
 
+  // After the first follow(): serves again the versions that an earlier process served in place of
+  // those that it held back.
+  void recall(const HeldObjects& earlier);
+
   // For a catalog that a reload has just made: puts back what it lacks, and reads again what may
   // now mean something else. Each object that was served and no longer can be is an error.
   void refit(const config::Configuration& previous, const config::Configuration& loaded,
@@ -46,11 +50,13 @@ class Source {
   void hold_back(const store::ObjectKey& key, std::shared_ptr<const store::Object> served);
   // Each of these edits is of an object that is held back, and stays so unless it fits.
   void admit(std::span<const Edit> edits);
-  void admit_or_halve(std::span<const ReadEdit> edits);
+  bool admit_together(std::span<const ReadEdit> edits);
   void admit_held_back();
 
   [[nodiscard]] std::optional<Outcome> replay(const Write& write,
                                               const store::StoredObjects& stored) const;
+  std::optional<Refusal> guard_held_back(const Write& write, std::span<const Edit> edits,
+                                         Diagnostics& diagnostics) const;
   std::optional<Refusal> make(const Write& write, std::span<const Edit> edits,
                               Diagnostics& diagnostics);
   [[nodiscard]] store::Revision revision_of(const Write& write, std::span<const Edit> edits) const;

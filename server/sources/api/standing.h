@@ -21,7 +21,10 @@ struct HeldBack {
 
   std::string reason;
   std::shared_ptr<const store::Object> served;  // The last version that did, if any.
+
+  bool operator==(const HeldBack&) const = default;
 };
+using HeldObjects = std::map<store::ObjectKey, HeldBack>;
 
 // How the objects stand in one catalog. A copy is cheap.
 struct Standing {
@@ -50,7 +53,7 @@ struct Standing {
   store::ObjectSet objects;
   // In a fleet, a bound on the probes of the catalog; nothing if they must be counted.
   std::optional<size_t> most_probes;
-  CopyOnWrite<std::map<store::ObjectKey, HeldBack>> held_back;
+  CopyOnWrite<HeldObjects> held_back;
   CopyOnWrite<std::map<store::ObjectKey, Time>> ramp_steps;  // The next of each, by the wall clock.
 };
 

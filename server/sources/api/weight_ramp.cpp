@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "server/model/limits.h"
@@ -11,6 +12,27 @@ namespace {
 
 constexpr int kRampSteps = 100;
 constexpr Duration kShortestRampStep = 250ms;
+
+// The sums of the weights of endpoints that divide the same clients.
+struct RampTotals {
+  // Small weights are multiplied, so that 1:1 does not go to 2:1 in one step.
+  [[nodiscard]] double meanwhile() const {
+    const double larger = std::max(before, after);
+    return std::min<double>(larger < kRampSteps ? larger * kRampSteps : larger, limit::kWeight);
+  }
+
+  double before = 0;
+  double after = 0;
+};
+
+// A quorum by weight spans the regions, and a nested pool without a region may lie in any.
+bool splits_by_region(const model::Pool& pool) {
+  return pool.policy != model::Policy::kWeighted && !pool.min_healthy.by_weight &&
+         std::ranges::count(pool.endpoints, model::Endpoint::kNoRegion, &model::Endpoint::region) ==
+             0;
+}
+
+double share_of_total(double weight, double total) { return total > 0 ? weight / total : 0; }
 
 }  // namespace
 
@@ -40,35 +62,38 @@ Time WeightRamp::next_step(Time now) const {
   return std::min(starts_at + (taken + 1) * step(), ends_at());
 }
 
-std::vector<double> WeightRamp::weights_at(const std::vector<model::Endpoint>& endpoints,
-                                           Time now) const {
-  const bool is_over = now >= ends_at() || takes <= 0s || from.size() != endpoints.size();
-  const Duration stepped = std::max(now - starts_at, Duration()) / step() * step();
+std::vector<double> WeightRamp::weights_at(const model::Pool& pool, Time now) const {
+  const std::vector<model::Endpoint>& endpoints = pool.endpoints;
   std::vector<double> weights;
-  for (const model::Endpoint& endpoint : endpoints) {
-    const double to = endpoint.weight;
-    weights.push_back(
-        is_over ? to
-                : std::lerp(from[weights.size()], to, to_seconds(stepped) / to_seconds(takes)));
+  weights.reserve(endpoints.size());
+  for (const model::Endpoint& endpoint : endpoints) weights.push_back(endpoint.weight);
+  if (now >= ends_at() || takes <= 0s || from.size() != endpoints.size()) return weights;
+
+  const bool is_by_region = splits_by_region(pool);
+  std::map<geo::RegionId, RampTotals> groups;
+  const auto totals_of = [&](size_t at) -> RampTotals& {
+    return groups[is_by_region ? endpoints[at].region : 0];
+  };
+  for (size_t at = 0; at < from.size(); ++at) {
+    totals_of(at).before += from[at];
+    totals_of(at).after += weights[at];
+  }
+  const Duration stepped = std::max(now - starts_at, Duration()) / step() * step();
+  for (size_t at = 0; at < from.size(); ++at) {
+    const RampTotals& totals = totals_of(at);
+    weights[at] = totals.meanwhile() * std::lerp(share_of_total(from[at], totals.before),
+                                                 share_of_total(weights[at], totals.after),
+                                                 to_seconds(stepped) / to_seconds(takes));
   }
   return weights;
 }
 
-void WeightRamp::apply_to(std::vector<model::Endpoint>& endpoints, Time now) const {
-  if (now >= ends_at() || from.size() != endpoints.size()) return;
-  const std::vector<double> weights = weights_at(endpoints, now);
-  double total_before = 0;
-  double total_after = 0;
-  for (size_t at = 0; at < from.size(); ++at) {
-    total_before += from[at];
-    total_after += endpoints[at].weight;
-  }
-  const double scale = std::max(total_before, total_after) < kRampSteps ? kRampSteps : 1;
-  for (size_t at = 0; at < from.size(); ++at) {
+void WeightRamp::apply_to(model::Pool& pool, Time now) const {
+  const std::vector<double> weights = weights_at(pool, now);
+  for (size_t at = 0; at < weights.size(); ++at) {
     // Zero makes a standby, which an endpoint on its way is not.
     const double least = weights[at] > 0 ? 1 : 0;
-    endpoints[at].weight = static_cast<uint32_t>(
-        std::clamp<double>(std::round(weights[at] * scale), least, limit::kWeight));
+    pool.endpoints[at].weight = static_cast<uint32_t>(std::max(std::round(weights[at]), least));
   }
 }
 

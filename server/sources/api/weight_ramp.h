@@ -20,11 +20,10 @@ struct WeightRamp {
   [[nodiscard]] Time ends_at() const { return starts_at + takes; }
   // kNever once it is over.
   [[nodiscard]] Time next_step(Time now) const;
-  // `endpoints` have the final weights.
-  [[nodiscard]] std::vector<double> weights_at(const std::vector<model::Endpoint>& endpoints,
-                                               Time now) const;
-  // Small weights are multiplied while it lasts, so that 1:1 does not go to 2:1 in one step.
-  void apply_to(std::vector<model::Endpoint>& endpoints, Time now) const;
+  // `pool` has the final weights. Each endpoint's share moves evenly, whatever the two sets of
+  // weights add up to, so those on the way have a scale of their own.
+  [[nodiscard]] std::vector<double> weights_at(const model::Pool& pool, Time now) const;
+  void apply_to(model::Pool& pool, Time now) const;
 
   Time starts_at;
   Duration takes{};

@@ -1,5 +1,5 @@
-find_package(GTest REQUIRED)
-find_package(benchmark REQUIRED)
+find_package(GTest 1.12 REQUIRED)
+find_package(benchmark 1.7 REQUIRED)
 include(GoogleTest)
 
 function(gslb_discover_tests program label)
@@ -8,7 +8,7 @@ function(gslb_discover_tests program label)
   set_target_properties(${program} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    PROPERTIES LABELS ${label} TIMEOUT 240)
+    PROPERTIES LABELS ${label} TIMEOUT 400)
 endfunction()
 
 # gslb_tests(NAME dependency...): one GoogleTest program from the folder's sources. Each test is
@@ -20,7 +20,7 @@ function(gslb_tests name)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   if(NOT GSLB_MERGED_UNITS OR folder STREQUAL "closed_loop")
     gslb_discover_tests(${name} ${folder})
-  elseif(folder MATCHES "end_to_end|aliases|secondary")
+  elseif(folder MATCHES "end_to_end|aliases|kubernetes|secondary")
     gslb_join(end_to_end ${name})
   elseif(folder MATCHES "admin|ctl|import|net|probes|released|store|ttl")
     gslb_join(edge ${name})

@@ -19,6 +19,9 @@ CurlMulti::CurlMulti(Loop& loop, Callback on_done)
   curl_multi_setopt(get(), CURLMOPT_PIPELINING, CURLPIPE_NOTHING);
 }
 
+// A transfer that is just beginning has set the timer, and any other has a socket.
+bool CurlMulti::is_disused(Time now) const { return watches_.empty() && now > active_at_ + 1h; }
+
 int CurlMulti::on_socket(CURL* /*easy*/, curl_socket_t socket, int what, void* self,
                          void* /*unused*/) {
   static_cast<CurlMulti*>(self)->watch(socket, what);
@@ -27,6 +30,7 @@ int CurlMulti::on_socket(CURL* /*easy*/, curl_socket_t socket, int what, void* s
 
 int CurlMulti::on_timer(CURLM* /*multi*/, long milliseconds, void* self) {
   auto& owner = *static_cast<CurlMulti*>(self);
+  owner.active_at_ = steady_now();
   const bool was_due = std::exchange(owner.due_at_once_, milliseconds == 0);
   // Restarting a timer that is due would let a stream of new requests put it off for ever.
   if (was_due && milliseconds == 0) return 0;
@@ -61,6 +65,7 @@ void CurlMulti::watch(curl_socket_t socket, int what) {
 }
 
 void CurlMulti::act(curl_socket_t socket, int events) {
+  active_at_ = steady_now();
   int remaining = 0;
   curl_multi_socket_action(get(), socket, events, &remaining);
   while (const CURLMsg* message = curl_multi_info_read(get(), &remaining)) {

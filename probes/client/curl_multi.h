@@ -7,6 +7,7 @@
 
 #include "base/loop.h"
 #include "base/owner.h"
+#include "base/time.h"
 
 namespace gslb::probes {
 
@@ -19,6 +20,8 @@ class CurlMulti : Pinned {
   CurlMulti(Loop& loop, Callback on_done);
 
   CURLM* get() { return multi_.get(); }
+  // It has no transfer, and has had none for long enough that no caller is in the midst of one.
+  [[nodiscard]] bool is_disused(Time now) const;
 
  private:
   struct Watch {
@@ -38,6 +41,7 @@ class CurlMulti : Pinned {
   Callback on_done_;
   Timer timer_;
   bool due_at_once_ = false;
+  Time active_at_ = steady_now();
   std::unordered_map<curl_socket_t, Watch> watches_;
   // Last, since closing its connections uses the members above.
   Owner<CURLM, curl_multi_cleanup> multi_;

@@ -60,7 +60,6 @@ FeedPoller::~FeedPoller() = default;
 void FeedPoller::set_feeds(const std::vector<RegionFeed>& feeds) {
   auto former = std::exchange(feeds_, {});
   for (const RegionFeed& feed : feeds) {
-    if (feed.settings.url.empty()) continue;
     std::unique_ptr<Feed>& known = former[feed.region];
     const bool unchanged = known && known->settings() == feed.settings;
     feeds_[feed.region] = unchanged ? std::move(known) : std::make_unique<Feed>(*this, feed);

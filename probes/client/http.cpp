@@ -1,6 +1,6 @@
 #include "probes/client/http.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 

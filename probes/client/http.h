@@ -20,13 +20,22 @@ enum class HttpProtocol : uint8_t {
   kConnectOnly,  // Nothing is sent; the connection is the answer.
 };
 
-// Redirects are not followed, and no proxy is used.
+// In place of the files that TlsSettings names. Any may be empty.
+struct PemTexts {
+  std::string authorities;
+  std::string certificate;
+  std::string key;
+};
+
+// Redirects are not followed, and the environment's proxy is not used.
 struct HttpRequest {
   std::string url;  // http or https.
   std::string method = "GET";
   std::vector<HttpHeader> headers;  // They replace the client's own of the same name.
   std::string body;
   TlsSettings tls;
+  PemTexts pem;
+  std::string proxy;  // The URL of one to tunnel through: http, https or socks5h.
   // Where to connect instead. The URL still gives Host, SNI and the name to verify.
   std::optional<Destination> connect_to;
   HttpProtocol protocol = HttpProtocol::kHttp1;

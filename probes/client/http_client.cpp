@@ -26,19 +26,18 @@ struct HttpClient::Exchange {
   Timer timer;
   std::string resolving;  // The name that it is waiting for, if any.
   std::optional<HttpResponse> refusal;
-  Time started_at = steady_now();
-  Duration stalls_at_start{};
+  StallMeter::Wait wait{steady_now()};
 };
 
 HttpClient::HttpClient(Loop& loop, NameLookup lookup)
-    : loop_(loop), resolver_(loop, std::move(lookup)), stalls_(loop) {
-  static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
-  CHECK(initialised == CURLE_OK);
-}
+    : loop_(loop), resolver_(loop, std::move(lookup)), stalls_(loop) {}
 
 HttpClient::~HttpClient() = default;
 
 HttpClient::RequestId HttpClient::start(HttpRequest request, Callback done) {
+  // Only now, since setting up OpenSSL takes megabytes.
+  static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
+  CHECK(initialised == CURLE_OK);
   auto owner = std::make_unique<Exchange>(*this, std::move(request), std::move(done));
   Exchange& exchange = *owner;
   const RequestId id = exchange.id;
@@ -115,12 +114,9 @@ void HttpClient::connect(Exchange& exchange, const Destination& destination,
 }
 
 void HttpClient::start_clock(Exchange& exchange) {
-  exchange.started_at = steady_now();
   const Duration timeout = exchange.transfer.request().timeout;
-  if (timeout == Duration{}) return;
-  stalls_.watch_until(exchange.started_at + 2 * timeout);
-  exchange.stalls_at_start = stalls_.total(exchange.started_at);
-  exchange.timer.start(timeout);
+  exchange.wait = stalls_.begin(timeout);
+  if (timeout > Duration{}) exchange.timer.start(timeout);
 }
 
 void HttpClient::on_timer(Exchange& exchange) {
@@ -133,24 +129,24 @@ void HttpClient::on_timer(Exchange& exchange) {
                       .cause = fmt::format("cannot resolve {}: timed out", exchange.resolving)});
     return;
   }
-  const Time now = steady_now();
-  const Duration timeout = exchange.transfer.request().timeout;
-  const Duration stalled = stalls_.total(now) - exchange.stalls_at_start;
-  const Time deadline = exchange.started_at + timeout + stalled;
-  if (now < deadline && stalled <= timeout) {
-    exchange.timer.start(deadline - now);
+  if (const Duration more = stalls_.extend(exchange.wait); more > Duration{}) {
+    exchange.timer.start(more);
     return;
   }
-  finish(exchange, exchange.transfer.abandon("timed out after " + format_duration(timeout)));
+  finish(exchange,
+         exchange.transfer.abandon("timed out after " + format_duration(exchange.wait.timeout)),
+         stalls_.longest(exchange.wait));
 }
 
+// After long stalls even a reset may only mean that the server tired of waiting for us.
 void HttpClient::finish(Exchange& exchange, HttpResponse response) {
-  const Time now = steady_now();
-  response.elapsed = now - exchange.started_at;
-  // After so long a stall even a reset may only mean that the server tired of waiting for us.
-  const Duration timeout = exchange.transfer.request().timeout;
-  const Duration stalled = stalls_.total(now) - exchange.stalls_at_start;
-  const bool neglected = timeout > Duration{} && stalled > timeout;
+  finish(exchange, std::move(response), stalls_.total(exchange.wait));
+}
+
+void HttpClient::finish(Exchange& exchange, HttpResponse response, Duration stalled) {
+  const StallMeter::Wait& wait = exchange.wait;
+  response.elapsed = steady_now() - wait.started_at;
+  const bool neglected = wait.timeout > Duration{} && stalled > wait.timeout;
   if (response.outcome == TransferOutcome::kFailed && neglected) {
     response.outcome = TransferOutcome::kLocalFault;
     response.cause = fmt::format("this process stalled for {}", format_duration(stalled));
@@ -161,14 +157,16 @@ void HttpClient::finish(Exchange& exchange, HttpResponse response) {
 }
 
 CurlMulti& HttpClient::multi_for(const TlsSettings& tls, bool by_name) {
-  std::unique_ptr<CurlMulti>& multi = multis_[{tls.ca_file, by_name}];
-  if (!multi) {
-    multi = std::make_unique<CurlMulti>(loop_, [this](void* owner, CURLcode result) {
-      Exchange& exchange = *static_cast<Exchange*>(owner);
-      finish(exchange, exchange.transfer.finish(result));
-    });
-  }
-  return *multi;
+  const std::pair key(tls.ca_file, by_name);
+  if (const auto known = multis_.find(key); known != multis_.end()) return *known->second;
+
+  // Each renewal of a CA file may give it a new name.
+  std::erase_if(multis_, [](const auto& each) { return each.second->is_disused(steady_now()); });
+  const auto on_done = [this](void* owner, CURLcode result) {
+    Exchange& exchange = *static_cast<Exchange*>(owner);
+    finish(exchange, exchange.transfer.finish(result));
+  };
+  return *(multis_[key] = std::make_unique<CurlMulti>(loop_, on_done));
 }
 
 }  // namespace gslb::probes

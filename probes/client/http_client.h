@@ -47,6 +47,7 @@ class HttpClient : Pinned {
   void start_clock(Exchange& exchange);
   void on_timer(Exchange& exchange);
   void finish(Exchange& exchange, HttpResponse response);
+  void finish(Exchange& exchange, HttpResponse response, Duration stalled);
   CurlMulti& multi_for(const TlsSettings& tls, bool by_name);
 
   Loop& loop_;

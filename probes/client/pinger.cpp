@@ -24,7 +24,7 @@ struct Pinger::Run {
   void conclude(ProbeResult found) {
     if (result) return;
     result = std::move(found);
-    result->latency = steady_now() - started_at;
+    result->latency = steady_now() - wait.started_at;
     timer.start(0s);
   }
 
@@ -34,8 +34,7 @@ struct Pinger::Run {
   Timer timer;
   std::list<Echo> echoes;  // Empty while its name is being resolved.
   std::optional<ProbeResult> result;
-  Time started_at;
-  Duration stalls_at_start{};
+  StallMeter::Wait wait;
 };
 
 Pinger::Pinger(Loop& loop) : loop_(loop), resolver_(loop, system_lookup), stalls_(loop) {}
@@ -55,11 +54,8 @@ void Pinger::start(const ProbeOrder& order, Callback done) {
 }
 
 void Pinger::start_clock(Run& run) {
-  const Duration timeout = run.order.check->probe.timing.timeout;
-  run.started_at = steady_now();
-  stalls_.watch_until(run.started_at + 2 * timeout);
-  run.stalls_at_start = stalls_.total(run.started_at);
-  run.timer.start(timeout);
+  run.wait = stalls_.begin(run.order.check->probe.timing.timeout);
+  run.timer.start(run.wait.timeout);
 }
 
 void Pinger::send(Run& run, const Resolution& found) {
@@ -86,19 +82,16 @@ void Pinger::weigh_echoes(Run& run) {
 }
 
 void Pinger::on_timer(Run& run) {
-  const Time now = steady_now();
-  const Duration timeout = run.order.check->probe.timing.timeout;
-  const Duration stalled = stalls_.total(now) - run.stalls_at_start;
-  const Time deadline = run.started_at + timeout + stalled;
-  ProbeResult result{.latency = now - run.started_at};
+  const Duration timeout = run.wait.timeout;
+  ProbeResult result{.latency = steady_now() - run.wait.started_at};
   if (run.result) {
     result = *std::move(run.result);
   } else if (run.echoes.empty()) {
     result.cause = fmt::format("cannot resolve {}: timed out", run.order.check->destination.host);
-  } else if (stalled > timeout) {
+  } else if (const Duration stalled = stalls_.longest(run.wait); stalled > timeout) {
     result.cause = "this process stalled for " + format_duration(stalled);
-  } else if (now < deadline) {
-    return run.timer.start(deadline - now);
+  } else if (const Duration more = stalls_.extend(run.wait); more > Duration{}) {
+    return run.timer.start(more);
   } else {
     result.verdict = Verdict::kFailed;
     result.cause = "no echo reply in " + format_duration(timeout);

@@ -24,6 +24,7 @@ struct Prober::Threads {
   explicit Threads(const Callbacks& callbacks) : feeds("gslb-feeds", callbacks.on_load) {}
 
   OnOwnThread<FeedPoller> feeds;
+  bool has_feeds = false;
   std::deque<OnOwnThread<ProbeLane>> lanes;  // The plain one, then those for TLS.
 };
 
@@ -67,6 +68,9 @@ void Prober::submit(std::vector<ProbeOrder> orders) {
 }
 
 void Prober::set_feeds(std::vector<RegionFeed> feeds) {
+  std::erase_if(feeds, [](const RegionFeed& feed) { return feed.settings.url.empty(); });
+  const bool had_feeds = std::exchange(threads_->has_feeds, !feeds.empty());
+  if (feeds.empty() && !had_feeds) return;
   threads_->feeds.post([all = std::move(feeds)](FeedPoller& poller) { poller.set_feeds(all); });
 }
 

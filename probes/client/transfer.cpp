@@ -13,8 +13,12 @@ namespace {
 constexpr size_t kMaxHeaders = 256;
 // How soon a replaced file of certificate authorities is noticed.
 constexpr long kAuthorityCacheSeconds = 60;
+// How soon a kept connection follows its name to another server.
+constexpr long kKeptConnectionSeconds = 300;
 // libcurl reads up to 100 buffers of one transfer before it turns to the others on its thread.
 constexpr long kStreamBufferSize = 1024;
+// libcurl knows the default ports of the other schemes.
+constexpr uint16_t kSocksPort = 1080;
 constexpr curl_off_t kLongestRetryAfterSeconds = 86400;
 
 void append_to(Owner<curl_slist, curl_slist_free_all>& list, const std::string& line) {
@@ -27,6 +31,13 @@ std::string url_part(CURLU* url, CURLUPart part) {
   curl_url_get(url, part, &text, CURLU_DEFAULT_PORT);
   const Owner<char, curl_free> owner(text);
   return text == nullptr ? "" : text;
+}
+
+Destination destination_in(CURLU* url) {
+  std::string host = url_part(url, CURLUPART_HOST);
+  if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
+  const uint64_t port = parse_unsigned(url_part(url, CURLUPART_PORT)).value_or(kSocksPort);
+  return {host, static_cast<uint16_t>(port)};
 }
 
 bool breaks_line(std::string_view text) {
@@ -69,12 +80,13 @@ Result<Destination> Transfer::destination() const {
   if (error != CURLUE_OK) return failure("bad URL: {}", curl_url_strerror(error));
   const std::string scheme = url_part(url.get(), CURLUPART_SCHEME);
   if (scheme != "http" && scheme != "https") return failure("bad URL: not http or https");
-  if (request_.connect_to) return *request_.connect_to;
+  if (request_.proxy.empty())
+    return request_.connect_to ? *request_.connect_to : destination_in(url.get());
 
-  std::string host = url_part(url.get(), CURLUPART_HOST);
-  if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
-  const uint64_t port = parse_unsigned(url_part(url.get(), CURLUPART_PORT)).value_or(0);
-  return Destination{host, static_cast<uint16_t>(port)};
+  const CURLUcode proxy_error =
+      curl_url_set(url.get(), CURLUPART_URL, request_.proxy.c_str(), CURLU_NON_SUPPORT_SCHEME);
+  if (proxy_error != CURLUE_OK) return failure("bad proxy: {}", curl_url_strerror(proxy_error));
+  return destination_in(url.get());
 }
 
 void Transfer::start(CURLM* multi, void* owner, const Destination& destination,
@@ -100,11 +112,16 @@ void Transfer::set_route(const Destination& destination, std::span<const IpAddre
   // A kept connection would go on working after its listener has closed.
   set(CURLOPT_FRESH_CONNECT, long{!request_.reuse_connection});
   set(CURLOPT_FORBID_REUSE, long{!request_.reuse_connection});
+  set(CURLOPT_MAXLIFETIME_CONN, kKeptConnectionSeconds);
 
   // libcurl's cache is a few long lists, so an address, which stands for itself, is not kept there.
   // The entry of a name must stay, or libcurl would look it up; it is replaced below.
   set(CURLOPT_DNS_CACHE_TIMEOUT, addresses.empty() ? 0L : -1L);
-  append_to(connect_to_, "::" + to_authority(destination));
+  if (request_.proxy.empty()) {
+    append_to(connect_to_, "::" + to_authority(destination));
+  } else {
+    set_proxy(destination);
+  }
   set(CURLOPT_CONNECT_TO, connect_to_.get());
   if (addresses.empty()) return;
   std::vector<std::string> listed;
@@ -114,6 +131,15 @@ void Transfer::set_route(const Destination& destination, std::span<const IpAddre
   }
   append_to(resolve_, fmt::format("{}:{}", to_authority(destination), join(listed, ",")));
   set(CURLOPT_RESOLVE, resolve_.get());
+}
+
+void Transfer::set_proxy(const Destination& proxy) {
+  set(CURLOPT_PROXY, request_.proxy.c_str());
+  set(CURLOPT_PROXYPORT, long{proxy.port});
+  set(CURLOPT_NOPROXY, "");
+  set(CURLOPT_HTTPPROXYTUNNEL, 1L);
+  set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+  if (request_.connect_to) append_to(connect_to_, "::" + to_authority(*request_.connect_to));
 }
 
 void Transfer::set_message() {
@@ -151,16 +177,24 @@ void Transfer::set_tls() {
   // With a folder of authorities libcurl would load them all again for each connection.
   set(CURLOPT_CAPATH, nullptr);
   set(CURLOPT_CA_CACHE_TIMEOUT, kAuthorityCacheSeconds);
-  if (!tls.verify) {
+  if (!tls.verify || !request_.pem.authorities.empty()) {
     set(CURLOPT_CAINFO, nullptr);
   } else if (!tls.ca_file.empty()) {
     set(CURLOPT_CAINFO, tls.ca_file.c_str());
   }
-  if (tls.cert_file.empty()) return;
-  set(CURLOPT_SSLCERT, tls.cert_file.c_str());
+  set_pem(CURLOPT_CAINFO_BLOB, request_.pem.authorities);
+  if (tls.cert_file.empty() && request_.pem.certificate.empty()) return;
+  set_pem(CURLOPT_SSLCERT_BLOB, request_.pem.certificate);
+  set_pem(CURLOPT_SSLKEY_BLOB, request_.pem.key);
+  if (!tls.cert_file.empty()) set(CURLOPT_SSLCERT, tls.cert_file.c_str());
   if (!tls.key_file.empty()) set(CURLOPT_SSLKEY, tls.key_file.c_str());
   // Otherwise OpenSSL asks the terminal for the passphrase of an encrypted key.
   set(CURLOPT_KEYPASSWD, "");
+}
+
+void Transfer::set_pem(CURLoption option, std::string& pem) {
+  curl_blob blob{pem.data(), pem.size(), CURL_BLOB_COPY};
+  if (!pem.empty()) set(option, &blob);
 }
 
 void Transfer::set_callbacks() {

@@ -45,8 +45,10 @@ class Transfer : Pinned {
     curl_easy_setopt(easy_.get(), option, value);
   }
   void set_route(const Destination& destination, std::span<const IpAddress> addresses);
+  void set_proxy(const Destination& proxy);
   void set_message();
   void set_tls();
+  void set_pem(CURLoption option, std::string& pem);
   void set_callbacks();
   [[nodiscard]] int connect_error(CURLcode result) const;
   void explain(CURLcode result);

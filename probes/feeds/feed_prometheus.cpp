@@ -120,7 +120,9 @@ struct Matcher {
     const auto found = std::ranges::find(labels, label.name, &Label::name);
     if (found == labels.end() && !are_whole) return false;
     const std::string_view value = found == labels.end() ? std::string_view() : found->value;
-    const bool matches = pattern ? RE2::FullMatch(value, *pattern) : value == label.value;
+    // RE2's type for text depends on its version, and not each is made from a std::string_view.
+    const bool matches =
+        pattern ? RE2::FullMatch({value.data(), value.size()}, *pattern) : value == label.value;
     return matches == label.relation.starts_with('!');
   }
 };

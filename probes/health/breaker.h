@@ -19,16 +19,19 @@ enum class BreakerState : uint8_t {
 // A plain value, so that it can be carried over a reload and stored across a restart.
 struct Breaker {
   BreakerState state = BreakerState::kUnknown;
-  int streak = 0;     // Consecutive failures while closed, or passes while half-open.
-  int trips = 0;      // Recent openings; each doubles the cooldown.
-  Time since;         // When it last changed between up and down.
-  Time retry_at;      // The end of the cooldown.
-  CheckId check = 0;  // Whose results it has counted; zero if that is not known.
+  int streak = 0;          // Consecutive failures while closed, or passes while half-open.
+  int trips = 0;           // Recent openings; each doubles the cooldown.
+  Time since;              // When it last changed between up and down.
+  Time retry_at;           // The end of the cooldown.
+  CheckId check = 0;       // Whose results it has counted; zero if that is not known.
+  bool timed_out = false;  // The latest failure is known to have been a timeout.
 
   [[nodiscard]] bool up() const { return state == BreakerState::kClosed; }
   [[nodiscard]] bool down() const { return !up() && state != BreakerState::kUnknown; }
   // Failing probes, but not yet down.
   [[nodiscard]] bool wavering() const { return up() && streak > 0; }
+  // Failing probes promptly, as by a refusal, or else in a way that is not known.
+  [[nodiscard]] bool rebuffed() const { return (down() || wavering()) && !timed_out; }
 
   bool operator==(const Breaker&) const = default;
 };

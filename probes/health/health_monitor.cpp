@@ -18,7 +18,10 @@ Breaker adopt(const CheckDefinition& definition, Time now) {
   Breaker breaker = definition.inherited.value_or(Breaker{});
   const bool of_another_check = breaker.check != 0 && breaker.check != definition.id;
   const Duration longest_wait = of_another_check ? 0s : definition.check->probe.timing.max_cooldown;
-  if (of_another_check) breaker.trips = 0;
+  if (of_another_check) {
+    breaker.trips = 0;
+    breaker.timed_out = false;
+  }
   breaker.streak = 0;
   breaker.retry_at = std::min(breaker.retry_at, now + longest_wait);
   breaker.check = definition.id;
@@ -159,10 +162,12 @@ void HealthMonitor::judge(Entry& entry, const ProbeResult& result, Time now) {
   status.obstacle.clear();
   if (!seen.passed) {
     status.cause = result.cause;
+    status.breaker.timed_out = result.latency >= timing.timeout / 2;
     status.failing_since = status.failing_since.value_or(now);
   } else if (status.breaker.up()) {
     status.failing_since.reset();
     status.cause.clear();
+    status.breaker.timed_out = false;
   }
 }
 

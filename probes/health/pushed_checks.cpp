@@ -1,6 +1,6 @@
 #include "probes/health/pushed_checks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

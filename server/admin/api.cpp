@@ -6,6 +6,7 @@
 #include "server/admin/check_report.h"
 #include "server/admin/json_forms.h"
 #include "server/admin/page/page.h"
+#include "server/latency/batch.h"
 #include "server/store/objects.h"
 
 namespace gslb::admin {
@@ -13,10 +14,13 @@ namespace {
 
 constexpr size_t kMaxOrderBytes = 16384;
 constexpr size_t kMaxChangesBytes = size_t{8} << 20;
+constexpr size_t kMaxOfferedMapBytes = size_t{64} << 20;
 
 size_t max_body_of(Operation operation) {
   if (operation == Operation::kPushLoad) return probes::max_feed_bytes(probes::FeedFormat::kJson);
   if (operation == Operation::kChangeObjects) return kMaxChangesBytes;
+  if (operation == Operation::kAddSamples) return latency::kMaxBatchBytes;
+  if (operation == Operation::kOfferLatencyMap) return kMaxOfferedMapBytes;
   return operation == Operation::kPutObject ? store::kMaxObjectBytes : kMaxOrderBytes;
 }
 
@@ -44,17 +48,27 @@ Api::Api(Loop& loop, Backend& backend, DrainHandler& drain_handler, bool on_loop
       drain_handler_(drain_handler),
       keyring_(on_loopback),
       inbox_(loop),
-      read_handler_(loop, backend) {}
+      read_handler_(loop, backend) {
+  drain_handler.start_checker(loop);
+}
 
 HttpServer::Callbacks Api::callbacks() {
   return {std::bind_front(&Api::screen, this), std::bind_front(&Api::admit, this)};
+}
+
+std::variant<Caller, Reply> Api::authorize(const Request& request, const Route& route) const {
+  std::variant<Caller, Reply> caller = keyring_.authorize(request, route.needs);
+  const Caller* known = std::get_if<Caller>(&caller);
+  const Status allowed = known != nullptr ? known->check(route.also_needs) : Status();
+  if (!allowed) return forbidden(allowed);
+  return caller;
 }
 
 Screening Api::screen(const Request& request) {
   RouteMatch match = match_route(request);
   if (match.route == nullptr) return {std::move(match.refusal)};
   const Route& route = *match.route;
-  std::variant<Caller, Reply> caller = keyring_.authorize(request, route.needs);
+  std::variant<Caller, Reply> caller = authorize(request, route);
   if (Reply* refusal = std::get_if<Reply>(&caller)) {
     ++refused_unauthorized_;
     return {std::move(*refusal)};
@@ -71,7 +85,7 @@ void Api::admit(Request request, Respond respond) {
   if (route.lane == Lane::kAtOnce) return respond(answer_at_once(route.operation, request));
 
   // Again, since the token may have been withdrawn while the body was arriving.
-  std::variant<Caller, Reply> caller = keyring_.authorize(request, route.needs);
+  std::variant<Caller, Reply> caller = authorize(request, route);
   if (Reply* refusal = std::get_if<Reply>(&caller)) return respond(std::move(*refusal));
   request.caller = std::get<Caller>(std::move(caller));
 
@@ -88,8 +102,9 @@ void Api::admit(Request request, Respond respond) {
     if (reply.status == http_status::kForbidden) ++refused_unauthorized_;
     respond(std::move(reply));
   };
-  inbox_.post([this, match = std::move(match), request = std::move(request), release_and_respond] {
-    dispatch(match, request, release_and_respond);
+  inbox_.post([this, match = std::move(match), request = std::move(request),
+               release_and_respond]() mutable {
+    dispatch(match, std::move(request), release_and_respond);
   });
 }
 
@@ -105,7 +120,7 @@ Reply Api::answer_at_once(Operation operation, const Request& request) const {
   return text_reply(http_status::kUnavailable, "not answering queries yet\n");
 }
 
-void Api::dispatch(const RouteMatch& match, const Request& request, Respond respond) {
+void Api::dispatch(const RouteMatch& match, Request request, Respond respond) {
   switch (match.route->operation) {
     case Operation::kMetrics:
       return read_handler_.metrics({refused_unauthorized_, refused_busy_}, std::move(respond));
@@ -159,6 +174,11 @@ void Api::dispatch(const RouteMatch& match, const Request& request, Respond resp
     case Operation::kGetRevision:
     case Operation::kRollBack:
       return backend_.serve_objects(match, request, std::move(respond));
+    case Operation::kAddSamples:
+    case Operation::kGetLatencyMap:
+    case Operation::kOfferLatencyMap:
+    case Operation::kLatencyReport:
+      return backend_.serve_latency(match.route->operation, std::move(request), std::move(respond));
     case Operation::kPage:
     case Operation::kLiveness:
     case Operation::kReadiness:

@@ -25,12 +25,14 @@ class Api : Pinned {
 
  private:
   // On a server's thread.
+  [[nodiscard]] std::variant<Caller, Reply> authorize(const Request& request,
+                                                      const Route& route) const;
   Screening screen(const Request& request);
   void admit(Request request, Respond respond);
   [[nodiscard]] Reply answer_at_once(Operation operation, const Request& request) const;
 
   // On the control loop.
-  void dispatch(const RouteMatch& match, const Request& request, Respond respond);
+  void dispatch(const RouteMatch& match, Request request, Respond respond);
   void add_order(steering::OrderKind kind, const Request& request, Respond respond);
   template <typename Order>
   void change_drains(Result<Order> order, std::string_view content, const Request& request,

@@ -37,6 +37,7 @@ class Backend {
   virtual void reload(const std::string& actor, bool force, OnReload done) = 0;
   // The routes of services, pools, records and revisions.
   virtual void serve_objects(const RouteMatch& match, const Request& request, Respond respond) = 0;
+  virtual void serve_latency(Operation operation, Request request, Respond respond) = 0;
 };
 
 }  // namespace gslb::admin

@@ -119,8 +119,7 @@ store::Reach DrainHandler::Job::reach() const {
 DrainHandler::DrainHandler(Loop& loop, Backend& backend, store::DrainStore& drain_store)
     : backend_(backend),
       drain_store_(drain_store),
-      expiry_timer_(loop, [this] { look_for_expired(); }),
-      checker_(loop) {
+      expiry_timer_(loop, [this] { look_for_expired(); }) {
   expiry_timer_.start(kExpiryPeriod);
 }
 
@@ -173,10 +172,10 @@ void DrainHandler::decide(const DrainOrder& order, const store::StoredDrains& pa
   }
   insight::ServerState state = state_with(page);
   const steering::Drain draft = order.make_drain({}, state.now);
-  checker_.ask([draft, state = std::move(state)] { return judge_order(state, draft); },
-               [this, &order, page](insight::DrainVerdict verdict) {
-                 conclude(order, page, std::move(verdict));
-               });
+  checker_->ask([draft, state = std::move(state)] { return judge_order(state, draft); },
+                [this, &order, page](insight::DrainVerdict verdict) {
+                  conclude(order, page, std::move(verdict));
+                });
 }
 
 void DrainHandler::conclude(const DrainOrder& order, const store::StoredDrains& page,
@@ -295,7 +294,7 @@ nlohmann::json DrainHandler::lifting_json(const std::vector<steering::Drain>& li
 }
 
 void DrainHandler::preview(nlohmann::json body, std::function<nlohmann::json()> forecast) {
-  checker_.ask(
+  checker_->ask(
       [shown = std::move(body), work_out = std::move(forecast)]() mutable {
         shown["forecast"] = work_out();
         return json_reply(http_status::kOk, shown);
@@ -319,8 +318,8 @@ void DrainHandler::commit(store::DrainChange change, Reply reply) {
 
 // Looking for what a mistyped name may have meant takes too long for the control loop.
 void DrainHandler::refuse(std::function<Reply(const model::Model&)> word) {
-  checker_.ask([word = std::move(word), model = backend_.state().model] { return word(*model); },
-               [this](Reply reply) { finish(std::move(reply)); });
+  checker_->ask([word = std::move(word), model = backend_.state().model] { return word(*model); },
+                [this](Reply reply) { finish(std::move(reply)); });
 }
 
 void DrainHandler::finish(Reply reply) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <variant>
 
 #include "base/work_thread.h"
@@ -20,6 +21,9 @@ class DrainHandler : Pinned {
   static constexpr size_t kReservedDrains = 100;
 
   DrainHandler(Loop& loop, Backend& backend, store::DrainStore& drain_store);
+
+  // Call it before the first submit(). Until then it only removes what has expired.
+  void start_checker(Loop& loop) { checker_.emplace(loop); }
 
   // A dry run is judged like any other order. It then gets a forecast in place of its commit.
   template <typename Order>
@@ -66,7 +70,7 @@ class DrainHandler : Pinned {
   store::DrainStore& drain_store_;
   std::deque<Job> jobs_;
   Timer expiry_timer_;
-  WorkThread checker_;
+  std::optional<WorkThread> checker_;
 };
 
 }  // namespace gslb::admin

@@ -73,6 +73,14 @@ double skew_seconds(const fleet::NodeView& node) {
   return to_seconds(std::chrono::round<std::chrono::milliseconds>(node.clock_skew.value_or(0s)));
 }
 
+json map_stamp_json(const fleet::NodeView& node) {
+  if (!node.latency_map) return {};
+  const std::string& digest = node.latency_map->digest;
+  return {{"digest", null_if_empty(digest)},
+          {"built_at", null_unless(!digest.empty(), format_rfc3339(node.latency_map->time()))},
+          {"lags", node.map_lag.has_value()}};
+}
+
 json node_json(const fleet::NodeView& node) {
   const steering::Tally votes = sum_of_votes(node);
   return {{"name", node.name},
@@ -81,6 +89,7 @@ json node_json(const fleet::NodeView& node) {
           {"differs_in", node.differs_in},
           {"clock_skew_s", null_unless(node.clock_skew.has_value(), skew_seconds(node))},
           {"revision", null_unless(node.revision.has_value(), node.revision.value_or(0))},
+          {"latency_map", map_stamp_json(node)},
           {"votes_up", votes.up},
           {"votes_down", votes.down}};
 }
@@ -92,6 +101,9 @@ void write_nodes(MetricsWriter& out, const fleet::View& fleet) {
                             "Whether the node's configuration differs from this one's.");
   auto& skew = out.gauge("gslbd_fleet_node_clock_skew_seconds",
                          "How far the node's clock is ahead of this one's.");
+  auto& lags =
+      out.gauge("gslbd_fleet_node_latency_map_lags",
+                "Whether another node serves a newer latency map, which steers otherwise.");
   for (const fleet::NodeView& node : fleet.nodes) {
     const steering::Tally tally = sum_of_votes(node);
     voting.add({{"node", node.name}}, node.state == fleet::NodeState::kVoting);
@@ -99,6 +111,7 @@ void write_nodes(MetricsWriter& out, const fleet::View& fleet) {
     votes.add({{"node", node.name}, {"vote", "down"}}, tally.down);
     differs.add({{"node", node.name}}, !node.differs_in.empty());
     if (node.clock_skew) skew.add({{"node", node.name}}, skew_seconds(node));
+    if (node.latency_map) lags.add({{"node", node.name}}, node.map_lag.has_value());
   }
 }
 

@@ -177,7 +177,7 @@ class HttpServer::State : public std::enable_shared_from_this<State> {
     exchange.expect(exchange.received += *upload_size);
     if (!exchange.reply) exchange.request.body.append(upload, *upload_size);
     *upload_size = 0;
-    return exchange.received <= kMostDiscardedBytes ? MHD_YES : MHD_NO;
+    return !exchange.reply || exchange.received <= kMostDiscardedBytes ? MHD_YES : MHD_NO;
   }
 
   static void on_completed(void* self, MHD_Connection* connection, void** context,

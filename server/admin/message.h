@@ -18,6 +18,7 @@ namespace gslb::admin {
 namespace http_status {
 inline constexpr int kOk = 200;
 inline constexpr int kCreated = 201;
+inline constexpr int kNotModified = 304;
 inline constexpr int kBadRequest = 400;
 inline constexpr int kUnauthorized = 401;
 inline constexpr int kForbidden = 403;

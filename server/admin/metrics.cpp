@@ -9,6 +9,8 @@
 #include "base/program.h"
 #include "server/admin/alias_forms.h"
 #include "server/admin/fleet_forms.h"
+#include "server/admin/kubernetes_forms.h"
+#include "server/admin/latency_forms.h"
 #include "server/admin/metrics_writer.h"
 #include "server/admin/notify_forms.h"
 #include "server/admin/order_forms.h"
@@ -271,8 +273,10 @@ PackedText write_metrics(const ServerView& view) {
   write_endpoints(out, view);
   write_probes(out, view);
   write_aliases(out, view);
+  write_latency(out, view);
   write_transfers_out(out, view);
   write_secondary_zones(out, view);
+  write_clusters(out, view);
   write_regions(out, view, survey);
   write_loads(out, view, survey);
   write_errors(out, view, survey);

@@ -20,7 +20,7 @@ void MetricsWriter::Family::add_labelled(std::span<const Label> labels, double v
     }
     line.push_back('"');
   }
-  if (labels.size() > 0) line.push_back('}');
+  if (!labels.empty()) line.push_back('}');
   fmt::format_to(std::back_inserter(line), " {}\n", value);
   text_.append(std::string_view(line.data(), line.size()));
 }

@@ -24,6 +24,7 @@ enum class Right : uint16_t {
   kLoad = 1 << 6,
   kReload = 1 << 7,
   kRollback = 1 << 8,
+  kSamples = 1 << 9,
   kAll = UINT16_MAX,
 };
 
@@ -45,10 +46,11 @@ inline constexpr auto kRightWords = std::to_array<std::pair<std::string_view, Ri
     {"load", Right::kLoad},
     {"reload", Right::kReload},
     {"rollback", Right::kRollback},
+    {"samples", Right::kSamples},
 });
 
 // These change every name at once, so no token with `names` has them.
-inline constexpr Right kRightsOverAll = Right::kReload | Right::kRollback;
+inline constexpr Right kRightsOverAll = Right::kReload | Right::kRollback | Right::kSamples;
 
 // What a token may do.
 struct Grant {

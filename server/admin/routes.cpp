@@ -52,6 +52,10 @@ constexpr auto kApiRoutes = [] {
     {"GET", "/v1/revisions", kListRevisions, Right::kRead, Lane::kStudy, {"limit", "before"}},
     {"GET", "/v1/revisions/{revision}", kGetRevision, Right::kRead, Lane::kStudy},
     {"POST", "/v1/rollback", kRollBack, Right::kRollback, Lane::kChange, {"dry_run", "force"}},
+    {"POST", "/v1/latency/samples", kAddSamples, Right::kSamples, Lane::kLatency},
+    {"GET", "/v1/latency/report", kLatencyReport, Right::kRead, Lane::kLatency},
+    {"GET", "/v1/latency/map", kGetLatencyMap, Right::kRead, Lane::kRead},
+    {"PUT", "/v1/latency/map", kOfferLatencyMap, Right::kSamples, Lane::kLatency, {}, Right::kRead},
   });
 }();
 // clang-format on

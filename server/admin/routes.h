@@ -41,11 +41,15 @@ enum class Operation : uint8_t {
   kListRevisions,
   kGetRevision,
   kRollBack,
+  kAddSamples,
+  kGetLatencyMap,
+  kOfferLatencyMap,
+  kLatencyReport,
 };
 
 // Each lane has its own room for requests in progress, so that none can crowd out another.
-enum class Lane : uint8_t { kAtOnce, kRead, kStudy, kWrite, kDrain, kChange };
-inline constexpr std::array<int, 6> kLaneRoom{0, 208, 16, 64, 128, 128};
+enum class Lane : uint8_t { kAtOnce, kRead, kStudy, kWrite, kDrain, kChange, kLatency };
+inline constexpr std::array<int, 7> kLaneRoom{0, 208, 16, 64, 128, 128, 32};
 
 struct Route {
   std::string_view method;
@@ -54,6 +58,7 @@ struct Route {
   Right needs;  // Any one of them. Its handler checks the names.
   Lane lane;
   std::array<std::string_view, 5> parameters{};  // Of the query.
+  Right also_needs = Right::kOpen;
 };
 
 // docs/openapi.yaml describes the same ones.

@@ -9,11 +9,13 @@
 #include "server/admin/reload_report.h"
 #include "server/admin/trends.h"
 #include "server/fleet/view.h"
+#include "server/latency/view.h"
 #include "server/net/answer_counts.h"
 #include "server/net/traffic.h"
 #include "server/notify/view.h"
 #include "server/primary/view.h"
 #include "server/sources/aliases/state.h"
+#include "server/sources/kubernetes/view.h"
 #include "server/sources/secondary/state.h"
 #include "server/steering/state.h"
 
@@ -65,6 +67,7 @@ struct ServerView : steering::State {
   Status store;
   aliases::States aliases;
   secondary::States secondaries;
+  kubernetes::View clusters;
   int64_t revision = 0;
   std::optional<std::string> api_source;  // The `source` of the objects that the API can change.
   std::vector<std::string> held_back;     // A sentence for each of the first few.
@@ -75,6 +78,7 @@ struct ServerView : steering::State {
   RefusalCounts refusals;
   bool has_tsig_keys = false;
   std::optional<UpdateCounts> updates;  // If any zone takes them.
+  std::optional<latency::View> latency;
   std::optional<fleet::View> fleet;
 };
 

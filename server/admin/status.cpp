@@ -10,6 +10,8 @@
 #include "server/admin/fleet_forms.h"
 #include "server/admin/json_forms.h"
 #include "server/admin/json_writer.h"
+#include "server/admin/kubernetes_forms.h"
+#include "server/admin/latency_forms.h"
 #include "server/admin/notify_forms.h"
 #include "server/admin/order_forms.h"
 #include "server/admin/primary_forms.h"
@@ -189,7 +191,7 @@ void write_policy(JsonWriter& out, const model::Pool& pool) {
 void write_weights(JsonWriter& out, const ServerView& view, const model::Pool& pool) {
   const bool shares_a_region = pool.regions.size() < pool.endpoints.size();
   const bool is_weighed = pool.policy == model::Policy::kWeighted ||
-                          (pool.policy == model::Policy::kNearest && shares_a_region);
+                          (model::ranks_regions(pool.policy) && shares_a_region);
   if (!is_weighed || pool.as_declared().size() < 2) return;
   out.key("weights").array([&] {
     for (const model::Endpoint& endpoint : pool.as_declared()) {
@@ -384,6 +386,8 @@ PackedText write_status(const ServerView& view) {
     write_orders(out, view);
     write_aliases(out.key("aliases"), view);
     write_secondary_zones(out.key("secondary_zones"), view);
+    write_clusters(out.key("kubernetes"), view);
+    write_latency(out.key("latency"), view);
     write_receivers(out.key("notify"), view);
     write_transfers_out(out.key("transfers_out"), view);
     write_proxy_protocol(out.key("proxy_protocol"), view);

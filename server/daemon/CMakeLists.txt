@@ -1,6 +1,6 @@
 gslb_library(gslb_daemon
-  PUBLIC gslb_admin gslb_aliases gslb_config gslb_guards gslb_net gslb_notify gslb_object_routes
-    gslb_primary gslb_prober gslb_secondary gslb_signing
+  PUBLIC gslb_admin gslb_aliases gslb_config gslb_guards gslb_kubernetes gslb_latency gslb_net
+    gslb_notify gslb_object_routes gslb_primary gslb_prober gslb_secondary gslb_signing
   PRIVATE PkgConfig::systemd)
 
 gslb_program(gslbd gslb_daemon CLI11::CLI11)

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "server/daemon/stored_document.h"
 #include "server/sources/aliases/changes.h"
 #include "server/sources/aliases/document.h"
 
@@ -62,12 +63,8 @@ AliasDriver::AliasDriver(Loop& loop, store::StateKeeper& keeper, config::Configu
 }
 
 aliases::States AliasDriver::recall() const {
-  if (!keeper_.is_open()) return {};
-  const Result<std::string> text = keeper_.store().document(aliases::kDocumentName);
-  Result<aliases::States> stored = text ? aliases::read_document(*text) : text.error();
-  if (stored) return *std::move(stored);
-  log_warning("starting without the stored addresses of aliases: {}", stored.error().message);
-  return {};
+  return recall_document(keeper_, aliases::kDocumentName, aliases::read_document,
+                         "starting without the stored addresses of aliases");
 }
 
 void AliasDriver::prepare(Reloader::Candidate& next) {

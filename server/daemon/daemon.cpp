@@ -23,6 +23,7 @@ Daemon::Daemon(Loop& loop, config::Configuration first, const guards::FirstLoad&
       keeper_(loop, resources_.folder),
       revisions_(loop, keeper_, resources_.folder),
       objects_(loop, revisions_, keeper_, reloader_, first),
+      kubernetes_(loop, keeper_, reloader_, first, [this] { return engine().state(steady_now()); }),
       aliases_(loop, keeper_, first,
                [this](Reloader::Change change) { reloader_.change(std::move(change)); }),
       primary_(loop, keeper_, first),
@@ -48,7 +49,10 @@ Daemon::Daemon(Loop& loop, config::Configuration first, const guards::FirstLoad&
       drain_handler_(loop, *this, fleet_ ? fleet_->drain_store() : drain_store_),
       holds_(loop, steering_.engine(), fleet_ ? fleet_->drain_store() : drain_store_, fleet_.get()),
       object_handler_(loop, objects_),
-      geo_watch_(loop, [this] { reload_for_geo(); }),
+      latency_(loop, resources_.folder, reloader_, fleet_.get()),
+      geo_watch_(loop, kGeoPatience, [this](const auto& /*seen*/) { reload_for_geo(); }),
+      configuration_watch_(loop, kConfigurationPatience,
+                           std::bind_front(&Daemon::reload_for_files, this)),
       clock_watch_(
           loop,
           [this] { fleet_ ? fleet_->follow_clock_step() : drain_store_.follow_clock_step(); }),
@@ -56,7 +60,7 @@ Daemon::Daemon(Loop& loop, config::Configuration first, const guards::FirstLoad&
       trend_timer_(loop, [this] { trends_.sample(engine(), *answers(), steady_now()); }),
       remember_timer_(loop, [this] { remember(); }),
       handover_(loop, resources_,
-                {.on_begun = [this](Handover::OnSaved done) { share_state(std::move(done)); },
+                {.on_begun = [this](Handover::OnSaved done) { hold_changes(std::move(done)); },
                  .on_abandoned = [this] { resume(); },
                  .on_replaced = [this] { retire(); }}),
       lingering_(loop, [this] { loop_.stop(); }),
@@ -64,20 +68,26 @@ Daemon::Daemon(Loop& loop, config::Configuration first, const guards::FirstLoad&
                 std::bind_front(&Daemon::stage, this), std::bind_front(&Daemon::apply, this)) {
   if (fleet_) objects_.use(fleet_->revision_store());
   if (fleet_) describe_to_fleet(reloader_.current());
-  geo_watch_.watch(reloader_.current());
+  geo_watch_.watch(geo_databases_of(reloader_.current()));
+  watch_files(loaded.inputs, reloader_.current().files->why_last_good.empty());
   secondaries_.follow(reloader_.current());
   if (predecessor) succeed(*std::move(predecessor));
-  objects_.guard_with(std::bind_front(&GuardDriver::review_write, &guards_));
+  latency_.follow(reloader_.current(), Reloader::Scope::kEverything);
+  objects_.guard_with(std::bind_front(&GuardDriver::review_write, &guards_),
+                      std::bind_front(&AliasDriver::prepare, &aliases_));
   reloader_.review_with(std::bind_front(&GuardDriver::review_reload, &guards_));
   guards_.follow(reloader_.current());
 }
 
 // Some members run the loop as they go, after the reloader has gone.
 Daemon::~Daemon() {
+  of_hold_.end();
   aliases_.stop();
+  kubernetes_.stop();
   secondaries_.stop();
   objects_.stop();
   guards_.stop();
+  latency_.stop();
 }
 
 Status Daemon::run() {
@@ -97,6 +107,7 @@ Status Daemon::run() {
   if (admin_ && !handover_.is_replaced()) admin_->set_ready(false);
   if (workers_) remember();
   if (workers_) aliases_.remember();
+  if (workers_) kubernetes_.remember();
   return outcome_;
 }
 
@@ -143,7 +154,7 @@ void Daemon::start_serving() {
   const unsigned workers = net::worker_count(net);
   workers_.emplace(loop_, resources_.sockets, workers, snapshot(),
                    std::bind_front(&Daemon::run_errand, this),
-                   reloader_.current().settings.defences.proxies);
+                   reloader_.current().settings.defences);
   instruct_workers(reloader_.current().settings);
   if (admin_) workers_->sample_clients();
   if (net.xdp && !takeover_) outcome_ = workers_->start_xdp(*net.xdp);

@@ -4,17 +4,20 @@
 #include <optional>
 #include <string>
 
+#include "base/lifetime.h"
 #include "base/log.h"
 #include "server/admin/admin_service.h"
 #include "server/admin/objects/object_handler.h"
 #include "server/daemon/alias_driver.h"
 #include "server/daemon/answer_meter.h"
+#include "server/daemon/change_watch.h"
 #include "server/daemon/check_driver.h"
 #include "server/daemon/clock_watch.h"
-#include "server/daemon/geo_watch.h"
 #include "server/daemon/guard_driver.h"
 #include "server/daemon/handover.h"
 #include "server/daemon/hold_driver.h"
+#include "server/daemon/kubernetes_driver.h"
+#include "server/daemon/latency_driver.h"
 #include "server/daemon/notify_driver.h"
 #include "server/daemon/object_driver.h"
 #include "server/daemon/primary_driver.h"
@@ -55,6 +58,8 @@ class Daemon final : public admin::Backend, Pinned {
   void reload(const std::string& actor, bool force, OnReload done) override;
   void serve_objects(const admin::RouteMatch& match, const admin::Request& request,
                      admin::Respond respond) override;
+  void serve_latency(admin::Operation operation, admin::Request request,
+                     admin::Respond respond) override;
 
  private:
   using Ownership = store::StateKeeper::Ownership;
@@ -77,8 +82,11 @@ class Daemon final : public admin::Backend, Pinned {
   void remember();
 
   // The steps of a reload or another change, in daemon_changes.cpp.
-  void reload(Reloader::Scope scope, const std::string& actor, bool force, OnReload done);
+  void reload(Reloader::Scope scope, const std::string& actor, bool force, OnReload done,
+              Reloader::Proviso proviso = {});
   void reload_for_geo();
+  void reload_for_files(std::shared_ptr<const FilesSeen> seen);
+  void watch_files(config::Inputs inputs, bool were_taken);
   // On the thread pool.
   void prepare(Reloader::Candidate& next);
   void stage(const std::shared_ptr<const model::Model>& model, const Reloader::Staged& done);
@@ -94,6 +102,7 @@ class Daemon final : public admin::Backend, Pinned {
   void succeed(Predecessor predecessor);
   void take_charge(bool outdated);
   void complete_takeover();
+  void hold_changes(Handover::OnSaved done);
   void share_state(Handover::OnSaved done);
   void resume();
   void retire();
@@ -105,8 +114,9 @@ class Daemon final : public admin::Backend, Pinned {
   store::StateKeeper keeper_;
   std::optional<net::WorkerPool> workers_;
   store::LocalRevisionStore revisions_;
-  // These two complete the first configuration for those that follow.
+  // These three complete the first configuration for those that follow.
   ObjectDriver objects_;
+  KubernetesDriver kubernetes_;
   AliasDriver aliases_;
   PrimaryDriver primary_;
   SecondaryDriver secondaries_;
@@ -124,7 +134,9 @@ class Daemon final : public admin::Backend, Pinned {
   HoldDriver holds_;
   std::optional<admin::AdminService> admin_;
   admin::ObjectHandler object_handler_;  // After that, since its threads finish requests.
-  GeoWatch geo_watch_;
+  LatencyDriver latency_;                // Likewise.
+  ChangeWatch geo_watch_;
+  ChangeWatch configuration_watch_;
   ClockWatch clock_watch_;
   AnswerMeter answer_meter_;
   Timer answer_count_timer_;
@@ -135,6 +147,7 @@ class Daemon final : public admin::Backend, Pinned {
   bool is_the_service_ = false;  // As systemd sees it: ready, and the main process.
   std::optional<Takeover> takeover_;
   Handover handover_;
+  Lifetime of_hold_;  // Until the changes that were held for a successor are released.
   Timer lingering_;
   Reloader reloader_;  // Last, since its destructor runs the loop.
 };

@@ -24,6 +24,8 @@ admin::ServerView Daemon::view() const {
   updates_.describe(reloader_.current().settings, view);
   view.aliases = aliases_.states();
   view.secondaries = secondaries_.states();
+  view.clusters = kubernetes_.discovery()->view();
+  view.latency = latency_.view();
   if (fleet_) view.fleet = fleet_->view();
   return view;
 }
@@ -34,6 +36,7 @@ insight::ServerState Daemon::state() const {
     return counts->of(pool, endpoint);
   };
   state.answers_for = [counts = answers()](const model::Service& one) { return counts->of(one); };
+  state.objects_behind = std::bind_front(&kubernetes::Discovery::explain, kubernetes_.discovery());
   if (fleet_) state.fleet_warnings = fleet_->view().warnings();
   return state;
 }
@@ -67,6 +70,11 @@ void Daemon::reload(const std::string& actor, bool force, OnReload done) {
 void Daemon::serve_objects(const admin::RouteMatch& match, const admin::Request& request,
                            admin::Respond respond) {
   object_handler_.serve(match, request, std::move(respond));
+}
+
+void Daemon::serve_latency(admin::Operation operation, admin::Request request,
+                           admin::Respond respond) {
+  latency_.serve(operation, std::move(request), std::move(respond));
 }
 
 }  // namespace gslb::daemon

@@ -4,10 +4,12 @@
 #include "server/daemon/systemd.h"
 #include "server/sources/api/object_names.h"
 #include "server/sources/api/serials.h"
+#include "server/steering/hold_identity.h"
 
 namespace gslb::daemon {
 
-void Daemon::reload(Reloader::Scope scope, const std::string& actor, bool force, OnReload done) {
+void Daemon::reload(Reloader::Scope scope, const std::string& actor, bool force, OnReload done,
+                    Reloader::Proviso proviso) {
   if (handover_.is_replaced()) return log_warning("not reloading: this process has been replaced");
   if (takeover_ && !workers_) return takeover_->note_reload();
   // A successor watches the geo databases for itself.
@@ -17,8 +19,9 @@ void Daemon::reload(Reloader::Scope scope, const std::string& actor, bool force,
   if (!keeper_.is_open() && !fleet_)
     drain_store_.read(store::Reach::kLocal, {}, [](const auto& /*page*/) {});
   if (!revisions_.status()) objects_.submit({}, [](const auto& /*outcome*/) {});
-  reloader_.reload(
-      scope, std::bind_front(&Daemon::conclude_reload, this, scope, actor, std::move(done)), force);
+  reloader_.reload(scope,
+                   std::bind_front(&Daemon::conclude_reload, this, scope, actor, std::move(done)),
+                   force, std::move(proviso));
 }
 
 void Daemon::reload_for_geo() {
@@ -26,9 +29,27 @@ void Daemon::reload_for_geo() {
   reload(Reloader::Scope::kGeoDatabases, {}, /*force=*/false, {});
 }
 
+void Daemon::reload_for_files(std::shared_ptr<const FilesSeen> seen) {
+  log_info("the files have changed");
+  reload(Reloader::Scope::kEverything, "reload_on_change", /*force=*/false, {},
+         std::bind_front(&FilesSeen::vouch_for, std::move(seen)));
+}
+
+void Daemon::watch_files(config::Inputs inputs, bool were_taken) {
+  const config::Settings& settings = reloader_.current().settings;
+  if (!settings.reload_on_change) return configuration_watch_.watch({});
+  // These have their own watch, but a new one may be what a rejected configuration waits for.
+  if (were_taken) {
+    for (const config::GeoDatabase& database : settings.databases)
+      inputs.stamps.erase(database.path);
+  }
+  configuration_watch_.watch(std::move(inputs));
+}
+
 void Daemon::prepare(Reloader::Candidate& next) {
   if (next.scope == Reloader::Scope::kEverything) objects_.refit(next);
   if (next.diagnostics.error_count() > 0) return;
+  if (next.scope == Reloader::Scope::kEverything) kubernetes_.refit(next);
   aliases_.prepare(next);
   signing_.prepare(next.catalog);
   primary_.prepare(next);
@@ -42,10 +63,11 @@ void Daemon::stage(const std::shared_ptr<const model::Model>& model, const Reloa
   const auto make_counts = [counts, model] {
     if (*counts) *counts = (*counts)->under(model);
   };
-  steering_.stage(model, make_counts, [this, counts, done](const Status& staged) {
+  const auto adopt_counts = [this, counts, done](const Status& staged) {
     if (staged && workers_ && *counts) workers_->count_in(*counts);
     done(staged);
-  });
+  };
+  steering_.stage(model, reloader_.next_heap(), make_counts, adopt_counts);
 }
 
 void Daemon::apply(const config::Configuration& next, Reloader::Scope scope,
@@ -56,13 +78,15 @@ void Daemon::apply(const config::Configuration& next, Reloader::Scope scope,
   steering_.change_model(settings.model);
   if (fleet_) fleet_->note_new_model();
   aliases_.follow(next);
+  kubernetes_.follow(next, scope);
+  latency_.follow(next, scope);
   if (scope == Reloader::Scope::kChanges) return;
   if (scope == Reloader::Scope::kEverything) objects_.adopt_refit();
   if (scope == Reloader::Scope::kEverything) guards_.follow(next);
   if (fleet_) describe_to_fleet(next);
 
   if (workers_) instruct_workers(settings);
-  geo_watch_.watch(next);
+  geo_watch_.watch(geo_databases_of(next));
   secondaries_.follow(next);
   notify_.reconfigure(settings.notify);
 
@@ -78,7 +102,8 @@ void Daemon::apply(const config::Configuration& next, Reloader::Scope scope,
   }
   for (const steering::Drain& drain : admin::unexpired(engine().drains(), steady_now())) {
     const Status applies = admin::DrainScope::of(drain).check(*settings.model);
-    if (applies) continue;
+    const bool is_hold = drain.kind == steering::OrderKind::kHold;
+    if (applies || (is_hold && !follow_hold(drain, *settings.model).empty())) continue;
     diagnostics.warning(file, fmt::format("{} {} is now dormant: {}", to_string(drain.kind),
                                           drain.id, applies.error().message));
   }
@@ -93,6 +118,8 @@ void Daemon::conclude_reload(Reloader::Scope scope, const std::string& actor, co
   keeper_.record(history_entry(outcome, actor));
   if (is_the_service_) notify_ready(summary());
   if (scope != Reloader::Scope::kEverything) return reply();
+  watch_files(reloader_.inputs(), outcome.applied);
+  if (outcome.applied && outcome.forced) kubernetes_.release_retained();
   if (outcome.applied) objects_.note_reload(actor, outcome.forced, outcome.objections);
   guards_.keep(reply);
 }

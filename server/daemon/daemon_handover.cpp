@@ -11,13 +11,15 @@ constexpr Duration kLingering = 1s;
 
 // A start serves what it can, but here the predecessor can go on serving it all.
 Status Daemon::check_objects() const {
-  const std::vector<std::string> held = objects_.standing().describe_held_back(1);
-  if (held.empty()) return revisions_.status();
-  return failure("not taking over, since {}; change or delete it first", held.front());
+  const Status& fit = objects_.first_fit();
+  if (fit) return revisions_.status();
+  return failure("not taking over, since {}; mend the files, or change or delete it first",
+                 fit.error().message);
 }
 
 void Daemon::succeed(Predecessor predecessor) {
   keeper_.set_ownership(Ownership::kShared);
+  latency_.pause();
   takeover_.emplace(
       loop_, std::move(predecessor),
       Takeover::Callbacks{.on_in_charge = [this](bool outdated) { take_charge(outdated); },
@@ -32,6 +34,7 @@ void Daemon::succeed(Predecessor predecessor) {
 void Daemon::take_charge(bool outdated) {
   keeper_.set_ownership(Ownership::kOurs);
   guards_.keep([] {});
+  latency_.resume();
   if (outdated) reload({}, /*force=*/false, {});
 }
 
@@ -46,10 +49,23 @@ void Daemon::complete_takeover() {
   log_info("the takeover is complete");
 }
 
+// Whatever we served from here on, the successor might lack at first, and so would take back. Each
+// step waits for what those before it may still have begun.
+void Daemon::hold_changes(Handover::OnSaved done) {
+  const Task share = of_hold_.guard([this, done = std::move(done)] { share_state(done); });
+  const Task await_map = of_hold_.guard([this, share] { latency_.when_saved(share); });
+  const Task await_copies = [this, await_map] { secondaries_.when_saved(await_map); };
+  objects_.pause([this, await_copies] { reloader_.pause(await_copies); });
+}
+
 void Daemon::share_state(Handover::OnSaved done) {
   remember();
   aliases_.remember();
-  keeper_.save(std::move(done));
+  kubernetes_.remember();
+  latency_.pause();
+  keeper_.save([this, done = std::move(done)](const Status& saved) {
+    latency_.when_saved([done, saved] { done(saved); });
+  });
   keeper_.set_ownership(Ownership::kShared);
   if (fleet_) fleet_->set_silent(true);
 }
@@ -57,17 +73,25 @@ void Daemon::share_state(Handover::OnSaved done) {
 void Daemon::resume() {
   keeper_.set_ownership(Ownership::kOurs);
   guards_.keep([] {});
+  latency_.resume();
   if (fleet_) fleet_->set_silent(false);
+  of_hold_ = Lifetime();
+  reloader_.resume();
+  objects_.resume();
 }
 
 void Daemon::retire() {
   is_the_service_ = false;
   secondaries_.stop();
+  kubernetes_.stop();
   keeper_.set_ownership(Ownership::kLost);
   if (admin_) admin_->stop_accepting();
   primary_.stop();
+  objects_.retire();  // While the workers can still reply to an update.
   workers_.reset();
-  lingering_.start(kLingering);
+  // The successor repeats a reload that has waited, but whoever asked for it is owed the verdict.
+  reloader_.resume();
+  reloader_.pause([this] { lingering_.start(kLingering); });
 }
 
 }  // namespace gslb::daemon

@@ -124,6 +124,7 @@ void GuardDriver::follow(const config::Configuration& configuration) {
   for (const std::string& objection : std::exchange(overridden_, {})) {
     report(LogLevel::kWarning, "forced_start", "started by force, although " + objection);
   }
+  refusals_.insert(files_->clashes.begin(), files_->clashes.end());
   for (const auto& [key, sentence] : files_->held_back) {
     report(LogLevel::kError, "file_held_back", sentence);
   }

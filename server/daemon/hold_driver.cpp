@@ -83,6 +83,7 @@ void HoldDriver::carry_out(steering::HoldPlan plan, Time now) {
     change.removed.push_back(hold);
     change.added.emplace_back(hold).local = false;
   }
+  change.added.insert(change.added.end(), plan.carried.begin(), plan.carried.end());
   for (steering::Drain& hold : change.added) hold.id = store::new_order_id();
   drain_store_.impose(std::move(change));
 }

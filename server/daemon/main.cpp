@@ -9,6 +9,7 @@
 #include "server/guards/first_load.h"
 #include "server/net/xdp_port.h"
 #include "server/sources/config/configuration.h"
+#include "server/sources/kubernetes/settings.h"
 
 namespace gslb::daemon {
 namespace {
@@ -25,12 +26,17 @@ int check(const std::string& path) {
   }
   for (const std::string& objection :
        guards::messages_of(guards::foresee_objections(*configuration))) {
-    fmt::print(stderr, "warning: it will take --force, since {}\n", objection);
+    fmt::print(stderr, "warning: loading this will need --force, since {}\n", objection);
   }
   fmt::print("{} is valid: {}\n", path, config::describe(*configuration));
   if (const size_t hosts = configuration->catalog->model->aliases().size(); hosts > 0) {
     fmt::print("{} of aliases {} not looked up\n", counted(hosts, "host"),
                hosts == 1 ? "was" : "were");
+  }
+  if (const auto& settings = configuration->settings.kubernetes) {
+    const size_t clusters = settings->clusters.size();
+    fmt::print("{} {} not asked for objects\n", counted(clusters, "Kubernetes cluster"),
+               clusters == 1 ? "was" : "were");
   }
   return kExitOk;
 }

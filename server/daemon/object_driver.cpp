@@ -4,6 +4,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "server/daemon/stored_document.h"
+#include "server/sources/api/held_back_document.h"
 #include "server/sources/api/reload_revision.h"
 #include "server/sources/api/source.h"
 
@@ -17,6 +19,8 @@ constexpr Duration kStoreRetryPause = 1s;
 // Timers do not follow the wall clock when it steps.
 constexpr Duration kLongestRampSleep = 10s;
 constexpr size_t kMostUnnumberedReloads = 16;
+// Each may wait for a silent resolver, and all other changes wait for them.
+constexpr Duration kLongestRehearsals = 5s;
 
 api::Refusal unavailable(const Error& error) {
   return {api::Refusal::Cause::kUnavailable, error.message};
@@ -42,6 +46,8 @@ struct ObjectDriver::Turn {
   std::vector<Pending> writes;
   std::vector<api::Outcome> outcomes;  // One for each write.
   api::Standing standing;              // Afterwards.
+  // By the position of a dry run, what it would have served.
+  std::map<size_t, std::shared_ptr<const query::Catalog>> rehearsed;
   size_t verdicts_due = 0;
   bool must_redo = false;  // What it decided rests on something that is not to be.
   bool is_committed = false;
@@ -50,6 +56,7 @@ struct ObjectDriver::Turn {
 ObjectDriver::ObjectDriver(Loop& loop, store::RevisionStore& store, store::StateKeeper& keeper,
                            Reloader& reloader, config::Configuration& first)
     : store_(&store),
+      keeper_(keeper),
       reloader_(reloader),
       reporter_(keeper),
       node_(first.settings.fleet ? first.settings.fleet->node : ""),
@@ -58,9 +65,28 @@ ObjectDriver::ObjectDriver(Loop& loop, store::RevisionStore& store, store::State
   api::Source source(first.settings, first.catalog, {}, wall_now());
   source.follow(store.objects(), diagnostics);
   log_diagnostics(diagnostics);
+  const api::HeldObjects& earlier = standing_.held_back.edit() = recall_held_back();
+  source.recall(earlier);
+  for (const auto& [key, held] : *source.standing().held_back) {
+    const bool was_served = !earlier.contains(key) || earlier.at(key).served;
+    if (first_fit_ && was_served && !held.served) first_fit_ = Error{held.describe(key)};
+  }
   first.set_catalog(source.catalog());
-  standing_ = source.standing();
+  adopt(source.standing());
   use(store);
+}
+
+api::HeldObjects ObjectDriver::recall_held_back() const {
+  return recall_document(keeper_, api::kHeldBackDocument, api::read_held_back,
+                         "objects that are held back have no earlier versions");
+}
+
+void ObjectDriver::adopt(api::Standing standing) {
+  if (*standing.held_back != *standing_.held_back) {
+    keeper_.keep_document(api::kHeldBackDocument,
+                          [held = standing.held_back] { return api::write_held_back(*held); });
+  }
+  standing_ = std::move(standing);
 }
 
 void ObjectDriver::use(store::RevisionStore& store) {
@@ -71,6 +97,24 @@ void ObjectDriver::use(store::RevisionStore& store) {
     start_next();
   });
   wake_.start(0s);
+}
+
+void ObjectDriver::pause(Task done) {
+  is_paused_ = true;
+  on_paused_ = std::move(done);
+  start_next();
+}
+
+void ObjectDriver::resume() {
+  is_paused_ = false;
+  on_paused_ = {};
+  start_next();
+}
+
+void ObjectDriver::retire() {
+  is_retired_ = true;
+  on_paused_ = {};
+  for (Pending& pending : std::exchange(waiting_, {})) submit({}, std::move(pending.done));
 }
 
 admin::ObjectBackend::Served ObjectDriver::served() const {
@@ -87,6 +131,7 @@ void ObjectDriver::describe(admin::ServerView& view) const {
 }
 
 void ObjectDriver::submit(api::Write write, OnOutcome done) {
+  if (is_retired_) return done(unavailable(Error{"gslbd has just been replaced; try again"}));
   waiting_.push_back({std::move(write), std::move(done), steady_now() + kWritePatience});
   start_next();
 }
@@ -110,9 +155,15 @@ bool ObjectDriver::is_behind() const {
 // A turn of writes takes in the news too, unless it fails.
 void ObjectDriver::start_next() {
   if (is_busy_ || is_stopped_) return;
-  is_busy_ = true;
   const Time now = steady_now();
-  if (!unnumbered_.empty() && number_at_ <= now) return commit_reloads();
+  const bool has_reloads = !unnumbered_.empty() && number_at_ <= now;
+  if (is_paused_ && !has_reloads) {
+    store_->end_turn();
+    if (on_paused_) std::exchange(on_paused_, {})();
+    return;
+  }
+  is_busy_ = true;
+  if (has_reloads) return commit_reloads();
   if (is_behind() && follow_at_ <= now && (waiting_.empty() || last_turn_failed_)) {
     has_news_ = false;
     return take_turn(std::make_shared<Turn>(Turn{{store_->objects()}}));
@@ -168,6 +219,25 @@ void ObjectDriver::make(Turn& turn, Reloader::Candidate& next) const {
   }
   next.catalog = source.catalog();
   turn.standing = source.standing();
+  if (guard_) rehearse(turn, next.settings);
+}
+
+void ObjectDriver::rehearse(Turn& turn, const config::Settings& settings) const {
+  const Time give_up_at = steady_now() + kLongestRehearsals;
+  for (size_t index = 0; index < turn.writes.size(); ++index) {
+    const api::Accepted* accepted = change_in(turn.outcomes[index]);
+    if (!turn.writes[index].write.dry_run || accepted == nullptr) continue;
+    if (steady_now() > give_up_at) {
+      turn.outcomes[index] =
+          unavailable(Error{"other dry runs are waiting for look-ups; try again"});
+      continue;
+    }
+    Diagnostics unlogged;
+    Reloader::Candidate rehearsal{Reloader::Scope::kChanges, *accepted->before, settings,
+                                  accepted->after, unlogged};
+    look_up_(rehearsal);
+    turn.rehearsed[index] = std::move(rehearsal.catalog);
+  }
 }
 
 void ObjectDriver::consult_guard(const std::shared_ptr<Turn>& turn,
@@ -184,7 +254,7 @@ void ObjectDriver::consult_guard(const std::shared_ptr<Turn>& turn,
     ++turn->verdicts_due;
     guard_({.before = accepted->before,
             .after = accepted->after,
-            .prepared = write.dry_run ? accepted->after : prepared,
+            .prepared = write.dry_run ? turn->rehearsed.at(index) : prepared,
             .settings = reloader_.current().settings},
            [turn, index, count_verdict](std::vector<std::string> objections) {
              if (!objections.empty()) object_to(*turn, index, std::move(objections));
@@ -231,7 +301,7 @@ void ObjectDriver::stamp(store::Revision& revision) const {
 void ObjectDriver::finish(Turn& turn, const Status& applied) {
   last_turn_failed_ = !applied;
   if (applied) {
-    standing_ = std::move(turn.standing);
+    adopt(std::move(turn.standing));
     // So that the two go on sharing their memory, and what differs is quickly found.
     if (turn.is_committed && store_->objects().revision == standing_.objects.revision) {
       standing_.objects = store_->objects();
@@ -289,7 +359,7 @@ void ObjectDriver::refit(Reloader::Candidate& next) {
 }
 
 void ObjectDriver::adopt_refit() {
-  standing_ = std::exchange(refitted_, {});
+  adopt(std::exchange(refitted_, {}));
   wake_.start(0s);
 }
 

@@ -23,15 +23,26 @@ class ObjectDriver final : public admin::ObjectBackend, Pinned {
 
   // In place of the store that it was made with, before the loop runs.
   void use(store::RevisionStore& store);
-  void guard_with(Guard guard) { guard_ = std::move(guard); }
+  // `look_up` gives a dry run the addresses of its new aliases.
+  void guard_with(Guard guard, Reloader::Prepare look_up) {
+    guard_ = std::move(guard);
+    look_up_ = std::move(look_up);
+  }
   // For when the Reloader is about to go, while others may still run the loop.
   void stop() { is_stopped_ = true; }
+  // As the Reloader's, and ahead of it: a write that waited there would keep other nodes' waiting.
+  void pause(Task done);
+  void resume();
+  // In place of resume(): the writes that wait, and any that follow, are turned away.
+  void retire();
 
   void submit(api::Write write, OnOutcome done) override;
   void list_revisions(store::RevisionQuery query, store::RevisionStore::OnList done) override;
   [[nodiscard]] Served served() const override;
   [[nodiscard]] const api::Standing& standing() const { return standing_; }
   void describe(admin::ServerView& view) const;
+  // Fails if this process began without something that the one before it served.
+  [[nodiscard]] const Status& first_fit() const { return first_fit_; }
 
   // The three steps of a reload. The first is on the thread pool, and may add errors.
   void refit(Reloader::Candidate& next);
@@ -47,10 +58,13 @@ class ObjectDriver final : public admin::ObjectBackend, Pinned {
   };
   struct Turn;
 
+  [[nodiscard]] api::HeldObjects recall_held_back() const;
+  void adopt(api::Standing standing);
   void start_next();
   void begin_writes();
   void take_turn(const std::shared_ptr<Turn>& turn);
   void make(Turn& turn, Reloader::Candidate& next) const;
+  void rehearse(Turn& turn, const config::Settings& settings) const;
   void consult_guard(const std::shared_ptr<Turn>& turn,
                      const std::shared_ptr<const query::Catalog>& prepared,
                      const Reloader::Staged& proceed);
@@ -64,17 +78,23 @@ class ObjectDriver final : public admin::ObjectBackend, Pinned {
   [[nodiscard]] bool is_behind() const;
 
   store::RevisionStore* store_;
+  store::StateKeeper& keeper_;
   Reloader& reloader_;
   RevisionReporter reporter_;
   Guard guard_;
+  Reloader::Prepare look_up_;
   const std::string node_;
   api::Standing standing_;  // It changes only in the Reloader's turns.
+  Status first_fit_;
   std::deque<Pending> waiting_;
   bool has_news_ = false;
   bool last_turn_failed_ = false;
   Time follow_at_;
   bool is_busy_ = false;
   bool is_stopped_ = false;
+  bool is_paused_ = false;
+  bool is_retired_ = false;
+  Task on_paused_;
   Timer wake_;
 
   // What the reload in hand would leave.

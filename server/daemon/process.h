@@ -8,9 +8,6 @@ namespace gslb::daemon {
 // Call before any thread starts.
 void prepare_process();
 
-// Hands the memory that loading has freed back to the kernel. Slow: not for a loop's thread.
-void release_free_memory();
-
 // Runs `last_words`, which write to stderr, and returns `status`. If nobody reads them, it ends the
 // process with that status instead.
 int exit_after(const std::function<void()>& last_words, int status);

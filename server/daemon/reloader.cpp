@@ -3,13 +3,15 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "server/daemon/process.h"
 #include "server/guards/holding_back.h"
-#include "server/steering/health.h"
+#include "server/steering/staged_change.h"
 
 namespace gslb::daemon {
 
 namespace {
+
+// Workers and reports hold what a change has replaced for a moment longer than the Reloader does.
+constexpr Duration kLastReleaseAfter = 1s;
 
 // An upper estimate of what routes, counters and probes take for the services that have changed.
 size_t bytes_to_adopt(const model::Model& before, const model::Model& after) {
@@ -60,6 +62,8 @@ struct Reloader::Load {
   std::vector<Done> requests;
   Scope scope;
   bool force = false;
+  Proviso proviso;
+  config::Inputs inputs;
   std::optional<config::Configuration> next;
   std::shared_ptr<config::Configuration> refused;  // To be freed off the loop.
   Diagnostics diagnostics;
@@ -73,14 +77,20 @@ Reloader::Reloader(Loop& loop, config::Configuration first, Prepare prepare, Sta
       prepare_(std::move(prepare)),
       stage_(std::move(stage)),
       apply_(std::move(apply)),
-      current_(std::make_shared<config::Configuration>(std::move(first))) {}
+      current_(std::make_shared<config::Configuration>(std::move(first))),
+      last_release_(loop, [this] { loop_.run_in_pool(release_free_memory, [] {}); }) {}
 
 Reloader::~Reloader() {
   closing_ = true;
+  last_release_.stop();
   loop_.finish_pool_work();
 }
 
-void Reloader::reload(Scope scope, Done done, bool force) {
+void Reloader::reload(Scope scope, Done done, bool force, Proviso proviso) {
+  if (is_paused_) log_info("the reload waits for the outcome of a replacement");
+  const bool is_due_anyway =
+      !waiting_.empty() && waiting_scope_ == Scope::kEverything && !waiting_proviso_;
+  if (scope == Scope::kEverything && !is_due_anyway) waiting_proviso_ = std::move(proviso);
   waiting_scope_ = waiting_.empty() ? scope : std::max(waiting_scope_, scope);
   waiting_force_ = waiting_force_ || force;
   // Whoever forces it is told first, and so is named in its revision.
@@ -98,6 +108,18 @@ void Reloader::change(Change change) {
 
 void Reloader::transact(Transaction transaction) {
   waiting_batches_.push_back(std::make_shared<Batch>(Batch{std::move(transaction)}));
+  start_next();
+}
+
+void Reloader::pause(Task done) {
+  is_paused_ = true;
+  on_paused_ = std::move(done);
+  start_next();
+}
+
+void Reloader::resume() {
+  is_paused_ = false;
+  on_paused_ = {};
   start_next();
 }
 
@@ -120,7 +142,9 @@ void Reloader::commit(const std::shared_ptr<Batch>& batch) {
 }
 
 void Reloader::start_next() {
-  if (busy_ || closing_ || (waiting_.empty() && waiting_batches_.empty())) return;
+  if (busy_ || closing_) return;
+  if (on_paused_) return std::exchange(on_paused_, {})();
+  if (is_paused_ || (waiting_.empty() && waiting_batches_.empty())) return;
   busy_ = true;
   reloaded_last_ = waiting_batches_.empty() || (!waiting_.empty() && !reloaded_last_);
   if (!reloaded_last_) {
@@ -130,11 +154,13 @@ void Reloader::start_next() {
     return loop_.run_in_pool([this, batch] { make(*batch); }, [this, batch] { commit(batch); });
   }
   begin(std::make_shared<Load>(Load{current_, std::exchange(waiting_, {}), waiting_scope_,
-                                    std::exchange(waiting_force_, false)}));
+                                    std::exchange(waiting_force_, false),
+                                    std::exchange(waiting_proviso_, nullptr)}));
 }
 
 void Reloader::begin(const std::shared_ptr<Load>& load) {
-  loop_.run_in_pool([this, load] { read(*load); }, [this, load] { review(load); });
+  loop_.run_in_pool([this, load] { run_in_heap(next_heap_, [&] { read(*load); }); },
+                    [this, load] { review(load); });
 }
 
 void Reloader::review(const std::shared_ptr<Load>& load) {
@@ -165,8 +191,14 @@ void Reloader::read(Load& load) const {
   const config::Configuration& previous = *load.previous;
   load.next = load.scope == Scope::kEverything
                   ? guards::load_holding_back(previous.settings.path, *previous.files, &previous,
-                                              load.held, load.diagnostics)
+                                              load.held, load.diagnostics, &load.inputs)
                   : config::reload_geo_databases(previous, load.diagnostics);
+  if (const Status whole = load.proviso ? load.proviso(load.inputs) : Status(); !whole) {
+    load.inputs.were_changing = true;
+    load.next.reset();
+    load.diagnostics = {};
+    load.diagnostics.error({}, whole.error().message);
+  }
   if (!load.next) return;
   const auto make_ready = [&] {
     Candidate candidate{load.scope,         *previous.catalog, load.next->settings,
@@ -211,6 +243,7 @@ void Reloader::finish(Batch& batch) {
     std::shared_ptr<const query::Catalog> previous = current_->catalog;
     current_->set_catalog(std::move(batch.next));
     apply_(*current_, Scope::kChanges, batch.warnings);
+    tidy_up_after(*previous->model);
     loop_.run_in_pool([previous = std::move(previous)]() mutable { previous.reset(); }, [] {});
   }
   if (batch.status) log_diagnostics(batch.warnings);
@@ -227,12 +260,16 @@ void Reloader::finish(Load& load) {
   if (load.next) {
     current_ = std::make_shared<config::Configuration>(std::move(*load.next));
     apply_(*current_, load.scope, load.diagnostics);
+    tidy_up_after(*load.previous->catalog->model);
   }
   record_.add(load.next.has_value(), load.diagnostics, steady_now());
   if (load.next || load.refused) record_.note_guards(load.force, load.objections);
   if (load.next && load.scope == Scope::kEverything) {
     for (const auto& [key, why] : current_->files->held_back)
       record_.last->held_back.push_back(why);
+  }
+  if (load.scope == Scope::kEverything) {
+    inputs_ = current_->settings.reload_on_change ? std::move(load.inputs) : config::Inputs();
   }
   log_outcome(load);
   for (const Done& done : load.requests) done(*record_.last);
@@ -246,8 +283,15 @@ void Reloader::finish(Load& load) {
         release_free_memory();
       },
       [] {});
+  last_release_.start(kLastReleaseAfter);
   busy_ = false;
   start_next();
+}
+
+void Reloader::tidy_up_after(const model::Model& previous) {
+  if (!steering::StagedChange::is_large(previous, *current_->catalog->model)) return;
+  next_heap_ = other_than(next_heap_);
+  last_release_.start(kLastReleaseAfter);
 }
 
 void Reloader::log_outcome(const Load& load) const {

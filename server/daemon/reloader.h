@@ -8,8 +8,10 @@
 #include "base/diagnostics.h"
 #include "base/loop.h"
 #include "server/admin/reload_report.h"
+#include "server/daemon/heaps.h"
 #include "server/guards/objection.h"
 #include "server/sources/config/configuration.h"
+#include "server/sources/config/inputs.h"
 
 namespace gslb::daemon {
 
@@ -49,6 +51,8 @@ class Reloader : Pinned {
   using Apply =
       std::function<void(const config::Configuration& next, Scope scope, Diagnostics& diagnostics)>;
   using Done = std::function<void(const admin::ReloadReport&)>;
+  // Called on the thread pool with what a reload has read. Failing, it rejects that reload.
+  using Proviso = std::function<Status(const config::Inputs&)>;
   // Begun on the loop for a reload of everything, between Prepare and Stage. It gives its
   // objections there, once, now or later.
   using OnObjections = std::function<void(const guards::Objections&)>;
@@ -72,14 +76,22 @@ class Reloader : Pinned {
   void review_with(Review reviewer) { review_ = std::move(reviewer); }
 
   // Requests that come during a load share the next one, which sees the files as they then are.
-  // It overrides objections if any of them has `force`.
-  void reload(Scope scope, Done done, bool force = false);
+  // It overrides objections if any of them has `force`, and a proviso holds only if all have one.
+  void reload(Scope scope, Done done, bool force = false, Proviso proviso = {});
   // Changes that wait together are made in order, each wholly or not at all, and signed once.
   void change(Change change);
   void transact(Transaction transaction);
 
+  // No turn begins until resume(). Unless that comes first, it calls back once none is under way.
+  void pause(Task done);
+  void resume();
+
   [[nodiscard]] const config::Configuration& current() const { return *current_; }
+  // Where a large change is to be built.
+  [[nodiscard]] Heap next_heap() const { return next_heap_; }
   [[nodiscard]] const admin::ReloadRecord& record() const { return record_; }
+  // Those of the latest reload of everything, while `reload_on_change` is set.
+  [[nodiscard]] const config::Inputs& inputs() const { return inputs_; }
 
  private:
   struct Load;
@@ -96,6 +108,7 @@ class Reloader : Pinned {
   void commit(const std::shared_ptr<Batch>& batch);
   void finish(Load& load);
   void finish(Batch& batch);
+  void tidy_up_after(const model::Model& previous);
   void log_outcome(const Load& load) const;
 
   Loop& loop_;
@@ -109,10 +122,16 @@ class Reloader : Pinned {
   std::vector<Done> waiting_;
   Scope waiting_scope_ = Scope::kGeoDatabases;  // The widest that is asked for.
   bool waiting_force_ = false;
+  Proviso waiting_proviso_;
+  config::Inputs inputs_;
   std::deque<std::shared_ptr<Batch>> waiting_batches_;
   bool reloaded_last_ = false;  // So that a stream of either kind cannot keep the other waiting.
   bool busy_ = false;
   bool closing_ = false;
+  bool is_paused_ = false;
+  Task on_paused_;
+  Heap next_heap_ = Heap::kOwn;
+  Timer last_release_;  // Of free memory to the system, after a large change.
 };
 
 void log_diagnostics(const Diagnostics& diagnostics);

@@ -355,6 +355,11 @@ void SecondaryDriver::store(const Zone& zone) {
       });
 }
 
+void SecondaryDriver::when_saved(Task done) {
+  if (!disk_) return done();
+  disk_->ask([] { return true; }, [done = std::move(done)](bool /*nothing*/) { done(); });
+}
+
 secondary::States SecondaryDriver::states() const {
   secondary::States states;
   for (const auto& [origin, zone] : zones_) {

@@ -31,6 +31,8 @@ class SecondaryDriver : Pinned {
   // Calls back once each zone that cannot answer has had a refresh, or a few seconds have passed.
   void await_copies(Task done);
   void take_notify(net::Errand& notify);
+  // Calls back, perhaps at once, when the copies that are served have been written or have failed.
+  void when_saved(Task done);
   // Nothing is begun, served or stored afterwards.
   void stop();
 

@@ -4,7 +4,6 @@
 #include <random>
 
 #include "base/memory.h"
-#include "server/daemon/process.h"
 
 namespace gslb::daemon {
 namespace {
@@ -80,29 +79,30 @@ void SteeringDriver::act_on(steering::Actions actions) {
   if (in_first_round_ && engine_.monitor().all_probed()) end_first_round();
 }
 
-void SteeringDriver::stage(const std::shared_ptr<const model::Model>& model, Task besides,
-                           Staged done) {
+void SteeringDriver::stage(const std::shared_ptr<const model::Model>& model, Heap heap,
+                           Task besides, Staged done) {
   const Status copied = within_memory(
       [&] { staged_ = std::make_shared<steering::StagedChange>(engine_, model, steady_now()); });
   if (!copied) return done(copied);
-  prepare_staged(kMostRounds, std::move(besides), std::move(done));
+  prepare_staged(kMostRounds, heap, std::move(besides), std::move(done));
 }
 
-void SteeringDriver::prepare_staged(int rounds_left, Task besides, Staged done) {
+void SteeringDriver::prepare_staged(int rounds_left, Heap heap, Task besides, Staged done) {
   staged_->pass_on_events();
   backlog_ = {};
   const auto outcome = std::make_shared<Status>();
   loop_.run_in_pool(
-      [&staged = *staged_, besides = std::move(besides), outcome] {
-        *outcome = within_memory([&] {
+      [&staged = *staged_, heap, besides = std::move(besides), outcome] {
+        const auto prepare = [&] {
           besides();
           staged.prepare();
-        });
+        };
+        run_in_heap(heap, [&] { *outcome = within_memory(prepare); });
       },
-      [this, rounds_left, outcome, done = std::move(done)] {
+      [this, rounds_left, heap, outcome, done = std::move(done)] {
         if (*outcome && backlog_ > kSmallBacklog && rounds_left > 1) {
           return prepare_staged(
-              rounds_left - 1, [] {}, done);
+              rounds_left - 1, heap, [] {}, done);
         }
         if (!*outcome) discard_staged();
         done(*outcome);

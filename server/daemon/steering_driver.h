@@ -5,6 +5,7 @@
 
 #include "base/loop.h"
 #include "probes/client/prober.h"
+#include "server/daemon/heaps.h"
 #include "server/steering/staged_change.h"
 
 namespace gslb::daemon {
@@ -28,14 +29,15 @@ class SteeringDriver : Pinned {
   // Does on the thread pool what change_model() would take long over, and `besides`, and steers on
   // meanwhile. Unless it fails, for lack of memory, `done` must give change_model() that model.
   using Staged = std::function<void(const Status&)>;
-  void stage(const std::shared_ptr<const model::Model>& model, Task besides, Staged done);
+  void stage(const std::shared_ptr<const model::Model>& model, Heap heap, Task besides,
+             Staged done);
   void change_model(std::shared_ptr<const model::Model> model);
 
   [[nodiscard]] const steering::Engine& engine() const { return engine_; }
   [[nodiscard]] bool in_first_round() const { return in_first_round_; }
 
  private:
-  void prepare_staged(int rounds_left, Task besides, Staged done);
+  void prepare_staged(int rounds_left, Heap heap, Task besides, Staged done);
   void discard_staged();
   void act_on(steering::Actions actions);
   void gather(const std::vector<probes::ProbeResult>& results);

@@ -3,11 +3,13 @@
 #include <net/if.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <iterator>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "server/daemon/systemd.h"
+#include "server/sources/secondary/copy_file.h"
 
 namespace gslb::daemon {
 
@@ -50,11 +52,32 @@ Result<Predecessor> Predecessor::approach(const config::Settings& settings, Time
   Result<HandoverChannel> connected = HandoverChannel::connect(settings.state_dir);
   if (!connected) return connected.error();
   HandoverChannel channel = *std::move(connected);
+  log_info("asking the running process to hand over");
   Result<Inheritance> inheritance = receive_inheritance(
       channel, channel.request(settings.state_dir, is_run_by_systemd() ? "systemd" : ""));
   if (!inheritance) return inheritance.error();
   log_info("taking over from process {}", channel.peer().pid);
   return Predecessor{std::move(channel), *std::move(inheritance), loaded_at};
+}
+
+bool is_outdated(const guards::FirstLoad& loaded, Time loaded_at) {
+  // What came by a pipe cannot be read twice.
+  for (const auto& [path, stamp] : loaded.inputs.stamps) {
+    if (std::error_code unknown; std::filesystem::is_fifo(path, unknown)) return false;
+  }
+  // These are taken up without a reload, and so are not among the inputs.
+  const config::Settings& settings = loaded.configuration->settings;
+  std::vector<std::string> paths;
+  if (settings.latency) paths.push_back(settings.latency->map_file);
+  for (const config::ZoneSettings& zone : settings.zones) {
+    if (zone.secondary) paths.push_back(settings.state_dir + "/" + secondary::copy_name(zone.name));
+  }
+  const auto may_have_changed = [&](const std::string& path) {
+    const Result<config::FileStamp> stamp = config::stamp_file(path);
+    return stamp && !stamp->is_settled(to_wall(loaded_at));
+  };
+  return loaded.inputs.look() != loaded.inputs.stamps ||
+         std::ranges::any_of(paths, may_have_changed);
 }
 
 Takeover::Takeover(Loop& loop, Predecessor predecessor, Callbacks callbacks)

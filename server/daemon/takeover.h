@@ -6,6 +6,7 @@
 #include "base/loop.h"
 #include "server/daemon/handover_channel.h"
 #include "server/daemon/resources.h"
+#include "server/guards/first_load.h"
 
 namespace gslb::daemon {
 
@@ -18,6 +19,9 @@ struct Predecessor {
   Inheritance inheritance;
   Time loaded_at;
 };
+
+// Whether a load that began at `loaded_at` might now give something else. It blocks.
+bool is_outdated(const guards::FirstLoad& loaded, Time loaded_at);
 
 // The new process's part in `gslbd --replace`, from the predecessor's offer to its end.
 class Takeover : Pinned {

@@ -39,6 +39,10 @@ class ApiTest : public ::testing::Test, public admin::Backend, public store::Dra
                      admin::Respond respond) override {
     respond({});
   }
+  void serve_latency(admin::Operation /*operation*/, admin::Request /*request*/,
+                     admin::Respond respond) override {
+    respond({});
+  }
 
   void read(store::Reach /*reach*/, const std::string& /*key*/, OnRead done) override {
     inbox_.post([this, done] { done(store::StoredDrains{stored_}); });

@@ -110,6 +110,8 @@ TEST(Objects, ThatAreRefusedSayWhyAndChangeNothing) {
       {"DELETE /v1/zones/b.test/records/@/SOA", "", 409, "its zone's file"},
 
       {kPutWww, probed(R"({"headers": {"A": {"file": "secret"}}})"), 422, "cannot name a file"},
+      {kPutWww, probed(R"*({"headers": {"A": "(withheld)"}})*"), 422, "in place of a secret"},
+      {kPutWww, probed(R"*({"path": "/up?(withheld)"})*"), 422, "in place of a secret"},
       {kPutWww, probed(R"({"type": "https", "tls": {"ca_file": "secret"}})"), 422,
        "cannot name a file"},
       {kPutWww,

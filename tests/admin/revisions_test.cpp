@@ -103,7 +103,7 @@ TEST(ApiObjects, RampTheirWeightsByTheClockAlone) {
   set(R"("stable": 1, "canary": 0)", "10s");
   EXPECT_THAT(weights_in(site), ElementsAre(75, 25));
   site.pass(9900ms);
-  EXPECT_THAT(weights_in(site), ElementsAre(3, 1));
+  EXPECT_THAT(weights_in(site), ElementsAre(99, 1));
   site.pass(100ms);
   EXPECT_THAT(weights_in(site), ElementsAre(1, 0));
   EXPECT_EQ(site.standing().next_ramp_step(), kNever);
@@ -111,10 +111,40 @@ TEST(ApiObjects, RampTheirWeightsByTheClockAlone) {
 
   set(R"("canary": 1)", "100s");
   site.pass(10s);
-  EXPECT_THAT(weights_in(site), ElementsAre(100, 10));
+  EXPECT_THAT(weights_in(site), ElementsAre(190, 10));
   site.call("POST /v1/rollback", R"({"revision": 1})");
   EXPECT_THAT(weights_in(site), ElementsAre(95, 5));
   EXPECT_EQ(site.standing().next_ramp_step(), kNever);
+}
+
+TEST(ApiObjects, RampEachShareEvenlyWhateverTheWeightsAddUpTo) {
+  Random random(1);
+  const auto any_weight = [&] { return std::array{0, 1, 3, 90, 5000}[random.below(5)]; };
+  for (int round = 0; round < 20; ++round) {
+    WrittenSite site;
+    site.call("POST /v1/changes", kSomeOfEach);
+    if (round % 2 == 1) {
+      json keys = site.call("GET /v1/pools/web").body;
+      keys["policy"] = "nearest";
+      keys["endpoints"].push_back({{"region", "east"}, {"addresses", "10.2.0.1"}, {"weight", 700}});
+      ASSERT_EQ(site.call("PUT /v1/pools/web", keys.dump()).status, 200);
+    }
+    const auto set_canarys_share = [&](const char* ramp) {
+      const int stable = any_weight();
+      const int canary = std::max(any_weight(), stable == 0 ? 1 : 0);
+      site.call("POST /v1/pools/web/weights",
+                json{{"weights", {{"stable", stable}, {"canary", canary}}}, {"ramp", ramp}}.dump());
+      return static_cast<double>(canary) / (stable + canary);
+    };
+    const double from = set_canarys_share("0s");
+    const double to = set_canarys_share("100s");
+    for (int second = 0; second <= 100; second += 10, site.pass(10s)) {
+      const std::vector<uint32_t> weights = weights_in(site);
+      ASSERT_NEAR(static_cast<double>(weights[1]) / (weights[0] + weights[1]),
+                  std::lerp(from, to, second / 100.0), 0.011)
+          << "round " << round << ", second " << second;
+    }
+  }
 }
 
 TEST(Revisions, SayWhatDifferedInWritesAndInReloads) {

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "server/admin/metrics.h"
+#include "server/insight/explain_steering.h"
 #include "tests/admin/watched.h"
 
 namespace gslb::test::admin_tests {
@@ -96,6 +97,33 @@ TEST(StatusOfLoad, NamesADistrustedFeedAsTheMetricsDo) {
                              R"(restraint{region="us",reason="distrusted_feed"} 0)"}) {
     EXPECT_NE(metrics.find(series), std::string::npos) << series;
   }
+}
+
+TEST(StatusOfLoad, NamesACascadeAsTheMetricsAndExplainDo) {
+  Watched server;
+  for (const model::Endpoint& endpoint : server.engine().model().services[0].pool->endpoints) {
+    if (endpoint.region == kEurope) continue;
+    for (const IpAddress& address : endpoint.addresses) server.hanging.insert(address.to_string());
+  }
+  for (int round = 0; round < 6; ++round) {
+    for (const char* region : {"us", "in"}) server.report(region, 1.6);
+    server.report("eu", 0.93);
+    server.pass(2s);
+  }
+  EXPECT_EQ(server.region(kIndia)["health"], "down");
+  EXPECT_EQ(server.region(kIndia)["restraint"]["reason"], "cascade");
+  EXPECT_THAT(metrics_text(server.view()),
+              HasSubstr(R"(restraint{region="in",reason="cascade"} 1)"));
+
+  // A client that is located nowhere goes by the listed order.
+  const insight::ServerState state(server.catalog(), server.engine().state(server.now()));
+  const nlohmann::json why = insight::explain_steering(state, 0, Family::kIpv4, {}, nullptr);
+  EXPECT_EQ(why["region"], "us");
+  EXPECT_EQ(why["method"], "excess");
+  EXPECT_EQ(why["ranking"][0]["obstacle"], "down");
+  const std::string advice(steering::advice_on(steering::Restraint::kCascade));
+  EXPECT_THAT(why["reason"].get<std::string>(),
+              testing::AllOf(HasSubstr("the smallest that is swamped"), HasSubstr(advice)));
 }
 
 TEST(StatusOfErrors, FollowsABrownOutIntoAnEjection) {

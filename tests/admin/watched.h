@@ -22,7 +22,7 @@ inline std::string metrics_text(const admin::ServerView& view) {
 }
 
 // The real Engine on a virtual clock, as the API sees it. The regions us, in and eu each have a
-// feed with ejection, and an endpoint of each service. Probes pass but for the `failing` addresses.
+// feed with ejection, and an endpoint of each service. Probes pass but for the addresses below.
 class Watched {
  public:
   // If `shared`, the two services use one pool, named edge.
@@ -31,10 +31,14 @@ class Watched {
   void send(steering::Event event) {
     steering::ProbesFinished finished;
     for (const probes::ProbeOrder& order : engine_.handle(std::move(event), now_).probes) {
-      const bool fails = failing.contains(order.check->destination.host);
-      finished.results.push_back({order.id,
-                                  fails ? probes::Verdict::kFailed : probes::Verdict::kPassed,
-                                  fails ? "refused" : ""});
+      const std::string& host = order.check->destination.host;
+      probes::ProbeResult result{order.id, probes::Verdict::kPassed};
+      if (failing.contains(host)) result = {order.id, probes::Verdict::kFailed, "refused"};
+      if (hanging.contains(host)) {
+        result = {order.id, probes::Verdict::kFailed, "timed out",
+                  order.check->probe.timing.timeout};
+      }
+      finished.results.push_back(std::move(result));
     }
     if (!finished.results.empty()) engine_.handle(std::move(finished), now_);
   }
@@ -70,6 +74,7 @@ class Watched {
     return status()["services"][0]["endpoints"][id];
   }
   [[nodiscard]] const steering::Engine& engine() const { return engine_; }
+  [[nodiscard]] const std::shared_ptr<const query::Catalog>& catalog() const { return catalog_; }
   [[nodiscard]] Time now() const { return now_; }
 
   void count_answers(model::EndpointId endpoint, int answers) const {
@@ -77,6 +82,7 @@ class Watched {
   }
 
   std::set<std::string> failing;
+  std::set<std::string> hanging;
 
  private:
   static std::shared_ptr<const query::Catalog> make_catalog(bool shared) {

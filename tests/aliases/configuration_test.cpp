@@ -421,5 +421,26 @@ TEST_F(AliasFiles, ChangesAndReloadsTakeTurnsAndUndoNothing) {
   EXPECT_EQ(reloader.record().generation, 3) << "a change is no reload";
 }
 
+TEST_F(AliasFiles, APauseAwaitsTheTurnInHandAndHoldsBackTheRest) {
+  Loop loop;
+  std::vector<std::string> outcomes;
+  Reloader reloader(
+      loop, must_load("", kRegions), [](Reloader::Candidate& /*next*/) {},
+      [](const auto& /*model*/, const Reloader::Staged& done) { done({}); },
+      [](const auto& /*next*/, Reloader::Scope /*scope*/, Diagnostics& /*diagnostics*/) {});
+  reloader.change(adding("a.example.com", outcomes));
+  reloader.change(adding("b.example.com", outcomes));
+  reloader.pause([&] { outcomes.emplace_back("paused"); });
+  loop.run();
+  EXPECT_THAT(outcomes, ElementsAre("a.example.com made", "paused"));
+
+  outcomes.clear();
+  reloader.resume();
+  reloader.pause([&] { outcomes.emplace_back("too late"); });
+  reloader.resume();
+  loop.run();
+  EXPECT_THAT(outcomes, ElementsAre("b.example.com made"));
+}
+
 }  // namespace
 }  // namespace gslb::test::aliases_tests

@@ -197,6 +197,23 @@ TEST_F(Aliases, AReloadServesNewAliasesFromItsFirstQuery) {
   EXPECT_EQ(answer("www.example.com"), "127.1.0.3");
 }
 
+TEST_F(Aliases, AWriteThatLeavesOnlyAMistypedOneIsRefused) {
+  gslbd_.emplace(folder_, config());
+  const auto put = [&](const char* host, const std::string& query = "") {
+    const nlohmann::json keys{{"endpoints", {{"region", "east"}, {"alias", host}}}};
+    return admin_.call("PUT", "/v1/services/shop.example.com" + query, keys.dump());
+  };
+  ASSERT_EQ(put("lb.example.net").status, 201);
+  ASSERT_TRUE(comes_to_answer("127.1.0.1", "shop.example.com"));
+  provide("lb A 127.1.0.1\nother A 127.1.0.3");
+  for (const char* query : {"?dry_run=true", ""}) {
+    EXPECT_THAT(put("typo.example.net", query).body, HasSubstr("would take shop.example.com down"));
+    EXPECT_EQ(answer("shop.example.com"), "127.1.0.1");
+    EXPECT_TRUE(wait_until([&] { return put("other.example.net", query).status == 200; }));
+  }
+  EXPECT_EQ(answer("shop.example.com"), "127.1.0.3");
+}
+
 TEST_F(Aliases, AnAliasThatComesToPointBackAtUsGoesStale) {
   gslbd_.emplace(folder_, config());
   provide("lb CNAME example.com.");

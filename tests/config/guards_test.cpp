@@ -130,6 +130,8 @@ TEST_F(Guards, TryProbesThatWouldReplacePassingOnes) {
   const char* one = "addresses: 127.0.0.1";
   const char* dead = "addresses: 127.9.0.1";
   const char* own = "addresses: 127.0.0.2, probe: {path: /ok-sorry}";
+  const char* sorry = "addresses: 127.0.0.2, probe: []";
+  const char* typo = "alias: typo.example.net";
   const auto nested = [](const char* probe) {
     return fmt::format(
         "pools: {{web: {{policy: failover, {}, endpoints: {{region: east, addresses: "
@@ -158,6 +160,10 @@ TEST_F(Guards, TryProbesThatWouldReplacePassingOnes) {
       {"below the quorum", probed(good), probed("probe: {path: /ok}, min_healthy: 2", dead), 1,
        "down"},
       {"beside its own probe", probed(good, one, own), probed(bad, one, own), 1, "down"},
+      {"one alias of no address", probed(good), probed(good, typo), 0, ""},
+      {"only those", probed(good), probed(good, typo, typo), 0, "typo.example.net has no IPv4"},
+      {"those, unprobed", probed("ttl: 9s"), probed("ttl: 9s", typo, typo), 0, "has no IPv4"},
+      {"one beside a sorry page", probed(good, one, sorry), probed(good, typo, sorry), 0, "down"},
       {"a nested pool", nested(good), nested(bad), 1, "of pool web"},
   };
   for (const auto& [why, from, to, sent, want] : cases) {

@@ -81,6 +81,36 @@ TEST_F(LastGood, OneTeamsBadFileHoldsBackOnlyItselfInAReloadAndAStart) {
   }
 }
 
+TEST_F(LastGood, AFileThatHasLostASecretIsHeldBackAloneUntilThereIsOne) {
+  const auto reload = [&](const config::Configuration& before) {
+    Diagnostics diagnostics;
+    return guards::load_holding_back(path_, *before.files, &before, {}, diagnostics).value();
+  };
+  const auto secret_in = [](const config::Configuration& served) {
+    const model::Service& service = *served.catalog->model->find_service("d0.example.com");
+    return service.pool->probes.at(0).request.headers.at(0).value;
+  };
+  config::Configuration served = load_three_teams();
+  const std::string file = folder_.write("secret", "first");
+  write_teams({{"d", services("d", 1) +
+                         fmt::format("    probe: {{headers: {{Key: {{file: '{}'}}}}}}", file)}});
+  served = reload(served);
+
+  std::filesystem::remove(file);
+  write_teams({{"c", services("c", 4)}});
+  served = reload(served);
+  EXPECT_EQ(held_in(served), "d.yaml");
+  EXPECT_EQ(names_in(served), "a0 b0 c0 c1 c2 c3 d0");
+
+  folder_.write("secret", "\n");
+  served = reload(served);
+  EXPECT_EQ(held_in(served) + " " + secret_in(served), "d.yaml first");
+
+  folder_.write("secret", "second");
+  served = reload(served);
+  EXPECT_EQ(held_in(served) + secret_in(served), "second");
+}
+
 TEST_F(LastGood, NothingIsHeldBackForTheMainFilesFaultOrWithoutGuards) {
   const std::string unguarded = with_teams_.substr(with_teams_.find('\n'));
   load_three_teams();
@@ -109,6 +139,17 @@ TEST_F(LastGood, AStartJudgesIncludedFilesAsAReloadWould) {
   EXPECT_EQ(start({.force = true}), "a0 a1 b0 c0");
   write_teams({{"c", refused}});
   EXPECT_EQ(start(), "a0 a1 b0 c0 c1 c2");
+}
+
+TEST_F(LastGood, AServiceThatMovesToABadFileStaysWhereItWas) {
+  const std::string typo = "services:\n  'C2.example.com.':\n    polcy: failover\n";
+  for (const auto& left : {std::optional(services("c", 2)), std::optional<std::string>()}) {
+    keep(load_three_teams());
+    write_teams({{"c", left}, {"d", typo}});
+    EXPECT_EQ(start(), "a0 b0 c0 c1 c2");
+  }
+  write_teams({{"c", services("c", 2)}, {"d", "services: {d0.example.com: ["}});
+  EXPECT_EQ(start(), "a0 b0 c0 c1") << "another team's fault does not stop a removal";
 }
 
 TEST_F(LastGood, StandsInForBrokenFiles) {

@@ -55,9 +55,10 @@ TEST(Manual, EveryRelativeLinkAndAnchorResolves) {
   }
 }
 
-TEST(Manual, TheReadmeLeadsToEveryPage) {
-  std::vector<std::string> reached = links_of("README.md");
-  reached.emplace_back("README.md");
+TEST(Manual, TheReadmeAndTheIndexLeadToEveryPage) {
+  std::vector<std::string> reached{"README.md"};
+  for (const std::string& link : links_of("README.md")) reached.emplace_back(split(link, '#')[0]);
+  for (const std::string& link : links_of("docs/README.md")) reached.push_back("docs/" + link);
   EXPECT_THAT(manual_pages(), ::testing::IsSubsetOf(reached));
 }
 

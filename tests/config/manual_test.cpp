@@ -76,12 +76,36 @@ TEST(Manual, EveryWholeConfigurationOnAPageLoads) {
 TEST(Manual, ListsExactlyTheKeysThatTheReaderAccepts) {
   std::set<std::string> accepted;
   for (const std::string& key : config::configuration_keys()) {
+    // A template has a service's keys.
+    if (key.starts_with("kubernetes.templates.")) continue;
     // What lies within a pool's keys is listed once, under services.
     const bool is_within = key.starts_with("pools.*.") && std::ranges::count(key, '.') > 2;
     accepted.insert(is_within ? "services" + key.substr(key.find('.')) : key);
   }
   EXPECT_THAT(keys_documented_in(read_source("docs/configuration.md")),
               ::testing::ContainerEq(accepted));
+}
+
+TEST(Manual, ListsEveryAlertWithItsWaitAndSeverity) {
+  const std::string rules = read_source("packaging/prometheus/alerts.yml");
+  std::vector<std::string> rows;
+  std::string name;
+  std::string wait;
+  for (const std::string_view line : split(rules, '\n')) {
+    const std::vector<std::string_view> words = split(trim(line), ' ');
+    if (trim(line).starts_with("- alert: ")) {
+      name = words.back();
+      wait.clear();
+    } else if (trim(line).starts_with("for: ")) {
+      wait = fmt::format(" {}", words.back());
+    } else if (trim(line).starts_with("labels: ")) {
+      const char* bold = words.back() == "critical}" ? "**" : "";
+      rows.push_back(fmt::format("| {0}`{1}`{0} |{2} |", bold, name, wait));
+    }
+  }
+  ASSERT_FALSE(rows.empty());
+  EXPECT_THAT(matches_in(read_source("docs/alerts.md"), R"(\n(\| \**`\w+`\** \|[^|]*\|))"),
+              ::testing::UnorderedElementsAreArray(rows));
 }
 
 }  // namespace

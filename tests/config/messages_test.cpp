@@ -264,7 +264,8 @@ TEST(ConfigurationMessages, Services) {
       {"ttl: 5min, min_ttl: 1m",
        "c:4:1: services.app.a.test.ttl: \"5min\" is not a duration such as 250ms, 5s, 2m or 1h"},
       {"policy: closest",
-       "c:4:1: services.app.a.test.policy: \"closest\" is not nearest, failover or weighted"},
+       "c:4:1: services.app.a.test.policy: \"closest\" is not nearest, failover, weighted or "
+       "latency"},
       {"policy: failover",
        "c:5:59: warning: services.app.a.test.endpoints[0].weight: has no effect under policy "
        "failover, which takes endpoints in the order listed"},

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "base/base64.h"
 #include "tests/config/reading.h"
 #include "tests/support/must.h"
 #include "tests/support/temp_folder.h"
@@ -190,6 +191,28 @@ TEST(Settings, TakeSecretsFromFiles) {
       std::string(kZoneAndRegions) + "cookies: {secret_files: [new, old]}", folder.path("c"));
   EXPECT_EQ(settings.cookie_secrets.at(0).back(), 0x0f);
   EXPECT_EQ(settings.cookie_secrets.at(1).back(), 0xff);
+}
+
+TEST(Settings, TakeATsigSecretOnlyOfASafeSize) {
+  const TempFolder folder;
+  const auto messages_for = [&](const std::string& secret) {
+    folder.write("key", secret + "\n");
+    Diagnostics diagnostics;
+    config::parse_settings(std::string(kZoneAndRegions) + "tsig_keys: {k: {secret_file: key}}",
+                           folder.path("c"), diagnostics);
+    return diagnostics.to_string();
+  };
+  const auto of_size = [](size_t size) { return to_base64(std::string(size, 'x')); };
+  EXPECT_EQ(messages_for(of_size(16)), "");
+  EXPECT_EQ(messages_for(of_size(1024)), "");
+  for (const std::string& secret :
+       {of_size(15), of_size(1025), std::string("not base64, though long enough!"),
+        "key k { algorithm hmac-sha256; secret \"" + of_size(15) + "\"; };"}) {
+    EXPECT_THAT(
+        messages_for(secret),
+        HasSubstr("tsig_keys.k.secret_file: the secret must be 16 to 1024 bytes, in base64"));
+    EXPECT_THAT(messages_for(secret), Not(HasSubstr(of_size(15))));
+  }
 }
 
 TEST(Settings, RefuseBadCredentialsWithoutRepeatingThem) {

@@ -35,6 +35,12 @@ TEST(Completion, OffersExactlyTheCommandsAndFlagsOfTheHelp) {
   }
 }
 
+TEST(Completion, OffersTheKindsOfObject) {
+  EXPECT_EQ(completions({program_path("gslbctl"), "get", "p"}), Command{"pools"});
+  EXPECT_EQ(completions({program_path("gslbctl"), "delete", "s"}), Command{"service"});
+  EXPECT_EQ(completions({program_path("gslbctl"), "get", "pools", "p"}), Command{});
+}
+
 TEST(Completion, OffersFilesOnlyWhereOneIsWanted) {
   const std::pair<Command, Command> cases[] = {
       {{"-c", "READ"}, {"README.md"}},     {{"--config", "=", "READ"}, {"README.md"}},

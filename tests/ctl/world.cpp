@@ -1,5 +1,6 @@
 #include "tests/ctl/world.h"
 
+#include "geo/latency/map.h"
 #include "tests/geo_fixtures/geo_fixtures.h"
 #include "tests/support/must.h"
 #include "tests/support/paths.h"
@@ -57,6 +58,13 @@ Scene::Scene(const Layout& layout)
     : catalog_(must(ctl::load_at_rest(write_world(folder_, layout))).catalog) {
   engine_.emplace(catalog_->model, 1, now_);
   pass(1s);
+}
+
+void Scene::follow(std::string_view latency_map) {
+  Diagnostics diagnostics;
+  auto map = geo::parse_latency_map(latency_map, "", {}, diagnostics);
+  if (!map) throw std::runtime_error(diagnostics.to_string());
+  catalog_ = query::with_latency_map(*catalog_, std::make_shared<geo::LatencyMap>(*std::move(map)));
 }
 
 void Scene::fail(const std::set<std::string>& addresses) {

@@ -50,6 +50,7 @@ class Scene {
   [[nodiscard]] steering::Drain order(steering::Drain drain, Duration in = {}) const;
   void add(const steering::Drain& drain);
   void pass(Duration time);
+  void follow(std::string_view latency_map);
 
   [[nodiscard]] Time now() const { return now_; }
   [[nodiscard]] insight::ServerState state() const { return {catalog_, engine_->state(now_)}; }

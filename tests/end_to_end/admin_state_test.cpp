@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "tests/end_to_end/administered.h"
 #include "tests/support/must.h"
+#include "tests/support/rounds.h"
 
 namespace gslb::test::end_to_end_tests {
 namespace {

@@ -105,7 +105,7 @@ class Monitoring : public Administered {
 
   void expect_promtool_to_accept(Command arguments, const std::string& input = {}) const {
     arguments.insert(arguments.begin(), promtool_);
-    const Finished finished = run(arguments, {.input = input});
+    const Finished finished = run(arguments, {.input = input}, 3 * kPatience);
     EXPECT_EQ(finished.status, 0) << finished.out << finished.err;
   }
 
@@ -147,8 +147,9 @@ TEST_F(Monitoring, TheManualListsEveryMetricAndTheRulesUseNoOthers) {
   for (const char* path : {"packaging/prometheus/alerts.yml", "packaging/grafana/gslbd.json"}) {
     EXPECT_THAT(metrics_named_in(source(path)), ::testing::IsSubsetOf(documented)) << path;
   }
-  // A server that stands alone has none of these.
+  // Only a server with their sections has these.
   std::erase_if(documented, [](const auto& name) { return name.starts_with("gslbd_fleet_"); });
+  std::erase_if(documented, [](const auto& name) { return name.starts_with("gslbd_latency_"); });
   EXPECT_THAT(metrics_named_in(admin_.call("GET", "/metrics").body),
               ::testing::ContainerEq(documented));
 }

@@ -45,9 +45,4 @@ std::string RawHttp::rest() {
   return received;
 }
 
-int rounds_from(const char* name, int usual) {
-  const char* set = std::getenv(name);
-  return set == nullptr ? usual : std::stoi(set);
-}
-
 }  // namespace gslb::test

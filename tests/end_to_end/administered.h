@@ -57,9 +57,6 @@ class RawHttp {
   DnsClient client_{kAdminAddress, Over::kTcp};
 };
 
-// The number in the environment variable `name`, or else `usual`.
-int rounds_from(const char* name, int usual);
-
 MATCHER_P(HasError, text, "") {
   *result_listener << arg.status << ' ' << arg.body.dump();
   return arg.body.value("error", "").find(text) != std::string::npos;

@@ -1,6 +1,6 @@
 #include "tests/end_to_end/browser.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
@@ -13,14 +13,14 @@ namespace gslb::test {
 
 bool have_browser() { return have_program("chromium") && have_program("chromedriver"); }
 
-Browser::Browser()
+Browser::Browser(Command flags)
     : driver_({"chromedriver", "--port=9515"},
               {.environment = {"HOME=" + home_.path(), "TMPDIR=" + home_.path()}}) {
   if (!driver_.wait_for("started successfully")) throw std::runtime_error(driver_.output());
-  Command flags{"--headless",     "--disable-gpu",
-                "--disable-quic", "--disable-background-networking",
-                "--no-first-run", "--disable-component-update",
-                "--disable-sync", "--user-data-dir=" + home_.path("profile")};
+  flags.insert(flags.end(),
+               {"--headless", "--disable-gpu", "--disable-quic", "--disable-background-networking",
+                "--no-first-run", "--disable-component-update", "--disable-sync",
+                "--user-data-dir=" + home_.path("profile")});
   // Chromium will not start its sandbox as root.
   if (geteuid() == 0) flags.emplace_back("--no-sandbox");
   nlohmann::json request;
@@ -63,11 +63,11 @@ void Browser::click(const std::string& selector, const std::string& text) const 
   post("/element/" + found.front().get<std::string>() + "/click", nlohmann::json::object());
 }
 
-void Browser::submit(const std::string& selector, const std::string& text) const {
+void Browser::type(const std::string& selector, const std::string& text) const {
   const nlohmann::json found = post("/element", {{"using", "css selector"}, {"value", selector}});
   const std::string element = "/element/" + found.front().get<std::string>();
   post(element + "/clear", nlohmann::json::object());
-  post(element + "/value", {{"text", text + "\n"}});
+  post(element + "/value", {{"text", text}});
 }
 
 std::string Browser::script_errors() const {

@@ -14,7 +14,7 @@ inline constexpr const char* kNoBrowser = "chromium and chromedriver are not in 
 // Headless Chromium, driven by WebDriver, for use inside a private network.
 class Browser {
  public:
-  Browser();
+  explicit Browser(Command flags = {});
 
   void open(const std::string& url) const;
   void resize(int width, int height) const;
@@ -24,8 +24,12 @@ class Browser {
   [[nodiscard]] bool comes_to_show(const std::string& selector, const std::string& text) const;
   // Waits until a JavaScript expression is true.
   [[nodiscard]] bool comes_true(const std::string& expression) const;
-  // Replaces a field's content, and presses Enter.
-  void submit(const std::string& selector, const std::string& text) const;
+  // Replaces a field's content.
+  void type(const std::string& selector, const std::string& text) const;
+  // The same, and then Enter.
+  void submit(const std::string& selector, const std::string& text) const {
+    type(selector, text + "\n");
+  }
   // Presses the first button or option with this text among those that `selector` finds.
   void click(const std::string& selector, const std::string& text) const;
   // Scripts' errors and breaches of the page's security policy, since the last call.

@@ -76,7 +76,7 @@ TEST_F(Daemon, ReloadsOnHangUpKeepingHealthAndIgnoringABrokenFile) {
 
 using Demo = PrivateNetworkTest;
 
-TEST_F(Demo, ShowsAFailoverARecoveryAndASpill) {
+TEST_F(Demo, ShowsAFailoverASpillADrainAndACanary) {
   const Finished demo = run({source_path("scripts/demo.sh"), program_path(""), "--once"}, {}, 200s);
   EXPECT_EQ(demo.status, 0) << demo.err;
   EXPECT_THAT(demo.out,
@@ -84,6 +84,7 @@ TEST_F(Demo, ShowsAFailoverARecoveryAndASpill) {
   EXPECT_THAT(demo.out, AllOf(HasSubstr("IN\tA\t203.0.113.10\nThat is ap-south-1."),
                               HasSubstr("That is us-east-1."), HasSubstr("The answer moved after"),
                               HasSubstr("is up"), HasSubstr("shedding load")));
+  EXPECT_THAT(demo.out, AllOf(HasSubstr("200  stable"), HasSubstr("end:\n  200  canary")));
 }
 
 }  // namespace

@@ -64,7 +64,7 @@ TEST_F(Gslbctl, RefusesADrainThatTheOthersCannotAbsorb) {
 
 TEST_F(Gslbctl, ReloadsAndStillDrainsWhileTheFileIsBroken) {
   start({.rest = kLoopbackAdmin});
-  EXPECT_THAT(ctl_text({"reload"}), HasSubstr("configuration 2"));
+  EXPECT_THAT(ctl_text({"reload"}), HasSubstr("generation 2"));
   folder_.write("gslbd.yaml", config({.service = "tll: 5s", .rest = kLoopbackAdmin}));
   const Finished rejected = ctl({"reload"});
   EXPECT_EQ(rejected.status, 1);

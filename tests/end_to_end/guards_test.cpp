@@ -38,7 +38,7 @@ TEST_F(Guarded, AFileThatIsCutOffIsRefusedByAReloadAReplacementAndAStart) {
   EXPECT_EQ(refused.status, 409);
   EXPECT_THAT(refused.body["objections"].dump(), HasSubstr("cut off"));
   EXPECT_TRUE(wait_until([&] { return status()["files"]["differ"] == true; }));
-  EXPECT_THAT(program("gslbd", {"--check"}).err, HasSubstr("it will take --force"));
+  EXPECT_THAT(program("gslbd", {"--check"}).err, HasSubstr("will need --force"));
   EXPECT_EQ(program("gslbd", {"--replace"}).status, 1);
 
   gslbd_->crash();
@@ -73,6 +73,26 @@ TEST_F(Guarded, AWriteWithAWrongProbeIsRefusedEvenWithoutTheKey) {
 
   write_team("a", probing("/typo"));
   EXPECT_EQ(api("POST", "/v1/reload").body["objections"].size(), 0) << "reloads need the key";
+}
+
+TEST_F(Guarded, AFileThatClashesWithTheApisObjectsIsHeldBackAcrossARestart) {
+  const std::string text = whole_ + "include: teams/*.yaml\n";
+  const auto write_pool = [&](const char* name) {
+    folder_.write("teams/a.yaml", fmt::format("pools: {{{}: {}}}", name, probing("/healthz")));
+  };
+  write_pool("web");
+  gslbd_.emplace(folder_, text);
+  ASSERT_EQ(api("PUT", "/v1/services/shop.gslb.example.com", R"({"pool": "web"})").status, 201);
+  ASSERT_EQ(api("PUT", "/v1/services/pay.gslb.example.com", probing("/healthz")).status, 201);
+  write_pool("renamed");
+  write_team("pay", probing("/"));
+  EXPECT_EQ(api("POST", "/v1/reload").body["held_back"].size(), 2);
+
+  gslbd_->crash();
+  gslbd_.emplace(folder_, text);
+  EXPECT_EQ(answer_of("shop"), kEuWest);
+  EXPECT_EQ(admin_.metric("gslbd_files_held_back"), 2);
+  EXPECT_EQ(admin_.metric("gslbd_objects_held_back"), 0);
 }
 
 TEST_F(Guarded, ATeamsWrongProbeHoldsBackOnlyItsFileAcrossARestart) {

@@ -134,5 +134,27 @@ TEST_F(LoadThroughUnbound, ANameserverThatHearsNoFeedDoesNotUndoTheOthersSheddin
   EXPECT_EQ(share_at_home(kOtherNameserver, 100), 1);
 }
 
+class CascadeOfRegions : public ThreeRegions {};
+
+TEST_F(CascadeOfRegions, SparesTheLastOneUntilTheOthersProveToBeBlackHoles) {
+  region(kEuWest).set_utilization(0.93);
+  for (const char* address : {kUsEast, kApSouth}) region(address).set_utilization(1.6);
+  start({.probe = "interval: 200ms, timeout: 1s, cooldown: 200ms, max_cooldown: 400ms",
+         .load = "interval: 2s"});
+  ASSERT_TRUE(wait_until([&] {
+    return std::ranges::all_of(
+        regions_, [](const auto& one) { return one.second->request_count("/load") > 1; });
+  }));
+
+  for (const char* address : {kUsEast, kApSouth}) region(address).set_health(MockHealth::kHanging);
+  ASSERT_TRUE(gslbd_->wait_for_log("failing their probes under load"));
+  EXPECT_TRUE(comes_to_get(kMumbai, kUsEast));
+  EXPECT_TRUE(comes_to_get(kBerlin, kEuWest));
+
+  for (const char* address : {kUsEast, kApSouth}) region(address).set_utilization(0.05);
+  EXPECT_TRUE(comes_to_get(kMumbai, kEuWest));
+  EXPECT_TRUE(comes_to_get(kBoston, kEuWest));
+}
+
 }  // namespace
 }  // namespace gslb::test::end_to_end_tests

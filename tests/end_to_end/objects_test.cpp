@@ -216,6 +216,7 @@ TEST_F(Written, ByGslbctl) {
       {"services:\n  shop.gslb.example.com:",
        "bad.yaml:2:3: services.shop.gslb.example.com: is empty"},
       {"# nothing", "bad.yaml"},
+      {"zones: {example.com: {file: z}}", "needs gslbctl reload"},
       {"prune: [services]", "unknown key \"prune\""}};
   for (const auto& [text, message] : mistakes) {
     EXPECT_THAT(gslbctl({"apply", "--prune", folder_.write("bad.yaml", text)}, 1),

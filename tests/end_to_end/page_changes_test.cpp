@@ -103,12 +103,13 @@ services:
   void open_the_weights_and_type(const std::string& stable, const std::string& canary) {
     browser_->click("#weights button", "Change");
     expect_shown("#change-form", "us-east-1/canary");
-    browser_->submit("[name=weight-0]", stable);
-    browser_->submit("[name=weight-1]", canary);
+    browser_->type("[name=weight-0]", stable);
+    browser_->type("[name=weight-1]", canary);
   }
 
   void shift_the_canary() {
     open_the_weights_and_type("0", "100");
+    browser_->click("#change button", "Preview");
     expect_shown("#change-confirm", "Set weights");
     order({"weight", "pay-east", "stable=2"});
     expect_shown("#weights", "stable 2");

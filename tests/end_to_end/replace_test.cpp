@@ -9,6 +9,7 @@
 #include "tests/end_to_end/administered.h"
 #include "tests/support/must.h"
 #include "tests/support/paths.h"
+#include "tests/support/rounds.h"
 #include "tests/support/veth_link.h"
 
 namespace gslb::test::end_to_end_tests {
@@ -97,12 +98,35 @@ class Replace : public Administered {
   }
 
   // The listener takes its clients in order, so the reply to a later one shows that it is there.
-  [[nodiscard]] RawHttp accepted_drain() const {
-    RawHttp call(fmt::format(
-        "POST /v1/drains HTTP/1.0\r\nAuthorization: Bearer {}\r\nContent-Length: {}\r\n\r\n{}",
-        admin_.token(), std::string_view(kForcedDrain).size(), kForcedDrain));
+  [[nodiscard]] RawHttp accepted(std::string_view path, std::string_view body = {}) const {
+    RawHttp call(
+        fmt::format("POST {} HTTP/1.0\r\nAuthorization: Bearer {}\r\nContent-Length: {}\r\n\r\n{}",
+                    path, admin_.token(), body.size(), body));
     EXPECT_EQ(admin_.call("GET", "/readyz").status, 200);
     return call;
+  }
+
+  [[nodiscard]] RawHttp accepted_reload(const std::string& text) const {
+    folder_.write("gslbd.yaml", text);
+    RawHttp call = accepted("/v1/reload");
+    EXPECT_TRUE(line_.front().wait_for_log("the reload waits"));
+    return call;
+  }
+
+  // `change` comes after the successor has loaded `text`, and before it has the old one's offer.
+  [[nodiscard]] std::unique_ptr<Process> successor_overtaken_by(const std::string& text,
+                                                                const Task& change) const {
+    folder_.write("gslbd.yaml", text);
+    line_.front().process().signal(SIGSTOP);
+    auto successor = std::make_unique<Process>(replacing());
+    EXPECT_TRUE(successor->wait_for("asking the running process to hand over"));
+    change();
+    line_.front().process().signal(SIGCONT);
+    return successor;
+  }
+
+  [[nodiscard]] static uint32_t served_ttl() {
+    return ask(kNameserver, {.name = kApp}).answer.at(0).ttl;
   }
 
   void TearDown() override {
@@ -198,29 +222,71 @@ TEST_F(Replace, IsRefusedInAnotherVersionOfTheProtocol) {
   EXPECT_EQ(answer_for(kMumbai), kApSouth);
 }
 
-TEST_F(Replace, ThatDiesHalfWayLetsAWaitingDrainThrough) {
+TEST_F(Replace, ThatDiesHalfWayLetsAWaitingDrainAndReloadThrough) {
   begin_with(config_with_api());
   const auto successor = frozen_successor();
   EXPECT_THAT(run(replacing()).err, HasSubstr("is already replacing it"));
-  RawHttp call = accepted_drain();
+  RawHttp call = accepted("/v1/drains", kForcedDrain);
+  RawHttp reload = accepted_reload(config_with_api({.service = "ttl: 7s"}));
   EXPECT_EQ(answer_for(kMumbai), kApSouth);
+  EXPECT_EQ(served_ttl(), 30U);
 
   successor->signal(SIGKILL);
   EXPECT_THAT(call.rest(), HasSubstr("201 Created"));
+  EXPECT_THAT(reload.rest(), HasSubstr("200 OK"));
   EXPECT_EQ(answer_for(kMumbai), kEuWest);
+  EXPECT_EQ(served_ttl(), 7U);
+}
+
+TEST_F(Replace, BeginsWithFilesThatChangedWhileItWasLoading) {
+  begin_with(config_with_api());
+  const auto successor = successor_overtaken_by(config_with_api(), [&] {
+    folder_.write("gslbd.yaml", config_with_api({.service = "ttl: 7s"}));
+  });
+  ASSERT_TRUE(successor->wait_for("the takeover is complete"));
+  EXPECT_EQ(served_ttl(), 7U);
+  EXPECT_EQ(successor->stop(), 0) << successor->err();
+}
+
+TEST_F(Replace, BeginsWithALatencyMapThatChangedWhileItWasLoading) {
+  const auto map_mumbai_to = [&](std::string_view region) {
+    folder_.write("latency.map", fmt::format("version 1\n{} {}\n", kMumbai, region));
+  };
+  map_mumbai_to("eu-west-1");
+  const std::string text =
+      config_with_api({.service = "policy: latency", .rest = "latency: {map: latency.map}"});
+  begin_with(text);
+  const auto successor = successor_overtaken_by(text, [&] { map_mumbai_to("us-east-1"); });
+  ASSERT_TRUE(successor->wait_for("the takeover is complete"));
+  EXPECT_EQ(answer_for(kMumbai), kUsEast);
+  EXPECT_EQ(successor->stop(), 0) << successor->err();
+}
+
+TEST_F(Replace, StandsBackIfTheFilesBrokeWhileItWasLoading) {
+  begin_with(config_with_api());
+  const auto successor = successor_overtaken_by(config_with_api(), [&] {
+    folder_.write("gslbd.yaml", config_with_api({.service = "ttl: soon"}));
+  });
+  EXPECT_EQ(successor->wait(), 1);
+  EXPECT_THAT(successor->err(), HasSubstr("soon"));
+  EXPECT_EQ(reload_with(config_with_api({.service = "ttl: 7s"})).status, 200);
+  EXPECT_EQ(served_ttl(), 7U);
 }
 
 TEST_F(Replace, RepeatsAReloadAndTurnsAwayADrainThatCameMeanwhile) {
   begin_with(config_with_api());
   const auto successor = frozen_successor();
-  RawHttp call = accepted_drain();
-  ASSERT_EQ(reload_with(config_with_api({.service = "ttl: 7s"})).status, 200);
+  RawHttp call = accepted("/v1/drains", kForcedDrain);
+  RawHttp write = accepted("/v1/changes", R"({"services": {"new.gslb.example.com": null}})");
+  RawHttp reload = accepted_reload(config_with_api({.service = "ttl: 7s"}));
 
   successor->signal(SIGCONT);
   EXPECT_THAT(call.rest(), Not(HasSubstr("201 Created")));
+  EXPECT_THAT(write.rest(), HasSubstr("has just been replaced"));
+  EXPECT_THAT(reload.rest(), HasSubstr("200 OK"));
   ASSERT_TRUE(successor->wait_for("reloaded as generation 2"));
   ASSERT_EQ(line_.front().process().wait(), 0);
-  EXPECT_EQ(ask(kNameserver, {.name = kApp}).answer.at(0).ttl, 7U);
+  EXPECT_EQ(served_ttl(), 7U);
   EXPECT_THAT(drains(), SizeIs(0));
   EXPECT_EQ(drain(kForcedDrain).status, 201);
   EXPECT_EQ(successor->stop(), 0) << successor->err();

@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "tests/end_to_end/openapi.h"
 #include "tests/end_to_end/status_page.h"
 #include "tests/support/certificates.h"
+#include "tests/support/must.h"
 
 namespace gslb::test::end_to_end_tests {
 namespace {
@@ -88,7 +90,8 @@ class StatusPageInAnIncident : public StatusPage {
     sign_in(token("load.token"));
     expect_shown("#sign-in", "Refused");
     sign_in(" " + token("admin.token"));
-    expect_shown("#events", "added drain");
+    expect_shown("#events", "serving 1 zone");
+    expect_shown("#drains", "ap-south-1");
     browser_->open("https://127.0.0.1:8053/");
     expect_shown("#regions", "Errors");
   }
@@ -126,6 +129,30 @@ TEST_F(StatusPage, ShowsHeldFailoversAndForceUps) {
   expect_shown("#overrides", "<b>bad probe");
   expect_shown("#overrides", "and fails back at");
   expect_shown("#services", "us-east-1 held, forced up");
+}
+
+// The mock answers a watch with the list too, so the cluster is stale.
+TEST_F(StatusPage, ShowsClustersAndTheirSkippedObjects) {
+  const auto cluster = must(MockRegion::start(must(SocketAddress::parse("127.0.0.1:6443"))));
+  cluster->set_reply("/api/v1/services",
+                     {.body = R"({"metadata": {"resourceVersion": "1"}, "items": [
+    {"metadata": {"name": "<b>web", "namespace": "shop", "labels": {"gslbd/steer": "true"},
+                  "annotations": {"gslbd/hostname": "shop.gslb.example.com"}}}]})"});
+  folder_.write("east.yaml",
+                "contexts: [{name: c, context: {cluster: k}}]\n"
+                "clusters: [{name: k, cluster: {server: 'http://127.0.0.1:6443'}}]\n");
+  start({.rest = std::string(kLoopbackAdmin) +
+                 "\nkubernetes: {clusters: {east: {kubeconfig: east.yaml, region: us-east-1, "
+                 "names: '*.example.com'}}}\n"});
+  browser_->open("http://127.0.0.1:8053/");
+  expect_shown("#alarms", "Stale cluster: east");
+  expect_shown("#clusters", "Service shop/<b>web skipped");
+  expect_shown("#clusters", "its type is not LoadBalancer");
+  browser_->submit("#explain [name=name]", "shop.gslb.example.com");
+  expect_shown("#explanation", "in cluster east is skipped");
+  EXPECT_EQ(
+      departures_from_openapi("GET", "/v1/status", http_get("http://127.0.0.1:8053/v1/status")),
+      std::vector<std::string>());
 }
 
 TEST_F(StatusPageInAnIncident, FollowsItThroughARestart) {

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "geo/latency/map.h"
 #include "server/admin/routes.h"
 #include "tests/end_to_end/administered.h"
 #include "tests/support/paths.h"
@@ -90,6 +91,11 @@ std::vector<Trial> every_trial() {
       {"PUT /v1/checks/{name}", "checks", kPayments, "/v1/checks/PAY-orders",
        R"({"healthy": true})"},
       {"POST /v1/reload", "reload", kNeither},
+      {"POST /v1/latency/samples", "samples", kNeither, "",
+       R"({"samples": [{"client": "49.36.100.7", "region": "east", "ms": 23.5}]})"},
+      {"GET /v1/latency/report", "read"},
+      {"GET /v1/latency/map", "read"},
+      {"PUT /v1/latency/map", "read and samples", kNeither, "", geo::to_text(geo::LatencyMap())},
   };
   for (const std::string path : {"/v1/drains", "/v1/force-ups"}) {
     trials.insert(
@@ -128,6 +134,7 @@ services:
     policy: failover
     probe: {type: push, name: pay-orders}
     endpoints: [{region: pay-lab, addresses: 127.3.0.1}]
+latency: {build: true}
 admin:
   listen: 0.0.0.0
   tokens:

@@ -20,7 +20,7 @@ foreach(source IN LISTS sources)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE
     $<TARGET_NAME_IF_EXISTS:gslb_config> gslb_api gslb_importer gslb_net gslb_query_fixtures
-    gslb_secondary
+    gslb_ctl gslb_kubernetes gslb_secondary
     gslb_test_support yaml-cpp)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

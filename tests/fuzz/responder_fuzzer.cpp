@@ -1,7 +1,7 @@
 #include <array>
 
+#include "server/query/look_ahead.h"
 #include "server/query/online_signer.h"
-#include "server/query/prefetch.h"
 #include "server/query/responder.h"
 #include "tests/query_fixtures/sample_snapshot.h"
 #include "tests/support/dns_message.h"
@@ -30,7 +30,9 @@ void answer_every_way(zones::Bytes message) {
   std::array<uint8_t, query::kMaxTcpReplySize> buffer;
   for (const query::Transport transport : {query::Transport::kUdp, query::Transport::kTcp}) {
     const query::Query query(*snapshot.catalog, {message, IpAddress(), transport, now});
-    query::prefetch_answers(snapshot, std::array{query, query});
+    std::array batch{query, query};
+    query::look_ahead(snapshot, batch);
+    check_reply(query, query::respond(snapshot, batch[0], buffer, &signer), buffer);
     check_reply(query, query::respond(snapshot, query, buffer, &signer), buffer);
     check_reply(query, query::respond_truncated(*snapshot.catalog, query, buffer), buffer);
     query::classify(*snapshot.catalog, query);

@@ -46,6 +46,22 @@ class GdnsdImport : public ::testing::Test {
   TempFolder folder_;
 };
 
+TEST_F(GdnsdImport, KeepsAMonitorWhoseVhostHasAPort) {
+  const auto with_port = [&](int port) {
+    return read(fmt::format("service_types => {{ web => {{ plugin => http_status, port => {}, "
+                            "vhost => \"www.example.com:8080\" }} }}\n"
+                            "plugins => {{ simplefo => {{ r => {{ service_types => web, "
+                            "primary => 10.0.0.1, secondary => 10.0.0.2 }} }} }}",
+                            port),
+                "www 60 DYNA simplefo!r\n");
+  };
+  const Imported same = with_port(8080);
+  EXPECT_EQ(same.errors + same.losses, "");
+  const Imported other = with_port(81);
+  EXPECT_THAT(other.losses, HasSubstr("the port that is probed, 81, and not 8080"));
+  EXPECT_THAT(other.config, HasSubstr("10.0.0.2"));
+}
+
 TEST_F(GdnsdImport, WritesWhatAPersonWould) {
   const Imported imported = read(R"(
 options => { listen => [192.0.2.53, "[::1]:5353"], dns_port => 54, nsid => 6e7331 }

@@ -123,6 +123,9 @@ TEST(Route53Import, PoliciesAndChecksBecomePools) {
       http_check("alarm", "", {{"Type", "CLOUDWATCH_METRIC"}}),
       calculated("both", 2),
       calculated("either", 1)};
+  const auto office_in = [](const std::string& collection) {
+    return json{{"CollectionId", collection}, {"LocationName", "office"}};
+  };
   const json point{{"Coordinates", {{"Latitude", "1.5"}, {"Longitude", "-2"}}}, {"Bias", 10}};
   const struct {
     std::vector<json> sets;
@@ -155,7 +158,11 @@ TEST(Route53Import, PoliciesAndChecksBecomePools) {
       {{www("10.0.0.1", routed("a", "Region", "eu-west-1")),
         www("10.0.0.2", routed("b", "Region", "us-east-1"))},
        "eu-west-1: {location: [53.3, -6.3]}",
-       "not by measured latency"},
+       "until gslbd has a latency map"},
+      {{www("10.0.0.1", routed("a", "Region", "eu-west-1")),
+        www("10.0.0.2", routed("b", "Region", "us-east-1"))},
+       "policy: latency",
+       "until gslbd has a latency map"},
       {{www("10.0.0.1", routed("a", "GeoProximityLocation", point)),
         www("10.0.0.2", routed("b", "GeoProximityLocation", {{"AWSRegion", "us-east-1"}}))},
        "a: {location: [1.5, -2]}",
@@ -167,6 +174,16 @@ TEST(Route53Import, PoliciesAndChecksBecomePools) {
       {{www("10.0.0.1", routed("a", "CidrRoutingConfig", {{"LocationName", "office"}})),
         www("10.0.0.2", routed("b", "CidrRoutingConfig", {{"LocationName", "*"}}))},
        "10.1.0.0/16: [a, b]"},
+      {{www("10.0.0.1", routed("a", "CidrRoutingConfig", office_in("A"))),
+        record("api.", "A", "10.0.0.2", routed("a", "CidrRoutingConfig", office_in("B")))},
+       "10.0.0.1",
+       "its CIDR collection \"B\" is one of 2"},
+      {{record("in.", "A", "10.0.0.1", routed("a", "Weight", 1, "own")),
+        record("in.", "A", "10.0.0.3", routed("b", "Weight", 1, "tcp")),
+        alias("\\052.any.", "in.example.com.", json::object(), false),
+        alias("www.", "x.any.example.com.", routed("a", "Failover", "PRIMARY")),
+        www("10.0.0.2", routed("b", "Failover", "SECONDARY"))},
+       "in-unchecked"},
       {{alias("", "lb.example.net."), alias("", "lb.example.net.", {{"Type", "AAAA"}})},
        "alias: lb.example.net, families: [ipv4, ipv6]"},
       {{alias("", "a.example.net.", routed("a", "Weight", 1)),

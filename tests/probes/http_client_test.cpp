@@ -6,6 +6,8 @@
 #include <future>
 #include <thread>
 
+#include "probes/client/curl_multi.h"
+#include "probes/client/stall_meter.h"
 #include "tests/probes/prober_fixture.h"
 #include "tests/support/must.h"
 
@@ -55,6 +57,24 @@ class HttpClientTest : public PrivateNetworkTest {
   probes::HttpClient client_{loop_,
                              [names = names_](const auto& name) { return names->look_up(name); }};
 };
+
+TEST_F(HttpClientTest, AMultiHandleIsDisusedOnlyLongAfterItsLastTransfer) {
+  probes::CurlMulti multi(loop_, [](void* /*owner*/, CURLcode /*result*/) {});
+  const std::unique_ptr<MockRegion> hanging = start_mock();
+  hanging->set_health(MockHealth::kHanging);
+  const std::string url = fmt::format("http://{}/", hanging->address().to_string());
+  const Owner<CURL, curl_easy_cleanup> easy(curl_easy_init());
+  curl_easy_setopt(easy.get(), CURLOPT_URL, url.c_str());
+  curl_easy_setopt(easy.get(), CURLOPT_PROXY, "");
+  curl_multi_add_handle(multi.get(), easy.get());
+  EXPECT_FALSE(multi.is_disused(steady_now()));
+
+  EXPECT_TRUE(fetch(request_to("127.0.0.1")).answered());  // Meanwhile the other connects.
+  EXPECT_FALSE(multi.is_disused(steady_now() + 24h));
+  curl_multi_remove_handle(multi.get(), easy.get());
+  EXPECT_FALSE(multi.is_disused(steady_now()));
+  EXPECT_TRUE(multi.is_disused(steady_now() + 24h));
+}
 
 TEST_F(HttpClientTest, SendsABodyAndReturnsTheReply) {
   region_->set_reply("/put", {.status = 201, .body = "made", .headers = {{"X-Id", "7"}}});
@@ -143,6 +163,38 @@ TEST_F(HttpClientTest, DoesNotBlameTheServerForAStalledLoop) {
   const probes::HttpResponse extended = fetch(request);
   EXPECT_TRUE(extended.elapsed > 650ms || extended.outcome == kLocalFault)
       << "a shorter stall is added to the timeout";
+}
+
+TEST(StallMeter, RemembersAPauseThatOutlastedEveryWait) {
+  Loop loop;
+  probes::StallMeter meter(loop);
+  const probes::StallMeter::Wait overdue = meter.begin(20ms);
+  std::this_thread::sleep_for(100ms);
+  Timer next_probe(loop, [&] {
+    meter.begin(20ms);
+    loop.stop();
+  });
+  next_probe.start(50ms);
+  loop.run();
+  EXPECT_GT(meter.longest(overdue), overdue.timeout);
+}
+
+TEST_F(HttpClientTest, ALoopThatIsAlwaysShortOfCpuStillTellsAHangingServerFromASoundOne) {
+  Timer starve(loop_, [] { std::this_thread::sleep_for(60ms); });
+  starve.repeat(1ms);
+  probes::HttpRequest request = request_to("127.0.0.1");
+  request.timeout = 400ms;
+  EXPECT_NE(fetch(request).outcome, kFailed);
+
+  // On a busy machine one stall may be longer than the timeout, which proves nothing.
+  region_->set_health(MockHealth::kHanging);
+  probes::HttpResponse response;
+  ASSERT_TRUE(wait_until([&] {
+    response = fetch(request);
+    return response.outcome != kLocalFault;
+  }));
+  EXPECT_EQ(response.cause, "timed out after 400ms");
+  EXPECT_GT(response.elapsed, 2 * request.timeout);
 }
 
 }  // namespace

@@ -20,13 +20,15 @@ class IcmpProbe : public ProberTest {
     return static_cast<bool>(std::ofstream("/proc/sys/net/ipv4/" + name) << value << std::flush);
   }
 
-  // Capabilities are a thread's own, and pass to those that it starts.
+  // Capabilities are a thread's own, and pass to those that it starts: here, the prober's,
+  // with its first probe.
   void restart_prober_without_capabilities() {
     std::thread([this] {
       __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
       std::array<__user_cap_data_struct, 2> none{};
       ASSERT_EQ(syscall(SYS_capset, &header, none.data()), 0);
       restart_prober();
+      ping("127.0.0.9");
     }).join();
   }
 

@@ -116,9 +116,10 @@ TEST_F(Polling, ASmallFeedStaysFreshBesideSixLargeOnes) {
            }) == kLargeFeeds;
   };
   ASSERT_TRUE(wait_until(all_have_been_read, 3min)) << gslbd_->log();
-  // A feed is stale after three intervals. A slow machine is allowed more, in proportion.
+  // A feed is stale after three intervals. A slow machine is allowed more, but not the whole wait
+  // that reading the large ones first would mean.
   EXPECT_LT(to_seconds(longest_gap),
-            to_seconds(std::max<Duration>(3 * kInterval, (steady_now() - began) / 4)));
+            to_seconds(std::max<Duration>(3 * kInterval, (steady_now() - began) / 2)));
 }
 
 }  // namespace

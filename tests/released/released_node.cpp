@@ -19,8 +19,7 @@ void fill_etcd(const EtcdCluster& etcd) {
   for (size_t i = 0; i < lines.size(); i += 2) {
     // That one went with its lease.
     if (lines[i].starts_with("/gslbd/nodes/")) continue;
-    const nlohmann::json pair{{"key", fleet::to_base64(lines[i])},
-                              {"value", fleet::to_base64(lines.at(i + 1))}};
+    const nlohmann::json pair{{"key", to_base64(lines[i])}, {"value", to_base64(lines.at(i + 1))}};
     ASSERT_TRUE(wait_until([&] { return !etcd.call("/v3/kv/put", pair).is_null(); }));
   }
 }

@@ -29,8 +29,6 @@ class Nsd {
   // Gives one of its zones a new text, which it is serving on return.
   void replace(const ZoneText& zone);
 
-  [[nodiscard]] std::string log() const { return process_.output(); }
-
  private:
   std::string address_;
   int edition_ = 0;

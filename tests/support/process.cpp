@@ -71,7 +71,7 @@ Process::Process(const Command& command, const ProcessOptions& options)
   must(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0, "cannot become a reaper");
   const pid_t parent = getpid();
   id_ = fork();
-  must(id_ >= 0, "cannot start " + name_);
+  if (id_ < 0) must(false, "cannot start " + name_);  // The child must not allocate: see below.
   // Both sides set the group, so that it exists whichever runs first.
   setpgid(id_, id_);
   if (id_ > 0) return;

@@ -20,9 +20,11 @@ void enter(const FileDescriptor& network) {
 }
 
 // Each end knows the other's hardware address, so no packet waits for ARP or neighbour discovery.
+// There is no link-local address, whose late arrival a browser would take for a change of network.
 void bring_up(std::string_view device, int host) {
   must_run({"ip", "-batch", "-"},
-           {.input = fmt::format("link set {0} address 02:00:00:00:00:0{1} up\n"
+           {.input = fmt::format("link set {0} addrgenmode none\n"
+                                 "link set {0} address 02:00:00:00:00:0{1} up\n"
                                  "address add 198.51.100.{1}/24 dev {0}\n"
                                  "address add 2001:db8::{1}/64 dev {0} nodad\n"
                                  "neighbour add 198.51.100.{2} lladdr 02:00:00:00:00:0{2} dev {0}\n"

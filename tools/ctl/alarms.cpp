@@ -5,6 +5,7 @@
 
 #include "base/some_of.h"
 #include "base/text.h"
+#include "tools/ctl/clusters.h"
 #include "tools/ctl/endpoint_owners.h"
 
 namespace gslb::ctl {
@@ -97,6 +98,14 @@ void print_notify_alarms(const Json& status, Screen& screen) {
   }
 }
 
+void print_latency_alarms(const Json& status, Screen& screen) {
+  const Json latency = status.value("latency", Json());
+  if (latency.is_null()) return;
+  for (const std::string& problem : texts_at(latency, "problems")) {
+    screen.line(fmt::format("Latency: {}.", problem), Tone::kWarning);
+  }
+}
+
 // A server of an earlier release does not tell of them.
 void print_file_alarms(const Json& status, Screen& screen) {
   if (!status.contains("files")) return;
@@ -168,6 +177,8 @@ void print_alarms(const Json& status, Screen& screen) {
   print_transfer_alarms(status, screen);
   print_alias_alarms(status, screen);
   print_secondary_alarms(status, screen);
+  print_cluster_alarms(status, screen);
+  print_latency_alarms(status, screen);
 }
 
 }  // namespace gslb::ctl

@@ -100,7 +100,8 @@ Reply read_reply(const ServerAccess& server, const probes::HttpResponse& respons
                                server.url, response.status)}}};
   }
   if (reply.status == kUnauthorized && !server.token) {
-    reply.body["error"] = "the server wants its admin token: " + server.token.error().message;
+    reply.body["error"] = "the server wants its admin token (on the nameserver, use sudo): " +
+                          server.token.error().message;
   }
   return reply;
 }

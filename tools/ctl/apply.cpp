@@ -30,6 +30,11 @@ void check_sections(const config::YamlValue& root) {
       check_filled(value, levels);
       has_any = has_any || value;
     }
+    if (const config::YamlValue zones = fields["zones"]) {
+      zones.error(
+          "cannot be applied; apply takes only services, pools and records, and the rest of a "
+          "configuration needs gslbctl reload");
+    }
   }
   if (!has_any && root.error_count() == errors_before) {
     root.error("has no services, pools or records");

@@ -25,6 +25,8 @@ std::vector<Command> all_commands() {
       weight_command(),           //
       revisions_command(),        //
       rollback_command(),         //
+      latency_report_command(),   //
+      latency_ship_command(),     //
       size_command(),             //
       delegation_command(),       //
       dnssec_keygen_command(),    //
@@ -32,6 +34,7 @@ std::vector<Command> all_commands() {
       dnssec_list_command(),      //
       dnssec_activate_command(),  //
       geo_fetch_command(),        //
+      latency_build_command(),    //
       import_gdnsd_command(),     //
       import_route53_command(),   //
   };

@@ -41,6 +41,40 @@ std::string describe_scope(const Json& explanation) {
                          : "the answer is the same throughout that prefix");
 }
 
+std::string describe_map_entry(const Json& entry) {
+  const std::string level = text_at(entry, "level");
+  std::string text = fmt::format(
+      "{} puts {} first; {}", text_at(entry, "clients"), join(texts_at(entry, "regions"), ", "),
+      level == "written" ? "written by hand" : "at the level of the " + level);
+  if (!entry.at("age_s").is_null()) {
+    text += fmt::format(", last measured {} ago",
+                        say_span(from_seconds(entry.at("age_s").get<double>())));
+  }
+  return entry.at("waiting") == true ? text + "; waiting for its turn to move" : text;
+}
+
+std::vector<std::string> describe_latency(const Json& latency) {
+  if (latency.at("has_map") == false) return {"there is no map, so it goes by distance"};
+  if (latency.at("entries").empty()) return {"the map has no entry for it, so it goes by distance"};
+  std::vector<std::string> lines;
+  for (const Json& entry : latency.at("entries")) lines.push_back(describe_map_entry(entry));
+  return lines;
+}
+
+// As in "23 ms of 15 samples", by the strongest entry.
+std::string describe_median(const Json& latency, const Json& region) {
+  if (latency.is_null() || latency.at("entries").empty()) return "";
+  const Json& entry = latency.at("entries").front();
+  const std::string level = text_at(entry, "level");
+  const char* voter = level == "country" ? "block" : level == "block" ? "subnet" : "sample";
+  for (const Json& one : entry.at("measurements")) {
+    if (one.at("region") != region) continue;
+    return fmt::format("{:g} ms of {}", one.at("median_ms").get<double>(),
+                       counted(one.at("count"), voter));
+  }
+  return "";
+}
+
 Table explanation_facts(const Json& explanation) {
   Table facts;
   const auto add = [&](const char* label, const std::string& value) {
@@ -58,6 +92,9 @@ Table explanation_facts(const Json& explanation) {
       add("Rule", fmt::format("{}{} {} {}", kind, text_at(rule, "match"),
                               rule.at("strict") == true ? "may only use" : "prefers",
                               join(texts_at(rule, "regions"), ", ")));
+    }
+    if (const Json latency = steering.value("latency", Json()); !latency.is_null()) {
+      for (const std::string& line : describe_latency(latency)) add("Latency", line);
     }
   }
   const std::string answer = join(texts_at(explanation, "answer"), ", ");
@@ -83,8 +120,8 @@ std::string describe_votes(const Json& step) {
                      votes.size() > 1 ? " on " + text_at(*worst, "address") : "");
 }
 
-Table ranking_table(const Json& ranking) {
-  Table table{{">#", "REGION", "ENDPOINT", ">DISTANCE", "VOTES", "VERDICT"}};
+Table ranking_table(const Json& ranking, const Json& latency) {
+  Table table{{">#", "REGION", "ENDPOINT", ">DISTANCE", ">MEDIAN", "VOTES", "VERDICT"}};
   for (const Json& step : ranking) {
     const std::string reason = text_at(step, "reason");
     Cell verdict = reason.empty() ? Cell("available", Tone::kFaint) : Cell(reason, Tone::kWarning);
@@ -98,7 +135,9 @@ Table ranking_table(const Json& ranking) {
     }
     table.rows.push_back({std::to_string(table.rows.size() + 1), text_at(step, "region"),
                           step.at("endpoint") != step.at("region") ? text_at(step, "endpoint") : "",
-                          distance.empty() ? "" : distance + " km", describe_votes(step), verdict});
+                          distance.empty() ? "" : distance + " km",
+                          describe_median(latency, step.at("region")), describe_votes(step),
+                          verdict});
   }
   return table;
 }
@@ -111,11 +150,14 @@ void print_explanation(const Json& explanation, Screen& screen) {
                           resolver.empty() ? "" : " through " + resolver),
               Tone::kStrong);
   screen.line(sentence(text_at(explanation, "summary")));
+  if (explanation.contains("kubernetes")) {
+    for (const std::string& text : texts_at(explanation, "kubernetes")) screen.line(sentence(text));
+  }
   screen.gap();
   screen.table(explanation_facts(explanation));
   screen.gap();
   if (const Json& steering = explanation.at("steering"); !steering.is_null()) {
-    screen.table(ranking_table(steering.at("ranking")));
+    screen.table(ranking_table(steering.at("ranking"), steering.value("latency", Json())));
     screen.gap();
     for (const std::string& warning : texts_at(steering, "fleet_warnings")) {
       screen.line(fmt::format("Fleet: {}.", warning), Tone::kWarning);

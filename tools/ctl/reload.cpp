@@ -5,7 +5,7 @@ namespace gslb::ctl {
 namespace {
 
 void print_reload(const Json& reload, Screen& screen) {
-  screen.line(fmt::format("Reloaded: serving configuration {}.", text_at(reload, "generation")),
+  screen.line(fmt::format("Reloaded: serving generation {}.", text_at(reload, "generation")),
               Tone::kStrong);
   for (const std::string& warning : texts_at(reload, "warnings"))
     screen.line(warning, Tone::kWarning);

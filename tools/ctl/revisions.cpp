@@ -23,8 +23,10 @@ void print_revision(const Json& revision, Screen& screen) {
               is_forced ? Tone::kWarning : Tone::kStrong);
   const Json& changes = revision.at("changes");
   const size_t unlisted = revision.at("change_count").get<size_t>() - changes.size();
-  if (unlisted > 0 || revision.at("action") == "rollback")
+  const bool is_merger = actor == "gslbd";
+  if (unlisted > 0 || is_merger || revision.at("action") == "rollback") {
     screen.line("  " + text_at(revision, "summary"));
+  }
   for (const Json& change : changes) {
     screen.line(fmt::format("  {} {}: {}", text_at(change, "kind"), text_at(change, "name"),
                             text_at(change, "change")));

@@ -24,6 +24,7 @@ class Session {
   [[nodiscard]] std::string flag(const std::string& name) const;
   [[nodiscard]] std::string config_path() const;
 
+  [[nodiscard]] Result<ServerAccess> find_server() const;
   [[nodiscard]] Reply call(ApiCall call) const;
   // For questions that a configuration can answer too. With --offline, or if the server that it
   // names does not reply, `from_config` is given what it would serve with everything healthy.
@@ -41,7 +42,6 @@ class Session {
   Flags flags;
 
  private:
-  [[nodiscard]] Result<ServerAccess> find_server() const;
   [[nodiscard]] int complain(const Json& problem, int status) const;
 
   std::optional<std::string> server_url_;

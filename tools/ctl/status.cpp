@@ -5,6 +5,7 @@
 #include "base/some_of.h"
 #include "base/text.h"
 #include "tools/ctl/alarms.h"
+#include "tools/ctl/clusters.h"
 #include "tools/ctl/command.h"
 #include "tools/ctl/endpoint_owners.h"
 #include "tools/ctl/session.h"
@@ -149,9 +150,21 @@ Cell clock_cell(const Json& node) {
           Tone::kWarning};
 }
 
-Table node_table(const Json& fleet) {
-  Table table{
-      {"NODE", "STATE", "VERSION", ">REVISION", ">SEES UP", ">SEES DOWN", "CLOCK", "NOTES"}};
+Cell latency_map_cell(const Json& node, Time now) {
+  const Json map = node.value("latency_map", Json());
+  if (map.is_null()) return "";
+  const bool lags = map.at("lags") == true;
+  const std::string which =
+      map.at("digest").is_null()
+          ? "none"
+          : fmt::format("{:.8}, {} old", text_at(map, "digest"),
+                        say_span(std::max<Duration>(now - time_at(map, "built_at"), 0s)));
+  return {which + (lags ? ", lags" : ""), lags ? Tone::kWarning : Tone::kPlain};
+}
+
+Table node_table(const Json& fleet, Time now) {
+  Table table{{"NODE", "STATE", "VERSION", ">REVISION", ">SEES UP", ">SEES DOWN", "CLOCK",
+               "LATENCY MAP", "NOTES"}};
   for (const Json& node : fleet.at("nodes")) {
     const bool is_this = node.at("name") == fleet.at("node");
     const bool voting = node.at("state") == "voting";
@@ -171,6 +184,7 @@ Table node_table(const Json& fleet) {
                           voting ? text_at(node, "votes_up") : "",
                           voting ? text_at(node, "votes_down") : "",
                           clock_cell(node),
+                          latency_map_cell(node, now),
                           notes});
   }
   return table;
@@ -197,10 +211,10 @@ Table dispute_table(const Json& votes, bool list_all) {
   return table;
 }
 
-void print_fleet(const Json& fleet, bool list_all, Screen& screen) {
+void print_fleet(const Json& fleet, Time now, bool list_all, Screen& screen) {
   if (fleet.is_null()) return;
   screen.gap();
-  screen.table(node_table(fleet));
+  screen.table(node_table(fleet, now));
   screen.gap();
   Table disputes = dispute_table(fleet.at("votes"), list_all);
   const size_t count = disputes.rows.size();
@@ -211,9 +225,23 @@ void print_fleet(const Json& fleet, bool list_all, Screen& screen) {
               Tone::kFaint);
 }
 
+void print_latency(const Json& latency, Screen& screen) {
+  if (latency.is_null()) return;
+  std::string about = "none yet";
+  if (const Json& map = latency.at("map"); !map.is_null()) {
+    about = fmt::format("{}, {} {}", text_at(map, "digest"), text_at(map, "entries"),
+                        map.at("entries") == 1 ? "entry" : "entries");
+    if (!map.at("age_s").is_null())
+      about += ", " + say_span(from_seconds(map.at("age_s"))) + " old";
+  }
+  screen.gap();
+  screen.line(fmt::format("Latency map ({}): {}{}", text_at(latency, "role"), about,
+                          latency.at("in_use") == true ? "" : "; no service uses it"));
+}
+
 void print_status(const Json& status, bool list_all, Screen& screen) {
   const Time now = time_at(status, "now");
-  screen.line(fmt::format("gslbd {}, running for {}, configuration {}, {} queries answered",
+  screen.line(fmt::format("gslbd {}, running for {}, generation {}, {} queries answered",
                           text_at(status, "version"), say_span(now - time_at(status, "started_at")),
                           text_at(status, "generation"), text_at(status, "queries")),
               Tone::kStrong);
@@ -234,7 +262,9 @@ void print_status(const Json& status, bool list_all, Screen& screen) {
   screen.table(force_up_table(status.value("force_ups", Json::array()), now));
   screen.gap();
   screen.table(hold_table(status.value("holds", Json::array()), now));
-  print_fleet(fleet, list_all, screen);
+  print_clusters(status, list_all, screen);
+  print_latency(status.value("latency", Json()), screen);
+  print_fleet(fleet, now, list_all, screen);
 }
 
 int run_status(Session& session) {

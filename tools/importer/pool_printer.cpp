@@ -129,7 +129,7 @@ class PoolPrinter {
       if (!keys.empty()) rules = &rules_.add(keys, node.rules->name, node.where, anchors_);
     }
     if (rules != nullptr) text = fmt::format("geo: *{}\n{}", rules->name, text);
-    if (rules == nullptr && node.policy == Policy::kNearest && !node.is_leaf()) {
+    if (rules == nullptr && goes_by_place(node.policy) && !node.is_leaf()) {
       has_plain_nearest_ = true;
     }
     Shared& pool = pools_.add(std::move(text), node.name, node.where, pool_names_);
@@ -142,6 +142,7 @@ class PoolPrinter {
     if (node.is_leaf()) return "policy: failover\n";
     std::string text;
     if (node.policy == Policy::kFailover) text += "policy: failover\n";
+    if (node.policy == Policy::kLatency) text += "policy: latency\n";
     if (node.policy == Policy::kWeighted) text += "policy: weighted\n";
     if (node.policy == Policy::kWeighted && node.answers != "all") text += "split: query\n";
     if (!node.answers.empty()) text += fmt::format("answers: {}\n", node.answers);
@@ -161,7 +162,7 @@ class PoolPrinter {
     if (node.is_leaf() && region.empty()) {
       region = node.home.empty() ? nowhere(node.where) : node.home;
     }
-    if (node.is_leaf() || choice.policy == Policy::kNearest) {
+    if (node.is_leaf() || goes_by_place(choice.policy)) {
       if (used_.insert(region).second) region_order_.emplace_back(region, choice.where);
       keys.push_back("region: " + scalar(region));
     }

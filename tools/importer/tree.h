@@ -56,7 +56,11 @@ struct Rules {
 // Fills in `rankings`.
 std::shared_ptr<const Rules> share_rules(Rules rules);
 
-enum class Policy : uint8_t { kNearest, kFailover, kWeighted };
+enum class Policy : uint8_t { kNearest, kFailover, kWeighted, kLatency };
+
+constexpr bool goes_by_place(Policy policy) {
+  return policy == Policy::kNearest || policy == Policy::kLatency;
+}
 
 struct Node;
 using NodePtr = std::shared_ptr<Node>;

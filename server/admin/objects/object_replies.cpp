@@ -12,6 +12,7 @@
 #include "server/sources/api/object_names.h"
 #include "server/sources/api/record_keys.h"
 #include "server/sources/api/weight_ramp.h"
+#include "server/sources/kubernetes/settings.h"
 
 namespace gslb::admin {
 namespace {
@@ -42,6 +43,11 @@ json keys_in_files(const ObjectKey& key, const ObjectBackend::Served& served) {
   return service != nullptr ? api::keys_of(*service, surroundings) : json();
 }
 
+// Of what is not the API's.
+std::string owner_word(std::string_view source) {
+  return source == kubernetes::kSource ? "kubernetes" : "file";
+}
+
 json ramp_json(const store::Object& object) {
   const auto ramp = api::WeightRamp::decode(object.content.ramp);
   if (!ramp || ramp->ends_at() <= wall_now()) return nullptr;
@@ -56,7 +62,7 @@ json listed_object(const ObjectKey& key, bool is_ours, const Caller& caller,
   const bool is_held = object && held != served.standing.held_back->end();
   return {
       {"name", key.name},
-      {"owner", object ? "api" : "file"},
+      {"owner", object ? "api" : owner_word(api::source_in(*served.catalog, key))},
       {"revision", object ? json(object->revision) : json()},
       {"keys", object ? shown_keys(key, object->content.body, caller) : keys_in_files(key, served)},
       {"ramp", object ? ramp_json(*object) : json()},
@@ -70,12 +76,15 @@ std::vector<std::pair<std::string_view, bool>> names_after(const std::string& af
                                                            const ObjectBackend::Served& served) {
   std::vector<std::pair<std::string_view, bool>> names;
   for (const store::Object& object : served.standing.objects.all(kind)) {
-    if (object.name > after && owner != "file") names.emplace_back(object.name, true);
+    if (object.name > after && (owner.empty() || owner == "api")) {
+      names.emplace_back(object.name, true);
+    }
   }
   const auto add = [&](const std::string& name, const std::string& source) {
-    if (name <= after || source == api::kSource || owner == "api") return;
-    if (owner == "file" || !served.standing.objects.find({kind, name}))
+    if (name <= after || source == api::kSource) return;
+    if (owner.empty() ? !served.standing.objects.find({kind, name}) : owner == owner_word(source)) {
       names.emplace_back(name, false);
+    }
   };
   const model::Model& model = *served.catalog->model;
   if (kind == ObjectKind::kService) {
@@ -116,9 +125,10 @@ Reply object_reply(const RouteMatch& match, const Request& request,
       object ? shown_keys(key, object->content.body, request.caller) : keys_in_files(key, served);
   if (keys.is_null()) return error_reply(http_status::kNotFound, "there is no " + key.label());
   Reply reply = json_reply(http_status::kOk, keys);
-  reply.headers = {{"ETag", object ? etag_of(object->revision)
-                                   : fmt::format("\"file-{:x}\"", stable_hash(reply.body))},
-                   {"Gslb-Owner", object ? "api" : "file"}};
+  reply.headers = {
+      {"ETag",
+       object ? etag_of(object->revision) : fmt::format("\"file-{:x}\"", stable_hash(reply.body))},
+      {"Gslb-Owner", object ? "api" : owner_word(api::source_in(*served.catalog, key))}};
   return reply;
 }
 
@@ -127,8 +137,8 @@ Reply objects_reply(const RouteMatch& match, const Request& request,
   const Result<size_t> limit = page_size(request);
   if (!limit) return error_reply(http_status::kBadRequest, limit.error().message);
   const std::string owner = to_lower(request.parameter("owner"));
-  if (!owner.empty() && owner != "api" && owner != "file") {
-    return error_reply(http_status::kBadRequest, "owner must be api or file");
+  if (!owner.empty() && owner != "api" && owner != "file" && owner != "kubernetes") {
+    return error_reply(http_status::kBadRequest, "owner must be api, file or kubernetes");
   }
   const ObjectKind kind = kind_of(*match.route);
   const Result<ObjectKey> last = api::parse_key(kind, request.parameter("after"));

@@ -1,4 +1,5 @@
 // The banners at the top of the page.
+import { clusterAlarms } from './clusters.js';
 import { count, drainedPart, percent, someOf, span, toneOf } from './markup.js';
 
 /** @typedef {Record<string, any>} Json */
@@ -100,12 +101,14 @@ export function alarmsOf(status) {
     ['reload', 'bad', reload?.applied === false && `The last reload was rejected: ${someOf(reload.errors)}`],
     ['held', 'bad', status.objects?.held_back_count > 0 && `${someOf(status.objects.held_back)}.`],
     ['regions', anyDown ? 'bad' : 'warn', troubles.length > 0 && `${someOf(troubles)}.`],
+    ...clusterAlarms(status.kubernetes ?? []),
     ['held', 'warn', status.holds.length > 0 && `Failover held for ${namesIn(status.holds, 'service')}.`],
     ['forced', 'warn', status.force_ups.length > 0 && `Probes overruled in ${namesIn(status.force_ups, 'region')}.`],
     ...restraintsOf(status).map((text) => ['restraint', 'warn', text]),
     ['feeds', 'warn', stale.length > 0 && `Stale load feed: ${someOf(stale)}.`],
     ['zones', 'warn', staleZones(true).length > 0 && `Stale secondary zone: ${someOf(staleZones(true))}.`],
     ['aliases', 'warn', staleAliases.length > 0 && `Stale alias: ${someOf(staleAliases)}.`],
+    ...(status.latency?.problems ?? []).map((/** @type {string} */ text) => ['latency', 'warn', `Latency: ${text}.`]),
     ...(status.fleet?.warnings ?? []).map((/** @type {string} */ text) => ['fleet', 'warn', `Fleet: ${text}.`]),
     ...status.notify.filter((/** @type {Json} */ receiver) => receiver.error)
       .map((/** @type {Json} */ { name, error }) => ['notify', 'warn', `Notifications do not reach ${name}: ${error}.`]),

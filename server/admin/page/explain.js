@@ -52,13 +52,16 @@ function rankFact({ region, endpoint, distance_km, bias_km, chosen, reason, vote
  * @param {Json} explanation From /v1/explain.
  * @returns {Node[]}
  */
-export function explanationNodes({ name, type, client, summary, rcode, answer, ttl, scope, steering }) {
+export function explanationNodes({ name, type, client, summary, rcode, answer, ttl, scope, steering, kubernetes }) {
   const outcome = answer.length > 0 ? `${answer.join(', ')} (TTL ${ttl}s, scope /${scope})` : rcode;
   const nodes = [
     element('p', element('b', `${summary[0].toUpperCase()}${summary.slice(1)}.`)),
     fact('Question', `${name} ${type}`, client && ` for ${client}`),
     fact('Answer', outcome),
   ];
+  if (kubernetes?.length > 0) {
+    nodes.push(fact('Kubernetes', ...kubernetes.map((/** @type {string} */ text) => element('p.note', text))));
+  }
   if (!steering) return nodes;
   return [
     ...nodes,

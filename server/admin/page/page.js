@@ -2,10 +2,12 @@ import { alarmsOf } from './alarms.js';
 import { Refusal, TIMEOUT_MS, ask } from './api.js';
 import { watchChanges } from './change.js';
 import { colourOf, lineChart } from './charts.js';
+import { showClusters } from './clusters.js';
 import { Pager, onPress, regionOptions } from './controls.js';
 import { refreshCountries } from './countries.js';
 import { drainRegion, drainService, undrain } from './drains.js';
 import { explanationNodes } from './explain.js';
+import { refreshLatency } from './latency.js';
 import { byId, clock, count, element, secondsBetween, show, span } from './markup.js';
 import { disputeRow, drainRow, eventRow, forceUpRow, holdRow, nodeRow, regionCard } from './panels.js';
 import { keyed } from './patch.js';
@@ -122,7 +124,7 @@ function showStatus() {
   document.title = alarms.length > 0 ? `${alarms[0].text} · gslbd` : 'gslbd';
   show('about', [
     status.version, ` · running for ${span(secondsBetween(status.started_at, status.now))}`,
-    ` · configuration ${status.generation}`, ` · ${count(status.queries)} queries`]);
+    ` · generation ${status.generation}`, ` · ${count(status.queries)} queries`]);
   show('alarms', (alarms.length > 0 ? alarms : [{ key: 'none', tone: 'good', text: 'Every region is up.' }])
     .map(({ key, tone, text }) => keyed(key, element(`p.alarm.${tone}`, text))));
   show('regions', status.regions.map(regionCard));
@@ -136,6 +138,7 @@ function showStatus() {
   showOverrides(status);
   showWeights();
   showFleet(status.fleet);
+  showClusters(status.kubernetes ?? []);
   const name = /** @type {HTMLInputElement} */ (explainForm.elements.namedItem('name'));
   name.defaultValue = status.services[0]?.name ?? '';
 }
@@ -209,6 +212,8 @@ async function refresh() {
     if (isSignedIn() !== wasSignedIn) byId('countries-panel').toggleAttribute('open', isSignedIn());
     wasSignedIn = isSignedIn();
     showStatus();
+    // Not waited for, since the report may be coming from a builder that is out of reach.
+    refreshLatency(latest.latency);
     await Promise.all([refreshEvents(), refreshExplanation(), refreshRevisions(latest),
       refreshCountries(latest.regions.map((/** @type {Json} */ { name }) => name))]);
   } catch (error) {

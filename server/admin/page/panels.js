@@ -149,7 +149,7 @@ export function holdRow(hold, now) {
  * @param {Json} fleet
  * @returns {HTMLElement}
  */
-export function nodeRow({ name, state, version, differs_in, votes_up, votes_down, clock_skew_s }, fleet) {
+export function nodeRow({ name, state, version, differs_in, votes_up, votes_down, clock_skew_s, latency_map }, fleet) {
   const isThis = name === fleet.node;
   const standing = isThis && fleet.alone ? 'alone' : state;
   const about = [version, isThis && 'this node', isThis && fleet.etcd && `through ${fleet.etcd}`];
@@ -159,6 +159,9 @@ export function nodeRow({ name, state, version, differs_in, votes_up, votes_down
     element('div', state === 'voting' && `Sees ${votes_up} up, ${votes_down} down`,
       Math.abs(clock_skew_s) >= 1 &&
         element('p.note.warn', `Its clock is ${span(Math.abs(clock_skew_s))} ${clock_skew_s > 0 ? 'ahead' : 'behind'}`),
+      latency_map && element(latency_map.lags ? 'p.note.warn' : 'p.note',
+        latency_map.digest ? `Latency map ${latency_map.digest}, of ${clock(latency_map.built_at)}` : 'No latency map',
+        latency_map.lags && ', which lags'),
       differs_in.length > 0 && element('p.note.warn', `Its configuration differs in ${differs_in.join(', ')}`))));
 }
 

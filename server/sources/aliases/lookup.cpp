@@ -1,5 +1,7 @@
 #include "server/sources/aliases/lookup.h"
 
+// The functions that replace those used here are newer than Debian 12's c-ares.
+#define CARES_NO_DEPRECATED
 #include <ares.h>
 #include <arpa/nameser.h>
 

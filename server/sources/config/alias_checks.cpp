@@ -6,6 +6,7 @@
 #include "server/query/alias_loops.h"
 #include "server/sources/config/values.h"
 #include "server/sources/config/zone_aliases.h"
+#include "server/sources/kubernetes/settings.h"
 
 namespace gslb::config {
 namespace {
@@ -53,6 +54,7 @@ void check_aliases(const Settings& settings, const query::Catalog& catalog,
   std::vector<bool> seen_pools(catalog.model->pools.id_limit());
   for (const model::Service& service : catalog.model->services) {
     if (service.pool->declared.empty() || seen_pools[service.pool->id]) continue;
+    if (service.source == kubernetes::kSource) continue;
     if (diagnostics.error_count() >= Diagnostics::kMaxKept) return;
     seen_pools[service.pool->id] = true;
     for (const model::Endpoint& endpoint : service.pool->endpoints) {
@@ -61,8 +63,8 @@ void check_aliases(const Settings& settings, const query::Catalog& catalog,
       check_alias(host, service, settings, catalog, diagnostics);
     }
   }
-  // An alias may yet come through the API.
-  if (checked.empty() && !settings.resolvers.empty() && !settings.admin) {
+  // An alias may yet come through the API, or from a cluster.
+  if (checked.empty() && !settings.resolvers.empty() && !settings.admin && !settings.kubernetes) {
     settings.resolvers_origin.warning(diagnostics, "has no effect, since no service has an alias");
   }
 }

@@ -63,17 +63,18 @@ void read_api_section(YamlFields& root, Draft& draft) {
   }
 }
 
-std::shared_ptr<const model::Model> withdraw_api_objects(std::shared_ptr<const model::Model> model,
-                                                         const model::ChangeSet& changes) {
+std::shared_ptr<const model::Model> withdraw_if_moved(std::shared_ptr<const model::Model> model,
+                                                      const model::ChangeSet& changes,
+                                                      const std::string& source) {
   if (!changes.globals || model::keeps_region_ids(model->regions, changes.globals->regions)) {
     return model;
   }
-  model::ChangeSet removals{.source = kApiSource};
+  model::ChangeSet removals{.source = source};
   for (const model::Service& service : model->services) {
-    if (service.source == kApiSource) removals.removed_services.push_back(service.name);
+    if (service.source == source) removals.removed_services.push_back(service.name);
   }
   for (const model::Pool& pool : model->pools) {
-    if (pool.is_shared && pool.source == kApiSource) removals.removed_pools.push_back(pool.name);
+    if (pool.is_shared && pool.source == source) removals.removed_pools.push_back(pool.name);
   }
   return removals.empty() ? model : *model->apply(std::move(removals));
 }

@@ -25,9 +25,10 @@ struct ApiTargets {
   bool operator==(const ApiTargets& other) const;
 };
 
-// `model` without the API's objects if `changes` move the regions that they are in. Whoever has
-// their text must then put them back.
-std::shared_ptr<const model::Model> withdraw_api_objects(std::shared_ptr<const model::Model> model,
-                                                         const model::ChangeSet& changes);
+// `model` without the objects of `source` if `changes` move the regions that they are in. That
+// source must then put them back.
+std::shared_ptr<const model::Model> withdraw_if_moved(std::shared_ptr<const model::Model> model,
+                                                      const model::ChangeSet& changes,
+                                                      const std::string& source);
 
 }  // namespace gslb::config

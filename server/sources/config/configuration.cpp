@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include <algorithm>
 #include <future>
 
 #include "base/memory.h"
@@ -11,21 +12,35 @@
 #include "server/model/geography.h"
 #include "server/model/zone_alias_region.h"
 #include "server/sources/config/alias_checks.h"
+#include "server/sources/config/cname_checks.h"
 #include "server/sources/config/file_reader.h"
 #include "server/sources/config/key_loading.h"
+#include "server/sources/config/latency_section.h"
 #include "server/sources/config/secondary_keys.h"
 #include "server/sources/config/transfer_keys.h"
 #include "server/sources/config/zone_loading.h"
 #include "server/sources/config/zone_reading.h"
+#include "server/sources/kubernetes/settings.h"
 
 namespace gslb::config {
 namespace {
 
+using SharedLatencyMap = std::shared_ptr<const geo::LatencyMap>;
 using AtlasResult = Result<std::shared_ptr<const geo::Atlas>>;
 
+// So that a cluster's first object does not wait for a database to be read.
+bool templates_need_geography(const Settings& settings) {
+  return settings.kubernetes &&
+         std::ranges::any_of(settings.kubernetes->templates, [](const auto& entry) {
+           return entry.second.pool->needs_geography();
+         });
+}
+
 std::vector<GeoDatabase> databases_to_use(const Settings& settings) {
-  if (!settings.databases.empty() || !model::needs_geography(*settings.model))
+  if (!settings.databases.empty() ||
+      !(model::needs_geography(*settings.model) || templates_need_geography(settings))) {
     return settings.databases;
+  }
   return {{geo::bundled_database_path(),
            {{settings.path}, "geo.databases is not set, so the bundled database is needed"}}};
 }
@@ -62,7 +77,7 @@ class AtlasJob {
   [[nodiscard]] const std::vector<FileStamp>& stamps() const { return stamps_; }
 
   // Null after an error.
-  std::shared_ptr<const geo::Atlas> finish(Diagnostics& diagnostics) {
+  std::shared_ptr<const geo::Atlas> finish(const SharedLatencyMap& map, Diagnostics& diagnostics) {
     const AtlasResult atlas = atlas_ ? atlas_ : compiling_.get();
     if (!atlas) {
       blamed_for(atlas.error().message).error(diagnostics, atlas.error().message);
@@ -71,7 +86,7 @@ class AtlasJob {
     for (const std::string& warning : (*atlas)->warnings()) {
       blamed_for(warning).warning(diagnostics, warning);
     }
-    return geo::Atlas::with_views(*atlas, views_);
+    return geo::Atlas::with_latency_map(*atlas, map, views_);
   }
 
  private:
@@ -89,6 +104,17 @@ class AtlasJob {
   std::future<AtlasResult> compiling_;
 };
 
+// A map that comes from no file is the daemon's to replace. So is a bad one at a start from the
+// last good configuration, since the daemon has a copy of the last good map.
+SharedLatencyMap latency_map_for(const Settings& settings, Diagnostics& diagnostics,
+                                 const Configuration* previous, bool is_last_good) {
+  if (!settings.latency) return nullptr;
+  const std::string& path = settings.latency->map_file;
+  if (path.empty()) return previous != nullptr ? previous->catalog->atlas->latency_map() : nullptr;
+  Diagnostics ignored;
+  return read_latency_map(path, *settings.model, is_last_good ? ignored : diagnostics);
+}
+
 std::vector<query::CookieSecret> cookie_secrets(const Settings& settings,
                                                 const Configuration* previous) {
   if (!settings.cookie_secrets.empty()) return settings.cookie_secrets;
@@ -99,6 +125,17 @@ std::vector<query::CookieSecret> cookie_secrets(const Settings& settings,
   CHECK(sodium_init() >= 0);
   randombytes_buf(secret.data(), secret.size());
   return {secret};
+}
+
+// For the sake of those that come by $INCLUDE.
+void note_zone_files(const ZoneReadings& readings, Inputs& inputs) {
+  for (const auto& reading : readings) {
+    if (!reading) continue;
+    for (const auto& [key, file] : reading->files()) {
+      if (file.stamp) inputs.stamps.emplace(file.path, file.stamp);
+      inputs.note(file.path);
+    }
+  }
 }
 
 std::optional<Configuration> load_within_memory(
@@ -119,16 +156,19 @@ std::optional<Configuration> load_within_memory(
 
 std::optional<Configuration> compile_catalog(Settings settings, Diagnostics& diagnostics,
                                              const Configuration* previous, Time now,
-                                             const FilesByKey& stand_ins) {
+                                             const FilesByKey& stand_ins, Inputs* inputs) {
   const size_t errors_before = diagnostics.error_count();
   std::optional<AtlasJob> atlas_job(std::in_place, settings, diagnostics, previous);
   const size_t regions = settings.model->regions.size();
   auto [zones, readings] = load_zones(settings, diagnostics, previous, now, stand_ins);
+  if (inputs != nullptr) note_zone_files(readings, *inputs);
   // The first ALIAS line brings a region with it.
   if (settings.model->regions.size() != regions && diagnostics.error_count() == errors_before) {
     atlas_job.emplace(settings, diagnostics, previous);
   }
-  auto atlas = atlas_job->finish(diagnostics);
+  const bool is_last_good = previous == nullptr && stand_ins.contains(file_key(settings.path));
+  auto atlas = atlas_job->finish(latency_map_for(settings, diagnostics, previous, is_last_good),
+                                 diagnostics);
   if (diagnostics.error_count() != errors_before) return std::nullopt;
   if (previous != nullptr) {
     warn_of_broken_trust(settings, zones, previous->catalog->zones, now, diagnostics);
@@ -139,6 +179,7 @@ std::optional<Configuration> compile_catalog(Settings settings, Diagnostics& dia
       cookie_secrets(settings, previous), settings.tsig_keys, keyless_secondaries(settings)});
   add_primaries(settings, catalog->unsigned_peers);
   check_aliases(settings, *catalog, diagnostics);
+  check_cnames(settings, *catalog, diagnostics);
   if (diagnostics.error_count() != errors_before) return std::nullopt;
   return Configuration{std::move(settings), std::move(catalog), atlas_job->stamps(),
                        std::move(readings)};
@@ -153,6 +194,8 @@ std::optional<Configuration> load_configuration(const std::string& path, Diagnos
 std::optional<Configuration> load_configuration(const std::string& path, FileReader& files,
                                                 Diagnostics& diagnostics,
                                                 const Configuration* previous, Time now) {
+  files.inputs.main_file = path;
+  files.inputs.note(path);
   // A pipe can be read once. To wait for a second writer would hold up every later reload.
   if (const auto file = open_regular_file(path, SIZE_MAX); previous != nullptr && !file) {
     diagnostics.error({}, file.error().message);
@@ -160,8 +203,9 @@ std::optional<Configuration> load_configuration(const std::string& path, FileRea
   }
   return load_within_memory(path, diagnostics, [&] {
     const auto model = previous != nullptr ? previous->catalog->model : model::Model::empty();
-    auto loaded = compile_catalog(read_partial_settings(path, diagnostics, model, files),
-                                  diagnostics, previous, now, files.stand_ins);
+    Settings settings = read_partial_settings(path, diagnostics, model, files);
+    auto loaded = compile_catalog(std::move(settings), diagnostics, previous, now, files.stand_ins,
+                                  files.is_watched ? &files.inputs : nullptr);
     if (!loaded) return loaded;
     const auto all = std::make_shared<SourceFiles>(files.seen);
     for (const auto& reading : loaded->zone_readings) {
@@ -177,7 +221,7 @@ std::optional<Configuration> reload_geo_databases(const Configuration& previous,
   return load_within_memory(previous.settings.path, diagnostics, [&] {
     AtlasJob atlas_job(previous.settings, diagnostics, &previous);
     const auto catalog = std::make_shared<query::Catalog>(*previous.catalog);
-    catalog->atlas = atlas_job.finish(diagnostics);
+    catalog->atlas = atlas_job.finish(previous.catalog->atlas->latency_map(), diagnostics);
     return Configuration{previous.settings, catalog, atlas_job.stamps(), previous.zone_readings,
                          previous.files};
   });

@@ -14,6 +14,7 @@
 namespace gslb::config {
 
 class ZoneReading;
+struct Inputs;
 // By position in Settings::zones; null for a zone without a file.
 using ZoneReadings = std::vector<std::shared_ptr<const ZoneReading>>;
 
@@ -38,11 +39,12 @@ struct Configuration {
 // lends its atlas, if the same one is wanted and the databases have not changed, the unsigned
 // zones whose files have not, and its random cookie secret. `now` is by the wall clock.
 
-// Reads the zone files and geo databases.
+// Reads the zone files and geo databases. `inputs`, unless null, is given the former.
 std::optional<Configuration> compile_catalog(Settings settings, Diagnostics& diagnostics,
                                              const Configuration* previous = nullptr,
                                              Time now = wall_now(),
-                                             const FilesByKey& stand_ins = {});
+                                             const FilesByKey& stand_ins = {},
+                                             Inputs* inputs = nullptr);
 
 // Reads the settings and compiles them. Errors in the settings do not hide those in the zones.
 std::optional<Configuration> load_configuration(const std::string& path, Diagnostics& diagnostics,

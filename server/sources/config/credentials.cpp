@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "base/byte_order_mark.h"
 #include "base/regular_file.h"
@@ -43,13 +44,33 @@ std::string read_pem_path(const YamlValue& value, std::initializer_list<std::str
 std::optional<std::string_view> CredentialFiles::read(const YamlValue& value) {
   const auto path = value.file_path();
   if (!path || credentials_ == Credentials::kSkip) return std::nullopt;
-  auto found = contents_.find(*path);
-  if (found == contents_.end()) {
-    found = contents_.emplace(*path, read_regular_file(*path, kMaxCredentialBytes)).first;
+  const Result<Text>& on_disk = read_once(*path);
+  Text text = on_disk ? *on_disk : nullptr;
+  if ((!text || text->empty()) && earlier_.contains(*path)) text = earlier_.at(*path);
+  if (!text) {
+    value.error(on_disk.error().message);
+    return std::nullopt;
   }
-  if (found->second) return trim(without_byte_order_mark(*found->second));
-  value.error(found->second.error().message);
-  return std::nullopt;
+  if (!text->empty()) used_.emplace(*path, text);
+  return *text;
+}
+
+const Result<CredentialFiles::Text>& CredentialFiles::read_once(const std::string& path) {
+  if (const auto known = contents_.find(path); known != contents_.end()) return known->second;
+  const Result<std::string> content = read_regular_file(path, kMaxCredentialBytes);
+  if (!content) return contents_.emplace(path, content.error()).first->second;
+  const Text text = std::make_shared<const std::string>(trim(without_byte_order_mark(*content)));
+  return contents_.emplace(path, text).first->second;
+}
+
+void CredentialFiles::begin_file(SecretTexts earlier) {
+  earlier_ = std::move(earlier);
+  used_.clear();
+}
+
+SecretTexts CredentialFiles::end_file() {
+  earlier_.clear();
+  return std::exchange(used_, {});
 }
 
 bool is_http_token(std::string_view text) {

@@ -9,6 +9,7 @@
 #include "base/result.h"
 #include "probes/settings.h"
 #include "server/sources/config/settings.h"
+#include "server/sources/config/source_files.h"
 #include "server/sources/config/yaml_reader.h"
 
 // Headers, certificates and secrets. No message here repeats anything that may be a secret.
@@ -23,9 +24,20 @@ class CredentialFiles {
   // error.
   std::optional<std::string_view> read(const YamlValue& value);
 
+  // Until end_file(), these stand in for files that are empty or cannot be read.
+  void begin_file(SecretTexts earlier);
+  // Those that have been read since, but for the empty.
+  SecretTexts end_file();
+
  private:
+  using Text = std::shared_ptr<const std::string>;
+
+  const Result<Text>& read_once(const std::string& path);
+
   Credentials credentials_;
-  std::map<std::string, Result<std::string>> contents_;
+  std::map<std::string, Result<Text>> contents_;
+  SecretTexts earlier_;
+  SecretTexts used_;
 };
 
 // As in the name of a method or a header (RFC 9110 §5.6.2).

@@ -28,6 +28,7 @@ void FileReader::read(const std::string& path, SourceFile::Kind kind, Diagnostic
   read_yaml(*file.text, path, diagnostics, [&](const YamlValue& root) {
     // By now it is parsed, so it can be let go before the reader builds anything.
     if (kind == SourceFile::Kind::kIncluded && !guards) file.text = nullptr;
+    root.on_file_path([this](const std::string& named) { note_input(named); });
     reader(root);
   });
 }
@@ -46,7 +47,10 @@ Result<RegularFile> open_zone_file(const std::string& path, size_t max_bytes,
   if (stand_in != stand_ins.end()) file.copy = stand_in->second.copy;
 
   Result<RegularFile> opened = open_regular_file(file.copy.empty() ? path : file.copy, max_bytes);
-  if (!opened) return opened;
+  if (!opened) {
+    read.emplace(std::move(key), std::move(file));
+    return opened;
+  }
   // The stamp is of the very file that is read, even if its path is being pointed at another.
   if (file.copy.empty()) file.stamp = if_settled(stamp_file(opened->descriptor), now);
   Result<std::string> digest = digest_file(*opened);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "server/sources/config/guard_settings.h"
+#include "server/sources/config/inputs.h"
 #include "server/sources/config/source_files.h"
 #include "server/sources/config/yaml_reader.h"
 
@@ -17,6 +18,9 @@ struct FileReader {
             const YamlReader& reader);
   // For when the main file has said. Without guards no text is kept.
   void note_guards(const std::optional<GuardSettings>& written);
+  void note_input(const std::string& path) {
+    if (is_watched) inputs.note(path);
+  }
 
   FilesByKey stand_ins;            // Read in place of what is on disk.
   std::set<std::string> left_out;  // The keys of included files that are not read at all.
@@ -25,9 +29,11 @@ struct FileReader {
   // These hold even after errors.
   SourceFiles seen;
   std::optional<GuardSettings> guards;
+  bool is_watched = false;  // The main file has `reload_on_change`. If not, it is the only input.
+  Inputs inputs;
 };
 
-// For ZoneFileOptions::open. It gives what is opened to `read`.
+// For ZoneFileOptions::open. It gives the file to `read`, even if it cannot be opened.
 Result<RegularFile> open_zone_file(const std::string& path, size_t max_bytes,
                                    const FilesByKey& stand_ins, Time now, FilesByKey& read);
 

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "base/text.h"
+#include "server/sources/config/environment.h"
 #include "server/sources/config/limits.h"
 #include "server/sources/config/sections.h"
 #include "server/sources/config/values.h"
@@ -110,7 +111,9 @@ void read_fleet_section(YamlFields& root, Draft& draft) {
   if (!value) return;
   YamlFields fields = value.fields();
   fleet::Settings& fleet = draft.settings.fleet.emplace();
-  fleet.node = fields.required("node").parse(model::parse_identifier).value_or("");
+  fleet.node =
+      parse_expanded(fields.required("node"), draft.settings.is_offline, model::parse_identifier)
+          .value_or("");
   fleet.etcd = read_etcd(fields, draft.credentials);
   double& down_share = draft.globals.down_share;
   down_share = fields["down_share"].number(0, 1).value_or(down_share);

@@ -123,7 +123,7 @@ class GeoRulesReader {
       return draft_.globals.regions[id].only_by_rule;
     };
     if (std::ranges::any_of(preferred, is_reserved)) return;
-    if (pool_->policy != model::Policy::kNearest) {
+    if (!model::ranks_regions(pool_->policy)) {
       rule.has_no_effect("under this policy, where only strict rules apply");
     } else if (std::ranges::none_of(pool_->endpoints, is_preferred)) {
       rule.has_no_effect(fmt::format("since the {} has no endpoint in these regions",

@@ -75,12 +75,14 @@ std::vector<std::string> list_included_files(const YamlValue& include, const std
     const auto matches =
         item.parse([&](std::string_view pattern) -> Result<std::vector<std::string>> {
           reader.seen.patterns.emplace_back(pattern);
+          if (reader.is_watched) reader.inputs.patterns.emplace(pattern);
           if (reader.is_all_stand_ins) return std::vector<std::string>();
           return expand_include(main_file, reader.seen.patterns.back());
         });
     if (!matches || reader.is_all_stand_ins) continue;
     if (matches->empty()) item.warning("matches no file");
     for (const std::string& path : *matches) {
+      reader.note_input(path);
       if (!seen.insert(identity_of(path)).second) {
         reader.seen.repeats.insert(file_key(path));
       } else if (is_to_be_read(path, item, reader)) {

@@ -76,7 +76,8 @@ WrittenPool::WrittenPool(const YamlValue& whole, YamlFields& fields, std::string
   pool.policy = policy_
                     .choice<model::Policy>({{"nearest", model::Policy::kNearest},
                                             {"failover", model::Policy::kFailover},
-                                            {"weighted", model::Policy::kWeighted}})
+                                            {"weighted", model::Policy::kWeighted},
+                                            {"latency", model::Policy::kLatency}})
                     .value_or(pool.policy);
   pool.priority = priority_
                       .choice<model::Priority>({{"low", model::Priority::kLow},

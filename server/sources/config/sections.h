@@ -52,9 +52,11 @@ void read_zones_section(YamlFields& root, Draft& draft);
 void read_regions_section(YamlFields& root, Draft& draft);
 void read_geo_section(YamlFields& root, Draft& draft);
 void read_fleet_section(YamlFields& root, Draft& draft);
+void read_latency_section(YamlFields& root, Draft& draft);
 void read_aliases_section(YamlFields& root, Draft& draft);
 void read_api_section(YamlFields& root, Draft& draft);
 void read_guards_section(YamlFields& root, Draft& draft);
+void read_kubernetes_section(YamlFields& root, Draft& draft);
 
 // The `updates` of a zone whose other keys have been read.
 std::vector<UpdateGrant> read_update_grants(const YamlValue& value, const ZoneSettings& zone,
@@ -67,5 +69,6 @@ void read_services_section(const YamlValue& root, YamlFields& fields, Draft& dra
 // Of settings that do not suit that model.
 void check_regions(const Draft& draft);
 void check_fleet(const Draft& draft);
+void check_latency(const Draft& draft);
 
 }  // namespace gslb::config

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "server/net/bpf/shared.h"
 #include "server/query/protocol.h"
+#include "server/sources/config/environment.h"
 #include "server/sources/config/limits.h"
 #include "server/sources/config/sections.h"
 #include "server/sources/config/values.h"
@@ -10,12 +12,15 @@
 namespace gslb::config {
 namespace {
 
-std::vector<SocketAddress> read_listen(const YamlValue& value) {
+static_assert(limit::kCookieSecrets <= net::bpf::kMaxSecrets, "the flood filter tries each one");
+
+std::vector<SocketAddress> read_listen(const YamlValue& value, bool is_offline) {
   std::vector<SocketAddress> listen;
   RepeatCheck repeats;
   for (const YamlValue& item : value.some_items(limit::kListeners)) {
-    const auto address = item.parse(
-        [](std::string_view text) { return SocketAddress::parse(text, query::kDnsPort); });
+    const auto address = parse_expanded(item, is_offline, [](std::string_view text) {
+      return SocketAddress::parse(text, query::kDnsPort);
+    });
     if (address && repeats.is_new(address->to_string(), item)) listen.push_back(*address);
   }
   return listen;
@@ -29,7 +34,7 @@ bool overlap(const SocketAddress& a, const SocketAddress& b) {
 void read_proxy_protocol(const YamlValue& value, Settings& settings) {
   YamlFields fields = value.fields();
   const YamlValue listen = fields.required("listen");
-  settings.net.proxy_listen = read_listen(listen);
+  settings.net.proxy_listen = read_listen(listen, settings.is_offline);
   settings.defences.proxies =
       read_source_networks(fields.required("from").some_items(limit::kExemptNetworks));
 
@@ -48,6 +53,17 @@ void read_proxy_protocol(const YamlValue& value, Settings& settings) {
 Result<std::string> parse_nsid(std::string_view text) {
   if (!text.empty() && text.size() <= query::Catalog::kMaxNsidSize) return std::string(text);
   return failure("must be 1 to {} bytes long", query::Catalog::kMaxNsidSize);
+}
+
+// Release 0.1.0 took any text, so a variable that is lacking is no error here.
+std::string read_nsid(const YamlValue& value, bool is_offline) {
+  const auto expand_and_parse = [&](std::string_view written) {
+    const Result<std::string> text = expand_variables(written);
+    if (text) return parse_nsid(*text);
+    if (!is_offline) value.warning(text.error().message + "; this is served as it is written");
+    return parse_nsid(written);
+  };
+  return value.parse(expand_and_parse).value_or("");
 }
 
 std::optional<query::CookieSecret> parse_cookie_secret(std::string_view hex) {
@@ -80,11 +96,11 @@ std::vector<query::CookieSecret> read_cookie_secrets(const YamlValue& value,
 
 void read_server_section(YamlFields& root, Draft& draft) {
   Settings& settings = draft.settings;
-  settings.net.listen = read_listen(root["listen"]);
+  settings.net.listen = read_listen(root["listen"], settings.is_offline);
   if (const YamlValue value = root["proxy_protocol"]) read_proxy_protocol(value, settings);
   settings.net.workers =
       root["workers"].integer(1, net::kMaxWorkers).value_or(settings.net.workers);
-  settings.nsid = root["nsid"].parse(parse_nsid).value_or("");
+  settings.nsid = read_nsid(root["nsid"], settings.is_offline);
   settings.cookie_secrets = read_cookie_secrets(root["cookies"], draft.credentials);
 }
 

@@ -2,6 +2,7 @@
 
 #include "server/model/limits.h"
 #include "server/sources/config/values.h"
+#include "server/sources/kubernetes/settings.h"
 
 namespace gslb::config {
 namespace {
@@ -12,6 +13,18 @@ std::optional<std::chrono::seconds> read_ttl(const YamlValue& value) {
   if (*ttl % 1s == 0s) return std::chrono::floor<std::chrono::seconds>(*ttl);
   value.error("a TTL must be a whole number of seconds");
   return std::nullopt;
+}
+
+// The keys that are about the name, and not its pool. Returns the value of min_ttl.
+YamlValue read_name_keys(YamlFields& fields, model::Service& service) {
+  const YamlValue written_ttl = fields["ttl"];
+  YamlValue min_ttl = fields["min_ttl"];
+  const auto ttl = read_ttl(written_ttl);
+  const auto least = read_ttl(min_ttl);
+  service.ttl = ttl.value_or(written_ttl ? least.value_or(service.ttl) : service.ttl);
+  service.min_ttl = least.value_or(service.ttl);
+  service.address_hints = fields["address_hints"].boolean().value_or(service.address_hints);
+  return min_ttl;
 }
 
 class CallbackReporter final : public model::Reporter {
@@ -35,12 +48,7 @@ WrittenService read_service_keys(const YamlValue& value, const std::string& name
   std::optional<YamlValue> shared;
   WrittenPool own = [&] {
     YamlFields fields = value.fields();
-    const YamlValue written_ttl = fields["ttl"];
-    const auto ttl = read_ttl(written_ttl);
-    const auto least = read_ttl(min_ttl.emplace(fields["min_ttl"]));
-    service.ttl = ttl.value_or(written_ttl ? least.value_or(service.ttl) : service.ttl);
-    service.min_ttl = least.value_or(service.ttl);
-    service.address_hints = fields["address_hints"].boolean().value_or(service.address_hints);
+    min_ttl = read_name_keys(fields, service);
     service.pool_name = shared.emplace(fields["pool"]).parse(model::parse_identifier).value_or("");
     using Need = WrittenPool::Need;
     return WrittenPool(value, fields, service.name, false,
@@ -61,6 +69,42 @@ WrittenService read_service_keys(const YamlValue& value, const std::string& name
   model::check_service(service, reporter);
   if (*shared) written.shared_pool = {service.pool_name, shared->origin()};
   return written;
+}
+
+model::Service read_template_keys(const YamlValue& value, std::vector<model::Endpoint> stand_ins,
+                                  Draft& draft) {
+  model::Service service;
+  const size_t errors_before = value.error_count();
+  std::optional<YamlValue> min_ttl;
+  WrittenPool own = [&] {
+    YamlFields fields = value.fields();
+    min_ttl = read_name_keys(fields, service);
+    if (const YamlValue endpoints = fields["endpoints"]) {
+      endpoints.error("cannot be in a template: the clusters supply them");
+    }
+    return WrittenPool(value, fields, "", false, WrittenPool::Need::kNothing, draft);
+  }();
+  service.pool = own.pool;
+  if (stand_ins.empty() || value.error_count() != errors_before) return service;
+
+  model::Service example = kubernetes::instantiate(service, "example.com");
+  model::Pool& pool = example.pool.edit();
+  pool.endpoints = std::move(stand_ins);
+  for (model::Endpoint& endpoint : pool.endpoints) {
+    endpoint.addresses = pool.fallback.empty() ? std::vector{IpAddress()} : pool.fallback;
+  }
+  CallbackReporter reporter([&](const model::Problem& problem) {
+    if (problem.part == model::Part::kMinTtl) return min_ttl->error(problem.message);
+    if (problem.part != model::Part::kWhole && problem.part < model::Part::kEndpoint &&
+        problem.part != model::Part::kEndpoints) {
+      return own.report(problem);
+    }
+    // A name that only some of the clusters have may still be sound.
+    value.warning("with an endpoint in every cluster: " + problem.message);
+  });
+  model::check_pool(pool, draft.globals.regions, reporter);
+  model::check_service(example, reporter);
+  return service;
 }
 
 WrittenPool read_pool_keys(const YamlValue& value, const std::string& name, Draft& draft) {

@@ -23,6 +23,9 @@ struct WrittenService {
 // `name` is empty if it could not be read.
 WrittenService read_service_keys(const YamlValue& value, const std::string& name, Draft& draft);
 WrittenPool read_pool_keys(const YamlValue& value, const std::string& name, Draft& draft);
+// A service without a name or endpoints. It is checked with `stand_ins`, which need no addresses.
+model::Service read_template_keys(const YamlValue& value, std::vector<model::Endpoint> stand_ins,
+                                  Draft& draft);
 
 std::string describe_unknown_pool(const std::string& name, std::span<const std::string_view> known);
 

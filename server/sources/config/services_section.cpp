@@ -2,10 +2,12 @@
 
 #include "server/model/difference.h"
 #include "server/model/limits.h"
+#include "server/sources/config/discovered.h"
 #include "server/sources/config/included_files.h"
 #include "server/sources/config/service_keys.h"
 #include "server/sources/config/values.h"
 #include "server/sources/config/zone_aliases.h"
+#include "server/sources/kubernetes/settings.h"
 
 namespace gslb::config {
 namespace {
@@ -57,19 +59,23 @@ class ServicesReader {
 
     Settings& settings = draft_.settings;
     if (!changes.empty()) {
-      settings.model = withdraw_api_objects(make_way_in(settings.model, changes), changes);
+      settings.model = displace_discovered(make_way_in(settings.model, changes), changes);
+      for (const char* source : {kApiSource, kubernetes::kSource}) {
+        settings.model = withdraw_if_moved(settings.model, changes, source);
+      }
+      const bool was_sound = draft_.is_sound(root);
       auto model = settings.model->apply(
           std::move(changes),
           [&](const std::string& label, const model::Problem& problem) { show(label, problem); });
+      files_.did_not_fit = was_sound && !model;
       if (!model && draft_.is_sound(root)) root.error(model.error().message);
       settings.model = model ? *std::move(model) : model::Model::empty();
     }
     warn_of_unused();
     settings.service_origins.resize(settings.model->services.id_limit());
     for (const model::Service& service : settings.model->services) {
-      if (service.source == kApiSource) settings.service_origins[service.id] = {{kApiSource}};
-      if (service.source != kFileSource) continue;
-      settings.service_origins[service.id] = services_.of(service.name);
+      settings.service_origins[service.id] =
+          service.source == kFileSource ? services_.of(service.name) : Origin{{service.source}};
     }
   }
 
@@ -178,9 +184,14 @@ class ServicesReader {
         if (pool.is_shared) used_by_api.insert(pool.name);
       });
     }
+    // A first load begins from the empty model, without the API's services.
+    const bool api_is_unknown =
+        before_->regions.empty() && (draft_.settings.admin || draft_.settings.fleet);
+    const char* const warning =
+        api_is_unknown ? "no service in the files uses it, so it is probed only if the API's do"
+                       : "no service uses it, so it is not probed";
     for (const std::string& name : unused_) {
-      if (used_by_api.contains(name)) continue;
-      pools_.of(name).warning(draft_.diagnostics, "no service uses it, so it is not probed");
+      if (!used_by_api.contains(name)) pools_.of(name).warning(draft_.diagnostics, warning);
     }
   }
 
@@ -213,11 +224,17 @@ void read_services_section(const YamlValue& root, YamlFields& fields, Draft& dra
   reader.read(fields);
   for (const std::string& path :
        list_included_files(fields["include"], draft.settings.path, files)) {
+    const std::string key = file_key(path);
+    const auto stand_in = files.stand_ins.find(key);
+    draft.credentials.begin_file(stand_in != files.stand_ins.end() ? stand_in->second.secrets
+                                                                   : SecretTexts());
     files.read(path, SourceFile::Kind::kIncluded, draft.diagnostics,
                [&](const YamlValue& included) {
                  YamlFields its_fields = included.fields();
                  reader.read(its_fields);
                });
+    SecretTexts secrets = draft.credentials.end_file();
+    if (files.guards) files.seen.by_key[key].secrets = std::move(secrets);
   }
   std::move(reader).finish(root);
 }

@@ -18,9 +18,11 @@ constexpr std::array kSections{
     read_regions_section,     //
     read_geo_section,         //
     read_fleet_section,       //
+    read_latency_section,     //
     read_aliases_section,     //
     read_api_section,         //
     read_guards_section,      //
+    read_kubernetes_section,  //
 };
 
 // The objects and the zones' records are compared for themselves.
@@ -55,13 +57,17 @@ class SettingsReader {
   void operator()(const YamlValue& root) {
     was_run_ = true;
     YamlFields fields = root.fields();
+    files_.is_watched = fields["reload_on_change"].boolean().value_or(false);
+    draft_.settings.reload_on_change = files_.is_watched;
     for (const auto read_section : kSections) read_section(fields, draft_);
+    files_.inputs.stamps.erase(draft_.settings.state_dir);
     files_.note_guards(draft_.settings.guards);
     draft_.settings.geo_rules = draft_.geo;
     draft_.settings.digests = digests_of(root);
     keep_zone_alias_region(*draft_.settings.model, draft_.globals);
     read_services_section(root, fields, draft_, files_);
     check_fleet(draft_);
+    check_latency(draft_);
     if (draft_.is_sound(root)) check_regions(draft_);
   }
 

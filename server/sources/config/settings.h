@@ -12,6 +12,7 @@
 #include "base/log.h"
 #include "server/admin/settings.h"
 #include "server/fleet/settings.h"
+#include "server/latency/settings.h"
 #include "server/model/model.h"
 #include "server/model/name_pattern.h"
 #include "server/net/settings.h"
@@ -23,6 +24,10 @@
 #include "server/sources/config/yaml_reader.h"
 #include "server/sources/secondary/settings.h"
 #include "zones/generated_zone.h"
+
+namespace gslb::kubernetes {
+struct Settings;
+}  // namespace gslb::kubernetes
 
 // What a configuration file says. Names are in lower case, without a final dot, and paths are ready
 // to open.
@@ -72,6 +77,7 @@ struct Settings {
   LogSettings log;
   std::vector<notify::Receiver> notify;
   std::optional<fleet::Settings> fleet;
+  std::optional<latency::Settings> latency;
   std::string nsid;
   std::vector<query::CookieSecret> cookie_secrets;  // Empty: a random one.
   zones::TsigKeys tsig_keys;
@@ -82,6 +88,8 @@ struct Settings {
   model::GeoRules geo_rules;  // The global ones.
   ApiTargets api_targets;
   std::optional<GuardSettings> guards;
+  bool reload_on_change = false;
+  std::shared_ptr<const kubernetes::Settings> kubernetes;  // Null without clusters.
   Digests digests;
   bool is_offline = false;                        // Read with Credentials::kSkip.
   std::shared_ptr<const model::Model> model;      // Never null.

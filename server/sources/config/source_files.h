@@ -18,6 +18,9 @@ namespace gslb::config {
 // The owner of all that the configuration file and those it includes declare.
 inline constexpr const char* kFileSource = "the configuration file";
 
+// The contents of files that hold secrets, by path.
+using SecretTexts = std::map<std::string, std::shared_ptr<const std::string>>;
+
 // One version of one file.
 struct SourceFile {
   enum class Kind : uint8_t { kMain, kIncluded, kZone };
@@ -30,6 +33,7 @@ struct SourceFile {
   std::shared_ptr<const std::string> text;  // Of YAML, while `guards` is set.
   std::string copy;                         // Of a zone file: what is read in place of `path`.
   bool has_services = false;                // It has `services`, with a map, if only an empty one.
+  SecretTexts secrets;  // Those that an included file names, while `guards` is set. Never stored.
 };
 
 // The same for the spellings that one path gets from different working folders.
@@ -45,6 +49,12 @@ struct SourceFiles {
   std::set<std::string> repeats;      // The keys of their matches that were read by another name.
   // By key, a sentence for each included file that is not taken as it is on disk.
   std::map<std::string, std::string> held_back;
+  // The words with a dot in those files as they are on disk, in lower case, each with such a key.
+  std::map<std::string, std::string> held_names;
+  // By the digest of one of those, how it clashes with the API's objects, which a start cannot see.
+  std::map<std::string, std::string> clashes;
+  // They were sound by themselves, but did not fit what the model already had.
+  bool did_not_fit = false;
   // Why they are all the last good configuration's; empty unless they are.
   std::string why_last_good;
 };

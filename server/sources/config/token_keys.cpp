@@ -25,28 +25,12 @@ admin::Right read_rights(const YamlValue& value, bool has_names) {
   return rights;
 }
 
-std::optional<std::string> read_secret(const YamlValue& file, CredentialFiles& files) {
-  const std::optional<std::string_view> secret = files.read(file);
-  if (!secret) return std::nullopt;
-  if (!is_token(*secret)) {
-    file.error(fmt::format(
-        "the file must hold one word of at most {} ASCII characters; make one with \"openssl rand "
-        "-hex 32\"",
-        kMaxTokenBytes));
-    return std::nullopt;
-  }
-  if (secret->size() < kShortestSafeToken) {
-    file.warning(fmt::format("a token of under {} characters can be guessed", kShortestSafeToken));
-  }
-  return std::string(*secret);
-}
-
 admin::Token read_one_token(const std::string& name, const YamlValue& value, CredentialFiles& files,
                             TokenOwners& owners) {
   YamlFields fields = value.fields();
   admin::Token token{{name}};
   for (const YamlValue& file : fields.required("file").some_items(limit::kShortList)) {
-    std::optional<std::string> secret = read_secret(file, files);
+    std::optional<std::string> secret = read_token_secret(file, files);
     if (!secret) continue;
     const std::string& owner = owners.try_emplace(*secret, name).first->second;
     if (owner != name)
@@ -66,6 +50,22 @@ admin::Token read_one_token(const std::string& name, const YamlValue& value, Cre
 }
 
 }  // namespace
+
+std::optional<std::string> read_token_secret(const YamlValue& file, CredentialFiles& files) {
+  const std::optional<std::string_view> secret = files.read(file);
+  if (!secret) return std::nullopt;
+  if (!is_token(*secret)) {
+    file.error(fmt::format(
+        "the file must hold one word of at most {} ASCII characters; make one with \"openssl rand "
+        "-hex 32\"",
+        kMaxTokenBytes));
+    return std::nullopt;
+  }
+  if (secret->size() < kShortestSafeToken) {
+    file.warning(fmt::format("a token of under {} characters can be guessed", kShortestSafeToken));
+  }
+  return std::string(*secret);
+}
 
 std::vector<admin::Token> read_tokens(const YamlValue& value, CredentialFiles& files) {
   std::vector<admin::Token> tokens;

@@ -1,7 +1,6 @@
-#include <sodium.h>
-
 #include <algorithm>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "server/sources/config/sections.h"
 #include "server/sources/config/values.h"
@@ -71,17 +70,12 @@ Result<TsigKeyFile> parse_tsig_key_file(std::string_view text) {
 }
 
 Result<std::string> decode_tsig_secret(std::string_view text) {
-  std::string secret(kMaxTsigSecretSize, '\0');
-  size_t size = 0;
-  if (sodium_base642bin(reinterpret_cast<uint8_t*>(secret.data()), secret.size(), text.data(),
-                        text.size(), " \t\r\n", &size, nullptr,
-                        sodium_base64_VARIANT_ORIGINAL) != 0 ||
-      size < kMinTsigSecretSize) {
+  std::optional<std::string> secret = parse_base64(text);
+  if (!secret || secret->size() < kMinTsigSecretSize || secret->size() > kMaxTsigSecretSize) {
     return failure("the secret must be {} to {} bytes, in base64; tsig-keygen makes one",
                    kMinTsigSecretSize, kMaxTsigSecretSize);
   }
-  secret.resize(size);
-  return secret;
+  return *std::move(secret);
 }
 
 Status take_tsig_key_file(std::string_view text, bool has_algorithm, zones::TsigKey& key) {

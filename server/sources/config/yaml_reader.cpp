@@ -17,6 +17,7 @@ struct YamlContext {
   Diagnostics diagnostics;
   YamlTree tree;
   std::optional<std::set<std::string>> surveyed_keys;  // Only under accepted_keys().
+  std::function<void(const std::string&)> on_file_path;
 };
 
 namespace {
@@ -163,8 +164,14 @@ std::optional<std::string> YamlValue::file_path() const {
     if (written.empty() || written != escape_controls(written)) {
       return failure("\"{}\" is not the name of a file", written);
     }
-    return path_beside(context_->file, written);
+    std::string path = path_beside(context_->file, written);
+    if (context_->on_file_path) context_->on_file_path(path);
+    return path;
   });
+}
+
+void YamlValue::on_file_path(std::function<void(const std::string&)> listener) const {
+  context_->on_file_path = std::move(listener);
 }
 
 std::optional<size_t> YamlValue::word_index(std::span<const std::string_view> words) const {

@@ -57,6 +57,8 @@ class YamlValue {
   [[nodiscard]] std::optional<Duration> duration(Duration least, Duration most) const;
   // A path, made relative to the document's folder.
   [[nodiscard]] std::optional<std::string> file_path() const;
+  // Has `listener` told of each that any value of the document gives from now on.
+  void on_file_path(std::function<void(const std::string&)> listener) const;
 
   // One of the words, in any letter case.
   template <typename T>

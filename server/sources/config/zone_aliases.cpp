@@ -8,7 +8,9 @@
 #include "server/model/limits.h"
 #include "server/model/names.h"
 #include "server/model/zone_alias_region.h"
+#include "server/sources/config/discovered.h"
 #include "server/sources/config/zone_reading.h"
+#include "server/sources/kubernetes/settings.h"
 
 namespace gslb::config {
 namespace {
@@ -81,7 +83,8 @@ class ZoneAliasReader {
   void finish() && {
     model::ChangeSet changes = std::move(difference_).finish();
     if (!changes.empty()) {
-      auto model = before_->apply(std::move(changes));
+      const auto cleared = displace_discovered(before_, changes);
+      auto model = cleared->apply(std::move(changes));
       if (!model) return diagnostics_.error({settings_.path}, model.error().message);
       settings_.model = *std::move(model);
     }
@@ -104,7 +107,10 @@ class ZoneAliasReader {
                      name, first->second.where.file, first->second.where.line);
     }
     const model::Service* rival = before_->find_service(name);
-    if (rival == nullptr || rival->source == kZoneFileSource) return {};
+    if (rival == nullptr || rival->source == kZoneFileSource ||
+        rival->source == kubernetes::kSource) {
+      return {};
+    }
     return failure("{} is also a service of {}; remove one of them", name, rival->source);
   }
 

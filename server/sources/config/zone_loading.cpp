@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "server/sources/config/alias_checks.h"
+#include "server/sources/config/discovered.h"
 #include "server/sources/config/key_loading.h"
 #include "server/sources/config/values.h"
 #include "server/sources/config/zone_aliases.h"
 #include "server/sources/config/zone_reading.h"
+#include "server/sources/kubernetes/settings.h"
 #include "server/sources/secondary/copy_file.h"
 #include "server/sources/secondary/install.h"
 #include "zones/generated_zone.h"
@@ -49,10 +51,12 @@ class ZoneLoader {
     if (keeps_any) edit_kept(*previous->catalog);
     for (size_t id = 0; id < jobs_.size(); ++id) delegate(id);
     for (const model::Service& service : settings_.model->services) {
+      if (service.source == kubernetes::kSource) continue;
       set_.add_steered(query::steered_name(service, settings_.service_origins[service.id].where));
     }
     for (size_t id = 0; id < jobs_.size(); ++id) finish(id);
-    steer_secondaries();
+    // With a zone left out, its services would seem to be its parent's.
+    if (loaded_.zones.all().size() == jobs_.size()) steer_the_rest();
     for (const auto& reading : loaded_.readings) {
       if (reading) reading->targets().run(loaded_.zones, diagnostics_);
     }
@@ -145,25 +149,29 @@ class ZoneLoader {
     if (!replica.copy) replica = secondary::replica_before_transfer(origin, nullptr);
   }
 
+  void steer_the_rest() {
+    steer_secondaries();
+    const bool has_discovered = steer_discovered(settings_.model, loaded_.zones);
+    for (size_t id = 0; id < jobs_.size(); ++id) {
+      const Job& job = jobs_[id];
+      if (!job.keys || !(job.replica.copy || has_discovered)) continue;
+      job.keys->set_longest_ttl(longest_ttl_in(*loaded_.zones.all()[id], *settings_.model));
+    }
+  }
+
   void steer_secondaries() {
-    // With a zone left out, its services would seem to be its parent's.
-    if (loaded_.zones.all().size() != jobs_.size()) return;
     if (std::ranges::none_of(jobs_, [](const Job& job) { return job.replica.copy != nullptr; })) {
       return;
     }
     zones::ZoneEdits edits;
     for (const model::Service& service : settings_.model->services) {
+      if (service.source == kubernetes::kSource) continue;
       auto steered = query::steered_name(service, settings_.service_origins[service.id].where);
       const zones::Zone* zone = loaded_.zones.find(steered.name);
       if (zone != nullptr && zone->is_secondary()) edits.steered.push_back(std::move(steered));
     }
     if (auto edited = zones::edit_zones(loaded_.zones, edits, diagnostics_)) {
       loaded_.zones = *std::move(edited);
-    }
-    for (size_t id = 0; id < jobs_.size(); ++id) {
-      const Job& job = jobs_[id];
-      if (!job.replica.copy || !job.keys) continue;
-      job.keys->set_longest_ttl(longest_ttl_in(*loaded_.zones.all()[id], *settings_.model));
     }
   }
 

@@ -19,11 +19,23 @@ Probe read_timing(const Value& type, Stanza& stanza) {
   return probe;
 }
 
+// gdnsd sends it as it is, and gslbd adds the probe's port.
+void read_vhost(const std::string& vhost, Probe& probe, Findings& findings) {
+  const size_t colon = vhost.rfind(':');
+  const auto port = colon == vhost.npos || IpAddress::parse(vhost)
+                        ? std::nullopt
+                        : parse_unsigned(vhost.substr(colon + 1));
+  probe.host = port ? vhost.substr(0, colon) : vhost;
+  if (!port || *port == probe.port) return;
+  findings.loss(probe.where, "the Host of {} will have the port that is probed, {}, and not {}",
+                probe.name, probe.port, *port);
+}
+
 void read_http_request(Stanza& stanza, Probe& probe, Findings& findings) {
   probe.type = "http";
   probe.port = stanza.number("port", 1, UINT16_MAX).value_or(80);
   probe.path = stanza.text("url_path").value_or("");
-  probe.host = stanza.text("vhost").value_or("");
+  read_vhost(stanza.text("vhost").value_or(""), probe, findings);
   const Value* codes = stanza.take("ok_codes");
   probe.statuses = codes != nullptr ? texts_of(*codes, findings) : std::vector<std::string>{"200"};
 }

@@ -9,6 +9,13 @@ namespace gslb::importer {
 HostedZone::HostedZone(std::vector<RecordSet> sets, Findings& findings) {
   for (RecordSet& set : sets) add(std::move(set), findings);
   find_origin(findings);
+  for (const Group& group : groups_) {
+    for (const RecordSet& set : group) {
+      if (!set.alias || !set.evaluates_target) continue;
+      const Group* target = answering(*set.alias, set.type);
+      if (target != nullptr) evaluated_.insert(target->front().name.to_string());
+    }
+  }
 }
 
 void HostedZone::add(RecordSet set, Findings& findings) {
@@ -27,7 +34,6 @@ void HostedZone::add(RecordSet set, Findings& findings) {
     return findings.error(group.front().where, "this name has more than {} record sets of one type",
                           limit::kEndpoints);
   }
-  if (set.alias && set.evaluates_target) evaluated_.insert(set.alias->to_string());
   group.push_back(std::move(set));
 }
 

@@ -24,7 +24,7 @@ class HostedZone {
   [[nodiscard]] const Group* find(zones::NameView name, const std::string& type) const;
   // What answers a query for the name: its own group, or a wildcard's.
   [[nodiscard]] const Group* answering(zones::NameView name, const std::string& type) const;
-  // Whether some alias takes its health from this name.
+  // Whether some alias takes its health from this name, which may be a wildcard.
   [[nodiscard]] bool is_evaluated(zones::NameView name) const {
     return evaluated_.contains(name.to_string());
   }

@@ -77,7 +77,11 @@ class BranchChooser {
         break;
       case Routing::kLatency:
         if (branches_.size() == 1) return branches_.front().tree;
-        findings_.loss(first_.where, "{} goes by distance, not by measured latency", subject_);
+        findings_.loss(first_.where,
+                       "{} goes by distance until gslbd has a latency map of its own, since "
+                       "Amazon's measurements cannot be exported",
+                       subject_);
+        choice_.policy = Policy::kLatency;
         by_distance();
         break;
       case Routing::kProximity:

@@ -25,6 +25,22 @@ CidrBlocks read_cidr_blocks(const Input& input, Findings& findings) {
   return blocks;
 }
 
+// A listing of blocks is of one collection, and does not say which.
+void check_cidr_collections(const std::vector<RecordSet>& sets, Findings& findings) {
+  std::map<std::string, const RecordSet*> first_users;
+  for (const RecordSet& set : sets) {
+    if (set.routing != Routing::kCidr || set.cidr_location == "*") continue;
+    first_users.emplace(set.cidr_collection, &set);
+  }
+  if (first_users.size() < 2) return;
+  for (const auto& [collection, set] : first_users) {
+    findings.loss(set->where,
+                  "{}: its CIDR collection {} is one of {}, but all get the networks in "
+                  "--cidr-blocks; correct the rules of the records that use another",
+                  set->label(), zones::excerpt(collection), first_users.size());
+  }
+}
+
 // A value as a zone file has it: to Route 53, a name without a final dot is absolute too.
 Result<std::string> to_record_data(zones::RecordType type, std::string_view value) {
   zones::Entry entry;
@@ -221,6 +237,7 @@ Description read_route53(const Route53Export& input, Findings& findings) {
     return description;
   }
 
+  check_cidr_collections(sets, findings);
   const HostedZone hosted(std::move(sets), findings);
   if (findings.failed()) return description;
   Answers answers(hosted, checks, blocks, description.regions, findings);

@@ -84,7 +84,9 @@ void read_routing(Fields& fields, RecordSet& set, Findings& findings) {
   }
   if (auto cidr = fields.object("CidrRoutingConfig")) {
     is(Routing::kCidr);
+    set.cidr_collection = cidr->text("CollectionId");
     set.cidr_location = cidr->required_text("LocationName");
+    cidr->finish();
   }
   if (auto place = fields.object("GeoProximityLocation")) {
     is(Routing::kProximity);

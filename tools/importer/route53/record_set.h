@@ -36,7 +36,8 @@ struct RecordSet {
   std::string identifier;
   uint64_t weight = 1;
   bool is_secondary = false;
-  Rule area;                  // For geolocation; its regions are not set.
+  Rule area;  // For geolocation; its regions are not set.
+  std::string cidr_collection;
   std::string cidr_location;  // "*" is the default.
   std::string aws_region;     // For latency, and for proximity without coordinates.
   std::optional<geo::Coordinates> coordinates;

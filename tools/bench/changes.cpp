@@ -144,6 +144,8 @@ void measure_changes(const Bench& bench) {
   const int created =
       writer.write(1e9, [&](int written) { return written < scenario.services - 1; });
   const double creation = time_until_everywhere(began);
+  double creation_cpu = 0;
+  for (const LargeSite& node : nodes) creation_cpu += node.server().cpu_seconds();
 
   const Server& server = nodes.front().server();
   const Workload workload = steered_queries(scenario, bench.clients);
@@ -170,10 +172,10 @@ void measure_changes(const Bench& bench) {
   }
 
   print_table("Three nodes, written to through the API",
-              {{"Services", "Created and everywhere in s", "A stream's last change everywhere in s",
-                "At worst"},
-               {std::to_string(created), fixed(creation, 1), fixed(median(delays), 2),
-                fixed(percentile(delays, 1), 2)}});
+              {{"Services", "Created and everywhere in s", "CPU s of all three",
+                "A stream's last change everywhere in s", "At worst"},
+               {std::to_string(created), fixed(creation, 1), fixed(creation_cpu, 1),
+                fixed(median(delays), 2), fixed(percentile(delays, 1), 2)}});
   print_table("Queries at the node that takes the writes",
               {{"Changes/s", "Queries", "Lost or wrong", "Worker CPU us/answer", "Against rest",
                 "Other threads, of a core"},

@@ -13,14 +13,18 @@ namespace gslb::bench {
 namespace {
 
 const std::vector<std::pair<std::string, void (*)(const Bench&)>> kParts{
-    {"sockets", measure_sockets},     {"xdp", measure_xdp},         {"scale", measure_scale},
-    {"signed", measure_signed},       {"floods", measure_floods},   {"tcp", measure_tcp},
-    {"large", measure_large},         {"memory", measure_memory},   {"fleet", measure_fleet},
-    {"blackhole", measure_blackhole}, {"changes", measure_changes}, {"soak", measure_soak},
-    {"transfer", measure_transfer}};
+    {"sockets", measure_sockets},   {"xdp", measure_xdp},
+    {"scale", measure_scale},       {"signed", measure_signed},
+    {"floods", measure_floods},     {"tcp", measure_tcp},
+    {"large", measure_large},       {"memory", measure_memory},
+    {"fleet", measure_fleet},       {"blackhole", measure_blackhole},
+    {"changes", measure_changes},   {"soak", measure_soak},
+    {"transfer", measure_transfer}, {"kubernetes", measure_kubernetes},
+    {"latency", measure_latency}};
 
 bool runs_by_default(std::string_view part) {
-  return part != "fleet" && part != "changes" && part != "blackhole" && part != "soak";
+  return part != "fleet" && part != "changes" && part != "blackhole" && part != "soak" &&
+         part != "kubernetes";
 }
 
 constexpr Effort kQuickEffort{.services = 10,
@@ -59,18 +63,19 @@ int run_program(int argc, char** argv) {
   std::string database;
   std::string other_gslbd;
   std::string echo;
+  std::string xdp_echo;
   std::vector<std::string> only;
   bool quick = false;
   Effort effort;
   int64_t soak_minutes = effort.soak / 1min;
   app.add_option("database", database, "A City database in MaxMind's schema")
       ->check(CLI::ExistingFile);
-  auto* const parts =
-      app.add_option("--only", only,
-                     "Run just these parts; fleet, changes, blackhole and soak run only when named")
-          ->delimiter(',')
-          ->allow_extra_args(false)
-          ->check(CLI::IsMember(kParts));
+  auto* const parts = app.add_option("--only", only,
+                                     "Run just these parts; fleet, changes, blackhole, kubernetes "
+                                     "and soak run only when named")
+                          ->delimiter(',')
+                          ->allow_extra_args(false)
+                          ->check(CLI::IsMember(kParts));
   app.add_option("--against", other_gslbd, "Only compare the cost of an answer with this gslbd's")
       ->check(CLI::ExistingFile)
       ->excludes(parts);
@@ -82,6 +87,7 @@ int run_program(int argc, char** argv) {
   app.add_flag("--quick", quick, "Only check that it all runs; the figures mean nothing")
       ->excludes(rounds, minutes);
   app.add_option("--echo", echo)->group("");
+  app.add_option("--xdp-echo", xdp_echo)->group("");
   if (const auto status = parse_command_line(app, argc, argv)) return *status;
   if (minutes->count() > 0 && std::ranges::count(only, "soak") == 0) {
     fmt::print(stderr, "gslb-bench: --soak-minutes needs --only soak\n");
@@ -90,6 +96,7 @@ int run_program(int argc, char** argv) {
   effort.soak = soak_minutes * 1min;
 
   if (!echo.empty()) run_echo(test::must(SocketAddress::parse(echo)));
+  if (!xdp_echo.empty()) run_xdp_echo(test::must(SocketAddress::parse(xdp_echo)));
   run_parts(database, quick ? kQuickEffort : effort, only, other_gslbd);
   return kExitOk;
 }

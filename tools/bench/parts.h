@@ -47,6 +47,7 @@ void measure_signed(const Bench& bench);
 void measure_against(const Bench& bench, const std::string& other_gslbd);
 void measure_floods(const Bench& bench);
 void measure_tcp(const Bench& bench);
+void measure_latency(const Bench& bench);
 // A hundred records for each of `many_services` come in by AXFR, to gslbd and to Knot.
 void measure_transfer(const Bench& bench);
 // These have `many_services` with probes: the start and the control loop's stalls; memory under
@@ -57,6 +58,8 @@ void measure_fleet(const Bench& bench);
 void measure_blackhole(const Bench& bench);
 // Three nodes are given `many_services` through the API, and then a stream of changes.
 void measure_changes(const Bench& bench);
+// Half of `many_services` come from a real Kubernetes API server.
+void measure_kubernetes(const Bench& bench);
 // Also throws if memory or descriptors grow.
 void measure_soak(const Bench& bench);
 

@@ -24,11 +24,12 @@ std::string gslbd_config(const Scenario& scenario, const SocketAddress& address)
     const geo::Coordinates at = scenario.regions[i];
     return fmt::format("  r{}: {{location: [{}, {}]}}\n", i, at.latitude, at.longitude);
   };
+  const std::string policy = scenario.policy.empty() ? "" : "    policy: " + scenario.policy + "\n";
   const auto service = [&](int id) {
     const auto endpoint = [id](int i) {
       return fmt::format("      - {{region: r{}, addresses: {}}}\n", i, endpoint_address(id, i));
     };
-    return fmt::format("  {}:\n    endpoints:\n{}", service_name(id),
+    return fmt::format("  {}:\n{}    endpoints:\n{}", service_name(id), policy,
                        lines(scenario.regions.size(), endpoint));
   };
   return fmt::format(R"(listen: ["{}"]
@@ -192,10 +193,10 @@ Recipe powerdns_recipe() {
   };
 }
 
-Recipe echo_recipe() {
-  return [](const Scenario& /*scenario*/, const SocketAddress& address,
-            const test::TempFolder& /*folder*/) -> test::Command {
-    return {program_folder() + "/gslb-bench", "--echo", address.to_string()};
+Recipe echo_recipe(const std::string& flag) {
+  return [flag](const Scenario& /*scenario*/, const SocketAddress& address,
+                const test::TempFolder& /*folder*/) -> test::Command {
+    return {program_folder() + "/gslb-bench", flag, address.to_string()};
   };
 }
 

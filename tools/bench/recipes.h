@@ -20,6 +20,7 @@ Recipe gslbd_recipe(const std::string& settings = "");
 Recipe gdnsd_recipe();
 Recipe knot_recipe();
 Recipe powerdns_recipe();
-Recipe echo_recipe();
+// `flag` is --echo or --xdp-echo.
+Recipe echo_recipe(const std::string& flag = "--echo");
 
 }  // namespace gslb::bench

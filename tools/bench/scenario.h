@@ -16,6 +16,7 @@ struct Scenario {
   std::string database;
   int services = 0;
   std::vector<geo::Coordinates> regions;
+  std::string policy;  // Of gslbd's services. Empty for the default.
 };
 
 // Six real cloud regions; any further ones are spread evenly over the globe.

@@ -67,7 +67,7 @@ Duration Server::restart() {
   process_.reset();
   const test::ProcessOptions options{.environment = {test::peer_library_setting()}};
   const Time began = steady_now();
-  cores_.as_server([&] { process_.emplace(command_, options); });
+  cores_.as_server([&] { process_ = std::make_unique<test::Process>(command_, options); });
   while (!answers(address_)) {
     if (!process_->running() || steady_now() - began > kStartLimit) {
       throw std::runtime_error(fmt::format("{} gave no answer:\n{}", name_, process_->output()));
@@ -75,6 +75,17 @@ Duration Server::restart() {
     std::this_thread::sleep_for(2ms);
   }
   return steady_now() - began;
+}
+
+void Server::replace() {
+  test::Command command = command_;
+  command.emplace_back("--replace");
+  std::unique_ptr<test::Process> successor;
+  cores_.as_server([&] { successor = std::make_unique<test::Process>(command); });
+  if (!successor->wait_for("the takeover is complete") || process_->wait() != 0) {
+    throw std::runtime_error(fmt::format("{} was not replaced:\n{}", name_, successor->output()));
+  }
+  process_ = std::move(successor);
 }
 
 double Server::cpu_seconds() const {

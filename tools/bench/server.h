@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 
 #include "tools/bench/recipes.h"
@@ -27,6 +27,8 @@ class Server {
 
   // Starts it afresh, and gives the time to its first answer.
   Duration restart();
+  // Has a new gslbd take over from this one, and returns once it is in charge.
+  void replace();
 
   [[nodiscard]] const std::string& name() const { return name_; }
   // Where to reach it.
@@ -48,11 +50,13 @@ class Server {
   const Cores& cores_;
   test::TempFolder folder_;
   test::Command command_;
-  std::optional<test::Process> process_;
+  std::unique_ptr<test::Process> process_;
   Duration first_start_;
 };
 
 // Sends every datagram back as it came: the least that any server on sockets can cost.
 [[noreturn]] void run_echo(const SocketAddress& address);
+// The same through AF_XDP, at the near end of a VethLink.
+[[noreturn]] void run_xdp_echo(const SocketAddress& address);
 
 }  // namespace gslb::bench

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "tests/support/must.h"
+#include "tests/support/network_namespace.h"
 #include "tools/bench/parts.h"
 #include "tools/bench/report.h"
 #include "tools/bench/rounds.h"
@@ -85,6 +87,7 @@ void measure_sockets(const Bench& bench) {
 }
 
 void measure_xdp(const Bench& bench) {
+  test::must(test::enter_private_network());
   const test::VethLink link;
   const std::string near = "198.51.100.1";
   Servers servers;
@@ -93,6 +96,13 @@ void measure_xdp(const Bench& bench) {
   add_server(servers, bench, "gslbd, AF_XDP", gslbd_recipe("xdp: {interface: near}"), near);
   const auto wire = xdp_wire(link);
   Contenders contenders = enter_all(servers, *wire, bench.workload);
+
+  // An interface takes one XDP program, so the echo has a link of its own.
+  test::must(test::enter_private_network());
+  const test::VethLink echo_link;
+  const Server& echo = add_server(servers, bench, "AF_XDP echo", echo_recipe("--xdp-echo"), near);
+  const auto echo_wire = xdp_wire(echo_link);
+  contenders.push_back({&echo, Generator(*echo_wire, echo.address(), bench.workload)});
   race(bench.effort, contenders, "Over a veth pair");
 }
 

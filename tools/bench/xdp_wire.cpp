@@ -1,11 +1,14 @@
 #include <net/if.h>
+#include <poll.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "server/net/xdp/filter.h"
 #include "server/net/xdp/frame.h"
 #include "server/net/xdp/socket.h"
 #include "tests/support/must.h"
+#include "tools/bench/server.h"
 #include "tools/bench/wire.h"
 
 namespace gslb::bench {
@@ -25,11 +28,28 @@ void address_from(const SocketAddress& server, const SocketAddress& generator,
   std::memcpy(&room[net::kIpv4Frame.udp], ports.data(), sizeof ports);
 }
 
+FileDescriptor divert(const char* interface, const SocketAddress& address,
+                      const net::XdpSocket& socket) {
+  const int fd = socket.fd();
+  const net::XdpFilter filter =
+      test::must(net::load_xdp_filter(net::XdpProgram::kPlain, {&address, 1}, {&fd, 1}));
+  return test::must(net::attach_xdp_filter(filter, if_nametoindex(interface)));
+}
+
+// Swapping fields changes no checksum.
+void turn_round(std::span<uint8_t> frame) {
+  const auto swap_with_next = [frame](size_t offset, size_t size) {
+    std::ranges::swap_ranges(frame.subspan(offset, size), frame.subspan(offset + size, size));
+  };
+  swap_with_next(0, 6);
+  swap_with_next(net::kIpv4Frame.source, 4);
+  swap_with_next(net::kIpv4Frame.udp, 2);
+}
+
 class XdpWire final : public Wire {
  public:
   XdpWire() : socket_(test::must(net::XdpSocket::open("far", 0, kSendingFrames))) {
-    const int fd = socket_->fd();
-    filter_ = test::must(net::attach_filter(if_nametoindex("far"), {&own_, 1}, {&fd, 1}));
+    filter_ = divert("far", own_, *socket_);
   }
 
   void send(const SocketAddress& server, std::span<const std::string> queries) override {
@@ -70,6 +90,21 @@ std::unique_ptr<Wire> xdp_wire(const test::VethLink& link) {
   std::unique_ptr<Wire> wire;
   link.on_far_side([&wire] { wire = std::make_unique<XdpWire>(); });
   return wire;
+}
+
+void run_xdp_echo(const SocketAddress& address) {
+  const auto socket = test::must(net::XdpSocket::open("near", 0));
+  const FileDescriptor filter = divert("near", address, *socket);
+  // For the query from this side of the link that shows that we have started.
+  std::thread(run_echo, address).detach();
+  std::array<xdp_desc, query::kMaxBatchSize> batch{};
+  for (pollfd readable{socket->fd(), POLLIN};;) {
+    const std::span<xdp_desc> frames = socket->receive(batch);
+    for (const xdp_desc& frame : frames) turn_round(socket->room(frame));
+    socket->send(frames);
+    const bool has_sent_all = socket->flush();
+    if (frames.size() < batch.size()) poll(&readable, 1, has_sent_all ? -1 : 1);
+  }
 }
 
 }  // namespace gslb::bench

@@ -2,7 +2,7 @@ if(NOT GSLB_TESTS)
   return()
 endif()
 
-find_package(benchmark REQUIRED)
+find_package(benchmark 1.7 REQUIRED)
 gslb_library(gslb_microbench
   PUBLIC gslb_insight gslb_net gslb_rig gslb_signing gslb_ttl gslb_zone_file
     benchmark::benchmark)

@@ -20,6 +20,8 @@ struct AnsweredSite {
   size_t regions = 6;
   bool is_signed = false;  // And the queries set DO.
   ServiceShape shape = ServiceShape::kPlain;
+  // If there are any, the policy is latency. Each gives a random order to a /24 that asks.
+  size_t map_entries = 0;
 };
 
 // Steered A queries with ECS. No two services share a pool.
@@ -36,6 +38,9 @@ void register_zone_load();
 
 // The safety check of a drain, under each policy, in the largest models.
 void register_drain_checks(const std::string& geo_database);
+
+// A latency map from a full table of samples, built and then compiled.
+void register_latency_build(const std::string& geo_database);
 
 // gslb-ttl's model and simulation, each from its input file to its finished reports.
 void register_failover();

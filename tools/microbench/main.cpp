@@ -1,5 +1,5 @@
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/program.h"
 #include "geo/databases.h"
@@ -31,6 +31,7 @@ int main(int argc, char** argv) {
   // First, because the peak memory that it reports is the whole process's.
   gslb::register_zone_load();
   gslb::register_respond({}, database);
+  gslb::register_respond({.map_entries = 100'000}, database);
   gslb::register_respond({.is_signed = true}, database);
   gslb::register_respond({.services = 10'000, .regions = 60}, database);
   for (const size_t services : {10, 1'000}) {
@@ -40,6 +41,7 @@ int main(int argc, char** argv) {
   }
   gslb::register_changes(database);
   gslb::register_drain_checks(database);
+  gslb::register_latency_build(database);
   gslb::register_failover();
   benchmark::RunSpecifiedBenchmarks();
   return gslb::kExitOk;

@@ -1,11 +1,14 @@
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
 #include <array>
 #include <set>
 
 #include "base/random.h"
+#include "geo/latency/map.h"
 #include "server/model/difference.h"
 #include "server/model/geography.h"
+#include "server/query/look_ahead.h"
 #include "server/query/responder.h"
 #include "server/signing/sign_ahead.h"
 #include "server/steering/engine.h"
@@ -68,6 +71,7 @@ model::Plan make_plan(AnsweredSite site, Random& random) {
   for (size_t id = 0; id < site.services; ++id) {
     plan.services.push_back(
         {.name = fmt::format("app{}.gslb.example.com", id), .pool = make_pool(plan, site.shape)});
+    if (site.map_entries > 0) plan.services.back().pool.edit().policy = model::Policy::kLatency;
   }
   return plan;
 }
@@ -115,18 +119,42 @@ QueryBytes make_query(const model::Service& service, const IpAddress& subnet, bo
   return query;
 }
 
-// Each from a different /24 that the database locates, for a random service.
-std::vector<QueryBytes> make_queries(const query::Catalog& catalog, bool sets_do, Random& random) {
-  std::vector<QueryBytes> queries;
+// Different /24s that the database locates.
+std::vector<IpAddress> draw_subnets(const geo::Atlas& atlas, Random& random) {
+  std::vector<IpAddress> subnets;
   std::set<IpAddress> used;
-  for (size_t tries = 0; tries < 100 * kSubnets && queries.size() < kSubnets; ++tries) {
+  for (size_t tries = 0; tries < 100 * kSubnets && subnets.size() < kSubnets; ++tries) {
     const IpAddress subnet = IpAddress::from_bits(Family::kIpv4, random.next()).masked(24);
-    if (catalog.atlas->nearest(subnet).area->ranking.empty() || !used.insert(subnet).second)
-      continue;
-    const model::IdTable<model::Service>& services = catalog.model->services;
-    queries.push_back(make_query(services[random.below(services.size())], subnet, sets_do));
+    if (atlas.nearest(subnet).area->ranking.empty() || !used.insert(subnet).second) continue;
+    subnets.push_back(subnet);
+  }
+  return subnets;
+}
+
+// Each for a random service.
+std::vector<QueryBytes> make_queries(const model::Model& model, std::span<const IpAddress> subnets,
+                                     bool sets_do, Random& random) {
+  std::vector<QueryBytes> queries;
+  for (const IpAddress& subnet : subnets) {
+    queries.push_back(
+        make_query(model.services[random.below(model.services.size())], subnet, sets_do));
   }
   return queries;
+}
+
+std::shared_ptr<const geo::LatencyMap> make_map(std::vector<std::string> regions,
+                                                std::span<const IpAddress> subnets) {
+  Random random(2);
+  geo::LatencyMap map{.regions = std::move(regions)};
+  for (const IpAddress& subnet : subnets) {
+    const size_t first = random.below(map.regions.size());
+    const size_t second = (first + 1 + random.below(map.regions.size() - 1)) % map.regions.size();
+    map.entries.push_back(
+        {{Prefix{subnet, 24}},
+         {static_cast<geo::MapRegion>(first), static_cast<geo::MapRegion>(second)}});
+  }
+  std::ranges::sort(map.entries, {}, &geo::MapEntry::clients);
+  return std::make_shared<const geo::LatencyMap>(std::move(map));
 }
 
 struct Workload {
@@ -145,14 +173,17 @@ Result<Workload> make_workload(AnsweredSite site, const std::string& geo_databas
   const auto atlas = geo::Atlas::compile(std::move(spec));
   if (!atlas) return atlas.error();
 
-  const auto catalog = std::make_shared<const query::Catalog>(
-      query::Catalog{make_zones(*model, site.is_signed), model, *atlas});
-  Workload workload{{catalog, steering::Engine(model, /*seed=*/1, Time()).table(),
-                     signing::sign_ahead(catalog, nullptr, nullptr, Time())},
-                    make_queries(*catalog, site.is_signed, random)};
-  if (workload.queries.size() < kSubnets)
-    return failure("the database locates too few IPv4 subnets");
-  return workload;
+  const std::vector<IpAddress> subnets = draw_subnets(**atlas, random);
+  if (subnets.size() < kSubnets) return failure("the database locates too few IPv4 subnets");
+
+  const auto catalog = query::with_latency_map(
+      {make_zones(*model, site.is_signed), model, *atlas},
+      site.map_entries == 0
+          ? nullptr
+          : make_map((*atlas)->spec().region_names, std::span(subnets).first(site.map_entries)));
+  return Workload{{catalog, steering::Engine(model, /*seed=*/1, Time()).table(),
+                   signing::sign_ahead(catalog, nullptr, nullptr, Time())},
+                  make_queries(*model, subnets, site.is_signed, random)};
 }
 
 void answer_queries(benchmark::State& state, Workload& workload) {
@@ -172,21 +203,43 @@ void answer_queries(benchmark::State& state, Workload& workload) {
   state.counters["mean_scope"] = benchmark::Counter(scope_sum, benchmark::Counter::kAvgIterations);
 }
 
+// As a busy UDP worker does. The time is still that of one query.
+void answer_batches(benchmark::State& state, Workload& workload) {
+  query::Request request{.source = *IpAddress::parse("127.0.0.1")};
+  std::array<uint8_t, query::kMaxUdpReplySize> reply;
+  while (state.KeepRunningBatch(query::kMaxBatchSize)) {
+    FixedList<query::Query, query::kMaxBatchSize> batch;
+    while (!batch.full()) {
+      const QueryBytes& query = workload.queries[workload.next++ % kSubnets];
+      request.message = zones::Bytes(query.bytes).first(query.size);
+      batch.emplace(*workload.snapshot.catalog, request);
+    }
+    query::look_ahead(workload.snapshot, batch);
+    for (const query::Query& query : batch) {
+      CHECK(query::respond(workload.snapshot, query, reply).steered);
+    }
+  }
+}
+
 }  // namespace
 
 void register_respond(AnsweredSite site, const std::string& geo_database) {
   constexpr std::array kShapeNames{"", "/pairs", "/nested"};
   // Made on first use, and kept: it takes seconds, and the library calls many times.
   const auto workload = std::make_shared<std::optional<Result<Workload>>>();
-  const std::string name =
-      fmt::format("respond/services:{}/regions:{}{}{}", site.services, site.regions,
-                  kShapeNames[static_cast<size_t>(site.shape)], site.is_signed ? "/signed" : "");
-  benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
-    if (!*workload) *workload = make_workload(site, geo_database);
-    Result<Workload>& made = **workload;
-    if (!made) return state.SkipWithError(made.error().message.c_str());
-    answer_queries(state, *made);
-  });
+  for (const auto& [verb, answer] :
+       {std::pair{"respond", &answer_queries}, {"batch", &answer_batches}}) {
+    const std::string name =
+        fmt::format("{}/services:{}/regions:{}{}{}{}", verb, site.services, site.regions,
+                    kShapeNames[static_cast<size_t>(site.shape)], site.is_signed ? "/signed" : "",
+                    site.map_entries > 0 ? fmt::format("/latency:{}", site.map_entries) : "");
+    benchmark::RegisterBenchmark(name.c_str(), [=, run = answer](benchmark::State& state) {
+      if (!*workload) *workload = make_workload(site, geo_database);
+      Result<Workload>& made = **workload;
+      if (!made) return state.SkipWithError(made.error().message.c_str());
+      run(state, *made);
+    });
+  }
 }
 
 }  // namespace gslb

@@ -304,6 +304,59 @@ paths:
                   binding: {type: string, nullable: true}
                   admit: {type: number}
         default: {$ref: "#/components/responses/Error"}
+  /v1/latency/samples:
+    post:
+      summary: Send latency samples, to any node. A bad one is counted and skipped.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [samples]
+              properties:
+                samples:
+                  type: array
+                  maxItems: 10000
+                  items:
+                    type: object
+                    required: [client, region, ms]
+                    properties:
+                      client: {type: string, description: Only its /24 or /48 is kept}
+                      region: {type: string}
+                      ms: {type: number, minimum: 0, maximum: 10000}
+      responses:
+        "200":
+          description: The builder has them
+          content: {application/json: {schema: {$ref: "#/components/schemas/SamplesTaken"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/latency/report:
+    get:
+      summary: What the builder has measured, and who gains by the latency policy
+      responses:
+        "200":
+          description: Of the latest build; before the first, of what a build would find now
+          content: {application/json: {schema: {$ref: "#/components/schemas/LatencyReport"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/latency/map:
+    get:
+      summary: The latency map that this node serves
+      parameters:
+        - {name: If-None-Match, in: header, schema: {type: string}}
+      responses:
+        "200": {description: The map and its ETag, content: {text/plain: {}}}
+        "304": {description: It has that ETag}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      summary: Give a map to a builder that has none. It needs both rights, read and samples.
+      requestBody: {required: true, content: {text/plain: {}}}
+      responses:
+        "200":
+          description: It is being served
+          content:
+            application/json:
+              schema: {type: object, required: [entries], properties: {entries: {type: integer}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/reload:
     post:
       summary: Load the configuration again, all or nothing
@@ -341,7 +394,7 @@ paths:
         - {$ref: "#/components/parameters/ServiceName"}
       responses:
         "200":
-          description: With the headers ETag, and Gslb-Owner, which is api or file
+          description: With the headers ETag, and Gslb-Owner, which is api, file or kubernetes
           content: {application/json: {schema: {$ref: "#/components/schemas/Keys"}}}
         default: {$ref: "#/components/responses/Error"}
     put:
@@ -599,7 +652,7 @@ components:
     RecordType: {name: type, in: path, required: true, schema: {type: string}}
     PageLimit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
     After: {name: after, in: query, description: The next of the page before, schema: {type: string}}
-    Owner: {name: owner, in: query, schema: {type: string, enum: [api, file]}}
+    Owner: {name: owner, in: query, schema: {type: string, enum: [api, file, kubernetes]}}
     DryRun:
       name: dry_run
       in: query
@@ -931,7 +984,7 @@ components:
       required: [name, owner, revision, keys, ramp, problem]
       properties:
         name: {type: string}
-        owner: {type: string, enum: [api, file]}
+        owner: {type: string, enum: [api, file, kubernetes]}
         revision: {type: integer, nullable: true, description: The last to change one of the API's}
         keys: {$ref: "#/components/schemas/Keys"}
         ramp:
@@ -970,7 +1023,8 @@ components:
       required: [version, now, started_at, ready, generation, last_reload, restart_required, store,
                  queries, probe_lag_s, all_overloaded, regions, pools, services, drains, force_ups,
                  holds, pushed_checks, notify, transfers_out, proxy_protocol,
-                 fleet, updates, recent, aliases, secondary_zones, objects, files]
+                 fleet, updates, recent, aliases, secondary_zones, kubernetes, objects, files,
+                 latency]
       properties:
         version: {type: string}
         now: {type: string, format: date-time}
@@ -1026,6 +1080,7 @@ components:
             listen: {type: array, items: {type: string}}
             untrusted: {type: integer, description: Dropped for their sender}
             bad_headers: {type: integer, description: Dropped for want of a sound header}
+        latency: {nullable: true, allOf: [{$ref: "#/components/schemas/Latency"}]}
         fleet: {nullable: true, allOf: [{$ref: "#/components/schemas/Fleet"}]}
         updates:
           description: Dynamic updates since the start, by outcome. Null unless a zone takes them.
@@ -1043,6 +1098,95 @@ components:
         recent: {$ref: "#/components/schemas/Recent"}
         aliases: {type: array, items: {$ref: "#/components/schemas/Alias"}}
         secondary_zones: {type: array, items: {$ref: "#/components/schemas/SecondaryZone"}}
+        kubernetes: {type: array, items: {$ref: "#/components/schemas/Cluster"}}
+
+    Latency:
+      type: object
+      required: [role, in_use, map, subnets, problems]
+      properties:
+        role: {type: string, enum: [builder, follower, file]}
+        in_use: {type: boolean, description: Some service has the latency policy}
+        map:
+          type: object
+          nullable: true
+          required: [digest, entries, built_at, age_s]
+          properties:
+            digest: {type: string, description: The same for maps that steer alike}
+            entries: {type: integer}
+            built_at: {type: string, format: date-time, nullable: true}
+            age_s: {type: number, nullable: true}
+        subnets: {type: integer, nullable: true, description: Those with samples. Only on the builder.}
+        problems: {type: array, items: {type: string}}
+
+    SamplesTaken:
+      type: object
+      required: [accepted, surplus, skipped, reasons]
+      properties:
+        accepted: {type: integer}
+        surplus: {type: integer, description: Those of the accepted whose subnet has one as recent}
+        skipped: {type: integer}
+        reasons:
+          type: array
+          items:
+            type: object
+            required: [reason, count, example]
+            properties:
+              reason: {type: string, enum: [malformed, bad_client, bad_ms, unknown_region, no_room]}
+              count: {type: integer}
+              example: {type: string, description: What was wrong with the first}
+
+    LatencyReport:
+      description: Shares are of the recent samples, which stand for the traffic.
+      type: object
+      required: [built_at, in_use, coverage, moved_share, mean_gain_ms, held, waiting_share, regions,
+                 countries, networks]
+      properties:
+        built_at: {type: string, format: date-time}
+        in_use: {type: boolean, description: Some service has the latency policy}
+        coverage:
+          type: object
+          required: [subnets, blocks, countries, share]
+          properties:
+            subnets: {$ref: "#/components/schemas/LatencyCoverage"}
+            blocks: {$ref: "#/components/schemas/LatencyCoverage"}
+            countries: {$ref: "#/components/schemas/LatencyCoverage"}
+            share: {type: number, description: Measured at one level or another}
+        moved_share: {type: number, description: Whose first choice is not its nearest region}
+        mean_gain_ms: {type: number, description: Over all traffic}
+        held: {type: integer, description: Moves that wait for more builds to agree and are not counted}
+        waiting_share: {type: number, description: Counted but waiting for its turn to move}
+        regions:
+          type: array
+          items:
+            type: object
+            required: [name, subnets, share_by_distance, share_by_latency]
+            properties:
+              name: {type: string}
+              subnets: {type: integer, description: Those that have measured it}
+              share_by_distance: {type: number}
+              share_by_latency: {type: number}
+        countries: {type: array, items: {$ref: "#/components/schemas/LatencyGain"}}
+        networks: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/LatencyGain"}}
+
+    LatencyCoverage:
+      type: object
+      required: [sampled, measured]
+      properties:
+        sampled: {type: integer}
+        measured: {type: integer, description: With enough samples to have an order of their own}
+
+    LatencyGain:
+      description: The move that most of these clients make. Lists have the greatest gain first.
+      type: object
+      required: [country, from, to, subnets, share, gain_ms]
+      properties:
+        network: {type: string}
+        country: {type: string, nullable: true}
+        from: {type: string, nullable: true, description: Null if no database locates them}
+        to: {type: string}
+        subnets: {type: integer}
+        share: {type: number}
+        gain_ms: {type: number}
 
     Alias:
       description: One family of a host name that some endpoint has as its alias.
@@ -1076,6 +1220,45 @@ components:
               address: {type: string}
               waiting_since: {type: string, format: date-time, nullable: true}
               error: {type: string, nullable: true}
+
+    Cluster:
+      description: A Kubernetes cluster whose objects supply endpoints.
+      type: object
+      required: [name, region, stale, stale_since, error, endpoints, kinds, retained_count,
+                 retained, retained_until, problem_count, problems]
+      properties:
+        name: {type: string}
+        region: {type: string}
+        stale: {type: boolean, description: Some kind cannot be listed or watched}
+        stale_since: {type: string, format: date-time, nullable: true}
+        error: {type: string, nullable: true}
+        endpoints: {type: integer}
+        kinds:
+          type: array
+          items:
+            type: object
+            required: [kind, state, objects, error]
+            properties:
+              kind: {type: string, enum: [services, ingresses, gateways, httproutes]}
+              state: {type: string, enum: [listing, watching, stale, absent]}
+              objects: {type: integer}
+              error: {type: string, nullable: true}
+        retained_count: {type: integer, description: Of the endpoints that it no longer gives}
+        retained: {type: array, items: {type: string}, description: The first 100 of their names}
+        retained_until: {type: string, format: date-time, nullable: true}
+        problem_count: {type: integer}
+        problems:
+          description: The first 1,000
+          type: array
+          items:
+            type: object
+            required: [object, name, skipped, reason, message]
+            properties:
+              object: {type: string, description: As in "Service shop/web"}
+              name: {type: string, nullable: true}
+              skipped: {type: boolean, description: Or else it is served but not as it asks}
+              reason: {type: string, enum: [no_name, no_address, invalid, not_allowed, taken]}
+              message: {type: string}
 
     SecondaryZone:
       description: A zone that is transferred from its primaries.
@@ -1133,6 +1316,15 @@ components:
                 type: integer
                 nullable: true
                 description: The latest that it has. Null if unknown, and for a release without objects.
+              latency_map:
+                description: Null if unknown, and without a latency section
+                type: object
+                nullable: true
+                required: [digest, built_at, lags]
+                properties:
+                  digest: {type: string, nullable: true}
+                  built_at: {type: string, format: date-time, nullable: true}
+                  lags: {type: boolean, description: Another node has a newer one that steers otherwise}
               votes_up: {type: integer}
               votes_down: {type: integer}
               clock_skew_s:
@@ -1365,6 +1557,10 @@ components:
         records:
           type: array
           items: {type: object, additionalProperties: true, required: [section, name, type, ttl, data]}
+        kubernetes:
+          description: A sentence on each object that asks for the name
+          type: array
+          items: {type: string}
         steering:
           description: Null for a name that is not steered
           type: object
@@ -1375,7 +1571,42 @@ components:
             method:
               description: How the outermost pool chose; several is for more than one of `answers`
               type: string
-              enum: [only_choice, in_order, by_weight, spread, none_admits, all_down_rule, several]
+              enum: [only_choice, in_order, by_weight, spread, none_admits, all_down_rule, several, excess]
+            latency:
+              description: Null unless a pool on the way has policy latency
+              type: object
+              nullable: true
+              required: [has_map, built, level, entries]
+              properties:
+                has_map: {type: boolean}
+                built: {type: string, nullable: true, description: When the map was}
+                level:
+                  description: That of the first entry
+                  type: string
+                  enum: [distance, written, country, block, subnet]
+                entries:
+                  description: Those of the map that apply to the client, the strongest first
+                  type: array
+                  items:
+                    type: object
+                    required: [clients, level, regions, waiting, measurements, age_s]
+                    properties:
+                      clients: {type: string}
+                      level: {type: string, enum: [written, country, block, subnet]}
+                      regions: {type: array, items: {type: string}, description: Those that it puts first}
+                      waiting: {type: boolean, description: It keeps an earlier order until its turn to move}
+                      age_s: {type: integer, nullable: true, description: Of its latest sample}
+                      measurements:
+                        type: array
+                        items:
+                          type: object
+                          required: [region, median_ms, count]
+                          properties:
+                            region: {type: string}
+                            median_ms: {type: number}
+                            count:
+                              description: A subnet's samples, a block's subnets or a country's blocks
+                              type: integer
             ranking:
               type: array
               items:

@@ -27,13 +27,15 @@ endforeach()
 set(unit ${CMAKE_CURRENT_BINARY_DIR}/gslbd.service)
 install(CODE "configure_file([[${CMAKE_CURRENT_SOURCE_DIR}/systemd/gslbd.service.in]] [[${unit}]] @ONLY)")
 install(FILES ${unit} systemd/gslbd.socket DESTINATION lib/systemd/system)
-install(FILES gslbd.yaml countries.txt systemd/xdp.conf prometheus/alerts.yml grafana/gslbd.json
-  DESTINATION share/gslbd)
+install(FILES gslbd.yaml countries.txt systemd/flood-filter.conf systemd/xdp.conf
+  prometheus/alerts.yml grafana/gslbd.json DESTINATION share/gslbd)
+install(DIRECTORY latency DESTINATION share/gslbd)
 
 # The manual keeps its layout, so that its links work.
 install(FILES ../README.md ../CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY ../docs ../examples TYPE DOC PATTERN state EXCLUDE)
 install(FILES prometheus/alerts.yml DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging/prometheus)
 install(FILES grafana/gslbd.json DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging/grafana)
+install(DIRECTORY helm DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)
 
 configure_file(debian/control.in control @ONLY)

@@ -24,9 +24,13 @@ _gslbd() {
     mapfile -t COMPREPLY < <(compgen -W "$(sed -n 's/^  \(-.,\)\?\(--[a-z-]*\).*/\2/p' <<<"$help")" \
       -- "$typed")
   elif [[ $value =~ ^(FILE|FOLDER|MIX)$ ||
-    -z $value && ${command[-1]} =~ ^(apply|diff|simulate|gdnsd|route53)$ ]]; then
+    -z $value && ${command[-1]} =~ ^(apply|build|diff|gdnsd|route53|ship|simulate)$ ]]; then
     compopt -o filenames 2>/dev/null
     mapfile -t COMPREPLY < <(compgen -f -- "$typed")
+  elif [[ -z $value && ${command[-1]} == get && $previous == get ]]; then
+    mapfile -t COMPREPLY < <(compgen -W "services pools records" -- "$typed")
+  elif [[ -z $value && ${command[-1]} == delete && $previous == delete ]]; then
+    mapfile -t COMPREPLY < <(compgen -W "service pool records" -- "$typed")
   elif [[ -z $value ]]; then
     mapfile -t COMPREPLY < <(compgen -W "$(_gslbd_commands "$help")" -- "$typed")
   fi

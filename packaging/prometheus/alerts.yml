@@ -79,6 +79,20 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} does not serve some of the API's objects, since they do not fit its files."
 
+      - alert: GslbdUpdatesFailing
+        expr: increase(gslbd_updates_total{result="failed"}[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} could not store a dynamic update, so a certificate may not be renewed."
+
+      # Long enough to pass over somebody who mistypes a token.
+      - alert: GslbdRequestsUnauthorized
+        expr: rate(gslbd_admin_requests_refused_total{reason="unauthorized"}[5m]) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps refusing API requests: some job has a wrong token, or too few rights."
+
       - alert: GslbdRestartRequired
         expr: gslbd_restart_required == 1
         for: 1h
@@ -120,6 +134,27 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} cannot write its copy of {{ $labels.zone }} to disk."
+
+      - alert: GslbdClusterStale
+        expr: gslbd_kubernetes_stale == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot watch the cluster {{ or $labels.exported_cluster $labels.cluster }}, and serves its last lists."
+
+      - alert: GslbdClusterEndpointsRetained
+        expr: gslbd_kubernetes_retained_endpoints > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The cluster {{ or $labels.exported_cluster $labels.cluster }} no longer gives {{ $value }} endpoints, which {{ $labels.instance }} keeps for now."
+
+      - alert: GslbdClusterObjectSkipped
+        expr: gslbd_kubernetes_problems > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot serve some objects of the cluster {{ or $labels.exported_cluster $labels.cluster }} as they ask ({{ $labels.reason }})."
 
       - alert: GslbdAliasStale
         expr: gslbd_alias_stale == 1 and gslbd_alias_addresses > 0
@@ -259,16 +294,27 @@ groups:
       - alert: GslbdLoadSteeringHoldsBack
         expr: |
           max by (job, region, reason) (label_replace(
-            gslbd_region_restraint{reason=~"no_room|whole_resolvers|lump|cascade"},
+            gslbd_region_restraint{reason=~"no_room|whole_resolvers|lump"},
             "region", "$1", "exported_region", "(.+)")) == 1
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: "Load steering is holding back in {{ $labels.region }}: {{ $labels.reason }}."
           description: >-
-            Add capacity there. For no_room, a standby can be given a weight; in a cascade, have the
-            regions refuse what they cannot serve; otherwise a networks rule can move a large resolver
-            or subnet. gslbctl status says more.
+            Add capacity there. For no_room, a standby can be given a weight; otherwise a networks
+            rule can move a large resolver or subnet. gslbctl status says more.
+
+      - alert: GslbdCascade
+        expr: |
+          max by (job, region) (label_replace(
+            gslbd_region_restraint{reason="cascade"},
+            "region", "$1", "exported_region", "(.+)")) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.region }} and another region have failed their probes under load."
+          description: >-
+            Clients for whom no healthy region has room may be sent to the smallest, to keep the
+            others up. Add capacity, or have the regions refuse what they cannot serve.
 
       - alert: GslbdFeedDistrusted
         expr: |
@@ -366,6 +412,54 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} turns away {{ or $labels.exported_kind $labels.kind }} queries that it has no time to sign."
+
+      - alert: GslbdLatencyMapStuck
+        expr: gslbd_latency_healthy == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot get or store a new latency map: gslbctl status says why."
+
+      - alert: GslbdLatencyMapOld
+        expr: gslbd_latency_map_age_seconds > 2 * 86400 unless on (job) gslbd_latency_info{role="file"}
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} steers by a latency map that is over two days old."
+
+      - alert: GslbdLatencyMapLags
+        expr: |
+          min by (job, node) (label_replace(
+            gslbd_fleet_node_latency_map_lags,
+            "node", "$1", "exported_node", "(.+)")) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} steers by an older latency map than the other nameservers."
+
+      - alert: GslbdLatencySeveralBuilders
+        expr: count by (job) (gslbd_latency_info{role="builder"}) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} nameservers build different latency maps: give them all the same latency.from."
+
+      - alert: GslbdLatencyNoSamples
+        expr: |
+          increase(gslbd_latency_samples_total{result="kept"}[1h]) == 0
+            and on (job, instance) gslbd_latency_subnets
+        for: 5h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} gets no latency samples: check the beacon and its shippers."
+
+      - alert: GslbdLatencySamplesSkipped
+        expr: |
+          sum by (job) (rate(gslbd_latency_samples_total{result!~"kept|surplus|passed_on|undelivered"}[15m]))
+            > 0.1 * sum by (job) (rate(gslbd_latency_samples_total{result!~"passed_on|undelivered"}[15m]))
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Over a tenth of the latency samples are skipped: gslbd_latency_samples_total says why."
 
       - alert: GslbdFleetAlone
         expr: gslbd_fleet_alone == 1

@@ -116,6 +116,24 @@ tests:
           - {labels: '{alertname="GslbdSecondaryDown",zone="down"}', value: 1}
           - {labels: '{alertname="GslbdSecondaryUnsaved",zone="unsaved"}', value: 1}
 
+  - name: Clusters that are sound, briefly stale, stale, with retained endpoints and with a skipped object
+    interval: 1m
+    input_series:
+      - {series: 'gslbd_kubernetes_stale{cluster="sound"}', values: 0x20}
+      - {series: 'gslbd_kubernetes_retained_endpoints{cluster="sound"}', values: 0x20}
+      - {series: 'gslbd_kubernetes_problems{cluster="sound",reason="no_address"}', values: 0x12 1x8}
+      - {series: 'gslbd_kubernetes_stale{cluster="brief"}', values: 0x15 1x5}
+      - {series: 'gslbd_kubernetes_stale{cluster="stale"}', values: 1x20}
+      - {series: 'gslbd_kubernetes_retained_endpoints{cluster="retaining"}', values: 0x10 7x10}
+      - {series: 'gslbd_kubernetes_problems{cluster="skipping",reason="taken"}', values: 1x20}
+    promql_expr_test:
+      - expr: sum by (alertname, cluster) (ALERTS{alertstate="firing"})
+        eval_time: 18m
+        exp_samples:
+          - {labels: '{alertname="GslbdClusterStale",cluster="stale"}', value: 1}
+          - {labels: '{alertname="GslbdClusterEndpointsRetained",cluster="retaining"}', value: 1}
+          - {labels: '{alertname="GslbdClusterObjectSkipped",cluster="skipping"}', value: 1}
+
   - name: Aliases that are sound, briefly stale, stale and never resolved
     interval: 1m
     input_series:
@@ -158,6 +176,22 @@ tests:
         eval_time: 15m
         exp_samples:
           - {labels: '{alertname="GslbdNotificationsFailing",receiver="dead"}', value: 1}
+
+  - name: Updates that are refused and that fail, and tokens that are wrong once and all the time
+    interval: 1m
+    input_series:
+      - {series: 'gslbd_updates_total{instance="ns1",result="refused"}', values: 0+1x40}
+      - {series: 'gslbd_updates_total{instance="ns1",result="failed"}', values: 0x5 1x35}
+      - {series: 'gslbd_updates_total{instance="ns2",result="failed"}', values: 0x35 1x5}
+      - {series: 'gslbd_admin_requests_refused_total{instance="ns1",reason="unauthorized"}', values: 0+2x40}
+      - {series: 'gslbd_admin_requests_refused_total{instance="ns2",reason="unauthorized"}', values: 0x37 3x3}
+      - {series: 'gslbd_admin_requests_refused_total{instance="ns2",reason="busy"}', values: 0+2x40}
+    promql_expr_test:
+      - expr: sum by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 40m
+        exp_samples:
+          - {labels: '{alertname="GslbdUpdatesFailing",instance="ns2"}', value: 1}
+          - {labels: '{alertname="GslbdRequestsUnauthorized",instance="ns1"}', value: 1}
 
   - name: A fleet that has come apart
     interval: 1m
@@ -305,12 +339,15 @@ tests:
       - {series: 'gslbd_region_restraint{region="lumpy",reason="no_room"}', values: 0x15}
       - {series: 'gslbd_region_restraint{region="brief",reason="no_room"}', values: 0x9 1x5}
       - {series: 'gslbd_region_restraint{region="wrong",reason="distrusted_feed"}', values: 0x9 1x5}
+      - {series: 'gslbd_region_restraint{region="swamped",reason="cascade"}', values: 0x13 1}
+      - {series: 'gslbd_region_restraint{region="lumpy",reason="cascade"}', values: 0x15}
     promql_expr_test:
       - expr: sum by (alertname, region, reason) (ALERTS{alertstate="firing"})
         eval_time: 14m
         exp_samples:
           - {labels: '{alertname="GslbdLoadSteeringHoldsBack",region="lumpy",reason="lump"}', value: 1}
           - {labels: '{alertname="GslbdFeedDistrusted",region="wrong",reason="distrusted_feed"}', value: 1}
+          - {labels: '{alertname="GslbdCascade",region="swamped"}', value: 1}
 
   - name: Regions that fail requests
     interval: 1m
@@ -389,6 +426,38 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, region: west}
             exp_annotations: {summary: "west fails 30% of its requests, and is still served."}
+
+  - name: Latency, in a healthy fleet, one whose shippers name no region rightly, and one with a file
+    interval: 5m
+    input_series:
+      - {series: 'gslbd_latency_samples_total{job="good",instance="ns1",result="kept"}', values: 0+100x80}
+      - {series: 'gslbd_latency_samples_total{job="good",instance="ns1",result="bad_ms"}', values: 0+5x80}
+      - {series: 'gslbd_latency_subnets{job="good",instance="ns1"}', values: 9x80}
+      - {series: 'gslbd_latency_samples_total{job="good",instance="ns2",result="kept"}', values: 0x80}
+      - {series: 'gslbd_latency_map_age_seconds{job="good",instance="ns2"}', values: 200x80}
+      - {series: 'gslbd_fleet_node_latency_map_lags{job="good",instance="ns1",node="ns2"}', values: 0x70 1 0 1 0}
+      - {series: 'gslbd_latency_samples_total{job="bad",instance="ns1",result="kept"}', values: 0x80}
+      - {series: 'gslbd_latency_samples_total{job="bad",instance="ns1",result="unknown_region"}', values: 0+5x80}
+      - {series: 'gslbd_latency_subnets{job="bad",instance="ns1"}', values: 0x80}
+      - {series: 'gslbd_latency_healthy{job="bad",instance="ns2"}', values: 0x80}
+      - {series: 'gslbd_latency_map_age_seconds{job="bad",instance="ns2"}', values: 200000x80}
+      - {series: 'gslbd_fleet_node_latency_map_lags{job="bad",instance="ns1",node="ns2"}', values: 1x80}
+      - {series: 'gslbd_latency_info{job="good",instance="ns1",role="builder"}', values: 1x80}
+      - {series: 'gslbd_latency_info{job="good",instance="ns2",role="follower"}', values: 1x80}
+      - {series: 'gslbd_latency_info{job="bad",instance="ns1",role="builder"}', values: 1x80}
+      - {series: 'gslbd_latency_info{job="bad",instance="ns3",role="builder"}', values: 1x80}
+      - {series: 'gslbd_latency_info{job="file",instance="ns1",role="file"}', values: 1x80}
+      - {series: 'gslbd_latency_map_age_seconds{job="file",instance="ns1"}', values: 200000x80}
+    promql_expr_test:
+      - expr: sum by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 366m
+        exp_samples:
+          - {labels: '{alertname="GslbdLatencyMapStuck",job="bad"}', value: 1}
+          - {labels: '{alertname="GslbdLatencyMapOld",job="bad"}', value: 1}
+          - {labels: '{alertname="GslbdLatencyMapLags",job="bad"}', value: 1}
+          - {labels: '{alertname="GslbdLatencySeveralBuilders",job="bad"}', value: 1}
+          - {labels: '{alertname="GslbdLatencyNoSamples",job="bad"}', value: 1}
+          - {labels: '{alertname="GslbdLatencySamplesSkipped",job="bad"}', value: 1}
 
   - name: One clock of three is an hour behind, on targets with a node label of their own
     interval: 1m

@@ -106,7 +106,7 @@ TEST(Objects, ThatAreRefusedSayWhyAndChangeNothing) {
       {"POST /v1/pools/filed/weights", R"({"weights": {"east": 2}})", 409, "belongs to"},
       {"PUT /v1/zones/a.test/records/mail/A", R"({"data": "10.0.0.2"})", 409, "its zone's file"},
       {"PUT /v1/zones/a.test/records/mail/NS", R"({"data": "ns.c.test."})", 409, "would hide"},
-      {"PUT /v1/zones/a.test/records/@/DNAME", R"({"data": "c.test."})", 409, "would hide"},
+      {"PUT /v1/zones/a.test/records/@/DNAME", R"({"data": "c.test."})", 422, "or a DNAME"},
       {"DELETE /v1/zones/b.test/records/@/SOA", "", 409, "its zone's file"},
 
       {kPutWww, probed(R"({"headers": {"A": {"file": "secret"}}})"), 422, "cannot name a file"},
@@ -158,8 +158,57 @@ TEST(Objects, ThatAreRefusedSayWhyAndChangeNothing) {
   EXPECT_EQ(site.call(kPutWww, aimed(R"("cname": "one.lb.test")")).status, 200);
   const std::string cut = R"({"data": "ns.c.test."})";
   EXPECT_EQ(site.call("PUT /v1/zones/a.test/records/new/NS", cut).status, 201);
+  site.call("PUT /v1/zones/a.test/records/x.old/TXT", R"({"data": "a"})");
+  EXPECT_THAT(site.call("PUT /v1/zones/a.test/records/old/DNAME", cut).error(),
+              HasSubstr("would hide the records below"));
   EXPECT_THAT(site.call("PUT /v1/zones/a.test/records/mail/NS?force=true", cut).body.dump(),
               HasSubstr("forced: records mail.a.test/NS would hide"));
+}
+
+TEST(Objects, TakeNoNameFromAWildcardServiceUnlessForced) {
+  WrittenSite site({.services = "'*.a.test': {pool: filed}"});
+  const json before = site.served();
+  const std::string text = R"({"data": "proof"})";
+  for (const auto& [request, body] : {std::pair("PUT /v1/zones/a.test/records/pay/TXT", text),
+                                      {"PUT /v1/zones/a.test/records/_dmarc.pay/TXT", text},
+                                      {"PUT /v1/services/api.pay.a.test", one_endpoint()}}) {
+    const SiteReply refused = site.call(request, body);
+    EXPECT_EQ(refused.status, 409) << request;
+    EXPECT_THAT(refused.error(), HasSubstr("pay.a.test. would lose the addresses"));
+  }
+  EXPECT_EQ(site.served(), before);
+  EXPECT_EQ(site.call("PUT /v1/zones/a.test/records/_acme-challenge.pay/TXT", text).status, 201);
+  EXPECT_EQ(site.call("PUT /v1/zones/a.test/records/_dmarc/TXT", text).status, 201);
+  EXPECT_EQ(site.call("PUT /v1/zones/a.test/records/login/TXT?force=true", text).status, 201);
+  EXPECT_EQ(site.call("PUT /v1/services/shop.a.test", one_endpoint()).status, 201);
+  EXPECT_EQ(site.call("PUT /v1/zones/a.test/records/shop/TXT", text).status, 201);
+}
+
+TEST(Objects, RampOnlyWeightsThatMoveClientsGradually) {
+  const struct {
+    std::string policy, weights;
+    int status;
+  } cases[] = {{"weighted", R"("c": 0)", 200},
+               {"nearest", R"("a": 0)", 200},
+               {"nearest", R"("c": 0)", 422},
+               {"nearest", R"("a": 0, "b": 0)", 422},
+               {"failover", R"("a": 0)", 422}};
+  for (const auto& [policy, weights, status] : cases) {
+    WrittenSite site;
+    site.call("PUT /v1/pools/www.a.test", fmt::format(R"({{"policy": "{}", "endpoints": [
+        {{"region": "west", "name": "a", "addresses": "10.1.0.1"}},
+        {{"region": "west", "name": "b", "addresses": "10.1.0.2"}},
+        {{"region": "east", "name": "c", "addresses": "10.1.0.3"}}]}})",
+                                                      policy));
+    site.call(kPutWww, R"({"pool": "www.a.test"})");
+    // By the service, whose name is its pool's too.
+    const auto set = [&, given = weights](const char* ramp) {
+      return site.call("POST /v1/services/www.a.test/weights",
+                       fmt::format(R"({{"weights": {{{}}}, "ramp": "{}"}})", given, ramp));
+    };
+    EXPECT_EQ(set("1m").status, status) << policy << ' ' << weights;
+    EXPECT_EQ(set("0s").body["summary"], "changed pool www.a.test");
+  }
 }
 
 TEST(Objects, OfTheFilesAreShownAsKeysThatMeanTheSame) {

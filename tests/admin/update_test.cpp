@@ -140,7 +140,7 @@ TEST(Update, AChallengeLeavesAWildcardItsNames) {
   EXPECT_FALSE(is_covered("_acme-challenge.p.q"));
 
   // Any other record has the effect that RFC 4592 gives it, for as long as it is there.
-  site.call("PUT /v1/zones/a.test/records/r.q.any/TXT", R"({"data": ["a"]})");
+  site.call("PUT /v1/zones/a.test/records/r.q.any/TXT?force=true", R"({"data": ["a"]})");
   for (const char* label : {"q", "p.q", "r.q"}) EXPECT_FALSE(is_covered(label));
   site.call("DELETE /v1/zones/a.test/records/r.q.any/TXT");
   EXPECT_TRUE(is_covered("p.q"));

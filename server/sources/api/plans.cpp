@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
+#include <utility>
 
 #include "base/text.h"
 #include "server/sources/api/json_text.h"
@@ -121,23 +123,25 @@ Result<store::Content> reweighted(const Reweighting& reweighting, const store::O
                                   const Present& present) {
   Result<json> body = parse_json(object.content.body);
   json* endpoints = body ? endpoints_in(*body) : nullptr;
-  const Result<model::Pool> pool = pool_as_written(object, endpoints, *present.catalog.model);
+  Result<model::Pool> pool = pool_as_written(object, endpoints, *present.catalog.model);
   if (!pool) return pool.error();
 
   // From wherever an earlier ramp has got to.
   const WeightRamp earlier = WeightRamp::decode(object.content.ramp).value_or(WeightRamp());
   const WeightRamp ramp{present.now, reweighting.ramp, earlier.weights_at(*pool, present.now)};
-  std::map<size_t, uint32_t> given;
+  std::set<size_t> given;
   bool differs = present.now < earlier.ends_at();
   for (const auto& [name, weight] : reweighting.weights) {
     const Result<size_t> position = find_endpoint(name, *pool, *present.catalog.model);
     if (!position) return position.error();
-    if (!given.emplace(*position, weight).second) return failure("\"{}\" is given twice", name);
-    differs = differs || pool->endpoints[*position].weight != weight;
+    if (!given.insert(*position).second) return failure("\"{}\" is given twice", name);
+    differs |= std::exchange(pool->endpoints[*position].weight, weight) != weight;
     (*endpoints)[*position]["weight"] = weight;
   }
   if (!differs) return object.content;
-  return store::Content{body->dump(), ramp.takes > 0s ? ramp.encode() : ""};
+  if (ramp.takes <= 0s) return store::Content{body->dump()};
+  if (const Status gradual = ramp.check_is_gradual(*pool); !gradual) return gradual.error();
+  return store::Content{body->dump(), ramp.encode()};
 }
 
 }  // namespace
@@ -176,11 +180,14 @@ Plan plan_declaration(const Declaration& declaration, const Present& present) {
 }
 
 Plan plan_reweighting(const Reweighting& reweighting, const Present& present) {
-  const ObjectKey& key = reweighting.key;
+  ObjectKey key = reweighting.key;
+  // A token's names may leave a team no other name for its pool, and they cover both alike.
+  const model::Service* service = present.catalog.model->find_service(key.name);
+  if (service != nullptr && service->pool_name == key.name) key.kind = ObjectKind::kPool;
   if (auto refusal = refuse_unless_free(key, present)) return *std::move(refusal);
   const auto object = present.objects.find(key);
   if (!object) return not_found(key);
-  if (auto refusal = refuse_unless_met(reweighting.condition, key, present)) {
+  if (auto refusal = refuse_unless_met(reweighting.condition, reweighting.key, present)) {
     return *std::move(refusal);
   }
   Result<store::Content> content = reweighted(reweighting, *object, present);

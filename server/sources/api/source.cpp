@@ -6,6 +6,7 @@
 #include "base/halving.h"
 #include "base/text.h"
 #include "server/sources/api/object_names.h"
+#include "server/sources/api/objections.h"
 #include "server/sources/api/plans.h"
 #include "server/sources/api/serials.h"
 #include "server/sources/config/fleet_section.h"
@@ -48,36 +49,6 @@ int rank_of(const ReadEdit& edit) {
 
 // Only these can make room for an object that was held back.
 bool may_make_room(const Edit& edit) { return !edit.content || edit.key.kind == ObjectKind::kPool; }
-
-// A new delegation or DNAME takes what lies below it out of the answers, whoever owns that.
-Status check_hides_nothing(const Edit& edit, const query::Catalog& catalog) {
-  if (edit.key.kind != ObjectKind::kRecords || !edit.content) return {};
-  const zones::RecordType type = type_of(edit.key);
-  const bool is_cut = type == zones::RecordType::kNs;
-  if (!is_cut && type != zones::RecordType::kDname) return {};
-  const zones::Name owner = owner_of(edit.key);
-  const std::optional<zones::Node> node = catalog.zones.find(owner)->find(owner);
-  if (!node || node->hides_descendants() || (!is_cut && node->child_count() == 0)) return {};
-  return failure("{} would hide the records {}below that name", edit.key.label(),
-                 is_cut ? "at and " : "");
-}
-
-std::optional<Refusal> unless_forced(const Write& write, const std::string& objection,
-                                     Diagnostics& diagnostics) {
-  if (!write.force) return Refusal{Refusal::Cause::kObjected, objection, {objection}};
-  diagnostics.warning({}, "forced: " + objection);
-  return std::nullopt;
-}
-
-std::optional<Refusal> object_to_hiding(const Write& write, std::span<const Edit> edits,
-                                        const query::Catalog& catalog, Diagnostics& diagnostics) {
-  for (const Edit& edit : edits) {
-    const Status harmless = check_hides_nothing(edit, catalog);
-    if (harmless) continue;
-    if (auto refusal = unless_forced(write, harmless.error().message, diagnostics)) return refusal;
-  }
-  return std::nullopt;
-}
 
 size_t record_sets_after(std::span<const Edit> edits, const store::ObjectSet& objects) {
   size_t count = objects.all(ObjectKind::kRecords).size();
@@ -359,7 +330,13 @@ Outcome Source::decide(const Write& write, const store::StoredObjects& stored) {
 
   Accepted accepted{.before = catalog_};
   const Standing standing_before = standing_;
-  if (std::optional<Refusal> refusal = make(write, edits, diagnostics)) return *std::move(refusal);
+  std::optional<Refusal> refusal = make(write, edits, diagnostics);
+  if (!refusal) refusal = object_to_hiding(write, edits, *accepted.before, *catalog_, diagnostics);
+  if (refusal) {
+    catalog_ = accepted.before;
+    standing_ = standing_before;
+    return *std::move(refusal);
+  }
   accepted.revision = revision_of(write, edits);
   accepted.revision.warnings = lines_of(diagnostics, Severity::kWarning);
   accepted.after = catalog_;
@@ -433,7 +410,6 @@ std::optional<Refusal> Source::make(const Write& write, std::span<const Edit> ed
   if (const Status may = write.permit ? write.permit(changes, *catalog_->model) : Status(); !may) {
     return Refusal{Refusal::Cause::kForbidden, may.error().message};
   }
-  if (auto refusal = object_to_hiding(write, edits, *catalog_, diagnostics)) return refusal;
   if (auto refusal = guard_held_back(write, edits, diagnostics)) return refusal;
   if (diagnostics.error_count() > 0 || !apply(read, std::move(changes), diagnostics)) {
     return invalid(diagnostics);

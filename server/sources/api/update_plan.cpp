@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "server/query/reachability.h"
 #include "server/sources/api/object_names.h"
 #include "server/sources/api/plans.h"
 #include "server/sources/api/record_keys.h"
@@ -41,10 +42,6 @@ WorkingSets written_sets(const zones::Zone& zone, zones::NameView name) {
     }
   }
   return sets;
-}
-
-bool is_steerable(RecordType type) {
-  return type == RecordType::kA || type == RecordType::kAaaa || type == RecordType::kCname;
 }
 
 // §2.4.1 and §2.4.3 to §2.4.5.
@@ -101,7 +98,7 @@ Objection check_changeable(const UpdateRecord& record, const zones::Zone& zone) 
   using enum zones::RecordType;
   const RecordType type = record.type;
   const std::optional<zones::Node> node = zone.find(record.owner);
-  if (node && node->has_service() && (is_steerable(type) || type == kAny)) {
+  if (node && node->has_service() && (query::is_steerable(type) || type == kAny)) {
     return turn_down(Rcode::kRefused, "{} is steered by a service", record.owner.to_string());
   }
   const bool is_proof = type == kRrsig || type == kNsec || type == kNsec3 || type == kNsec3Param;
@@ -162,46 +159,6 @@ std::vector<zones::RRsetEdit> net_effect(const Update& update, const zones::Zone
   return edits;
 }
 
-// Nobody connects to a name with an underscored label (RFC 8552).
-bool could_be_host(zones::NameView name, const zones::Zone& zone) {
-  for (; name.size() > zone.origin().size(); name = name.parent()) {
-    if (name.wire()[1] == '_') return false;
-  }
-  return true;
-}
-
-bool leads_somewhere(const zones::Match& match) {
-  for (const zones::RRset rrset : match.node.rrsets()) {
-    if (is_steerable(rrset.type)) return true;
-  }
-  return match.node.hides_descendants() || match.node.has_service();
-}
-
-// Any record at or below a name takes it out of its wildcard's reach (RFC 4592 §2.2.2).
-Objection check_wildcards(const std::vector<zones::RRsetEdit>& edits, const zones::ZoneSet& all,
-                          const zones::Zone& zone) {
-  std::vector<zones::NameView> covered;
-  for (const zones::RRsetEdit& edit : edits) {
-    for (zones::NameView name = edit.owner; name != zone.origin(); name = name.parent()) {
-      const zones::Match match = zone.match(name);
-      if (match.kind != zones::Match::Kind::kWildcard || !match.node.has_service()) break;
-      if (could_be_host(name, zone)) covered.push_back(name);
-    }
-  }
-  Diagnostics reported_later;
-  const std::optional<zones::ZoneSet> edited =
-      covered.empty() ? std::nullopt : zones::edit_zones(all, {edits}, reported_later);
-  if (!edited) return std::nullopt;
-  for (const zones::NameView name : covered) {
-    if (leads_somewhere(edited->find(name)->match(name))) continue;
-    return turn_down(Rcode::kRefused,
-                     "{} would lose the addresses that it has from a wildcard service; give it a "
-                     "service of its own first",
-                     name.to_string());
-  }
-  return std::nullopt;
-}
-
 Objection check_update(const Update& update, std::span<const config::UpdateGrant> grants,
                        const zones::ZoneSet& all) {
   const zones::Zone* zone = all.find(update.zone);
@@ -234,9 +191,8 @@ UpdatePlan plan_update(zones::Bytes message, std::span<const config::UpdateGrant
   if (Objection objection = check_update(update, grants, all)) return *std::move(objection);
 
   const zones::Zone& zone = *all.find(update.zone);
-  const std::vector<zones::RRsetEdit> rrsets = net_effect(update, zone);
   std::vector<Edit> edits;
-  for (const zones::RRsetEdit& rrset : rrsets) {
+  for (const zones::RRsetEdit& rrset : net_effect(update, zone)) {
     // Only now is it known which types the deletion of a name reaches.
     if (Objection objection = check_granted(grants, rrset.owner, rrset.type)) return *objection;
     const store::ObjectKey key = records_key(rrset.owner, rrset.type);
@@ -249,7 +205,6 @@ UpdatePlan plan_update(zones::Bytes message, std::span<const config::UpdateGrant
       return turn_down(Rcode::kRefused, "{} would be too large to store", key.label());
     }
   }
-  if (Objection objection = check_wildcards(rrsets, all, zone)) return *std::move(objection);
   return edits;
 }
 

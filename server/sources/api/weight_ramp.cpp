@@ -88,6 +88,26 @@ std::vector<double> WeightRamp::weights_at(const model::Pool& pool, Time now) co
   return weights;
 }
 
+// Among regions or the steps of a failover, a weight says only whether it is zero.
+Status WeightRamp::check_is_gradual(const model::Pool& pool) const {
+  if (pool.policy == model::Policy::kWeighted) return {};
+  const bool fails_over = pool.policy == model::Policy::kFailover;
+  std::map<int64_t, RampTotals> groups;
+  for (size_t at = 0; at < from.size(); ++at) {
+    RampTotals& totals = groups[fails_over ? static_cast<int64_t>(at) : pool.endpoints[at].region];
+    totals.before += from[at];
+    totals.after += pool.endpoints[at].weight;
+  }
+  for (const auto& [group, totals] : groups) {
+    if ((totals.before > 0) == (totals.after > 0)) continue;
+    return failure(
+        "under policy {}, {} whose weight goes to or from 0 loses or gains all its clients at "
+        "once; use a drain with a ramp, or policy: weighted",
+        to_string(pool.policy), fails_over ? "an endpoint" : "a region");
+  }
+  return {};
+}
+
 void WeightRamp::apply_to(model::Pool& pool, Time now) const {
   const std::vector<double> weights = weights_at(pool, now);
   for (size_t at = 0; at < weights.size(); ++at) {

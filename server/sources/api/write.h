@@ -60,6 +60,9 @@ struct Write {
   // If set, it is asked in the same way once the edits have been read.
   std::function<Status(const model::ChangeSet&, const model::Model& before)> permit;
 
+  // If set, the write removes whichever of these it does not name, and so may have been cut off.
+  std::function<bool(const store::ObjectKey&)> prunes;
+
   std::string actor;
   bool force = false;
   bool dry_run = false;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "server/sources/config/settings.h"
+#include "server/store/objects.h"
 
 namespace gslb::daemon {
 
@@ -16,6 +17,7 @@ struct Proposal {
   // With the writes that share its turn, and with the addresses of any new aliases.
   std::shared_ptr<const query::Catalog> prepared;
   const config::Settings& settings;  // Those that go with `after`. They last until the verdict.
+  std::function<bool(const store::ObjectKey&)> prunes;  // As the write's.
 };
 
 // The last step before a change is committed. It is begun on the control loop, and gives its

@@ -3,23 +3,39 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "server/guards/removals.h"
+#include "server/sources/kubernetes/settings.h"
 
 namespace gslb::daemon {
 namespace {
 
 constexpr size_t kMostFilesShown = 20;
 
-// Null unless a file declares the pool.
-const std::string* file_declaring(const guards::ProbeTrial::Failure& failure,
-                                  const config::Configuration& configuration) {
-  const config::Settings& settings = configuration.settings;
-  if (failure.is_shared) {
-    const auto found = settings.pool_files.find(failure.pool);
-    return found != settings.pool_files.end() ? &found->second : nullptr;
+// The key of the file that a failure is due to; empty if none declares any part in it. A service
+// may have been given a pool that was wrong all along, so a file that has changed comes first.
+std::string file_behind(const guards::ProbeTrial::Failure& failure,
+                        const config::Configuration& before, const config::Configuration& after) {
+  const config::Settings& settings = after.settings;
+  std::vector<std::string> keys;
+  const auto add_pool = [&](const std::string& name) {
+    const auto found = settings.pool_files.find(name);
+    if (found != settings.pool_files.end()) keys.push_back(config::file_key(found->second));
+  };
+  if (failure.is_shared) add_pool(failure.pool);
+  const model::Service& service = *settings.model->find_service(failure.service);
+  if (service.source == kubernetes::kSource) keys.push_back(config::file_key(settings.path));
+  if (service.source == config::kFileSource) {
+    keys.push_back(config::file_key(settings.service_origins[service.id].where.file));
   }
-  const model::Service& service = *settings.model->find_service(failure.pool);
-  if (service.source != config::kFileSource) return nullptr;
-  return &settings.service_origins[service.id].where.file;
+  service.pool->for_each_level([&](const model::Pool& level) {
+    if (level.is_shared) add_pool(level.name);
+  });
+  const auto changed = std::ranges::find_if(keys, [&](const std::string& key) {
+    const config::SourceFile* was = before.files->find(key);
+    const config::SourceFile* is = after.files->find(key);
+    return is != nullptr && (was == nullptr || was->digest != is->digest);
+  });
+  if (changed != keys.end()) return *changed;
+  return keys.empty() ? "" : keys.front();
 }
 
 }  // namespace
@@ -71,9 +87,9 @@ void GuardDriver::conduct(std::function<void(Review&)> judge,
 void GuardDriver::review_write(const Proposal& proposal, Verdict verdict) {
   const config::GuardSettings settings = proposal.settings.guards.value_or(config::GuardSettings());
   conduct(
-      [settings, before = proposal.before, after = proposal.after,
-       prepared = proposal.prepared](Review& review) {
-        review.objections = guards::weigh_write(*before, *after, settings.max_removed);
+      [settings, before = proposal.before, after = proposal.after, prepared = proposal.prepared,
+       prunes = proposal.prunes](Review& review) {
+        review.objections = guards::weigh_write(*before, *after, settings.max_removed, prunes);
         if (!settings.try_probes) return;
         review.trial =
             std::make_shared<guards::ProbeTrial>(review.served.health, *review.served.model,
@@ -99,13 +115,14 @@ void GuardDriver::review_reload(const config::Configuration& before,
         review.trial = std::make_shared<guards::ProbeTrial>(
             review.served.health, *review.served.model, *before.catalog->model, next, next);
       },
-      [this, &after, give = std::move(verdict)](Review& review) {
+      [this, &before, &after, give = std::move(verdict)](Review& review) {
         for (const auto& failure : review.failures()) {
-          const std::string* path = file_declaring(failure, after);
-          const std::string key = path != nullptr ? config::file_key(*path) : "";
-          review.objections.push_back({failure.message, key});
+          review.objections.push_back(
+              {failure.message, file_behind(failure, before, after), /*needs_a_server=*/true});
+        }
+        for (const auto& [message, key, needs_a_server] : review.objections) {
           const config::SourceFile* file = after.files->find(key);
-          if (file != nullptr) refusals_.emplace(file->digest, failure.message);
+          if (needs_a_server && file != nullptr) refusals_.emplace(file->digest, message);
         }
         give(review.objections);
       });

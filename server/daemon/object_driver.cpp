@@ -255,7 +255,8 @@ void ObjectDriver::consult_guard(const std::shared_ptr<Turn>& turn,
     guard_({.before = accepted->before,
             .after = accepted->after,
             .prepared = write.dry_run ? turn->rehearsed.at(index) : prepared,
-            .settings = reloader_.current().settings},
+            .settings = reloader_.current().settings,
+            .prunes = write.prunes},
            [turn, index, count_verdict](std::vector<std::string> objections) {
              if (!objections.empty()) object_to(*turn, index, std::move(objections));
              count_verdict();

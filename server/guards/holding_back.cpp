@@ -177,8 +177,8 @@ std::optional<config::Configuration> load_holding_back(
 bool hold_back_objected(const Objections& objections, const config::SourceFiles& good,
                         const config::SourceFiles& loaded, Reasons& held) {
   const size_t held_before = held.size();
-  for (const auto& [message, file] : objections) {
-    if (can_hold_back(file, good, loaded)) held.emplace(file, message);
+  for (const Objection& one : objections) {
+    if (can_hold_back(one.file, good, loaded)) held.emplace(one.file, one.message);
   }
   return held.size() > held_before;
 }

@@ -8,7 +8,8 @@ namespace gslb::guards {
 // Why a valid change should not be made, unless it is forced.
 struct Objection {
   std::string message;
-  std::string file;  // The key of the file that it is due to, if it is one.
+  std::string file;             // The key of the file that it is due to, if it is one.
+  bool needs_a_server = false;  // A start could not find it again, so it has to be remembered.
 };
 
 using Objections = std::vector<Objection>;

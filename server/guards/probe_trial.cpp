@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 #include <utility>
 
 namespace gslb::guards {
@@ -41,17 +42,19 @@ bool can_answer(const model::Pool& pool, Family family) {
 
 using PoolPair = std::pair<const model::Pool*, const model::Pool*>;
 
-// The pool that each changed service has, and the one that it would have.
-std::vector<PoolPair> changed_pools(const model::Model& served, const model::Model& before,
-                                    const model::Model& after, const model::Model& resolved) {
-  std::vector<PoolPair> pairs;
+// The pool that each changed service has, and the one that it would have, with one such service.
+std::vector<std::pair<PoolPair, std::string>> changed_pools(const model::Model& served,
+                                                            const model::Model& before,
+                                                            const model::Model& after,
+                                                            const model::Model& resolved) {
+  std::vector<std::pair<PoolPair, std::string>> pairs;
   std::set<PoolPair> seen;
   after.services.for_each_change(before.services, [&](const auto*, const model::Service* is) {
     const model::Service* was = is != nullptr ? served.find_service(is->name) : nullptr;
     if (was == nullptr) return;
     const model::Service* whole = lacks_addresses(*is->pool) ? resolved.find_service(is->name) : is;
     const PoolPair pair(&*was->pool, &*(whole != nullptr ? whole : is)->pool);
-    if (pair.first != pair.second && seen.insert(pair).second) pairs.push_back(pair);
+    if (pair.first != pair.second && seen.insert(pair).second) pairs.emplace_back(pair, is->name);
   });
   return pairs;
 }
@@ -62,16 +65,19 @@ std::vector<PoolPair> changed_pools(const model::Model& served, const model::Mod
 ProbeTrial::ProbeTrial(const steering::Health& health, const model::Model& served,
                        const model::Model& before, const model::Model& after,
                        const model::Model& resolved) {
-  const std::vector<PoolPair> pairs = changed_pools(served, before, after, resolved);
-  for (const PoolPair& pair : pairs) learn(health, *pair.first);
+  const auto changed = changed_pools(served, before, after, resolved);
+  for (const auto& [pair, service] : changed) learn(health, *pair.first);
   std::set<PoolPair> compared;
-  for (const PoolPair& pair : pairs) {
+  for (const auto& entry : changed) {
+    const PoolPair& pair = entry.first;
+    const size_t earlier = cases_.size();
     pair.second->for_each_level([&](const model::Pool& is) {
       const model::Pool* was = &is == pair.second ? pair.first : served.find_shared_pool(is.name);
       if (was == nullptr || (was->probes == is.probes && was->endpoints == is.endpoints)) return;
       if (!compared.emplace(was, &is).second) return;
       for (const Family family : kFamilies) compare(*was, is, family);
     });
+    for (Case& one : std::span(cases_).subspan(earlier)) one.failure.service = entry.second;
   }
 }
 

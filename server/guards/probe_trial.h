@@ -18,6 +18,7 @@ class ProbeTrial {
     std::string message;
     std::string pool;  // The shared one's name, or else the service's.
     bool is_shared = false;
+    std::string service;  // One that would have that pool.
   };
 
   // Of the services that differ between `before` and `after`. `health` is of the model `served`,

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/some_of.h"
+#include "server/guards/moves.h"
 #include "server/sources/kubernetes/settings.h"
 
 namespace gslb::guards {
@@ -12,7 +13,7 @@ using config::SourceFile;
 
 // So that a small site can change at all, this many may go whatever their share.
 constexpr size_t kAlwaysAllowed = 1;
-// Of endpoints and names with records. A write lists what it removes, and cannot be cut off.
+// Of endpoints and names with records. A write lists each one that it removes.
 constexpr size_t kAlwaysAllowedToWrites = 3;
 
 struct Limit {
@@ -20,6 +21,7 @@ struct Limit {
     constexpr double kRounding = 1e-9;
     return static_cast<double>(lost) > share * static_cast<double>(total) + kRounding;
   }
+  [[nodiscard]] bool allows_any() const { return share >= 1; }
   [[nodiscard]] bool allows_anyway(size_t lost) const { return share > 0 && lost <= few; }
   [[nodiscard]] bool refuses(size_t lost, size_t total) const {
     return !allows_anyway(lost) && is_passed_by(lost, total);
@@ -150,12 +152,19 @@ void weigh_zones(const zones::ZoneSet& before, const zones::ZoneSet& after, Limi
   }
 }
 
-bool is_cut_before_guards(const config::Configuration& before, const config::Configuration& after) {
+// The key that the main file has lost by being only the first part of what it was, if a later look
+// could not tell what that takes away; or else null.
+const char* key_cut_off(const config::Configuration& before, const config::Configuration& after) {
+  const char* lost = nullptr;
+  if (before.settings.kubernetes && !after.settings.kubernetes) lost = "kubernetes";
+  if (!after.settings.guards) lost = "guards";
   const std::string key = config::file_key(before.settings.path);
   const SourceFile* was = before.files->find(key);
   const SourceFile* is = after.files->find(key);
-  return !after.settings.guards && was != nullptr && was->text && is != nullptr &&
-         config::digest_text(std::string_view(*was->text).substr(0, is->size)) == is->digest;
+  const bool is_cut =
+      lost != nullptr && was != nullptr && was->text && is != nullptr &&
+      config::digest_text(std::string_view(*was->text).substr(0, is->size)) == is->digest;
+  return is_cut ? lost : nullptr;
 }
 
 const std::string& file_of(const model::Service& service, const config::Settings& settings) {
@@ -164,21 +173,6 @@ const std::string& file_of(const model::Service& service, const config::Settings
 
 const std::string& file_of(const model::Pool& pool, const config::Settings& settings) {
   return settings.pool_files.at(pool.name);
-}
-
-// A service that has moved to a file which is held back must stay where it was.
-bool object_to_moves(const Losses& part, const std::string& key, const config::SourceFiles& after,
-                     Objections& objections) {
-  for (const std::string& name : part.gone) {
-    const auto held = after.held_names.find(name);
-    if (held == after.held_names.end()) continue;
-    objections.push_back(
-        {fmt::format("{} would be lost, since it has moved to {}, which is held back", name,
-                     held->second),
-         key});
-    return true;
-  }
-  return false;
 }
 
 void weigh_files(const config::Configuration& before, const config::Configuration& after,
@@ -191,7 +185,8 @@ void weigh_files(const config::Configuration& before, const config::Configuratio
   for (auto& [path, part] : parts) {
     const std::string key = config::file_key(path);
     const SourceFile* was = before.files->find(key);
-    if (was == nullptr || object_to_moves(part, key, *after.files, objections)) continue;
+    if (was == nullptr || object_to_service_moves(part.gone, key, *after.files, objections))
+      continue;
     const SourceFile* is = after.files->find(key);
     // Nobody deletes a file by halves, and a team's few endpoints are not worth a share of their
     // own.
@@ -199,7 +194,8 @@ void weigh_files(const config::Configuration& before, const config::Configuratio
     part.endpoints = site.endpoints;
     const size_t earlier = objections.size();
     weigh_losses(part, limit, is != nullptr ? path : "leaving out " + path, key, objections);
-    if (objections.size() == earlier && is != nullptr && !is->has_services && !part.gone.empty()) {
+    const bool is_emptied = is != nullptr && !is->has_services && !part.gone.empty();
+    if (is_emptied && objections.size() == earlier && !limit.allows_any()) {
       objections.push_back({fmt::format("{} has no services left, as if it were cut off; to remove "
                                         "{}, write `services: {{}}`",
                                         path, some_of(part.gone)),
@@ -211,7 +207,8 @@ void weigh_files(const config::Configuration& before, const config::Configuratio
 }  // namespace
 
 Objections weigh_write(const query::Catalog& before, const query::Catalog& after,
-                       double max_removed) {
+                       double max_removed,
+                       const std::function<bool(const store::ObjectKey&)>& prunes) {
   const Limit limit{max_removed, kAlwaysAllowedToWrites};
   Objections objections;
   const Losses changed = losses_among_changed(*before.model, *after.model);
@@ -221,13 +218,22 @@ Objections weigh_write(const query::Catalog& before, const query::Catalog& after
     count_losses(*before.model, *after.model, [&](const auto& /*object*/) { return &all; });
     weigh_losses(all, limit, "it", {}, objections);
   }
+  if (objections.empty() && prunes && !changed.gone.empty()) {
+    Losses within;
+    for (const model::Service& service : before.model->services) {
+      if (service.source != config::kApiSource) continue;
+      if (prunes({store::ObjectKind::kService, service.name})) within.add(service, *after.model);
+    }
+    within.lost_endpoints = 0;
+    weigh_losses(within, limit, "of what it may prune, it", {}, objections);
+  }
   weigh_zones(before.zones, after.zones, limit, before.model->services.size(), objections);
   return objections;
 }
 
 Objections weigh_reload(const config::Configuration& before, const config::Configuration& after) {
   const std::optional<config::GuardSettings> guards = guards_over(before, after);
-  if (!guards || guards->max_removed >= 1) return {};
+  if (!guards) return {};
   const Limit limit{guards->max_removed};
   Losses site;
   Losses discovered;
@@ -240,11 +246,15 @@ Objections weigh_reload(const config::Configuration& before, const config::Confi
     weigh_files(before, after, site, limit, objections);
   }
   if (objections.empty()) weigh_losses(site, limit, "it", {}, objections);
-  weigh_losses(discovered, limit, "of what Kubernetes supplies, it", {}, objections);
+  const size_t of_the_files = objections.size();
+  weigh_losses(discovered, limit, "of what Kubernetes supplies, it",
+               config::file_key(after.settings.path), objections);
+  for (Objection& one : std::span(objections).subspan(of_the_files)) one.needs_a_server = true;
   weigh_zones(before.catalog->zones, after.catalog->zones, limit, 0, objections);
-  if (is_cut_before_guards(before, after)) {
+  object_to_zone_moves(before.catalog->zones, after.catalog->zones, *after.files, objections);
+  if (const char* key = key_cut_off(before, after); key != nullptr && !limit.allows_any()) {
     objections.push_back(
-        {after.settings.path + " now ends before `guards`, as if it were cut off"});
+        {fmt::format("{} now ends before `{}`, as if it were cut off", after.settings.path, key)});
   }
   return objections;
 }

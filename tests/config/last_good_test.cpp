@@ -143,13 +143,59 @@ TEST_F(LastGood, AStartJudgesIncludedFilesAsAReloadWould) {
 
 TEST_F(LastGood, AServiceThatMovesToABadFileStaysWhereItWas) {
   const std::string typo = "services:\n  'C2.example.com.':\n    polcy: failover\n";
+  const std::string lenient =
+      "guards: {max_removed: 100%}" + with_teams_.substr(with_teams_.find('\n'));
   for (const auto& left : {std::optional(services("c", 2)), std::optional<std::string>()}) {
     keep(load_three_teams());
     write_teams({{"c", left}, {"d", typo}});
     EXPECT_EQ(start(), "a0 b0 c0 c1 c2");
+    folder_.write("gslbd.yaml", lenient);
+    EXPECT_EQ(start(), "a0 b0 c0 c1 c2") << "whatever share may be removed";
+    folder_.write("gslbd.yaml", with_teams_);
   }
   write_teams({{"c", services("c", 2)}, {"d", "services: {d0.example.com: ["}});
   EXPECT_EQ(start(), "a0 b0 c0 c1") << "another team's fault does not stop a removal";
+}
+
+TEST_F(LastGood, ANameThatMovesFromAZoneToABadFileStaysWhereItWas) {
+  const std::string text =
+      "guards: {}\nzones: {example.com: {file: zone}}\nregions: {east: {location: [38, -77]}}\n"
+      "include: teams/*.yaml\n";
+  const struct {
+    std::string records, team, want;
+  } cases[] = {
+      {"", "services: {WWW.example.com: [", "the copy: "},
+      {"* A 127.0.0.9\n", "services: {www.example.com: [", "the copy: "},
+      {"www CNAME App\n", "services: {app.example.com: [", "the copy: "},
+      {"www CNAME h0\n", "services: {app.example.com: [h0.example.com", ""},
+      {"www A 127.0.0.1\nnew CNAME app\n", "services: {app.example.com: [", ""},
+      {"", "services: {app.example.com: [", ""},
+      {"", "services: {www.example.com: {endpoints: {region: east, addresses: '::1'}}}", "www"},
+  };
+  for (const auto& [records, team, want] : cases) {
+    folder_.write("zone", zone_with(9) + "www A 127.0.0.1\n");
+    write_teams({{"a", "services: {}"}});
+    keep(load(text));
+    folder_.write("zone", zone_with(9) + records);
+    write_teams({{"a", team}});
+    EXPECT_EQ(start(), want) << records << team;
+  }
+}
+
+TEST_F(LastGood, StandsInForAFileThatLosesItsClustersOrTheirCredentials) {
+  const std::string head = guarded_ + services("s", 1);
+  const std::string whole =
+      head + "kubernetes: {clusters: {a: {kubeconfig: k, region: east, names: a.example.com}}}\n";
+  folder_.write("k",
+                "current-context: c\ncontexts: [{name: c, context: {cluster: c}}]\n"
+                "clusters: [{name: c, cluster: {server: 'https://127.0.0.1:6443'}}]\n");
+  keep(load(whole));
+  EXPECT_EQ(start(), "s0");
+  folder_.write("gslbd.yaml", head);
+  EXPECT_EQ(start(), "the copy: s0");
+  folder_.write("gslbd.yaml", whole);
+  folder_.write("k", "");
+  EXPECT_EQ(start(), "the copy: s0");
 }
 
 TEST_F(LastGood, StandsInForBrokenFiles) {

@@ -98,8 +98,12 @@ TEST_F(Guarded, AFileThatClashesWithTheApisObjectsIsHeldBackAcrossARestart) {
 TEST_F(Guarded, ATeamsWrongProbeHoldsBackOnlyItsFileAcrossARestart) {
   const std::string text = whole_ + "include: teams/*.yaml\n";
   write_team("a", probing("/healthz"));
+  folder_.write("teams/pools.yaml", fmt::format("pools: {{blue: {}, green: {}}}",
+                                                probing("/healthz"), probing("/typo")));
+  write_team("d", "{pool: blue}");
   gslbd_.emplace(folder_, text);
   write_team("a", probing("/typo"));
+  write_team("d", "{pool: green}");
   write_team("b", probing("/healthz"));
   write_team("c", "{polcy: failover}");
   const Finished reloaded = program("gslbctl", {"reload"});
@@ -108,9 +112,10 @@ TEST_F(Guarded, ATeamsWrongProbeHoldsBackOnlyItsFileAcrossARestart) {
 
   gslbd_->crash();
   gslbd_.emplace(folder_, text);
-  EXPECT_EQ(answer_of("a") + " " + answer_of("b"), fmt::format("{0} {0}", kEuWest));
-  EXPECT_EQ(admin_.metric("gslbd_files_held_back"), 2);
+  for (const char* label : {"a", "b", "d"}) EXPECT_EQ(answer_of(label), kEuWest) << label;
+  EXPECT_EQ(admin_.metric("gslbd_files_held_back"), 3);
 
+  write_team("d", "{pool: blue}");
   write_team("a", probing("/"));
   write_team("c", probing("/"));
   EXPECT_EQ(api("POST", "/v1/reload").body["held_back"].size(), 0);

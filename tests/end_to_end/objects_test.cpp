@@ -198,6 +198,21 @@ TEST_F(Written, GivesConcurrentWritesARevisionEachAndOneWinnerToACondition) {
   EXPECT_EQ(admin_.metric("gslbd_revision"), 12);
 }
 
+TEST_F(Written, ByAPruneAreWeighedAmongThemselves) {
+  start_with_api();
+  const auto apply = [&](int count, int status) {
+    std::string text = "services:\n";
+    for (int index = 0; index < count; ++index) {
+      text += fmt::format("  s{}.gslb.example.com: {}\n", index, at(kEuWest));
+    }
+    return gslbctl({"apply", "--prune", folder_.write("team.yaml", text)}, status);
+  };
+  apply(9, 0);
+  // Beside the file's own service, that is only a fifth of all.
+  EXPECT_THAT(apply(7, 1), HasSubstr("of what it may prune, it removes 2 of the 9 services"));
+  EXPECT_THAT(apply(8, 0), HasSubstr("removed service s8"));
+}
+
 TEST_F(Written, ByGslbctl) {
   start_with_api();
   const std::string file = folder_.write("team.yaml", kTeamFile);
@@ -216,6 +231,7 @@ TEST_F(Written, ByGslbctl) {
       {"services:\n  shop.gslb.example.com:",
        "bad.yaml:2:3: services.shop.gslb.example.com: is empty"},
       {"# nothing", "bad.yaml"},
+      {"pools: {}", "has pools but no services, as if it were cut off"},
       {"zones: {example.com: {file: z}}", "needs gslbctl reload"},
       {"prune: [services]", "unknown key \"prune\""}};
   for (const auto& [text, message] : mistakes) {

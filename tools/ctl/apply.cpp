@@ -92,6 +92,13 @@ int run_apply(Session& session) {
     if (written.contains(section)) changes[section] = std::move(written[section]);
   }
   if (session.flags.has("--prune")) {
+    if (changes.contains("pools") && !changes.contains("services") &&
+        !session.flags.has("--force")) {
+      return session.fail(
+          failure("{} has pools but no services, as if it were cut off; to prune them all, write "
+                  "`services: {{}}`",
+                  file));
+    }
     const bool steers = changes.contains("pools") || changes.contains("services");
     changes["prune"] = steers ? Json::array({"pools", "services"}) : Json::array();
     if (changes.contains("records")) changes["prune"].push_back("records");

@@ -132,6 +132,7 @@ class WriteReader {
       declaration_.conditions[*subject_] = condition_;
       declaration_.removes_only_what_exists = true;
     }
+    write_.prunes = declaration_.prunes;
     write_.plan = [declaration = std::make_shared<api::Declaration>(std::move(declaration_))](
                       const api::Present& present) {
       return api::plan_declaration(*declaration, present);

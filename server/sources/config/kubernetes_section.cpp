@@ -58,7 +58,8 @@ kubernetes::Connection read_connection(YamlFields& fields, const Draft& draft) {
       const auto& [host, port] = access->server;
       connection.server = fmt::format("{}:{}{}", host, port, access->path);
     }
-    if (!access) file.error(access.error().message);
+    // It is read again for each request, and meanwhile the stored lists serve.
+    if (!access && !draft.is_last_good) file.error(access.error().message);
   }
   return connection;
 }

@@ -21,6 +21,7 @@ struct Draft {
   // For what is not about the main file's own values, and how many errors it began with.
   Diagnostics& diagnostics;
   size_t errors_before = diagnostics.error_count();
+  bool is_last_good = false;  // There is nothing else to start from.
 
   std::map<std::string, size_t, std::less<>> zone_ids;  // Positions in Settings::zones.
   bool zones_are_known = false;                         // Every zone's name could be read.

@@ -52,7 +52,8 @@ class SettingsReader {
                          .is_offline = credentials == Credentials::kSkip,
                          .model = std::move(previous)},
                .credentials = CredentialFiles(credentials),
-               .diagnostics = diagnostics} {}
+               .diagnostics = diagnostics,
+               .is_last_good = files.is_all_stand_ins} {}
 
   void operator()(const YamlValue& root) {
     was_run_ = true;

@@ -7,7 +7,7 @@
 #include "base/some_of.h"
 #include "base/text.h"
 #include "server/insight/rule_names.h"
-#include "server/steering/confinement.h"
+#include "server/model/confinement.h"
 
 namespace gslb::insight {
 namespace {
@@ -22,6 +22,20 @@ WholeDrains whole_drains(const model::Model& model, std::span<const steering::Dr
     if (region && drain.percent >= 100) by_region[*region].push_back(&drain);
   }
   return by_region;
+}
+
+// Visits each with whether it, and every pool around it, is up and may take any number of clients.
+template <typename Visit>
+void for_each_leaf(const steering::FamilyPool& pool, bool is_sound, const Visit& visit) {
+  for (const steering::Candidate& one : pool.candidates) {
+    const bool is_too =
+        is_sound && one.standing.condition == steering::Condition::kUp && one.max_share() >= 1;
+    if (one.nested == nullptr) {
+      visit(one, is_too);
+    } else {
+      for_each_leaf(one.nested->pool(pool.family), is_too, visit);
+    }
+  }
 }
 
 class ServiceAudit {
@@ -40,8 +54,8 @@ class ServiceAudit {
     const auto everyone = stranded_families([](const steering::Candidate&) { return true; });
     if (everyone) return {name_ + *everyone};
     std::vector<std::string> found = under_own_rules();
-    if (!found.empty() || !has_nested_strict_rules(route_)) return found;
-    for (const steering::Confinement& group : confinements_of(route_)) {
+    if (!found.empty() || !has_nested_strict_rules(*service_.pool)) return found;
+    for (const model::Confinement& group : confinements_of(*service_.pool)) {
       const auto families = stranded_families(
           [&](const steering::Candidate& leaf) { return group.leaves[leaf.answer.endpoint]; });
       if (!families) continue;
@@ -93,17 +107,24 @@ class ServiceAudit {
     return stranded && !spared ? "" : stranded;
   }
 
+  // One that is up but held, capped or in a pool below its min_healthy is no place for the clients
+  // of one that is none of those.
   [[nodiscard]] bool strands(const steering::FamilyPool& pool, const LeafFilter& allowed) const {
     bool involved = false;
-    for (const steering::Candidate& candidate : pool.leaves()) {
-      if (!allowed(candidate)) continue;
-      if (emptied_by(causes_, candidate)) {
+    bool takes_a_sound_one = false;
+    bool leaves_one_up = false;
+    bool leaves_a_sound_one = false;
+    for_each_leaf(pool, /*is_sound=*/true, [&](const steering::Candidate& leaf, bool is_sound) {
+      if (!allowed(leaf)) return;
+      if (emptied_by(causes_, leaf)) {
         involved = true;
-      } else if (candidate.health == steering::Condition::kUp && !emptied_by(others_, candidate)) {
-        return false;
+        takes_a_sound_one |= is_sound;
+      } else if (leaf.health == steering::Condition::kUp && !emptied_by(others_, leaf)) {
+        leaves_one_up = true;
+        leaves_a_sound_one |= is_sound;
       }
-    }
-    return involved;
+    });
+    return involved && (takes_a_sound_one ? !leaves_a_sound_one : !leaves_one_up);
   }
 
   [[nodiscard]] bool emptied_by(const WholeDrains& drains,

@@ -117,6 +117,7 @@ RuleSet<Key>::RuleSet(std::map<Key, GeoRule> rules) : by_key(std::move(rules)) {
     std::vector<geo::RegionId> named = rule.regions;
     std::ranges::sort(named);
     if (!seen.insert({rule.strict, named}).second) continue;
+    examples.push_back(key);
     (rule.strict ? fences : preferences).push_back({std::move(named), clients, rule.line});
   }
 }

@@ -42,6 +42,7 @@ struct RuleSet {
   // What the strict rules name, and what the others do. Neither has two with the same regions.
   std::vector<Fence> fences;
   std::vector<Fence> preferences;
+  std::vector<Key> examples;  // The key of one rule for each of those.
   uint64_t key_digest = 0;    // Of the clients that the rules tell apart.
   uint64_t digest = 0;        // Of all that they mean.
   size_t regions_needed = 0;  // One more than the highest RegionId.

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/text.h"
+#include "server/model/confinement.h"
 #include "server/model/failback.h"
 #include "server/model/place_validation.h"
 #include "server/model/validation.h"
@@ -72,10 +73,14 @@ class LeafChecks : Findings {
 
   void check_fences() {
     const std::vector<const Fence*> fences = pool_.geo.fences();
-    if (!check_reservation(pool_, regions_, *this) || fences.empty()) return;
-    const std::vector<geo::RegionId> ipv4 = regions_serving(pool_, Family::kIpv4);
-    const std::vector<geo::RegionId> ipv6 = regions_serving(pool_, Family::kIpv6);
-    for (const Fence* fence : fences) check_fence(*fence, ipv4, ipv6);
+    if (!check_reservation(pool_, regions_, *this)) return;
+    if (!fences.empty()) {
+      const std::vector<geo::RegionId> ipv4 = regions_serving(pool_, Family::kIpv4);
+      const std::vector<geo::RegionId> ipv6 = regions_serving(pool_, Family::kIpv6);
+      for (const Fence* fence : fences) check_fence(*fence, ipv4, ipv6);
+    }
+    if (has_errors() || !has_nested_strict_rules(pool_)) return;
+    for (const Confinement& group : confinements_of(pool_)) check_confinement(group);
   }
 
  private:
@@ -168,6 +173,23 @@ class LeafChecks : Findings {
           fmt::format("the strict rule for {}{} leaves its clients no {}; add one in {}",
                       fence.clients, place.empty() ? "" : " " + place, lacking,
                       region_names(fence.regions)));
+  }
+
+  // Only a warning, since the rules of several pools may describe a client that does not exist.
+  void check_confinement(const Confinement& group) {
+    for (const Family family : kFamilies) {
+      bool is_served = !pool_.serves(family);
+      for (size_t id = 0; id < pool_.endpoints.size(); ++id) {
+        is_served |= group.leaves[id] && pool_.endpoints[id].serves(family);
+      }
+      if (is_served) continue;
+      const std::string lacking =
+          group.leaves.none() ? "endpoint" : fmt::format("{} address", to_string(family));
+      return warning(Part::kWhole,
+                     fmt::format("the strict rules of its nested pools leave {} no {}, so those "
+                                 "clients get SERVFAIL",
+                                 group.clients, lacking));
+    }
   }
 
   void check_evenness(Family family, const std::vector<geo::RegionId>& with,

@@ -20,7 +20,7 @@ struct Rung {
 // What some clients fail over among in one family, through any nested failovers.
 class Ladder {
  public:
-  Ladder(const model::Pool& pool, const Route& route, Family family, const LeafSet& open)
+  Ladder(const model::Pool& pool, const Route& route, Family family, const model::LeafSet& open)
       : family_(family), open_(open) {
     add_level(pool, route, {});
   }
@@ -60,7 +60,7 @@ class Ladder {
   }
 
   Family family_;
-  const LeafSet& open_;
+  const model::LeafSet& open_;
   std::vector<Rung> rungs_;
 };
 
@@ -71,7 +71,8 @@ Time came_up_at(const State& state, const model::Service& service, const Candida
   for (const Member& member : state.health.members(*service.pool, leaf.answer.endpoint)) {
     const Target& target = state.health.target(member);
     all_pass &= target.record.condition == Condition::kUp;
-    if (target.record.condition != Condition::kUp) continue;
+    // A new address is not yet probed, but has the past of the one that it replaced.
+    if (target.record.last_known != Condition::kUp) continue;
     // The record forgets an old return at a restart, and has none from before this node started.
     latest = std::max({latest, target.record.back_at, target.status.breaker.since});
   }
@@ -131,10 +132,10 @@ bool has_exclusive_level(const model::Pool& pool) {
 
 std::vector<FailoverChoice> survey_failover(const State& state, const model::Service& service) {
   const Route& route = *state.table->routes[service.id];
-  std::vector<Confinement> groups = confinements_of(route);
+  std::vector<model::Confinement> groups = confinements_of(*service.pool);
   groups.emplace_back().leaves.set();
   std::vector<FailoverChoice> choices(service.pool->endpoints.size());
-  for (const Confinement& group : groups) {
+  for (const model::Confinement& group : groups) {
     for (const Family family : kFamilies) {
       const Ladder ladder(*service.pool, route, family, group.leaves);
       weigh_choices(state, service, ladder.rungs(), choices);

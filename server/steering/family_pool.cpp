@@ -95,7 +95,7 @@ void find_best(FamilyPool& pool) {
 }
 
 bool strands_some(const Route& route, const FamilyPool& pool,
-                  std::span<const Confinement> confinements) {
+                  std::span<const model::Confinement> confinements) {
   const auto is_down = [](std::optional<Standing> best) {
     return !best || best->condition == Condition::kDown;
   };
@@ -104,8 +104,9 @@ bool strands_some(const Route& route, const FamilyPool& pool,
       is_down(best_among(pool, has_no_cap))) {
     return true;
   }
-  return std::ranges::any_of(
-      confinements, [&](const Confinement& one) { return is_down(best_within(pool, one.leaves)); });
+  return std::ranges::any_of(confinements, [&](const model::Confinement& one) {
+    return is_down(best_within(pool, one.leaves));
+  });
 }
 
 void plan_drawing(const Route& route, FamilyPool& pool) {
@@ -142,10 +143,11 @@ void judge_families_together(Route& route) {
 
 }  // namespace
 
-void arrange(Route& route, const model::Pool& settings, size_t region_count) {
+void arrange(Route& route, const model::Pool& settings, model::EndpointId first_leaf,
+             size_t region_count) {
   for (const Family family : kFamilies) route.pools[static_cast<size_t>(family)].family = family;
   if (settings.exclusive) judge_families_together(route);
-  const std::vector<Confinement> confinements = confinements_of(route);
+  const std::vector<model::Confinement> confinements = confinements_of(settings, first_leaf);
   for (const Family family : kFamilies) {
     FamilyPool& pool = route.pools[static_cast<size_t>(family)];
     pool.is_exclusive = settings.exclusive;
@@ -162,7 +164,7 @@ void arrange(Route& route, const model::Pool& settings, size_t region_count) {
   }
 }
 
-std::optional<Standing> best_within(const FamilyPool& pool, const LeafSet& leaves) {
+std::optional<Standing> best_within(const FamilyPool& pool, const model::LeafSet& leaves) {
   return best_among(pool, [&](const Candidate& one) {
     return one.nested != nullptr || leaves[one.answer.endpoint];
   });

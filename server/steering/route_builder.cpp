@@ -47,6 +47,15 @@ struct EndpointState {
   HealthRecord record;
 };
 
+// Whether the best that it has, but for standbys, has yet to be probed.
+bool awaits_verdict(const FamilyPool& pool) {
+  std::optional<Standing> best;
+  for (const Candidate& one : pool.candidates) {
+    if (!one.standing.standby) best = std::min(one.standing, best.value_or(one.standing));
+  }
+  return best == Standing{.condition = Condition::kUnprobed};
+}
+
 class RouteBuilder {
  public:
   RouteBuilder(const RouteInputs& inputs, const model::Service& service,
@@ -87,7 +96,7 @@ class RouteBuilder {
     route.priority = pool_.priority;
     route.all_down = pool_.all_down;
     route.split = pool.split;
-    route.has_strict_rules = pool.geo.any_strict() && (outer == nullptr || outer->geo != pool.geo);
+    route.has_strict_rules = model::adds_strict_rules(pool, outer);
     route.answers = pool.answers;
     route.ttl = static_cast<uint32_t>(service_.ttl.count());
     route.min_ttl = static_cast<uint32_t>(service_.min_ttl.count());
@@ -118,13 +127,14 @@ class RouteBuilder {
         if (condition != Condition::kUp) candidate.may_move_soon = true;
       }
     }
-    arrange(route, pool, given_.model.regions.size());
+    arrange(route, pool, level.first, given_.model.regions.size());
   }
 
   void add_candidates(Route& route, const Level& level, std::span<const Child> children,
                       Family family, std::string_view salt_prefix) {
     FamilyPool& pool = route.pools[static_cast<size_t>(family)];
     std::vector<EndpointState> states;
+    std::vector<size_t> unwatched_standbys;
     states.reserve(children.size());
     pool.candidates.reserve(children.size());
     auto next_nested = route.nested.begin();
@@ -149,7 +159,17 @@ class RouteBuilder {
           !limits.undrains.empty() || limits.max_share < 1 || limits.timed_out_at) {
         candidate.limits = std::make_unique<Limits>(std::move(limits));
       }
+      if (candidate.standing.standby && !is_watched(child)) {
+        unwatched_standbys.push_back(states.size());
+      }
       states.push_back({&leaf, candidate.region, candidate.standing.standby, record});
+    }
+    // A standby that nothing watches is no better known than an endpoint without a verdict.
+    if (awaits_verdict(pool)) {
+      for (const size_t position : unwatched_standbys) {
+        Candidate& standby = pool.candidates[position];
+        standby.standing.condition = std::max(standby.standing.condition, Condition::kUnprobed);
+      }
     }
     if (auto addresses = of_family(pool_.fallback, family); !addresses.empty()) {
       pool.fallback = std::make_unique<SteeredAnswer>(
@@ -158,6 +178,16 @@ class RouteBuilder {
     if (const Time lost_at = last_loss_of_a_region(states); is_recent(lost_at)) {
       pool.spread = track(spreading(lost_at, service_.ttl));
     }
+  }
+
+  // Whether a probe, another service or an operator vouches for any of it.
+  [[nodiscard]] bool is_watched(const Child& child) const {
+    const size_t count = child.nested != nullptr ? child.nested->endpoints.size() : 1;
+    for (size_t id = child.leaf; id < child.leaf + count; ++id) {
+      const auto& [orders, named] = leaves_[id];
+      if (!pool_.probes_of(pool_.endpoints[id]).empty() || named || orders.forced_up) return true;
+    }
+    return false;
   }
 
   [[nodiscard]] EndpointHealth health_of(const model::Pool& level, model::EndpointId id,

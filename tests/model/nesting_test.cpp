@@ -296,6 +296,70 @@ TEST_F(Nesting, ACnameThatOnlyAWildcardServesIsWarnedOf) {
   EXPECT_THAT(messages(text + "a.w.example.com}]}"),
               ::testing::HasSubstr("takes no health from the wildcard *.w.example.com"));
   EXPECT_EQ(messages(text + "own.w.example.com}]}"), "");
+  EXPECT_THAT(messages(text + "absent.example.com}]}"),
+              ::testing::HasSubstr("counts as up while it does not exist"));
+}
+
+TEST_F(Nesting, StrictRulesThatLeaveAClientNothingAreWarnedOf) {
+  const auto said_of = [&](std::string_view europe, std::string_view beside) {
+    return messages(fmt::format(R"(pools:
+  in:
+    geo: {{countries: {{DE: {{regions: europe, strict: true}}}}}}
+    endpoints: [{{region: east, addresses: [127.1.2.1, '::2']}}, {}]
+services: {{a.example.com: {{policy: failover, endpoints: [{{pool: in}}, {}]}}}})",
+                                europe, beside));
+  };
+  const char* west = "{region: west, addresses: [127.1.3.1, '::3']}";
+  EXPECT_THAT(said_of(west, ""), ::testing::HasSubstr("leave DE no endpoint"));
+  EXPECT_THAT(said_of("{region: europe, addresses: 127.1.1.1}", ""),
+              ::testing::HasSubstr("leave DE no IPv6 address"));
+  EXPECT_EQ(said_of(west, west), "");
+}
+
+TEST_F(Nesting, ADrainIsNotExcusedByEndpointsThatCannotTakeItsClients) {
+  const std::string pools = R"(pools:
+  one: {probe: {}, endpoints: {region: east, addresses: 127.1.2.1}}
+  pair: {policy: weighted, probe: {}, min_healthy: 2,
+         endpoints: [{region: west, addresses: 127.1.3.1}, {region: india, addresses: 127.1.0.1}]}
+)";
+  const struct {
+    std::string_view spare, failing;
+    bool is_stranded;
+  } cases[] = {{"{pool: pair}", "", false},
+               {"{pool: pair}", "127.1.0.1", true},
+               {"{pool: pair, max_share: 10%}", "", true},
+               {"{region: west, addresses: 127.1.3.1, max_share: 10%}", "", true},
+               {"{pool: pair, max_share: 10%}", "127.1.2.1", false}};
+  for (const auto& [spare, failing, is_stranded] : cases) {
+    VirtualServer& server = serve(fmt::format(
+        "{}services: {{a.example.com: {{policy: weighted, endpoints: [{{pool: one}}, {}]}}}}",
+        pools, spare));
+    server.set_failing({std::string(failing)});
+    const insight::ServerState state(std::make_shared<query::Catalog>(server.catalog()),
+                                     server.engine().state(server.now()));
+    const std::array drains{steering::Drain{.region = "east"}};
+    EXPECT_EQ(!insight::find_strandings(state, drains, {}).empty(), is_stranded)
+        << spare << ' ' << failing;
+  }
+}
+
+TEST_F(Nesting, ASorryPageDoesNotOutrankEndpointsThatAreYetToBeProbed) {
+  VirtualServer& server = serve("");
+  folder_.configure(four_regions("") + R"(services:
+  a.example.com:
+    policy: failover
+    probe: {}
+    endpoints:
+      - {region: east, addresses: 127.1.2.1}
+      - {region: west, addresses: 127.1.3.1, probe: [], weight: 0})");
+  server.inconclusive = {"127.1.2.1"};
+  ASSERT_EQ(server.reload(), "");
+  const auto given = [&] { return server.decide("a.example.com", kBoston).endpoint; };
+  server.pass(1min);
+  EXPECT_EQ(given(), 0);
+  server.inconclusive.clear();
+  server.set_failing({"127.1.2.1"});
+  EXPECT_EQ(given(), 1);
 }
 
 TEST_F(Nesting, CnamesThatNameEachOtherStillAnswer) {

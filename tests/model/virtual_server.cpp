@@ -127,7 +127,9 @@ void VirtualServer::act_on(const steering::Actions& actions) {
   for (const probes::ProbeOrder& order : actions.probes) {
     const std::string& host = order.check->destination.host;
     ++probes[host];
-    if (!failing.contains(host)) {
+    if (inconclusive.contains(host)) {
+      finished.results.push_back({order.id, probes::Verdict::kInconclusive, "not permitted"});
+    } else if (!failing.contains(host)) {
       finished.results.push_back({order.id, probes::Verdict::kPassed});
     } else if (hanging.contains(host)) {
       const Duration timeout = order.check->probe.timing.timeout;

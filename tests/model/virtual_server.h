@@ -71,8 +71,9 @@ class VirtualServer {
   [[nodiscard]] Time now() const { return now_; }
 
   std::set<std::string> failing;
-  std::set<std::string> hanging;      // When these fail, it is by a timeout and not by a refusal.
-  std::map<std::string, int> probes;  // By host.
+  std::set<std::string> hanging;       // When these fail, it is by a timeout and not by a refusal.
+  std::set<std::string> inconclusive;  // No probe can be sent to these.
+  std::map<std::string, int> probes;   // By host.
   steering::Notices notices;
   std::string warnings;  // Of the latest load.
 

@@ -126,4 +126,12 @@ std::string SocketAddress::to_string() const {
                     : fmt::format("[{}]:{}", ip.to_string(), port);
 }
 
+bool is_out_of_reach(const IpAddress& address) {
+  static const std::array kNetworks{*Prefix::parse("169.254.0.0/16"), *Prefix::parse("224.0.0.0/3"),
+                                    *Prefix::parse("fe80::/10"), *Prefix::parse("ff00::/8")};
+  const IpAddress plain = address.unmapped();
+  return plain.is_unspecified() ||
+         std::ranges::any_of(kNetworks, [&](const Prefix& one) { return one.contains(plain); });
+}
+
 }  // namespace gslb

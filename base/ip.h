@@ -108,4 +108,8 @@ struct SocketAddress {
   auto operator<=>(const SocketAddress&) const = default;
 };
 
+// Unspecified, link-local or multicast, so that no client could be sent there. Link-local addresses
+// are also where a cloud keeps its credentials, which no probe should ask for.
+bool is_out_of_reach(const IpAddress& address);
+
 }  // namespace gslb

@@ -47,7 +47,10 @@ Daemon::Daemon(Loop& loop, config::Configuration first, const guards::FirstLoad&
       drain_store_(keeper_,
                    [this](const auto& drains) { steering_.send(steering::DrainsChanged{drains}); }),
       drain_handler_(loop, *this, fleet_ ? fleet_->drain_store() : drain_store_),
-      holds_(loop, steering_.engine(), fleet_ ? fleet_->drain_store() : drain_store_, fleet_.get()),
+      holds_(loop, steering_.engine(), fleet_ ? fleet_->drain_store() : drain_store_, fleet_.get(),
+             [this](const steering::Drain& hold) {
+               return kubernetes_.discovery()->may_bring_back(hold, engine().model());
+             }),
       object_handler_(loop, objects_),
       latency_(loop, resources_.folder, reloader_, fleet_.get()),
       geo_watch_(loop, kGeoPatience, [this](const auto& /*seen*/) { reload_for_geo(); }),

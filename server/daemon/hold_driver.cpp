@@ -13,10 +13,11 @@ constexpr Duration kHoldReviewPeriod = 200ms;
 }  // namespace
 
 HoldDriver::HoldDriver(Loop& loop, const steering::Engine& engine, store::DrainStore& drain_store,
-                       fleet::Fleet* fleet)
+                       fleet::Fleet* fleet, steering::MayReturn may_return)
     : engine_(engine),
       drain_store_(drain_store),
       fleet_(fleet),
+      may_return_(std::move(may_return)),
       timer_(loop, [this] { review(); }) {}
 
 void HoldDriver::start() {
@@ -44,7 +45,7 @@ void HoldDriver::review() {
   if (any_held) timer_.start(kHoldReviewPeriod);
   if (any_held || !services_.empty()) {
     const steering::HoldVotes votes = fleet_ ? fleet_->hold_votes() : steering::HoldVotes();
-    carry_out(plan_holds(state, services_, fleet_ ? &votes : nullptr), state.now);
+    carry_out(plan_holds(state, services_, fleet_ ? &votes : nullptr, may_return_), state.now);
   }
   if (fleet_) fleet_->claim(claims());
 }

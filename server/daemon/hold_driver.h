@@ -14,7 +14,7 @@ class HoldDriver : Pinned {
  public:
   // All must outlive it. `fleet` may be null.
   HoldDriver(Loop& loop, const steering::Engine& engine, store::DrainStore& drain_store,
-             fleet::Fleet* fleet);
+             fleet::Fleet* fleet, steering::MayReturn may_return);
 
   // Until queries are answered no client has moved, and health is not yet known.
   void start();
@@ -31,6 +31,7 @@ class HoldDriver : Pinned {
   const steering::Engine& engine_;
   store::DrainStore& drain_store_;
   fleet::Fleet* fleet_;
+  steering::MayReturn may_return_;
   bool started_ = false;
   std::shared_ptr<const model::Model> model_ = model::Model::empty();
   std::vector<model::ServiceId> services_;  // Those of `model_` that hold failovers, sorted.

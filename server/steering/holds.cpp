@@ -57,9 +57,9 @@ class HoldPlanner {
     }
   }
 
-  HoldPlan finish() && {
+  HoldPlan finish(const MayReturn& may_return) && {
     for (const auto& [subject, hold] : unvisited_) {
-      if (!is_ours_to_judge(*hold)) continue;
+      if (!is_ours_to_judge(*hold) || (may_return && may_return(*hold))) continue;
       plan_.released.push_back({*hold, "the configuration no longer holds it"});
     }
     return std::move(plan_);
@@ -160,10 +160,10 @@ std::optional<HoldProgress> progress_of(const Drain& hold, const State& state) {
 }
 
 HoldPlan plan_holds(const State& state, std::span<const model::ServiceId> services,
-                    const HoldVotes* votes) {
+                    const HoldVotes* votes, const MayReturn& may_return) {
   HoldPlanner planner(state, votes);
   for (const model::ServiceId id : services) planner.review(state.model->services[id]);
-  return std::move(planner).finish();
+  return std::move(planner).finish(may_return);
 }
 
 }  // namespace gslb::steering

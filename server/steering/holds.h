@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -43,8 +44,12 @@ struct HoldPlan {
   std::vector<Drain> carried;
 };
 
+// Whether the endpoint of a hold, which the model lacks, may come back with no change to the
+// configuration.
+using MayReturn = std::function<bool(const Drain& hold)>;
+
 // `services` are those that holds_failovers(). `votes` is null outside a fleet.
 HoldPlan plan_holds(const State& state, std::span<const model::ServiceId> services,
-                    const HoldVotes* votes);
+                    const HoldVotes* votes, const MayReturn& may_return = nullptr);
 
 }  // namespace gslb::steering

@@ -140,6 +140,8 @@ TEST(AliasAnswer, TakesOnlyTheAddressesAtTheEndOfTheChain) {
       {{lb + "9 AAAA 2001:db8::1", "other.test. 9 A 192.0.2.1"}, "it has no A record"},
       {{lb + "9 A \\# 0"}, "it has no A record"},
       {{lb + "9 A 0.0.0.0"}, "the resolver gave 0.0.0.0, as one does that blocks the name"},
+      {{lb + "9 A 224.0.0.1"}, "the resolver gave 224.0.0.1, which no client can reach"},
+      {{lb + "9 A 169.254.7.7", lb + "9 A 192.0.2.1"}, "192.0.2.1 for 9s"},
       {{lb + "9 CNAME a.test.", "a.test. 9 CNAME " + lb}, "it leads through more than 16 CNAMEs"},
   };
   for (const auto& [records, want] : cases) EXPECT_EQ(summary_of(reply_with(records)), want);

@@ -244,5 +244,20 @@ TEST_F(Merging, TakesARoutesAddressesFromTheListenersThatAcceptIt) {
   EXPECT_EQ(endpoints("a"), "east=127.1.0.9");
 }
 
+TEST_F(Merging, LeavesOutAGatewayThatOptsOut) {
+  load();
+  put("east", gateway("outer", "any", "127.1.0.1"));
+  put("east", gateway("inner", "any", "127.1.0.2"));
+  Json both = route("r", "a.example.com", {{"name", "outer"}});
+  const Json inner = route("r", "a.example.com", {{"name", "inner"}});
+  both["spec"]["parentRefs"].push_back(inner["spec"]["parentRefs"][0]);
+  both["status"]["parents"].push_back(inner["status"]["parents"][0]);
+  put("east", both);
+  EXPECT_EQ(served("a").pool->endpoints.front().addresses.size(), 2);
+  put("east", patched(gateway("inner", "any", "127.1.0.2"),
+                      R"({"metadata": {"labels": {"gslbd/steer": "false"}}})"));
+  EXPECT_EQ(endpoints("a"), "east=127.1.0.1");
+}
+
 }  // namespace
 }  // namespace gslb::test::kubernetes_tests

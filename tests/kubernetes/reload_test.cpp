@@ -120,7 +120,28 @@ TEST_F(Reloading, IsObjectedToByTheGuardsIfItLosesTheClusters) {
   load();
   EXPECT_TRUE(everything().empty());
   EXPECT_THAT(guards::weigh_reload(before, *configuration_),
-              ElementsAre(Field(&guards::Objection::message, HasSubstr("2 of the 2 services"))));
+              ::testing::Contains(::testing::AllOf(
+                  Field(&guards::Objection::message, HasSubstr("2 of the 2 services")),
+                  Field(&guards::Objection::file, configuration_->settings.path),
+                  Field(&guards::Objection::needs_a_server, true))));
+}
+
+TEST_F(Reloading, KeepsAHoldWhileItsEndpointMayReturn) {
+  templates_ = "default: {policy: failover, failback: manual, probe: {type: tcp}}";
+  load();
+  const steering::Drain hold{.region = "e", .service = "a.example.com", .endpoint = "east"};
+  const auto is_kept = [&] {
+    return discovery_.may_bring_back(hold, *configuration_->catalog->model);
+  };
+  remove("east", ingress("web", "", ""));
+  EXPECT_TRUE(is_kept());
+  remove("west", ingress("web", "", ""));
+  EXPECT_FALSE(is_kept()) << "the name has gone from every cluster";
+  disconnect("east");
+  EXPECT_TRUE(is_kept()) << "one cannot be asked";
+  clusters_ = "west: {region: w, names: '*.example.com'}";
+  load();
+  EXPECT_FALSE(is_kept());
 }
 
 TEST_F(Reloading, YieldsToWhatAnotherNodeHasCommitted) {

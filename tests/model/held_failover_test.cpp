@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/random.h"
+#include "server/insight/stranding.h"
 #include "server/steering/holds.h"
 #include "server/store/stored_form.h"
 #include "tests/model/virtual_server.h"
@@ -58,7 +59,7 @@ services:
   [[nodiscard]] steering::HoldPlan plan() const {
     std::vector<model::ServiceId> services;
     if (steering::holds_failovers(state().model->pool_of(0))) services = {0};
-    return plan_holds(state(), services, votes_ ? &*votes_ : nullptr);
+    return plan_holds(state(), services, votes_ ? &*votes_ : nullptr, may_return_);
   }
 
   void review() {
@@ -96,6 +97,7 @@ services:
   ConfigFolder folder_;
   std::optional<VirtualServer> server_;
   std::optional<steering::HoldVotes> votes_;
+  steering::MayReturn may_return_;
   int holds_made_ = 0;
 };
 
@@ -212,6 +214,54 @@ TEST_F(HeldFailover, ATimeRunsFromTheLastReturnAndThroughARestart) {
   pass(10s);
   EXPECT_EQ(serving(), '1');
   EXPECT_THAT(state().overrides, IsEmpty());
+}
+
+TEST_F(HeldFailover, ATimeIsNotCutShortByANewAddress) {
+  const auto primary_at = [](int last) {
+    return fmt::format(
+        "[{{region: india, addresses: 127.0.0.{}}}, {{region: europe, addresses: 127.0.0.2}}]",
+        last);
+  };
+  start("failback: 20s\n    exclusive: true", primary_at(1));
+  set_down("1");
+  pass(30s);
+  set_down("");
+  configure("failback: 20s\n    exclusive: true", primary_at(5));
+  ASSERT_EQ(server_->reload(), "");
+  review();
+  pass(5s);
+  EXPECT_EQ(serving(), '2');
+  pass(20s);
+  EXPECT_EQ(serving(), '5');
+}
+
+TEST_F(HeldFailover, OutlastsTheAbsenceOfAnEndpointThatMayReturn) {
+  for (const bool may_return : {true, false}) {
+    may_return_ = [=](const steering::Drain& /*hold*/) { return may_return; };
+    start("failback: manual");
+    set_down("1");
+    set_down("");
+    for (const char* endpoints : {"{region: europe, addresses: 127.0.0.2}", kThreeInOrder}) {
+      configure("failback: manual", endpoints);
+      ASSERT_EQ(server_->reload(), "");
+      pass(6s);
+    }
+    EXPECT_EQ(serving(), may_return ? '2' : '1');
+  }
+}
+
+TEST_F(HeldFailover, AHeldEndpointIsNoPlaceForTheClientsOfADrain) {
+  start("failback: manual", "{pool: chain}");
+  const auto strands = [&](const char* region) {
+    const insight::ServerState now(std::make_shared<query::Catalog>(server_->catalog()), state());
+    const std::array drains{steering::Drain{.region = region}};
+    return !insight::find_strandings(now, drains, {}).empty();
+  };
+  EXPECT_FALSE(strands("europe"));
+  set_down("1");
+  set_down("");
+  EXPECT_TRUE(strands("europe"));
+  EXPECT_FALSE(strands("india"));
 }
 
 TEST_F(HeldFailover, NeitherAStartNorADrainHoldsAnything) {

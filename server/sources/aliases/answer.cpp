@@ -51,15 +51,17 @@ Result<Answer> follow_to_addresses(const Question& question, const ldns_pkt& rep
   const bool is_v4 = question.family == Family::kIpv4;
   const Records records = records_at(reply, name, is_v4 ? LDNS_RR_TYPE_A : LDNS_RR_TYPE_AAAA);
   if (records.empty()) return failure("it has no {} record", is_v4 ? "A" : "AAAA");
+  IpAddress address;
   for (const ldns_rr* record : records) {
     const ldns_rdf* data = ldns_rr_rdf(record, 0);
-    const IpAddress address(question.family, {ldns_rdf_data(data), ldns_rdf_size(data)});
-    if (!address.is_unspecified()) answer.addresses.push_back(address);
+    address = IpAddress(question.family, {ldns_rdf_data(data), ldns_rdf_size(data)});
+    if (!is_out_of_reach(address)) answer.addresses.push_back(address);
     answer.ttl = std::min(answer.ttl, ttl_of(record));
   }
   if (answer.addresses.empty()) {
-    return failure("the resolver gave {}, as one does that blocks the name",
-                   is_v4 ? "0.0.0.0" : "::");
+    return failure("the resolver gave {}, {}", address.to_string(),
+                   address.is_unspecified() ? "as one does that blocks the name"
+                                            : "which no client can reach");
   }
   std::vector<IpAddress>& addresses = answer.addresses;
   std::ranges::sort(addresses);

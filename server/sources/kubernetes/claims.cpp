@@ -48,21 +48,13 @@ Result<Claim> read_annotations(const Annotations& given) {
   return claim;
 }
 
-// Link-local addresses are also where a cloud keeps its credentials, which no probe should ask for.
-bool is_unreachable(const IpAddress& address) {
-  static const std::array kNetworks{*Prefix::parse("169.254.0.0/16"), *Prefix::parse("224.0.0.0/3"),
-                                    *Prefix::parse("fe80::/10"), *Prefix::parse("ff00::/8")};
-  return address.is_unspecified() ||
-         std::ranges::any_of(kNetworks, [&](const Prefix& one) { return one.contains(address); });
-}
-
 // A host name counts only if there is no address, and then only the first.
 Status read_targets(const std::vector<std::string>& targets, Claim& claim) {
   std::set<std::string> addresses;
   std::string host;
   for (const std::string& target : targets) {
     const Result<IpAddress> address = IpAddress::parse(target);
-    if (address && is_unreachable(address->unmapped())) {
+    if (address && is_out_of_reach(*address)) {
       return failure("{} is not an address that clients can reach", target);
     }
     if (address) addresses.insert(address->unmapped().to_string());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "server/steering/endpoint_health.h"
+#include "server/steering/holds.h"
 
 namespace gslb::kubernetes {
 namespace {
@@ -166,6 +167,17 @@ bool Discovery::awaits_first_list() const {
   };
   return std::ranges::any_of(view_, [&](const ClusterView& shown) {
     return unknown_.contains(shown.name) && std::ranges::any_of(shown.kinds, is_silent);
+  });
+}
+
+bool Discovery::may_bring_back(const steering::Drain& hold, const model::Model& model) const {
+  const Cluster* cluster = find_cluster(*settings_, hold.endpoint);
+  if (cluster == nullptr || model.find_region(hold.region) != cluster->region) return false;
+  if (const model::Service* service = model.find_service(hold.service)) {
+    return service->source == kSource && steering::holds_failovers(*service->pool);
+  }
+  return std::ranges::any_of(view_, [&](const ClusterView& one) {
+    return one.stale_since || !inventories_.at(one.name).is_known();
   });
 }
 

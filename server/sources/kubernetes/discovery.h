@@ -42,6 +42,8 @@ class Discovery {
   [[nodiscard]] bool has_missing() const;
   // Whether a cluster of which nothing is known has yet to answer or fail, for some kind.
   [[nodiscard]] bool awaits_first_list() const;
+  // Whether the hold is of a cluster's endpoint, in a service that is or may still be there.
+  [[nodiscard]] bool may_bring_back(const steering::Drain& hold, const model::Model& model) const;
   [[nodiscard]] const View& view() const { return view_; }
   // Sentences on the objects that ask for that name, or for a wildcard above it. It reads them all.
   [[nodiscard]] std::vector<std::string> explain(const std::string& name) const;

@@ -121,6 +121,8 @@ class ObjectReader {
   }
 
   void read_gateway() {
+    // Its routes are then as if it had not accepted them.
+    if (text_at(metadata_, "labels", kOptInLabel) == "false") return;
     for (const json& address : items_at(status_, "addresses")) {
       const std::string type = text_at(address, "type");
       if (type.empty() || type == "IPAddress" || type == "Hostname") {

@@ -98,6 +98,7 @@ class Chart : public ContainerTest {
   void project_volumes(const json& pod) const {
     for (const json& volume : pod.at("volumes")) {
       if (volume.contains("secret")) {
+        EXPECT_EQ(volume["secret"]["defaultMode"], 0440);
         project_volume(folder_, volume["name"], secret(volume["secret"]["secretName"]));
       } else {
         const std::string name = volume.at("configMap").at("name");

@@ -107,12 +107,14 @@ spec:
             {{- end }}
       volumes:
         - {name: config, configMap: {name: {{ $name }}}}
-        - {name: tokens, secret: {secretName: {{ include "gslbd.tokenSecret" . | quote }}}}
+        {{- /* The files are root's, so only by fsGroup can gslbd read them if others may not. */}}
+        {{- $mode := ternary 0440 0444 (hasKey .Values.podSecurityContext "fsGroup") }}
+        - {name: tokens, secret: {secretName: {{ include "gslbd.tokenSecret" . | quote }}, defaultMode: {{ $mode }}}}
         {{- with .Values.admin.tlsSecret }}
-        - {name: tls, secret: {secretName: {{ quote . }}}}
+        - {name: tls, secret: {secretName: {{ quote . }}, defaultMode: {{ $mode }}}}
         {{- end }}
         {{- range $index, $secret := .Values.secrets }}
-        - {name: secret-{{ $index }}, secret: {secretName: {{ quote $secret }}}}
+        - {name: secret-{{ $index }}, secret: {secretName: {{ quote $secret }}, defaultMode: {{ $mode }}}}
         {{- end }}
         {{- if not .Values.persistence.enabled }}
         - {name: state, emptyDir: {}}

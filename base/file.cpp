@@ -55,6 +55,10 @@ Status write_all(const FileDescriptor& file, std::string_view bytes) {
 
 Status replace_file(const std::string& path, std::string_view content, mode_t mode) {
   const std::string doing = "cannot write " + path;
+  // A rename would put a file in the place of a device, such as /dev/null.
+  if (std::error_code absent; std::filesystem::is_other(path, absent)) {
+    return failure("{}: it is not a regular file", doing);
+  }
   std::string draft = path + ".XXXXXX";
   const FileDescriptor file(mkostemp(draft.data(), O_CLOEXEC));
   if (!file) return system_failure(doing);

@@ -46,8 +46,11 @@ MapRanking::MapRanking(const LatencyMap& map, std::span<const std::string> names
 
 std::vector<const MapEntry*> MapRanking::entries_for(const IpAddress& client, Country country,
                                                      std::span<const RegionId> by_distance) const {
+  // The map's maker knew nothing of a later region, even where that is now the nearest.
+  const auto nearest = std::ranges::find_if(
+      by_distance, [this](RegionId id) { return is_new_.empty() || !is_new_[id]; });
   return map_.entries_for(client, country,
-                          by_distance.empty() ? std::string_view() : names_[by_distance.front()],
+                          nearest == by_distance.end() ? std::string_view() : names_[*nearest],
                           shortest_prefix_);
 }
 

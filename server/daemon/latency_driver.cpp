@@ -100,6 +100,10 @@ void LatencyDriver::take_role(std::optional<latency::Role> role) {
 
 // The map before goes along, so that it is not freed on the loop.
 void LatencyDriver::publish(const Map& map) {
+  // A builder at `from` begins as a follower, with its own map.
+  if (role_ == latency::Role::kFile || (role_ == latency::Role::kFollower && served_)) {
+    forget_holds();
+  }
   const auto make_edition = [map, before = std::exchange(served_, map)] {
     std::optional<Edition> edition;
     if (!map) return edition;
@@ -122,6 +126,16 @@ void LatencyDriver::publish(const Map& map) {
     is_map_stored_ = false;
     store_map();
     tell_fleet();
+  });
+}
+
+// They go with a map that this node built. Should it build again, it must go on from the one that
+// it has been given, as a node does that never built.
+void LatencyDriver::forget_holds() {
+  if (!may_write()) return;
+  thread_->post([path = folder_.file(latency::kHoldsFile)] {
+    std::error_code absent;
+    std::filesystem::remove(path, absent);
   });
 }
 

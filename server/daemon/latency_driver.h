@@ -65,6 +65,7 @@ class LatencyDriver : Pinned {
   void reconfigure(const std::optional<latency::Settings>& settings);
   void take_role(std::optional<latency::Role> role);
   void publish(const Map& map);
+  void forget_holds();
   void store_map();
   void save_samples();
   void tell_fleet();

@@ -1,4 +1,7 @@
 #include <gmock/gmock.h>
+#include <sys/stat.h>
+
+#include <filesystem>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -120,7 +123,32 @@ TEST(LatencyBuildCommand, WritesTheSettledMapAndSaysWhatItSkipped) {
 
   EXPECT_THAT(build("60,49.36.100.7,mars,1\n").err, HasSubstr("no good samples"));
   EXPECT_THAT(build(rows + "2062-01-01T00:00:00Z,49.36.100.7,india,1\n").err, HasSubstr("2062"));
+  EXPECT_THAT(build("60,49.36.100.7,india,1\n").err, HasSubstr("is left as it is"));
   EXPECT_EQ(must(read_file(output, 1'000)), map);
+
+  std::filesystem::remove(output);
+  std::filesystem::create_symlink(folder.write("real.map", ""), output);
+  build(rows);
+  EXPECT_EQ(folder.read("real.map"), map);
+  std::filesystem::remove(output);
+  ASSERT_EQ(mkfifo(output.c_str(), 0600), 0);
+  EXPECT_THAT(build(rows).err, HasSubstr("it is not a regular file"));
+}
+
+TEST(LatencyInsight, OfflineCommandsSayWhatOnlyAServerKnows) {
+  const TempFolder folder;
+  const std::string plain = write_world(folder, {}, "plain.yaml");
+  write_world(folder, kByLatency);
+  const std::string config =
+      folder.write("gslbd.yaml",
+                   "admin: {}\nlatency: {build: true}\n"
+                   "kubernetes: {clusters: {a: {region: india, names: a.example.com}}}\n" +
+                       folder.read("gslbd.yaml"));
+  EXPECT_THAT(gslbctl({"-c", plain, "diff", config}).out,
+              HasSubstr("without the server's latency map and the services that Kubernetes"));
+  EXPECT_THAT(gslbctl({"-c", config, "explain", "app.example.com", "--offline"}).out,
+              HasSubstr("without the server's latency map"));
+  EXPECT_THAT(gslbctl({"-c", plain, "diff", plain}).out, ::testing::Not(HasSubstr("without")));
 }
 
 }  // namespace

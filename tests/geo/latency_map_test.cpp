@@ -142,6 +142,8 @@ TEST_F(MappedAtlas, EachEntryRefinesThoseAroundIt) {
 TEST_F(MappedAtlas, ARegionThatTheBuilderDidNotKnowEntersByDistance) {
   follow("regions india east west\nKZ east west india");
   EXPECT_EQ(ranked("2.0.0.0"), "east europe west india office /12");
+  follow("regions europe east west\nKZ nearest=europe west");
+  EXPECT_EQ(ranked("2.0.0.0"), "india west europe east office /12");
 }
 
 TEST_F(MappedAtlas, EntriesThatChangeNothingNarrowNoScope) {

@@ -38,6 +38,8 @@ defaults
   log global
   option httplog
   option dontlognull
+  option dontlog-normal
+  default-server ssl verify none send-proxy
   timeout connect 30s
   timeout client 30s
   timeout server 30s

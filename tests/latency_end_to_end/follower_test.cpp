@@ -70,6 +70,23 @@ TEST_F(LatencyInAFleet, OneSectionServesAllAndTheMapOutlivesItsBuilder) {
   EXPECT_TRUE(wait_until([&] { return ns1_.latency()["subnets"] == 1; }));
 }
 
+TEST_F(LatencyInAFleet, ANodeThatOnceBuiltGoesOnFromTheMapThatItHasFollowedSince) {
+  const auto teach = [](const LatencyNode& node, const char* client) {
+    return node.feeds_until(client, [&] { return node.answer_for(client) == kDublin; });
+  };
+  ns1_.start(kBuildEverySecond);
+  ns2_.start(kBuildEverySecond);
+  ASSERT_TRUE(teach(ns1_, kVisitor));
+  ASSERT_TRUE(teach(ns2_, kOtherVisitor));
+  ns2_.reload(following(ns1_));
+  ASSERT_TRUE(come_to_agree());
+
+  ns1_.gslbd.reset();
+  ns2_.reload(following(ns2_));
+  ASSERT_TRUE(ns2_.comes_to_give(kOtherVisitor, kDublin));
+  EXPECT_EQ(ns2_.answer_for(kVisitor), kDublin);
+}
+
 TEST_F(LatencyInAFleet, NodesThatFollowEachOtherSaySo) {
   ns1_.start(following(ns2_));
   ns2_.start(following(ns1_));

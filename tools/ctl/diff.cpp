@@ -169,15 +169,22 @@ Result<geo::GeoDatabases> databases_of(const insight::ServerState& before,
 
 int run_diff(Session& session) {
   const std::string new_path = session.flag("NEW");
-  const auto before = load_at_rest(session.config_path());
+  std::set<std::string> unseen;
+  const auto before = load_at_rest(session.config_path(), &unseen);
   if (!before) return session.fail(before.error());
-  const auto after = load_at_rest(new_path);
+  const auto after = load_at_rest(new_path, &unseen);
   if (!after) return session.fail(after.error());
   const auto places = databases_of(*before, *after);
-  const auto diff = places ? insight::diff_states(*before, *after, *places) : places.error();
+  auto diff = places ? insight::diff_states(*before, *after, *places) : places.error();
   if (!diff) return session.fail(diff.error());
+  if (!unseen.empty()) (*diff)["not_compared"] = unseen;
   return session.report(*diff, [&](const Json& data, Screen& screen) {
     print_diff(data, session.flags.has("--all"), screen);
+    if (!unseen.empty()) {
+      screen.line(
+          fmt::format("That is without {}, so a reload may move more.", fmt::join(unseen, " and ")),
+          Tone::kWarning);
+    }
     std::error_code missing;
     if (!std::filesystem::equivalent(new_path, session.config_path(), missing)) return;
     screen.line("That compared the file with itself, and not with what a server has loaded.",

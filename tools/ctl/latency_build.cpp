@@ -78,7 +78,17 @@ int run_latency_build(Session& session) {
         "no map was written: too few samples lie within 30 days of the newest, which is of {}",
         format_rfc3339(replay.now)));
   }
-  if (const Status written = replace_file(output, geo::to_text(*built.map)); !written) {
+  std::error_code absent;
+  const std::filesystem::path earlier = std::filesystem::canonical(output, absent);
+  if (found.covered_share == 0 && !absent) {
+    return session.fail(
+        failure("{} is left as it is: no subnet, block or country has 3 samples of two regions ({} "
+                "skipped)",
+                output, counted(file->bad_rows, "bad row")));
+  }
+  // A link stays one.
+  const std::string target = absent ? output : earlier.string();
+  if (const Status written = replace_file(target, geo::to_text(*built.map)); !written) {
     return session.fail(written.error());
   }
   return session.report(Json{{"path", output},

@@ -70,9 +70,11 @@ class Notation {
 
   void learn(std::string_view number) {
     const std::optional<char> mark = decimal_mark_in(number);
-    if (!mark || !parse_marked_number(number, *mark)) return;
+    const std::optional<double> value = mark ? parse_marked_number(number, *mark) : std::nullopt;
+    if (!value) return;
     if (number.find(*mark) == std::string_view::npos) {
-      has_whole_numbers_ = true;
+      // Neither a failure's 0 or -1, nor a 5000 that has no mark itself, speaks for thousands.
+      has_whole_numbers_ |= *value >= 1 && *value < 1000;
     } else if (!uses(*mark)) {
       decimal_marks_ += *mark;
     }

@@ -72,13 +72,14 @@ Reply Session::call_or_work_out(
     if (reply.status != 0 || server_url_) return reply;
     why = text_at(reply.body, "error");
   }
-  const auto state = load_at_rest(config_path());
+  std::set<std::string> unseen;
+  const auto state = load_at_rest(config_path(), &unseen);
   auto answer = state ? from_config(*state) : state.error();
   if (!answer) return local_failure(answer.error());
   (*answer)["note"] = fmt::format(
       "no server was consulted ({}), so this is worked out offline from the configuration, with "
-      "every endpoint healthy and neither drains nor load",
-      why);
+      "every endpoint healthy and neither drains nor load{}{}",
+      why, unseen.empty() ? "" : ", and without ", fmt::join(unseen, " or "));
   return {200, *std::move(answer)};
 }
 
@@ -130,12 +131,20 @@ Result<config::Settings> load_settings(const std::string& path) {
   return *std::move(settings);
 }
 
-Result<insight::ServerState> load_at_rest(const std::string& path) {
+Result<insight::ServerState> load_at_rest(const std::string& path, std::set<std::string>* unseen) {
   auto settings = load_settings(path);
   if (!settings) return settings.error();
   Diagnostics diagnostics;
   const auto configuration = config::compile_catalog(*std::move(settings), diagnostics);
   if (!configuration) return errors_of(diagnostics);
+  if (unseen != nullptr) {
+    const config::Settings& loaded = configuration->settings;
+    const geo::Atlas& atlas = *configuration->catalog->atlas;
+    if (loaded.kubernetes) unseen->insert("the services that Kubernetes supplies");
+    if (loaded.latency && atlas.spec().by_latency && !atlas.latency_map()) {
+      unseen->insert("the server's latency map");
+    }
+  }
   return insight::ServerState::at_rest(configuration->catalog, wall_now());
 }
 

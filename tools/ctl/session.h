@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 
 #include "base/flags.h"
@@ -53,6 +54,8 @@ Error errors_of(const Diagnostics& diagnostics);
 
 // Without the probes' secrets, which an operator may be unable to read.
 Result<config::Settings> load_settings(const std::string& path);
-Result<insight::ServerState> load_at_rest(const std::string& path);
+// `unseen`, unless null, is given a phrase for each thing that only a running server would have.
+Result<insight::ServerState> load_at_rest(const std::string& path,
+                                          std::set<std::string>* unseen = nullptr);
 
 }  // namespace gslb::ctl

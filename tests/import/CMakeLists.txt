@@ -1,3 +1,3 @@
-gslb_tests(import_tests gslb_importer gslb_geo_bundle gslb_mock_region gslb_test_support
-  nlohmann_json::nlohmann_json)
+gslb_tests(import_tests gslb_importer gslb_geo_bundle gslb_geo_fixtures gslb_mock_region
+  gslb_test_support nlohmann_json::nlohmann_json)
 add_dependencies(import_tests gslbctl gslbd)

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "tests/geo_fixtures/geo_fixtures.h"
 #include "tests/import/importing.h"
 #include "tests/support/paths.h"
 #include "tools/importer/gdnsd/reader.h"
@@ -303,6 +304,34 @@ plugins => { multifo => { good => 10.0.0.1, bad => { service_types => odd, a => 
               ::testing::AllOf(HasSubstr("good.example.com"), Not(HasSubstr("bad"))));
   EXPECT_THAT(folder_.read("out/zones/example.com.zone"), HasSubstr("\nwrong TXT kept\n"));
   must_run({program_path("gslbd"), "-c", folder_.path("out/gslbd.yaml"), "--check"});
+}
+
+TEST_F(GdnsdImport, NamesWhatItFirstRefusedWhenNothingCanBeWritten) {
+  write("", "");
+  folder_.write("zones/example.com", "@ SOA ns h 20180908000001 7200 900 1209600 60\n@ NS ns\n");
+  EXPECT_THAT(run_import({"gdnsd", folder_.path()}, folder_.path("out")).err,
+              HasSubstr("/zones/example.com:1"));
+}
+
+TEST_F(GdnsdImport, KeepsSlowMonitorsAndADatacenterThatOnlyItsNameLeadsTo) {
+  const TemporaryGeoDatabase database({{"2.0.0.0/8", 1, 2, "US"}});
+  write(R"(service_types => { t => { plugin => tcp_connect, port => 25, interval => 300 } }
+plugins => { geoip => { service_types => t
+  resources => { r => { map => m, dcmap => { a => 10.0.0.1, any => 10.0.0.2 } } }
+  maps => { m => { datacenters => [a, any], auto_dc_coords => { a => [1, 2] }, geoip2_db => )" +
+            database.path() + " } } } }",
+        "any DYNA geoip!r/any\n");
+  run_import({"gdnsd", folder_.path()}, folder_.path("out"));
+  EXPECT_THAT(folder_.read("out/gslbd.yaml"),
+              ::testing::AllOf(HasSubstr("any.example.com"), HasSubstr("interval: 300s")));
+}
+
+TEST_F(GdnsdImport, SaysWhenADatacentersEndpointsLieInOtherRegions) {
+  const Imported imported = resource("geoip", R"(maps => { m => { datacenters => [a, b] } }
+    resources => { r => { map => m, dcmap => { a => [10.0.0.1, 10.0.0.2], b => {
+      plugin => metafo, datacenters => [p, s], dcmap => { p => 10.0.1.1, s => 10.0.1.2 } } } } })");
+  EXPECT_THAT(imported.notes, ::testing::AllOf(HasSubstr("a drain of b moves nobody"),
+                                               Not(HasSubstr("a drain of a"))));
 }
 
 TEST_F(GdnsdImport, OverwritesNothing) {

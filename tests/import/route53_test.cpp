@@ -210,6 +210,14 @@ TEST(Route53Import, PoliciesAndChecksBecomePools) {
   }
 }
 
+TEST(Route53Import, SaysThatAnAaaaAliasNeedsItsTargetToHaveIpv6) {
+  const auto notes_on = [](const char* type) {
+    return read_listing(zone_listing({alias("", "lb.example.net.", {{"Type", type}})})).notes;
+  };
+  EXPECT_THAT(notes_on("AAAA"), HasSubstr("if lb.example.net has no IPv6 address"));
+  EXPECT_THAT(notes_on("A"), ::testing::Not(HasSubstr("IPv6")));
+}
+
 TEST(Route53Import, MalformedInputIsAnErrorAtItsPlace) {
   const json plain = record("www.", "A", "10.0.0.1");
   const std::pair<std::string, std::string> cases[] = {

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/file.h"
+#include "base/some_of.h"
 #include "tools/importer/printout.h"
 
 namespace gslb::importer {
@@ -96,7 +97,14 @@ Status check_vacant(const std::string& folder) {
 
 Status write_output(Description& description, const std::string& folder, const Check& check,
                     Findings& findings) {
-  std::string last_error;
+  // Leaving one thing out may cause the next error, so the first are the likeliest cause.
+  std::vector<std::string> errors;
+  const auto give_up = [&] {
+    return failure("gslbd would refuse the result: {}",
+                   errors.size() == 1 ? errors.front()
+                                      : fmt::format("{}; it first refused {}", errors.back(),
+                                                    some_of({errors.begin(), errors.end() - 1})));
+  };
   for (int round = 0; round < kMaxChecks && !description.zones.empty(); ++round) {
     const std::vector<PrintedFile> files = print(description, findings);
     const auto found = try_out(files, check);
@@ -105,8 +113,8 @@ Status write_output(Description& description, const std::string& folder, const C
     std::vector<SourceLocation> refused;
     for (const Diagnostic& each : *found) {
       if (each.severity != Severity::kError) continue;
-      last_error = each.to_string();
-      if (each.where.file.empty()) return failure("gslbd would refuse the result: {}", last_error);
+      errors.push_back(each.to_string());
+      if (each.where.file.empty()) return give_up();
       findings.loss(each.where, "left out, with any name that needs it, since gslbd refuses it: {}",
                     each.message);
       refused.push_back(each.where);
@@ -120,7 +128,7 @@ Status write_output(Description& description, const std::string& folder, const C
     }
     description.leave_out(refused);
   }
-  return failure("gslbd would refuse the result: {}", last_error);
+  return errors.empty() ? Error{"there is no zone to import"} : give_up();
 }
 
 }  // namespace gslb::importer

@@ -143,8 +143,11 @@ NodePtr Resources::read_meta(bool is_geoip, Meta meta, const Inherited& inherite
   }
   const NodePtr node = read_datacenter(meta, meta.only);
   if (!node) return nullptr;
+  // No rule will name it here, so its region must be open to all.
+  const bool is_open =
+      is_geoip && !description_.regions.at(map->regions.at(meta.only)).only_by_rule;
   const std::string region =
-      is_geoip ? map->regions.at(meta.only) : description_.regions.add(meta.only);
+      is_open ? map->regions.at(meta.only) : description_.regions.add(meta.only);
   return make_choice({.members = {{node, meta.only, region}}}, findings_);
 }
 
@@ -254,7 +257,19 @@ NodePtr Resources::choose_datacenter(Node choice) {
                      choice.name, member.label, to_string(family));
     }
   }
-  return make_choice(std::move(choice), findings_);
+  const std::vector<Member> datacenters = choice.members;
+  const NodePtr chosen = make_choice(std::move(choice), findings_);
+  for (const Member& member : datacenters) {
+    const auto is_at_home = [&](const Node& node) { return node.home == member.region; };
+    if (!chosen || !member.node || member.node->is_leaf() || any_node(*member.node, is_at_home)) {
+      continue;
+    }
+    findings_.note(member.node->where,
+                   "the endpoints of {} are in the regions of its own datacenters, so drain those: "
+                   "a drain of {} moves nobody",
+                   member.label, member.region);
+  }
+  return chosen;
 }
 
 // An address or a CNAME.

@@ -9,11 +9,15 @@
 namespace gslb::importer {
 namespace {
 
+// In seconds, as gdnsd has them.
+constexpr uint64_t kLongestInterval = 3600;
+constexpr uint64_t kLongestTimeout = 300;
+
 Probe read_timing(const Value& type, Stanza& stanza) {
   Probe probe{type.key, type.where};
-  probe.interval = stanza.number("interval", 1, UINT8_MAX).value_or(10);
-  probe.timeout =
-      stanza.number("timeout", 1, UINT8_MAX).value_or(std::max<uint64_t>(probe.interval / 2, 1));
+  probe.interval = stanza.number("interval", 1, kLongestInterval).value_or(10);
+  probe.timeout = stanza.number("timeout", 1, kLongestTimeout)
+                      .value_or(std::max<uint64_t>(probe.interval / 2, 1));
   probe.fall = stanza.number("down_thresh", 1, UINT16_MAX).value_or(10);
   probe.rise = stanza.number("up_thresh", 1, UINT16_MAX).value_or(20);
   return probe;

@@ -104,6 +104,12 @@ Answer Answers::of_alias(const RecordSet& set, const zones::Name& target, bool h
     leaf->alias = host;
     leaf->alias_serves = {set.type == "A", set.type == "AAAA"};
   }
+  if (set.type == "AAAA") {
+    findings_.note(set.where,
+                   "{}: if {} has no IPv6 address, take ipv6 out of its families, or gslbd answers "
+                   "SERVFAIL where Route 53 answers nothing",
+                   set.label(), host);
+  }
   if (host.ends_with(".cloudfront.net")) {
     findings_.loss(
         set.where,

@@ -283,7 +283,8 @@ const Candidate* Choice::place_excess() {
     }
     if (chosen != nullptr) return chosen;
   }
-  chosen = smallest_outlet(/*heeds_drains=*/true);
+  chosen = standby_outlet();
+  if (chosen == nullptr) chosen = smallest_outlet(/*heeds_drains=*/true);
   return chosen != nullptr ? chosen : smallest_outlet(/*heeds_drains=*/false);
 }
 

@@ -72,6 +72,7 @@ class Choice {
   const Candidate* place_excess();
   double part_of_excess(const Candidate& candidate);
   [[nodiscard]] bool receives_excess(const Candidate& candidate) const;
+  const Candidate* standby_outlet();
   const Candidate* smallest_outlet(bool heeds_drains);
 
   // Whether a candidate will take the client.

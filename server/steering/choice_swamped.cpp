@@ -46,6 +46,16 @@ bool Choice::receives_excess(const Candidate& candidate) const {
                              [&](const Candidate& one) { return receives_excess(one); });
 }
 
+// Load sends nobody to a standby, but these requests would otherwise be lost.
+const Candidate* Choice::standby_outlet() {
+  if (best_->standby) return nullptr;
+  Standing as_standby = *best_;
+  as_standby.standby = true;
+  return dice_.draw(pool_.candidates, [&](const Candidate& one) {
+    return standing_of(one) == as_standby && keeps_client(one) ? one.weight : 0;
+  });
+}
+
 // The excess would swamp any of them, and this one's capacity is the least to lose. Of two that are
 // as small, it is the one that is lost already.
 const Candidate* Choice::smallest_outlet(bool heeds_drains) {

@@ -7,10 +7,8 @@
 namespace gslb::steering {
 namespace {
 
-// The most to which regions are filled for another. Unless that one has been over capacity, it must
-// be this far above the mean, or clients would move for noise.
+// The most to which regions are filled for another that has been over capacity.
 constexpr double kHighestLevel = 0.9;
-constexpr double kWorthLevelling = 1.05;
 // Overload is shared out only if that leaves all below the first of these, and once a region has
 // borne it for a while with demand over the second. Over the third, retries are at work.
 constexpr double kHighestSharedLevel = 1.14;
@@ -113,6 +111,10 @@ bool RoomSurvey::group_is_whole(geo::RegionId id) const {
   return count_in_group(id, [](const RegionLoad& load) { return !load.live; }) == 0;
 }
 
+bool RoomSurvey::group_is_out(geo::RegionId id) const {
+  return count_in_group(id, [](const RegionLoad& load) { return load.live; }) == 0;
+}
+
 bool RoomSurvey::is_near_a_swamping(geo::RegionId id) const {
   return count_in_group(id, [](const RegionLoad& load) { return load.swamping.has_value(); }) > 0;
 }
@@ -157,8 +159,8 @@ double RoomSurvey::find_level(geo::RegionId id) const {
 
   const double mean = demand / capacity;
   if (worth_sharing && mean > 1 && mean < kHighestSharedLevel && group_is_whole(id)) return mean;
-  const bool worth_levelling = own->has_been_over_capacity() || own->peak > kWorthLevelling * mean;
-  return worth_levelling ? std::min(mean, kHighestLevel) : 0;
+  // Until then no request is lost, and the others need their margin for a crowd of their own.
+  return own->has_been_over_capacity() ? std::min(mean, kHighestLevel) : 0;
 }
 
 // To which it asks the regions in its reach to fill.
@@ -354,7 +356,14 @@ Landing RoomSurvey::landing(geo::RegionId id, ClientKind kind) const {
       return Landing::kOverloads;
     landing = Landing::kFits;
   }
-  return landing;
+  // It may have gone where no feed would show it, and below capacity it is safest at home.
+  const auto is_unseen = [&](geo::RegionId other) {
+    return gauge(other) == nullptr && !is_unknown(other);
+  };
+  const bool is_in_doubt = landing == Landing::kNone &&
+                           !loads_[id].balance->gauge.has_been_over_capacity() &&
+                           std::ranges::any_of(facts_[id].reach, is_unseen);
+  return is_in_doubt ? Landing::kOverloads : landing;
 }
 
 bool RoomSurvey::all_above(geo::RegionId id, double utilization) const {

@@ -54,7 +54,8 @@ class RoomSurvey {
   // Whether one is so late that a move would be over before it showed.
   [[nodiscard]] bool sees_too_late(geo::RegionId id) const;
 
-  // These two are of its group. A cascade is two regions that have lately been swamped.
+  // These three are of its group. A cascade is two regions that have lately been swamped.
+  [[nodiscard]] bool group_is_out(geo::RegionId id) const;
   [[nodiscard]] bool is_near_a_swamping(geo::RegionId id) const;
   [[nodiscard]] bool is_in_cascade(geo::RegionId id) const;
   // Whether it is part of one, and the clients for whom none has room are placed as the excess.

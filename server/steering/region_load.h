@@ -85,6 +85,7 @@ struct RegionLoad {
   std::string warning;  // Why ejection has nothing to judge, as last announced.
   Restraint restraint = Restraint::kNone;
   Time contested_until;  // While another nameserver may be shedding, though this one is not.
+  Time all_out_until;    // While its whole group was out, its clients did not leave.
   Time shaken_until;     // For a while after it has been swamped.
   bool shaken = false;   // Until then, and for as long as it is swamped.
   bool stale = false;

@@ -42,6 +42,8 @@ void RegionLoads::note_loss(geo::RegionId id, Presence presence, Time now) {
   if (load.balance) load.balance->gauge.sturdy = false;
   // A resolver may be a lump, which is safest where it would have gone without feeds.
   load.spreads.resolvers = RoomSurvey(facts_, loads_).would_swamp_its_neighbour(id);
+  // Without knowing how much there is, it could fell all the others.
+  if (is_of_feed(load.restraint)) load.spreads = {false, false};
   note_swamping(id, now);
   if (!load.swamping || load.restraint != Restraint::kCascade) load.restraint = Restraint::kNone;
 }
@@ -90,18 +92,24 @@ void RegionLoads::age_swamping(geo::RegionId id, Time now) {
   RegionLoad& load = loads_[id];
   if (load.swamping && (load.stale || now >= load.swamping->until)) {
     load.swamping.reset();
-    // One that falls silent too has died, and is no sign that an overload can be contained.
-    if (load.stale && !load.live) load.shaken_until = {};
     if (!load.live) load.restraint = Restraint::kNone;
     outdate_gates();
   }
+  // One that falls silent too has died, and is no sign that an overload can be contained.
+  if (load.stale && !load.live) load.shaken_until = {};
   const bool shaken = load.swamping || now < load.shaken_until;
   if (std::exchange(load.shaken, shaken) != shaken) outdate_gates();
 }
 
 void RegionLoads::note_return(geo::RegionId id, const Ramp& slow_start, Time now) {
   RegionLoad& load = loads_[id];
-  const double ttls_out = to_seconds(now - load.moves.lost_at) / to_seconds(facts_[id].ttl);
+  if (RoomSurvey(facts_, loads_).group_is_out(id)) {
+    for (size_t other = 0; other < loads_.size(); ++other) {
+      if (facts_[other].group == facts_[id].group) loads_[other].all_out_until = now;
+    }
+  }
+  const Time leaving_since = std::max(load.moves.lost_at, load.all_out_until);
+  const double ttls_out = to_seconds(now - leaving_since) / to_seconds(facts_[id].ttl);
   const double still_cached = std::max(1 - ttls_out, kSlowStartShare);
   if (load.fell_overloaded() && load.shaken) {
     // It has run all along and is not cold, and the others are bearing its load.

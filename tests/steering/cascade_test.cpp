@@ -86,6 +86,39 @@ TEST(Cascade, RisksAHealthyRegionThatIsSmallerThanAnyThatIsSwamped) {
   EXPECT_EQ(rig.shares(kMumbai)["west"], 1);
 }
 
+TEST(Cascade, GivesAStandbyTheExcessThatWouldBeLost) {
+  model::Plan plan = unequal_regions();
+  plan.services[0].pool.edit().endpoints[kWest].weight = 0;
+  Rig full(plan);
+  cascade(full, 0.92);
+  EXPECT_EQ(full.shares(kMumbai)["west"], 1);
+
+  Rig roomy(plan);
+  cascade(roomy, 0.3);
+  EXPECT_EQ(roomy.shares(kMumbai)["west"], 0);
+}
+
+TEST(Cascade, NeedsTwoRegionsThatAreStillHeardFrom) {
+  Rig rig(unequal_regions());
+  rig.keep_reporting({0.5, 0.5, 0.92, 0.92}, 5s);
+  swamp(rig, kIndia);
+  rig.keep_reporting({0.7, 0.5, 0.92, 0.92}, 125s);
+  rig.keep_reporting({-1, 0.5, 0.92, 0.92}, 20s);
+  swamp(rig, kEurope);
+  rig.keep_reporting({-1, 1.7, 0.92, 0.92}, 10s);
+  EXPECT_EQ(share_at_the_swamped(rig), 0);
+}
+
+TEST(SwampedRegion, KnowsThatItsClientsStayedWhileAllWereDown) {
+  Rig rig(unequal_regions());
+  rig.keep_reporting({0.5, 0.5, 0.5, 0.5}, 5s);
+  for (const geo::RegionId region : {kIndia, kEurope, kEast, kWest}) swamp(rig, region);
+  rig.keep_reporting({1.7, 1.7, 1.7, 1.7}, 1min);
+  for (const geo::RegionId region : {kIndia, kEurope, kEast, kWest}) rig.revive(region);
+  rig.keep_reporting({0.85, 0.3, 0.3, 0.3}, 5s);
+  EXPECT_GT(rig.shares(kMumbai)["india"], 0.8);
+}
+
 TEST(Cascade, SparesTheLastRegionStanding) {
   Rig rig(unequal_regions());
   rig.kill(kWest);

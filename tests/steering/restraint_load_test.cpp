@@ -143,6 +143,21 @@ TEST(Spreading, IsGivenUpBesideAFeedThatIsDistrusted) {
   EXPECT_EQ(rig.shares(kMumbai)["europe"], 1);
 }
 
+TEST(Spreading, IsGivenUpForARegionWhoseOwnFeedWasDistrusted) {
+  Rig rig(with_feeds(four_regions()));
+  rig.keep_reporting({50, 0.3, 0.3, 0.3}, 10s);
+  rig.kill(kIndia);
+  EXPECT_EQ(rig.shares(kMumbai)["europe"], 1);
+}
+
+TEST(Guests, FillNobodyPastItsTargetUntilRequestsAreLost) {
+  for (const double load : {0.98, 1.1}) {
+    Rig rig(with_feeds(four_regions()));
+    rig.keep_reporting({load, 0.8, 0.8, 0.8}, 1min);
+    EXPECT_EQ(rig.shares(kMumbai)["india"] == 1, load < 1) << load;
+  }
+}
+
 TEST(Spreading, IsGivenUpBesideAFeedThatIsSilent) {
   Rig rig(with_feeds(four_regions()));
   rig.keep_reporting({0.5, 0.4, 0.4, 0.4}, 10s);

@@ -7,7 +7,7 @@
 namespace gslb::ttl {
 
 // The controller is tuned on seeds well below this, and its figures are from here on.
-inline constexpr uint64_t kFirstReportedSeed = 6'000'000;
+inline constexpr uint64_t kFirstReportedSeed = 20'000'000;
 
 // Regions, services, clients and troubles, all drawn from the seed. Its title names the troubles.
 Scenario draw_topology(uint64_t seed);

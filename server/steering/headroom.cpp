@@ -7,8 +7,10 @@
 namespace gslb::steering {
 namespace {
 
-// The most to which regions are filled for another that has been over capacity.
+// The most to which regions are filled for another. Unless that one has been over capacity, it must
+// be this far above the mean, or clients would move for noise.
 constexpr double kHighestLevel = 0.9;
+constexpr double kWorthLevelling = 1.05;
 // Overload is shared out only if that leaves all below the first of these, and once a region has
 // borne it for a while with demand over the second. Over the third, retries are at work.
 constexpr double kHighestSharedLevel = 1.14;
@@ -159,8 +161,11 @@ double RoomSurvey::find_level(geo::RegionId id) const {
 
   const double mean = demand / capacity;
   if (worth_sharing && mean > 1 && mean < kHighestSharedLevel && group_is_whole(id)) return mean;
-  // Until then no request is lost, and the others need their margin for a crowd of their own.
-  return own->has_been_over_capacity() ? std::min(mean, kHighestLevel) : 0;
+  const double level = std::min(mean, kHighestLevel);
+  if (own->has_been_over_capacity()) return level;
+  if (own->peak <= kWorthLevelling * mean) return 0;
+  // While nothing has gone wrong, the others need their margin for a crowd of their own.
+  return group_is_whole(id) ? std::min(level, *facts_[id].target) : level;
 }
 
 // To which it asks the regions in its reach to fill.

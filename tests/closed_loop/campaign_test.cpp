@@ -28,6 +28,14 @@ TEST(Campaign, ASeedAlwaysGivesTheSameTrial) {
   EXPECT_NE(first.title, draw_topology(8).title);
 }
 
+TEST(Campaign, TopologiesThatLoseNothingAloneAreNotTippedOver) {
+  const std::pair<uint64_t, const char*> cases[] = {
+      {11'005'475, "a lump lands behind a feed that reads nothing"},
+      {11'002'481, "a crowd meets the guests of a region that was below capacity"},
+      {10'003'096, "a cascade has an idle standby beside it"}};
+  for (const auto& [seed, why] : cases) EXPECT_LT(run_trial(draw_topology(seed)).harm(), 10) << why;
+}
+
 // So few topologies can show only a large change. They stay the same when the reported seeds move
 // on.
 TEST(Campaign, FeedbackIsSeldomWorseThanNoneAndSavesMuch) {

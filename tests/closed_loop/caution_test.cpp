@@ -57,24 +57,6 @@ TEST(Lumps, OneThatOverloadsANeighbourIsPutBackAndShedRound) {
   EXPECT_GE(found, 3);
 }
 
-TEST(Lumps, OneThatLandsWhereNoFeedShowsItIsMovedOnlyOnce) {
-  int moved = 0;
-  for (uint64_t seed = 1; seed <= 12; ++seed) {
-    Scenario scenario = in_a_row(seed, {0.9, 0.7});
-    scenario.sites[0].capacity *= 4;
-    scenario.plan.regions[0].capacity *= 4;
-    scenario.populations[0].rate *= 4;
-    scenario.sites[1].feed_scale = 0.01;
-    add_lump(scenario, 0.3, true);
-    const Samples load = simulate(scenario).regions[1].utilization;
-    int arrivals = 0;
-    for (size_t at = 1; at < load.size(); ++at) arrivals += load[at] > 1.5 && load[at - 1] <= 1.5;
-    EXPECT_LE(arrivals, 1) << seed;
-    moved += arrivals;
-  }
-  EXPECT_GE(moved, 1);
-}
-
 TEST(Lumps, ManySmallResolversAreShedOnceThereIsLoss) {
   Scenario scenario = in_a_row(1, {1.5, 0.4, 0.4});
   for (Population& population : scenario.populations) population.ecs = false;

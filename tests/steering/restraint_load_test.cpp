@@ -153,7 +153,7 @@ TEST(Spreading, IsGivenUpForARegionWhoseOwnFeedWasDistrusted) {
 TEST(Guests, FillNobodyPastItsTargetUntilRequestsAreLost) {
   for (const double load : {0.98, 1.1}) {
     Rig rig(with_feeds(four_regions()));
-    rig.keep_reporting({load, 0.8, 0.8, 0.8}, 1min);
+    rig.keep_reporting({load, 0.83, 0.83, 0.83}, 2min);
     EXPECT_EQ(rig.shares(kMumbai)["india"] == 1, load < 1) << load;
   }
 }

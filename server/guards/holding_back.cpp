@@ -31,14 +31,16 @@ bool can_hold_back(const std::string& key, const config::SourceFiles& good,
 }
 
 // The file may not parse, so any word that looks like a name counts as one.
-void note_names_in(const std::string& text, const std::string& key, config::SourceFiles& files) {
+std::set<std::string> names_in(std::string_view text) {
   constexpr std::string_view kBetweenNames = " \t\r\n:,{}[]\"'";
+  std::set<std::string> names;
   for (size_t end = 0, at = 0; (at = text.find_first_not_of(kBetweenNames, end)) != text.npos;) {
     end = text.find_first_of(kBetweenNames, at);
-    std::string word = to_lower(std::string_view(text).substr(at, end - at));
+    std::string word = to_lower(text.substr(at, end - at));
     if (word.ends_with('.')) word.pop_back();
-    if (word.find('.') != word.npos) files.held_names.emplace(std::move(word), key);
+    if (word.find('.') != word.npos) names.insert(std::move(word));
   }
+  return names;
 }
 
 // An error may show in another file than the one that caused it, as when a team removes a pool that
@@ -150,7 +152,11 @@ class HoldingBack {
           good_.find(key) != nullptr ? "its last good version" : "nothing of it", reason);
       const Result<std::string> text = read_regular_file(key, config::kMaxYamlBytes);
       if (!text) continue;
-      note_names_in(*text, key, *files);
+      const config::SourceFile* was = good_.find(key);
+      const std::set<std::string> earlier = names_in(was != nullptr && was->text ? *was->text : "");
+      for (const std::string& name : names_in(*text)) {
+        if (!earlier.contains(name)) files->held_names.emplace(name, key);
+      }
       if (did_not_fit_[key]) files->clashes[config::digest_text(*text)] = reason;
     }
     best_.configuration->files = files;

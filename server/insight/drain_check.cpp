@@ -116,9 +116,10 @@ DrainVerdict check_drain(const ServerState& state, const steering::Drain& drain)
   for (const Overlap& overlap : overlaps) {
     const auto stranded = find_strandings(state, {&drain, 1}, overlap.others);
     if (stranded.empty()) continue;
-    verdict.objections.push_back(fmt::format("{}it would leave no healthy endpoint for {}",
-                                             occasion(state, drain, overlap),
-                                             list_strandings(stranded)));
+    verdict.objections.push_back(
+        fmt::format("{}it would leave no healthy endpoint for {}{}",
+                    occasion(state, drain, overlap), list_strandings(stranded),
+                    reach.any_healthy ? "" : "; none that it covers is healthy now"));
     return verdict;
   }
   if (!reach.any_healthy) return verdict;

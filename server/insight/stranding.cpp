@@ -24,18 +24,20 @@ WholeDrains whole_drains(const model::Model& model, std::span<const steering::Dr
   return by_region;
 }
 
-// Visits each with whether it, and every pool around it, is up and may take any number of clients.
-template <typename Visit>
-void for_each_leaf(const steering::FamilyPool& pool, bool is_sound, const Visit& visit) {
+using LeafFilter = std::function<bool(const steering::Candidate&)>;
+
+// The share of its clients that those leaves could take. One that is up takes none while it is held
+// or in a pool below its min_healthy, and only so many under a cap.
+double share_served_by(const steering::FamilyPool& pool, const LeafFilter& counts) {
+  double share = 0;
   for (const steering::Candidate& one : pool.candidates) {
-    const bool is_too =
-        is_sound && one.standing.condition == steering::Condition::kUp && one.max_share() >= 1;
-    if (one.nested == nullptr) {
-      visit(one, is_too);
-    } else {
-      for_each_leaf(one.nested->pool(pool.family), is_too, visit);
-    }
+    if (one.standing.condition != steering::Condition::kUp) continue;
+    const double within = one.nested != nullptr
+                              ? share_served_by(one.nested->pool(pool.family), counts)
+                              : static_cast<double>(counts(one));
+    share += std::min(one.max_share(), within);
   }
+  return share;
 }
 
 class ServiceAudit {
@@ -66,7 +68,7 @@ class ServiceAudit {
   }
 
  private:
-  using LeafFilter = std::function<bool(const steering::Candidate&)>;
+  enum class Left : uint8_t { kEnough, kTooLittle, kNothing };
 
   [[nodiscard]] std::vector<std::string> under_own_rules() const {
     if (!route_.has_strict_rules) return {};
@@ -92,39 +94,37 @@ class ServiceAudit {
     return found;
   }
 
-  // Nothing if none is stranded; empty if every family that the service has is.
+  // Nothing if none is stranded, and otherwise what is to follow the service's name.
   [[nodiscard]] std::optional<std::string> stranded_families(const LeafFilter& allowed) const {
     std::optional<std::string> stranded;
     bool spared = false;
+    bool has_some = false;
     for (const Family family : kFamilies) {
       if (!service_.pool->serves(family)) continue;
-      if (strands(route_.pool(family), allowed)) {
-        stranded = fmt::format(" over {}", to_string(family));
-      } else {
-        spared = true;
-      }
+      const Left left = left_in(route_.pool(family), allowed);
+      spared |= left == Left::kEnough;
+      has_some |= left == Left::kTooLittle;
+      if (left != Left::kEnough) stranded = fmt::format(" over {}", to_string(family));
     }
-    return stranded && !spared ? "" : stranded;
+    if (!stranded) return std::nullopt;
+    return (spared ? *stranded : "") +
+           (has_some ? " (but for some that are held, capped or below min_healthy)" : "");
   }
 
-  // One that is up but held, capped or in a pool below its min_healthy is no place for the clients
-  // of one that is none of those.
-  [[nodiscard]] bool strands(const steering::FamilyPool& pool, const LeafFilter& allowed) const {
-    bool involved = false;
-    bool takes_a_sound_one = false;
-    bool leaves_one_up = false;
-    bool leaves_a_sound_one = false;
-    for_each_leaf(pool, /*is_sound=*/true, [&](const steering::Candidate& leaf, bool is_sound) {
-      if (!allowed(leaf)) return;
-      if (emptied_by(causes_, leaf)) {
-        involved = true;
-        takes_a_sound_one |= is_sound;
-      } else if (leaf.health == steering::Condition::kUp && !emptied_by(others_, leaf)) {
-        leaves_one_up = true;
-        leaves_a_sound_one |= is_sound;
-      }
-    });
-    return involved && (takes_a_sound_one ? !leaves_a_sound_one : !leaves_one_up);
+  [[nodiscard]] Left left_in(const steering::FamilyPool& pool, const LeafFilter& allowed) const {
+    const auto is_taken = [&](const steering::Candidate& leaf) {
+      return allowed(leaf) && emptied_by(causes_, leaf);
+    };
+    const auto stays = [&](const steering::Candidate& leaf) {
+      return allowed(leaf) && leaf.health == steering::Condition::kUp &&
+             !emptied_by(causes_, leaf) && !emptied_by(others_, leaf);
+    };
+    const steering::Leaves leaves = pool.leaves();
+    if (std::ranges::none_of(leaves, is_taken)) return Left::kEnough;
+    if (std::ranges::none_of(leaves, stays)) return Left::kNothing;
+    const bool falls_short =
+        share_served_by(pool, stays) < 1 && share_served_by(pool, is_taken) >= 1;
+    return falls_short ? Left::kTooLittle : Left::kEnough;
   }
 
   [[nodiscard]] bool emptied_by(const WholeDrains& drains,

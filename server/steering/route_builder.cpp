@@ -47,11 +47,16 @@ struct EndpointState {
   HealthRecord record;
 };
 
-// Whether the best that it has, but for standbys, has yet to be probed.
-bool awaits_verdict(const FamilyPool& pool) {
+// Whether the best that it has in `region`, or in all, has yet to be probed. Standbys do not count,
+// nor does a new address in the place of one that was down.
+bool awaits_verdict(const FamilyPool& pool, std::span<const EndpointState> states,
+                    std::optional<geo::RegionId> region = std::nullopt) {
   std::optional<Standing> best;
-  for (const Candidate& one : pool.candidates) {
-    if (!one.standing.standby) best = std::min(one.standing, best.value_or(one.standing));
+  for (size_t at = 0; at < states.size(); ++at) {
+    const Candidate& one = pool.candidates[at];
+    if (one.standing.standby || states[at].record.is_out()) continue;
+    if (region && one.region != *region) continue;
+    best = std::min(one.standing, best.value_or(one.standing));
   }
   return best == Standing{.condition = Condition::kUnprobed};
 }
@@ -165,9 +170,11 @@ class RouteBuilder {
       states.push_back({&leaf, candidate.region, candidate.standing.standby, record});
     }
     // A standby that nothing watches is no better known than an endpoint without a verdict.
-    if (awaits_verdict(pool)) {
-      for (const size_t position : unwatched_standbys) {
-        Candidate& standby = pool.candidates[position];
+    for (const size_t position : unwatched_standbys) {
+      Candidate& standby = pool.candidates[position];
+      const bool covers_locally = route.policy == model::Policy::kNearest;
+      if (awaits_verdict(pool, states) ||
+          (covers_locally && awaits_verdict(pool, states, standby.region))) {
         standby.standing.condition = std::max(standby.standing.condition, Condition::kUnprobed);
       }
     }

@@ -276,6 +276,8 @@ class Chart : public ContainerTest {
 TEST_F(Chart, PassesLintAndNamesTheMistakesInItsValues) {
   const Finished linted = helm({"lint", "--strict"}, json::object());
   EXPECT_EQ(linted.status, 0) << linted.out << linted.err;
+  EXPECT_THAT(helm({"template", "gslbd"}, {{"podSecurityContext", nullptr}}).out,
+              HasSubstr(fmt::format("defaultMode: {}", 0444)));
   EXPECT_THAT(helm({"template", "gslbd"}, json::object()).out,
               HasSubstr(fmt::format("localhost/gslbd:{}", version())));
 

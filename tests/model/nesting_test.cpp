@@ -300,6 +300,13 @@ TEST_F(Nesting, ACnameThatOnlyAWildcardServesIsWarnedOf) {
               ::testing::HasSubstr("counts as up while it does not exist"));
 }
 
+TEST_F(Nesting, ServfailInFrontOfAFallbackIsWarnedOf) {
+  EXPECT_THAT(messages(R"(services:
+  a.example.com: {probe: {}, all_down: {addresses: 127.9.9.9}, endpoints: {region: east, addresses: 127.1.2.1}}
+  b.example.com: {all_down: servfail, endpoints: {region: east, cname: a.example.com}})"),
+              ::testing::HasSubstr("counts as down while it serves its all_down addresses"));
+}
+
 TEST_F(Nesting, StrictRulesThatLeaveAClientNothingAreWarnedOf) {
   const auto said_of = [&](std::string_view europe, std::string_view beside) {
     return messages(fmt::format(R"(pools:
@@ -329,6 +336,7 @@ TEST_F(Nesting, ADrainIsNotExcusedByEndpointsThatCannotTakeItsClients) {
                {"{pool: pair}", "127.1.0.1", true},
                {"{pool: pair, max_share: 10%}", "", true},
                {"{region: west, addresses: 127.1.3.1, max_share: 10%}", "", true},
+               {"{pool: pair, max_share: 60%}, {pool: pair, name: b, max_share: 60%}", "", false},
                {"{pool: pair, max_share: 10%}", "127.1.2.1", false}};
   for (const auto& [spare, failing, is_stranded] : cases) {
     VirtualServer& server = serve(fmt::format(
@@ -343,23 +351,26 @@ TEST_F(Nesting, ADrainIsNotExcusedByEndpointsThatCannotTakeItsClients) {
   }
 }
 
-TEST_F(Nesting, ASorryPageDoesNotOutrankEndpointsThatAreYetToBeProbed) {
-  VirtualServer& server = serve("");
-  folder_.configure(four_regions("") + R"(services:
-  a.example.com:
-    policy: failover
-    probe: {}
-    endpoints:
-      - {region: east, addresses: 127.1.2.1}
-      - {region: west, addresses: 127.1.3.1, probe: [], weight: 0})");
-  server.inconclusive = {"127.1.2.1"};
-  ASSERT_EQ(server.reload(), "");
-  const auto given = [&] { return server.decide("a.example.com", kBoston).endpoint; };
-  server.pass(1min);
-  EXPECT_EQ(given(), 0);
-  server.inconclusive.clear();
-  server.set_failing({"127.1.2.1"});
-  EXPECT_EQ(given(), 1);
+TEST_F(Nesting, ASorryPageOutranksOnlyEndpointsThatAreKnownToBeDown) {
+  const std::tuple<const char*, const char*, int> cases[] = {
+      {"failover", "", 0}, {"nearest", "{region: west, addresses: 127.1.3.1}", 2}};
+  for (const auto& [policy, other, meanwhile] : cases) {
+    VirtualServer& server = serve("");
+    const auto move_to = [&, keys = policy, rest = other](const char* address) {
+      folder_.configure(four_regions("") + fmt::format(R"(services:
+  a.example.com: {{policy: {}, probe: {{}}, endpoints: [{{region: east, name: main, addresses: {}}},
+      {{region: east, name: sorry, addresses: 127.1.2.9, probe: [], weight: 0}}, {}]}})",
+                                                       keys, address, rest));
+      server.inconclusive = {address};
+      EXPECT_EQ(server.reload(), "");
+      server.pass(1min);
+      return server.decide("a.example.com", kBoston).endpoint;
+    };
+    EXPECT_EQ(move_to("127.1.2.1"), meanwhile) << policy;
+    server.inconclusive.clear();
+    server.set_failing({"127.1.2.1"});
+    EXPECT_EQ(move_to("127.1.2.2"), 1) << policy;
+  }
 }
 
 TEST_F(Nesting, CnamesThatNameEachOtherStillAnswer) {

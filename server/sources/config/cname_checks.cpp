@@ -1,6 +1,7 @@
 #include "server/sources/config/cname_checks.h"
 
 #include "server/query/reachability.h"
+#include "server/sources/config/source_files.h"
 #include "server/sources/config/values.h"
 #include "server/sources/kubernetes/settings.h"
 
@@ -17,19 +18,29 @@ const model::Service* wildcard_serving(const std::string& host, const query::Cat
   return service ? &catalog.model->services[*service] : nullptr;
 }
 
-// Empty if the cname's health is all that it seems.
-std::string doubt_about(const std::string& host, const query::Catalog& catalog) {
+// Empty if the cname's health is all that it seems to `user`.
+std::string doubt_about(const std::string& host, const model::Service& user,
+                        const query::Catalog& catalog) {
+  constexpr const char* kMayBeAbsent =
+      "is not in the files, and counts as up while it does not exist; give the endpoint a probe";
+  if (const model::Service* named = catalog.model->find_service(host)) {
+    if (user.pool->all_down == model::AllDown::kServfail && !named->pool->fallback.empty()) {
+      return "counts as down while it serves its all_down addresses, so all_down: servfail would "
+             "keep clients from them";
+    }
+    return named->source != kFileSource && named->source != user.source ? kMayBeAbsent : "";
+  }
   if (const model::Service* wildcard = wildcard_serving(host, catalog)) {
-    return fmt::format("takes no health from the wildcard {}; make it a service of its own, or",
-                       wildcard->name);
+    return fmt::format(
+        "takes no health from the wildcard {}; make it a service of its own, or give the endpoint "
+        "a probe",
+        wildcard->name);
   }
   const zones::Name name = wire_name(host);
   const zones::Zone* zone = catalog.zones.find(name);
-  const model::Service* service = catalog.model->find_service(host);
-  const bool may_be_absent = service != nullptr ? service->source == kubernetes::kSource
-                                                : zone != nullptr && !zone->is_secondary() &&
-                                                      !query::leads_somewhere(catalog.zones, name);
-  return may_be_absent ? "is not in the files, and counts as up while it does not exist;" : "";
+  const bool is_absent =
+      zone != nullptr && !zone->is_secondary() && !query::leads_somewhere(catalog.zones, name);
+  return is_absent ? kMayBeAbsent : "";
 }
 
 }  // namespace
@@ -45,11 +56,10 @@ void check_cnames(const Settings& settings, const query::Catalog& catalog,
     seen_pools[pool.id] = true;
     for (const model::Endpoint& endpoint : pool.endpoints) {
       if (!pool.probes_of(endpoint).empty()) continue;
-      const std::string doubt = doubt_about(endpoint.cname, catalog);
+      const std::string doubt = doubt_about(endpoint.cname, service, catalog);
       if (doubt.empty()) continue;
       settings.service_origins[service.id].warning(
-          diagnostics,
-          fmt::format("the cname {} {} give the endpoint a probe", endpoint.cname, doubt));
+          diagnostics, fmt::format("the cname {} {}", endpoint.cname, doubt));
     }
   }
 }

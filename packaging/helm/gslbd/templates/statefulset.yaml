@@ -108,7 +108,7 @@ spec:
       volumes:
         - {name: config, configMap: {name: {{ $name }}}}
         {{- /* The files are root's, so only by fsGroup can gslbd read them if others may not. */}}
-        {{- $mode := ternary 0440 0444 (hasKey .Values.podSecurityContext "fsGroup") }}
+        {{- $mode := ternary 0440 0444 (hasKey (.Values.podSecurityContext | default dict) "fsGroup") }}
         - {name: tokens, secret: {secretName: {{ include "gslbd.tokenSecret" . | quote }}, defaultMode: {{ $mode }}}}
         {{- with .Values.admin.tlsSecret }}
         - {name: tls, secret: {secretName: {{ quote . }}, defaultMode: {{ $mode }}}}

@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "base/text.h"
 #include "tests/end_to_end/operated.h"
 #include "tests/support/certificates.h"
+#include "tests/support/paths.h"
 #include "tests/support/peers.h"
 
 namespace gslb::test::end_to_end_tests {
@@ -32,6 +34,22 @@ TEST_F(Gslbctl, DrainsExplainsAndUndrains) {
               ContainsRegex(" drain +[^ ]+@.* undrain +[^ ]+@"));
 }
 
+TEST_F(Gslbctl, SaysHowToLiftADrainWithoutABookedOne) {
+  start({.rest = kLoopbackAdmin});
+  ASSERT_EQ(ctl({"drain", "ap-south-1", "--in", "2h", "--for", "30m"}).status, 0);
+  const std::string said = ctl_text({"drain", "ap-south-1", "--percent", "30"});
+  const std::string before = "To lift it: gslbctl ";
+  Command hinted{program_path("gslbctl")};
+  for (const std::string_view word :
+       split(trim(std::string_view(said).substr(said.find(before) + before.size())), ' ')) {
+    hinted.emplace_back(word);
+  }
+  EXPECT_EQ(run(hinted).status, 0) << said;
+  EXPECT_EQ(ctl({"undrain"}).status, 2);
+  EXPECT_EQ(ctl({"undrain", "ap-south-1", "--id", "ab"}).status, 2);
+  EXPECT_THAT(ctl_text({"undrain", "ap-south-1"}), HasSubstr("which was booked for"));
+}
+
 TEST_F(Gslbctl, RefusesTheLastHealthyRegionUnlessForced) {
   close_region(kUsEast);
   close_region(kEuWest);
@@ -45,6 +63,13 @@ TEST_F(Gslbctl, RefusesTheLastHealthyRegionUnlessForced) {
   EXPECT_EQ(ctl_json({"status"})["drains"].size(), 0);
   EXPECT_THAT(ctl_text({"drain", "ap-south-1", "--force"}), HasSubstr("Forced, although"));
   EXPECT_TRUE(comes_to_get(kMumbai, kEuWest));
+  EXPECT_THAT(ctl_text({"status"}), HasSubstr("Up, but drained: ap-south-1."));
+
+  EXPECT_THAT(ctl({"drain", "eu-west-1"}).err, HasSubstr("none that it covers is healthy now"));
+  for (const char* region : {"eu-west-1", "us-east-1"}) {
+    ASSERT_EQ(ctl({"drain", region, "--force"}).status, 0);
+  }
+  EXPECT_THAT(ctl_text({"status"}), HasSubstr("its drains are ignored and no client leaves"));
 }
 
 TEST_F(Gslbctl, RefusesADrainThatTheOthersCannotAbsorb) {

@@ -68,7 +68,7 @@ TEST_F(Orders, AForceUpOverrulesProbesThroughARestartUntilItIsLifted) {
   ASSERT_EQ(answer_for(kBoston), kEuWest);
   EXPECT_EQ(ctl({"force-up", "us-east-1"}).status, 2);
   EXPECT_THAT(ctl({"force-up", "us-east-1", "--for", "1h", "--reason", "bad probe"}).out,
-              HasSubstr("To lift it: gslbctl unforce us-east-1"));
+              HasSubstr("To lift it: gslbctl unforce --id "));
   EXPECT_TRUE(comes_to_get(kBoston, kUsEast));
 
   restart();

@@ -15,7 +15,7 @@ class StatusPageInAnIncident : public StatusPage {
   void drain_a_part() {
     order({"drain", "ap-south-1", "--percent", "90", "--force"});
     expect_shown("#alarms", "ap-south-1 is 90% drained");
-    EXPECT_THAT(text_of(kMumbaiCard), ContainsRegex("90% drained.*Admits\n10%"));
+    EXPECT_THAT(text_of(kMumbaiCard), ContainsRegex("90% drained.*Takes\n10%"));
     EXPECT_THAT(ctl_text({"status"}), ContainsRegex("90% drained, takes 10% of its clients"));
     order({"undrain", "ap-south-1"});
     expect_shown("#services", "ap-south-1 warming up");

@@ -142,6 +142,31 @@ void print_transfer_alarms(const Json& status, Screen& screen) {
   }
 }
 
+void print_outage(const EndpointOwner& owner, Screen& screen) {
+  size_t drained = 0;
+  std::vector<std::string> could_serve;
+  for (const Json& endpoint : *owner.endpoints) {
+    if (text_at(endpoint, "state") != "drained") continue;
+    ++drained;
+    const std::string region = text_at(endpoint, "region");
+    if (text_at(endpoint, "health") == "up" && std::ranges::count(could_serve, region) == 0) {
+      could_serve.push_back(region);
+    }
+  }
+  if (owner.all_down) {
+    screen.line(
+        fmt::format("{} has no healthy endpoint for some or all of its queries.{}", owner.label,
+                    could_serve.empty() ? "" : " Up, but drained: " + some_of(could_serve) + "."),
+        Tone::kBad);
+  } else if (owner.lists_all && drained > 0 && drained == owner.endpoints->size()) {
+    screen.line(
+        fmt::format(
+            "Every endpoint of {} is drained, so its drains are ignored and no client leaves.",
+            owner.label),
+        Tone::kBad);
+  }
+}
+
 }  // namespace
 
 void print_alarms(const Json& status, Screen& screen) {
@@ -166,11 +191,7 @@ void print_alarms(const Json& status, Screen& screen) {
   if (const Duration lag = from_seconds(status.at("probe_lag_s")); lag > 1s) {
     screen.line(fmt::format("Probes are {} behind schedule.", say_span(lag)), Tone::kWarning);
   }
-  for (const EndpointOwner& owner : owners_in(status)) {
-    if (!owner.all_down) continue;
-    screen.line(owner.label + " has no healthy endpoint for some or all of its queries.",
-                Tone::kBad);
-  }
+  for (const EndpointOwner& owner : owners_in(status)) print_outage(owner, screen);
   print_order_alarms(status, screen);
   print_load_alarms(status, screen);
   print_notify_alarms(status, screen);

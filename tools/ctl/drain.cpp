@@ -11,7 +11,7 @@ Result<double> parse_percent(std::string_view text) {
   return failure("\"{}\" is not a number above 0 and at most 100", text);
 }
 
-void print_drain(const Json& drain, Screen& screen) {
+void print_drain(const Session& session, const Json& drain, Screen& screen) {
   const Time now = time_at(drain, "created_at");
   const double percent = drain.at("percent");
   const Duration ramp = from_seconds(drain.at("ramp_s"));
@@ -32,7 +32,7 @@ void print_drain(const Json& drain, Screen& screen) {
   for (const std::string& objection : texts_at(drain, "objections")) {
     screen.line(fmt::format("Forced, although {}.", objection), Tone::kBad);
   }
-  print_order_notes(drain, "undrain", screen);
+  print_order_notes(session, drain, "undrain", screen);
 }
 
 int run_drain(Session& session) {
@@ -43,12 +43,17 @@ int run_drain(Session& session) {
     if (flags.parse("--" + key, parse_duration)) order[key] = session.flag("--" + key);
   }
   if (flags.has("--force")) order["force"] = true;
-  return give_order(session, "/v1/drains", std::move(order), print_drain);
+  return give_order(session, "/v1/drains", std::move(order),
+                    std::bind_front(print_drain, std::cref(session)));
 }
 
 void print_lifted(const Json& reply, Screen& screen) {
   for (const Json& drain : reply.at("lifted")) {
-    screen.line(fmt::format("Lifted drain {} of {}.", text_at(drain, "id"), drain_scope(drain)),
+    const bool was_booked = time_at(drain, "starts_at") > wall_now();
+    screen.line(fmt::format("Lifted drain {} of {}{}.", text_at(drain, "id"), drain_scope(drain),
+                            was_booked ? ", which was booked for " +
+                                             moment_at(drain, "starts_at", wall_now())
+                                       : ""),
                 Tone::kStrong);
   }
   if (reply.at("remaining").empty()) {
@@ -79,7 +84,7 @@ Command drain_command() {
 
 Command undrain_command() {
   return {{"undrain", "Lift the drains of a region, or of one service or endpoint in it",
-           with_scope_options({})},
+           lifting_options()},
           run_undrain};
 }
 

@@ -25,7 +25,7 @@ std::vector<EndpointOwner> owners_in(const Json& status) {
     const std::string pool = pool_of(service);
     owners.push_back({text_at(service, "name"),
                       &service.at(pool.empty() ? "endpoints" : "drained_endpoints"),
-                      service.at("all_down") == true && !dead_pools.contains(pool)});
+                      service.at("all_down") == true && !dead_pools.contains(pool), pool.empty()});
   }
   return owners;
 }

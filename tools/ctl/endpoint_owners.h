@@ -15,6 +15,7 @@ struct EndpointOwner {
   std::string label;
   const Json* endpoints;
   bool all_down;
+  bool lists_all = true;  // Or else only those that its own drains set apart from its pool.
 };
 
 // A shared pool stands for its services, but for what their own drains change.

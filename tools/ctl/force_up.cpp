@@ -4,17 +4,18 @@
 namespace gslb::ctl {
 namespace {
 
-void print_force_up(const Json& order, Screen& screen) {
+void print_force_up(const Session& session, const Json& order, Screen& screen) {
   screen.line(fmt::format("Forcing {} up until {}, whatever its probes say.", drain_scope(order),
                           moment_at(order, "ends_at", time_at(order, "created_at"))),
               Tone::kStrong);
-  print_order_notes(order, "unforce", screen);
+  print_order_notes(session, order, "unforce", screen);
 }
 
 int run_force_up(Session& session) {
   Json order = read_scope(session);
   if (session.flags.parse("--for", parse_duration)) order["for"] = session.flag("--for");
-  return give_order(session, "/v1/force-ups", std::move(order), print_force_up);
+  return give_order(session, "/v1/force-ups", std::move(order),
+                    std::bind_front(print_force_up, std::cref(session)));
 }
 
 void print_unforced(const Json& reply, Screen& screen) {
@@ -40,7 +41,7 @@ Command force_up_command() {
 
 Command unforce_command() {
   return {{"unforce", "Lift the force-ups of a region, or of one service or endpoint in it",
-           with_scope_options({})},
+           lifting_options()},
           run_unforce};
 }
 

@@ -16,6 +16,13 @@ Result<std::string> parse_key(std::string_view text) {
   return std::string(text);
 }
 
+Result<std::string> parse_id(std::string_view text) {
+  if (!text.empty() && text.find_first_not_of("0123456789abcdefABCDEF") == text.npos) {
+    return std::string(text);
+  }
+  return failure("\"{}\" is not an id as gslbctl status shows them", text);
+}
+
 int send_write(Session& session, ApiCall call, const Session::Printer& print) {
   call.key = session.flags.parse("--key", parse_key);
   if (session.flags.error()) return session.bad_usage();
@@ -36,6 +43,13 @@ std::vector<OptionSpec> with_scope_options(std::vector<OptionSpec> options) {
                                    {"--service", "NAME", "Only this service"},
                                    {"--endpoint", "NAME", "Only this endpoint of the service"}});
   return with_write_options(std::move(options));
+}
+
+std::vector<OptionSpec> lifting_options() {
+  std::vector<OptionSpec> options =
+      with_scope_options({{"--id", "ID", "Only this one, in place of a region"}});
+  options.front().count = OptionSpec::Count::kOptional;
+  return options;
 }
 
 Json read_scope(Session& session) {
@@ -65,6 +79,12 @@ int give_order(Session& session, const std::string& path, Json order,
 int lift_orders(Session& session, const std::string& path, const Session::Printer& print) {
   ApiCall call{.method = "DELETE", .path = path};
   const Json scope = read_scope(session);
+  if (const auto id = session.flags.parse("--id", parse_id)) call.path += "/" + *id;
+  if (session.flags.has("--id") && !scope.empty()) {
+    session.flags.refuse("--id", "it cannot stand beside a region, a service or an endpoint");
+  } else if (!session.flags.has("--id") && !session.flags.has("REGION")) {
+    session.flags.refuse("REGION", "it is required, unless --id is given");
+  }
   for (const auto& field : scope.items()) call.query.emplace_back(field.key(), field.value());
   return send_with_write_options(session, std::move(call), print);
 }
@@ -74,11 +94,13 @@ int send_with_write_options(Session& session, ApiCall call, const Session::Print
   return send_write(session, std::move(call), print);
 }
 
-void print_order_notes(const Json& order, std::string_view lift, Screen& screen) {
-  std::string line = fmt::format("gslbctl {} {}", lift, text_at(order, "region"));
-  for (const char* key : {"service", "endpoint"}) {
-    const std::string name = text_at(order, key);
-    if (!name.empty()) line += fmt::format(" --{} {}", key, shell_word(name));
+// By its id, since another order of the same scope may be a window that someone has booked.
+void print_order_notes(const Session& session, const Json& order, std::string_view lift,
+                       Screen& screen) {
+  std::string line = fmt::format("gslbctl {} --id {}", lift, text_at(order, "id"));
+  for (const char* flag : {"--config", "--server", "--token-file", "--ca-file"}) {
+    if (session.flags.has(flag))
+      line += fmt::format(" {} {}", flag, shell_word(session.flag(flag)));
   }
   if (order.value("local", false)) {
     line += " --local";
@@ -87,8 +109,7 @@ void print_order_notes(const Json& order, std::string_view lift, Screen& screen)
   for (const std::string& warning : texts_at(order, "warnings")) {
     screen.line(fmt::format("Warning: {}.", warning), Tone::kWarning);
   }
-  screen.line(fmt::format("Its id is {}. To lift it: {}", text_at(order, "id"), line),
-              Tone::kFaint);
+  screen.line("To lift it: " + line, Tone::kFaint);
 }
 
 }  // namespace gslb::ctl

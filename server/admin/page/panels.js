@@ -59,7 +59,7 @@ function statesOf(region) {
 export function regionCard(region, index) {
   const figures = [
     ['Utilization', percent(region.utilization)],
-    ['Admits', percent(region.intake)],
+    ['Takes', percent(region.intake)],
     ...(region.error_threshold === null ? [] : [['Errors', percent(region.error_ratio)]]),
     ['Serving', `${count(region.endpoints_serving)} of ${count(region.endpoints)}`],
   ];

@@ -60,6 +60,8 @@ TEST_F(Primary, StandsInWithTheEndpointsThatTakeOrdinaryTraffic) {
       {"nearest", one + "}, " + two + "}", "127.0.0.1 127.0.0.2"},
       {"nearest", "{region: office, addresses: 10.0.0.1}, " + two + "}", "127.0.0.2"},
       {"nearest", one + ", weight: 0}, " + two + "}", "127.0.0.2"},
+      {"nearest", one + ", max_share: 10%}, " + two + "}", "127.0.0.2"},
+      {"weighted", one + ", max_share: 10%}, " + two + ", weight: 0}", "127.0.0.1"},
       {"failover", two + "}, " + one + "}", "127.0.0.2"},
       {"failover", "{region: a, addresses: '::1'}, " + two + "}", "127.0.0.2"},
       {"weighted", one + "}, " + two + ", weight: 9}", "127.0.0.2"},

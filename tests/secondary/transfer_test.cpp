@@ -196,6 +196,13 @@ TEST_F(SecondaryCatalog, BeginsFromTheDiskOrFromWhatWasServed) {
   EXPECT_EQ(types_at_www(), "steered A");
 }
 
+TEST_F(SecondaryCatalog, DoesNotTakeOverAZoneWithAliasLines) {
+  folder_.write(
+      "zone", "$TTL 60\n@ SOA ns h 1 1h 1h 1w 60\n@ NS ns.example.net.\n@ ALIAS lb.example.net.\n");
+  ASSERT_EQ(load("{file: zone}"), "");
+  EXPECT_THAT(load(primaries_), HasSubstr("would lose its ALIAS lines"));
+}
+
 TEST_F(SecondaryCatalog, NamesEachMistake) {
   for (const auto& [keys, message] : std::vector<std::pair<std::string, std::string>>{
            {"{primaries: 127.0.0.2, nameservers: ns.example.net}", "cannot stand beside primaries"},

@@ -104,15 +104,17 @@ void check_signed_nesting(const Settings& settings, const zones::ZoneSet& zones,
     const zones::Zone* parent =
         child.parent ? zone_named(zones, settings.zones[*child.parent]) : nullptr;
     if (parent == nullptr || parent->keys() == nullptr) continue;
+    if (!parent->can_answer() || parent->match(wire_name(child.name)).node.is_cut()) continue;
+    const std::string fault = fmt::format(
+        "the signed zone {} does not delegate this one, so validators would reject its answers",
+        parent->origin().to_string());
     // What its primary sends must not keep the other zones from being served.
-    if (parent->is_secondary()) continue;
-    const zones::Match match = parent->match(wire_name(child.name));
-    if (match.node.is_cut()) continue;
-    child.origin.error(
-        diagnostics,
-        fmt::format("the signed zone {} does not delegate this one, so validators would "
-                    "reject its answers; give the parent a zone file with NS records for it",
-                    parent->origin().to_string()));
+    if (parent->is_secondary()) {
+      child.origin.warning(diagnostics, fault + "; add NS records for it at the primary");
+    } else {
+      child.origin.error(diagnostics,
+                         fault + "; give the parent a zone file with NS records for it");
+    }
   }
 }
 

@@ -136,6 +136,12 @@ class ZoneLoader {
         previous != nullptr ? previous->catalog->zones.find(origin) : nullptr;
     if (served != nullptr && served->origin() != origin.view()) served = nullptr;
     if (served != nullptr) {
+      const auto& reading = previous->zone_readings[previous->catalog->zones.position_of(*served)];
+      if (reading && !reading->aliases().empty()) {
+        zone.origin.error(diagnostics_,
+                          "would lose its ALIAS lines until the first transfer; first make each "
+                          "of them a service with an alias");
+      }
       replica = served->is_secondary() ? served->replica()
                                        : secondary::replica_before_transfer(origin, served);
       return;

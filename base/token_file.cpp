@@ -16,6 +16,7 @@ bool is_token(std::string_view text) {
 Result<std::string> read_token(const std::string& path) {
   const Result<std::string> content = read_file(path, kMaxTokenBytes);
   if (!content) return content.error();
+  if (is_marked_utf16(*content)) return failure("{}: {}", path, kUtf16Advice);
   const std::string_view token = trim(without_byte_order_mark(*content));
   if (!is_token(token)) return failure("{} must hold one word of ASCII text", path);
   return std::string(token);

@@ -208,6 +208,34 @@ TEST(Objects, RampOnlyWeightsThatMoveClientsGradually) {
     };
     EXPECT_EQ(set("1m").status, status) << policy << ' ' << weights;
     EXPECT_EQ(set("0s").body["summary"], "changed pool www.a.test");
+    const SiteReply late = site.call("POST /v1/services/www.a.test/weights",
+                                     R"({"weights": {"b": 7}})", {{"if-match", R"("1", "2")"}});
+    EXPECT_EQ(late.status, 412);
+  }
+
+  WrittenSite site;
+  site.call("PUT /v1/pools/web", one_endpoint());
+  site.call(kPutWww, R"({"endpoints": [{"pool": "web"}, {"pool": "filed"}]})");
+  EXPECT_THAT(
+      site.call("POST /v1/services/www.a.test/weights", R"({"weights": {"web": 0}, "ramp": "1m"})")
+          .error(),
+      HasSubstr("a region whose weight goes to or from 0"));
+}
+
+TEST(Objects, ThatWereProbablyMeantOtherwiseAreWarnedOf) {
+  const std::tuple<const char*, const char*, const char*> cases[] = {
+      {"TXT", R"("v=spf1 mx -all")", "is split into 3 strings"},
+      {"TXT", R"("\"v=spf1 mx -all\"")", ""},
+      {"CNAME", R"("shop.example.net")", "is a final dot missing?"},
+      {"CNAME", R"("shop.example.net.")", ""},
+      {"MX", R"("10 mail")", ""}};
+  for (const auto& [type, data, warning] : cases) {
+    const json warnings = WrittenSite()
+                              .call(fmt::format("PUT /v1/zones/a.test/records/x/{}", type),
+                                    fmt::format(R"({{"data": {}}})", data))
+                              .body["warnings"];
+    EXPECT_EQ(warnings.empty(), *warning == '\0') << data << warnings;
+    EXPECT_THAT(warnings.dump(), HasSubstr(warning));
   }
 }
 

@@ -111,6 +111,21 @@ TEST_F(LastGood, AFileThatHasLostASecretIsHeldBackAloneUntilThereIsOne) {
   EXPECT_EQ(held_in(served) + secret_in(served), "second");
 }
 
+TEST_F(LastGood, SlipsInSavingATeamsFilesAreNamed) {
+  const auto said_of = [&](const std::string& team, const std::string& secret) {
+    folder_.write("teams/secret", secret);
+    write_teams({{"a", team}});
+    Diagnostics diagnostics;
+    config::load_configuration(folder_.write("gslbd.yaml", with_teams_), diagnostics);
+    return diagnostics.to_string();
+  };
+  const std::string probed = services("a", 1) + "    probe: {headers: {Key: {file: secret}}}";
+  EXPECT_EQ(said_of(probed, "word\n"), "");
+  EXPECT_THAT(said_of("", ""), ::testing::HasSubstr("a.yaml is empty"));
+  EXPECT_THAT(said_of(probed, "\xff\xfew"), ::testing::HasSubstr("the file is UTF-16"));
+  EXPECT_THAT(said_of(probed, "word\u00a0\n"), ::testing::HasSubstr("a no-break space"));
+}
+
 TEST_F(LastGood, NothingIsHeldBackForTheMainFilesFaultOrWithoutGuards) {
   const std::string unguarded = with_teams_.substr(with_teams_.find('\n'));
   load_three_teams();
@@ -162,7 +177,7 @@ TEST_F(LastGood, ANameThatMovesFromAZoneToABadFileStaysWhereItWas) {
       "guards: {}\nzones: {example.com: {file: zone}}\nregions: {east: {location: [38, -77]}}\n"
       "include: teams/*.yaml\n";
   const struct {
-    std::string records, team, want;
+    std::string records, team, want, team_before;
   } cases[] = {
       {"", "services: {WWW.example.com: [", "the copy: "},
       {"* A 127.0.0.9\n", "services: {www.example.com: [", "the copy: "},
@@ -170,11 +185,12 @@ TEST_F(LastGood, ANameThatMovesFromAZoneToABadFileStaysWhereItWas) {
       {"www CNAME h0\n", "services: {app.example.com: [h0.example.com", ""},
       {"www A 127.0.0.1\nnew CNAME app\n", "services: {app.example.com: [", ""},
       {"", "services: {app.example.com: [", ""},
+      {"", "# As www.example.com\nservices: {app.example.com: [", "", "# As www.example.com\n"},
       {"", "services: {www.example.com: {endpoints: {region: east, addresses: '::1'}}}", "www"},
   };
-  for (const auto& [records, team, want] : cases) {
+  for (const auto& [records, team, want, team_before] : cases) {
     folder_.write("zone", zone_with(9) + "www A 127.0.0.1\n");
-    write_teams({{"a", "services: {}"}});
+    write_teams({{"a", team_before + "services: {}"}});
     keep(load(text));
     folder_.write("zone", zone_with(9) + records);
     write_teams({{"a", team}});

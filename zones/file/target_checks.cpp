@@ -31,6 +31,13 @@ bool is_common_top_level(std::string_view label) {
 
 }  // namespace
 
+bool ends_like_a_domain(RecordType type, std::string_view written) {
+  const size_t dot = written.rfind('.');
+  if (dot == written.npos || names_a_mailbox(type)) return false;
+  const std::string_view last = written.substr(dot + 1);
+  return could_be_top_level(last) && is_common_top_level(last);
+}
+
 void TargetChecks::add(const Record& record, std::string_view written, NameView origin,
                        const std::string& file, int line) {
   if (layout_of(record.type).names == 0 || names_a_mailbox(record.type)) return;
@@ -41,9 +48,9 @@ void TargetChecks::add(const Record& record, std::string_view written, NameView 
     targets_.add(target_of(record.type, record.rdata).wire());
   };
   if (const size_t dot = written.rfind('.'); dot != written.npos && !origin.is_root()) {
-    const std::string_view last = written.substr(dot + 1);
-    if (could_be_top_level(last)) {
-      keep(is_common_top_level(last) ? Kind::kRelativeWithTopLevelLabel : Kind::kRelative);
+    if (could_be_top_level(written.substr(dot + 1))) {
+      keep(ends_like_a_domain(record.type, written) ? Kind::kRelativeWithTopLevelLabel
+                                                    : Kind::kRelative);
     }
   }
   if (!is_binding(record.type)) return;
@@ -75,10 +82,10 @@ std::string TargetChecks::doubt_of(const Check& check, NameView target, const Ma
   }
   // An absent name needs one of these two signs, and one that a wildcard covers needs both.
   const bool is_foreign = match.encloser_size <= check.origin_size;
-  const bool ends_like_a_domain = check.kind == Kind::kRelativeWithTopLevelLabel;
+  const bool seems_whole = check.kind == Kind::kRelativeWithTopLevelLabel;
   const bool is_suspect = match.kind == Match::Kind::kAbsent
-                              ? is_foreign || ends_like_a_domain
-                              : is_wildcard && is_foreign && ends_like_a_domain;
+                              ? is_foreign || seems_whole
+                              : is_wildcard && is_foreign && seems_whole;
   if (!is_suspect) return {};
   return fmt::format("the target is read as {}, which {}; is a final dot missing?",
                      target.to_string(), is_wildcard ? "only a wildcard covers" : "does not exist");

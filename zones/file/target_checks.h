@@ -10,6 +10,9 @@
 
 namespace gslb::zones {
 
+// Whether a name in the data of this type, written without a final dot, seems to be a whole one.
+bool ends_like_a_domain(RecordType type, std::string_view written);
+
 // The names in a zone file's record data that can be judged only once every zone is loaded.
 class TargetChecks {
  public:

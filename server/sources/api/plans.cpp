@@ -140,7 +140,8 @@ Result<store::Content> reweighted(const Reweighting& reweighting, const store::O
   }
   if (!differs) return object.content;
   if (ramp.takes <= 0s) return store::Content{body->dump()};
-  if (const Status gradual = ramp.check_is_gradual(*pool); !gradual) return gradual.error();
+  if (const Status gradual = ramp.check_is_gradual(*pool, *present.catalog.model); !gradual)
+    return gradual.error();
   return store::Content{body->dump(), ramp.encode()};
 }
 
@@ -187,7 +188,7 @@ Plan plan_reweighting(const Reweighting& reweighting, const Present& present) {
   if (auto refusal = refuse_unless_free(key, present)) return *std::move(refusal);
   const auto object = present.objects.find(key);
   if (!object) return not_found(key);
-  if (auto refusal = refuse_unless_met(reweighting.condition, reweighting.key, present)) {
+  if (auto refusal = refuse_unless_met(reweighting.condition, key, present)) {
     return *std::move(refusal);
   }
   Result<store::Content> content = reweighted(reweighting, *object, present);

@@ -13,12 +13,15 @@
 #include "zones/file/advice.h"
 #include "zones/file/name_advice.h"
 #include "zones/file/rdata_text.h"
+#include "zones/file/target_checks.h"
 
 namespace gslb::api {
 namespace {
 
 constexpr size_t kMostRecordsInSet = 4096;
 constexpr Duration kUsualRecordTtl = 5min;
+constexpr const char* kQuotingAdvice =
+    R"(put the text in quotes within those of YAML or JSON, as in '"a; b"')";
 
 // A zone file's reader would drop the rest of an unquoted `v=DMARC1; p=reject` without a word.
 Status scan_data(std::string_view text, zones::Entry& entry) {
@@ -29,9 +32,26 @@ Status scan_data(std::string_view text, zones::Entry& entry) {
   if (length < text.size()) return failure("has several lines; give each record as an item");
   const std::string_view last = entry.tokens.back().text;
   if (text.find(';', last.data() + last.size() - text.data()) != std::string_view::npos) {
-    return failure("has a ; outside quotes, which would start a comment; put the text in quotes");
+    return failure("has a ; outside quotes, which would start a comment; {}", kQuotingAdvice);
   }
   return {};
+}
+
+// `name` is the first in the data, if it has any.
+std::optional<std::string> doubt_about_text(zones::RecordType type, const zones::Entry& entry,
+                                            std::string_view name, zones::NameView zone) {
+  // RFC 7208 §3.3.
+  if (type == zones::RecordType::kTxt && entry.tokens.size() > 1 &&
+      entry.tokens.front().text != "\\#" &&
+      std::ranges::none_of(entry.tokens, &zones::Token::quoted)) {
+    return fmt::format("is split into {} strings, which readers join without spaces; {}",
+                       entry.tokens.size(), kQuotingAdvice);
+  }
+  if (name.empty()) return std::nullopt;
+  if (auto doubt = zones::doubt_about_spelling(name, zone, zone)) return doubt;
+  if (!zones::ends_like_a_domain(type, name)) return std::nullopt;
+  return fmt::format("the target is read as {}.{}; is a final dot missing?", name,
+                     zone.to_string());
 }
 
 void read_record(const config::YamlValue& item, zones::NameView zone, zones::RRsetEdit& edit) {
@@ -43,9 +63,7 @@ void read_record(const config::YamlValue& item, zones::NameView zone, zones::RRs
     std::string rdata;
     zones::read_rdata(edit.type, fields, rdata);
     if (!fields.ok()) return Error{fields.error().message + zones::hint_for_refused(entry)};
-    if (!fields.first_name().empty()) {
-      doubt = zones::doubt_about_spelling(fields.first_name(), zone, zone);
-    }
+    doubt = doubt_about_text(edit.type, entry, fields.first_name(), zone);
     return rdata;
   });
   if (!wire) return;

@@ -89,14 +89,18 @@ std::vector<double> WeightRamp::weights_at(const model::Pool& pool, Time now) co
 }
 
 // Among regions or the steps of a failover, a weight says only whether it is zero.
-Status WeightRamp::check_is_gradual(const model::Pool& pool) const {
+Status WeightRamp::check_is_gradual(const model::Pool& pool, const model::Model& model) const {
   if (pool.policy == model::Policy::kWeighted) return {};
   const bool fails_over = pool.policy == model::Policy::kFailover;
   std::map<int64_t, RampTotals> groups;
   for (size_t at = 0; at < from.size(); ++at) {
-    RampTotals& totals = groups[fails_over ? static_cast<int64_t>(at) : pool.endpoints[at].region];
+    const model::Endpoint& endpoint = pool.endpoints[at];
+    const geo::RegionId region = endpoint.region != model::Endpoint::kNoRegion
+                                     ? endpoint.region
+                                     : model.find_shared_pool(endpoint.options->pool)->regions[0];
+    RampTotals& totals = groups[fails_over ? static_cast<int64_t>(at) : region];
     totals.before += from[at];
-    totals.after += pool.endpoints[at].weight;
+    totals.after += endpoint.weight;
   }
   for (const auto& [group, totals] : groups) {
     if ((totals.before > 0) == (totals.after > 0)) continue;

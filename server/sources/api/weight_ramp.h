@@ -7,7 +7,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
-#include "server/model/service.h"
+#include "server/model/model.h"
 
 namespace gslb::api {
 
@@ -24,8 +24,8 @@ struct WeightRamp {
   // `pool` has the final weights. Each endpoint's share moves evenly, whatever the two sets of
   // weights add up to, so those on the way have a scale of their own.
   [[nodiscard]] std::vector<double> weights_at(const model::Pool& pool, Time now) const;
-  // Fails if clients would move all at once, whatever the steps.
-  [[nodiscard]] Status check_is_gradual(const model::Pool& pool) const;
+  // Fails if clients would move all at once, whatever the steps. `model` has its nested pools.
+  [[nodiscard]] Status check_is_gradual(const model::Pool& pool, const model::Model& model) const;
   void apply_to(model::Pool& pool, Time now) const;
 
   Time starts_at;

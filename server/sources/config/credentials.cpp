@@ -51,6 +51,9 @@ std::optional<std::string_view> CredentialFiles::read(const YamlValue& value) {
     value.error(on_disk.error().message);
     return std::nullopt;
   }
+  if (text->starts_with("\u00a0") || text->ends_with("\u00a0")) {
+    value.warning(*path + " begins or ends with a no-break space, as pasted from a page");
+  }
   if (!text->empty()) used_.emplace(*path, text);
   return *text;
 }
@@ -59,6 +62,9 @@ const Result<CredentialFiles::Text>& CredentialFiles::read_once(const std::strin
   if (const auto known = contents_.find(path); known != contents_.end()) return known->second;
   const Result<std::string> content = read_regular_file(path, kMaxCredentialBytes);
   if (!content) return contents_.emplace(path, content.error()).first->second;
+  if (is_marked_utf16(*content)) {
+    return contents_.emplace(path, failure("{}: {}", path, kUtf16Advice)).first->second;
+  }
   const Text text = std::make_shared<const std::string>(trim(without_byte_order_mark(*content)));
   return contents_.emplace(path, text).first->second;
 }

@@ -39,6 +39,9 @@ bool is_to_be_read(const std::string& path, const YamlValue& item, FileReader& r
   if (reader.stand_ins.contains(key)) return true;
   const auto file = open_regular_file(path, SIZE_MAX);
   if (!file) item.error(file.error().message);
+  if (file && file->size == 0) {
+    item.warning(path + " is empty; if that is meant, write `services: {}` in it");
+  }
   return file.ok();
 }
 

@@ -31,14 +31,14 @@ bool can_hold_back(const std::string& key, const config::SourceFiles& good,
 }
 
 // The file may not parse, so any word that looks like a name counts as one.
-std::set<std::string> names_in(std::string_view text) {
+std::map<std::string, size_t> count_names_in(std::string_view text) {
   constexpr std::string_view kBetweenNames = " \t\r\n:,{}[]\"'";
-  std::set<std::string> names;
+  std::map<std::string, size_t> names;
   for (size_t end = 0, at = 0; (at = text.find_first_not_of(kBetweenNames, end)) != text.npos;) {
     end = text.find_first_of(kBetweenNames, at);
     std::string word = to_lower(text.substr(at, end - at));
     if (word.ends_with('.')) word.pop_back();
-    if (word.find('.') != word.npos) names.insert(std::move(word));
+    if (word.find('.') != word.npos) ++names[word];
   }
   return names;
 }
@@ -153,9 +153,9 @@ class HoldingBack {
       const Result<std::string> text = read_regular_file(key, config::kMaxYamlBytes);
       if (!text) continue;
       const config::SourceFile* was = good_.find(key);
-      const std::set<std::string> earlier = names_in(was != nullptr && was->text ? *was->text : "");
-      for (const std::string& name : names_in(*text)) {
-        if (!earlier.contains(name)) files->held_names.emplace(name, key);
+      auto earlier = count_names_in(was != nullptr && was->text ? *was->text : "");
+      for (const auto& [name, count] : count_names_in(*text)) {
+        if (count > earlier[name]) files->held_names.emplace(name, key);
       }
       if (did_not_fit_[key]) files->clashes[config::digest_text(*text)] = reason;
     }

@@ -122,8 +122,9 @@ class ServiceAudit {
     const steering::Leaves leaves = pool.leaves();
     if (std::ranges::none_of(leaves, is_taken)) return Left::kEnough;
     if (std::ranges::none_of(leaves, stays)) return Left::kNothing;
-    const bool falls_short =
-        share_served_by(pool, stays) < 1 && share_served_by(pool, is_taken) >= 1;
+    constexpr double kAllButRounding = 1 - 1e-9;
+    const bool falls_short = share_served_by(pool, stays) < kAllButRounding &&
+                             share_served_by(pool, is_taken) >= kAllButRounding;
     return falls_short ? Left::kTooLittle : Left::kEnough;
   }
 

@@ -19,18 +19,21 @@ bool has_answer(const model::Endpoint& leaf, Family family) {
   return !leaf.cname.empty() || std::ranges::count(leaf.addresses, family, &IpAddress::family) > 0;
 }
 
-// Standbys are the lowest, and then come those that may have only some of the clients.
-uint32_t rank_in(const model::Pool& pool, const model::Endpoint& endpoint) {
+// Under `weighted`, its share of the clients. Otherwise all rank alike that may have most of them.
+double rank_in(const model::Pool& pool, const model::Endpoint& endpoint) {
   if (endpoint.weight == 0) return 0;
-  if (endpoint.options->max_share < 1) return 1;
-  return 1 + (pool.policy == model::Policy::kWeighted ? endpoint.weight : 1);
+  const double cap = endpoint.options->max_share;
+  if (pool.policy != model::Policy::kWeighted) return cap > 0.5 ? 1 : cap;
+  double total = 0;
+  for (const model::Endpoint& one : pool.as_declared()) total += one.weight;
+  return std::min(endpoint.weight / total, cap);
 }
 
 // A secondary shares its clients evenly, so a standby or a canary must not be among these.
 Leaves standing_in(const model::Model& model, const model::Pool& pool, Family family) {
   const bool takes_one = pool.policy == model::Policy::kFailover || pool.exclusive;
   Leaves chosen;
-  uint32_t best_rank = 0;
+  double best_rank = 0;
   size_t next_leaf = 0;
   for (size_t position = 0; position < pool.as_declared().size(); ++position) {
     const model::Endpoint& endpoint = pool.as_declared()[position];
@@ -45,7 +48,7 @@ Leaves standing_in(const model::Model& model, const model::Pool& pool, Family fa
     } else if (has_answer(pool.endpoints[first_leaf], family)) {
       leaves = {0};
     }
-    const uint32_t rank = rank_in(pool, endpoint);
+    const double rank = rank_in(pool, endpoint);
     if (leaves.empty() || rank < best_rank) continue;
     if (rank > std::exchange(best_rank, rank)) chosen.clear();
     if (takes_one && !chosen.empty()) continue;

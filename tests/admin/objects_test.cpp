@@ -226,7 +226,7 @@ TEST(Objects, ThatWereProbablyMeantOtherwiseAreWarnedOf) {
   const std::tuple<const char*, const char*, const char*> cases[] = {
       {"TXT", R"("v=spf1 mx -all")", "is split into 3 strings"},
       {"TXT", R"("\"v=spf1 mx -all\"")", ""},
-      {"CNAME", R"("shop.example.net")", "is a final dot missing?"},
+      {"CNAME", R"("shop.example.net")", "give it a final dot"},
       {"CNAME", R"("shop.example.net.")", ""},
       {"MX", R"("10 mail")", ""}};
   for (const auto& [type, data, warning] : cases) {

@@ -185,6 +185,8 @@ TEST_F(LastGood, ANameThatMovesFromAZoneToABadFileStaysWhereItWas) {
       {"www CNAME h0\n", "services: {app.example.com: [h0.example.com", ""},
       {"www A 127.0.0.1\nnew CNAME app\n", "services: {app.example.com: [", ""},
       {"", "services: {app.example.com: [", ""},
+      {"", "# As www.example.com\nservices: {www.example.com: [",
+       "the copy: ", "# As www.example.com\n"},
       {"", "# As www.example.com\nservices: {app.example.com: [", "", "# As www.example.com\n"},
       {"", "services: {www.example.com: {endpoints: {region: east, addresses: '::1'}}}", "www"},
   };

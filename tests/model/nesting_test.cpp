@@ -336,7 +336,9 @@ TEST_F(Nesting, ADrainIsNotExcusedByEndpointsThatCannotTakeItsClients) {
                {"{pool: pair}", "127.1.0.1", true},
                {"{pool: pair, max_share: 10%}", "", true},
                {"{region: west, addresses: 127.1.3.1, max_share: 10%}", "", true},
-               {"{pool: pair, max_share: 60%}, {pool: pair, name: b, max_share: 60%}", "", false},
+               {"{pool: pair, max_share: 70%}, {pool: pair, name: b, max_share: 20%}, "
+                "{pool: pair, name: c, max_share: 10%}",
+                "", false},
                {"{pool: pair, max_share: 10%}", "127.1.2.1", false}};
   for (const auto& [spare, failing, is_stranded] : cases) {
     VirtualServer& server = serve(fmt::format(

@@ -50,8 +50,8 @@ std::optional<std::string> doubt_about_text(zones::RecordType type, const zones:
   if (name.empty()) return std::nullopt;
   if (auto doubt = zones::doubt_about_spelling(name, zone, zone)) return doubt;
   if (!zones::ends_like_a_domain(type, name)) return std::nullopt;
-  return fmt::format("the target is read as {}.{}; is a final dot missing?", name,
-                     zone.to_string());
+  return fmt::format("the target is read as {0}.{1}; if {0} is all of it, give it a final dot",
+                     name, zone.to_string());
 }
 
 void read_record(const config::YamlValue& item, zones::NameView zone, zones::RRsetEdit& edit) {

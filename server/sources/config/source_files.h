@@ -49,7 +49,7 @@ struct SourceFiles {
   std::set<std::string> repeats;      // The keys of their matches that were read by another name.
   // By key, a sentence for each included file that is not taken as it is on disk.
   std::map<std::string, std::string> held_back;
-  // The words with a dot that are new in those files on disk, in lower case, each with such a key.
+  // The words with a dot that those files have gained on disk, in lower case, each with such a key.
   std::map<std::string, std::string> held_names;
   // By the digest of one of those, how it clashes with the API's objects, which a start cannot see.
   std::map<std::string, std::string> clashes;

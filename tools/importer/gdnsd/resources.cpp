@@ -258,7 +258,7 @@ NodePtr Resources::choose_datacenter(Node choice) {
     }
   }
   const std::vector<Member> datacenters = choice.members;
-  const NodePtr chosen = make_choice(std::move(choice), findings_);
+  NodePtr chosen = make_choice(std::move(choice), findings_);
   for (const Member& member : datacenters) {
     const auto is_at_home = [&](const Node& node) { return node.home == member.region; };
     if (!chosen || !member.node || member.node->is_leaf() || any_node(*member.node, is_at_home)) {

@@ -20,18 +20,18 @@ bool has_answer(const model::Endpoint& leaf, Family family) {
 }
 
 // Under `weighted`, its share of the clients. Otherwise all rank alike that may have most of them.
-double rank_in(const model::Pool& pool, const model::Endpoint& endpoint) {
+double rank_in(const model::Pool& pool, const model::Endpoint& endpoint, double total_weight) {
   if (endpoint.weight == 0) return 0;
   const double cap = endpoint.options->max_share;
   if (pool.policy != model::Policy::kWeighted) return cap > 0.5 ? 1 : cap;
-  double total = 0;
-  for (const model::Endpoint& one : pool.as_declared()) total += one.weight;
-  return std::min(endpoint.weight / total, cap);
+  return std::min(endpoint.weight / total_weight, cap);
 }
 
 // A secondary shares its clients evenly, so a standby or a canary must not be among these.
 Leaves standing_in(const model::Model& model, const model::Pool& pool, Family family) {
   const bool takes_one = pool.policy == model::Policy::kFailover || pool.exclusive;
+  double total_weight = 0;
+  for (const model::Endpoint& endpoint : pool.as_declared()) total_weight += endpoint.weight;
   Leaves chosen;
   double best_rank = 0;
   size_t next_leaf = 0;
@@ -48,7 +48,7 @@ Leaves standing_in(const model::Model& model, const model::Pool& pool, Family fa
     } else if (has_answer(pool.endpoints[first_leaf], family)) {
       leaves = {0};
     }
-    const double rank = rank_in(pool, endpoint);
+    const double rank = rank_in(pool, endpoint, total_weight);
     if (leaves.empty() || rank < best_rank) continue;
     if (rank > std::exchange(best_rank, rank)) chosen.clear();
     if (takes_one && !chosen.empty()) continue;

@@ -61,6 +61,20 @@ bool awaits_verdict(const FamilyPool& pool, std::span<const EndpointState> state
   return best == Standing{.condition = Condition::kUnprobed};
 }
 
+// A standby that nothing watches is no better known than an endpoint without a verdict.
+void doubt_unwatched(std::span<const size_t> standbys, FamilyPool& pool,
+                     std::span<const EndpointState> states, model::Policy policy) {
+  if (standbys.empty()) return;
+  const bool all_await = awaits_verdict(pool, states);
+  const bool covers_locally = policy == model::Policy::kNearest;
+  for (const size_t position : standbys) {
+    Candidate& standby = pool.candidates[position];
+    if (all_await || (covers_locally && awaits_verdict(pool, states, standby.region))) {
+      standby.standing.condition = std::max(standby.standing.condition, Condition::kUnprobed);
+    }
+  }
+}
+
 class RouteBuilder {
  public:
   RouteBuilder(const RouteInputs& inputs, const model::Service& service,
@@ -169,15 +183,7 @@ class RouteBuilder {
       }
       states.push_back({&leaf, candidate.region, candidate.standing.standby, record});
     }
-    // A standby that nothing watches is no better known than an endpoint without a verdict.
-    for (const size_t position : unwatched_standbys) {
-      Candidate& standby = pool.candidates[position];
-      const bool covers_locally = route.policy == model::Policy::kNearest;
-      if (awaits_verdict(pool, states) ||
-          (covers_locally && awaits_verdict(pool, states, standby.region))) {
-        standby.standing.condition = std::max(standby.standing.condition, Condition::kUnprobed);
-      }
-    }
+    doubt_unwatched(unwatched_standbys, pool, states, route.policy);
     if (auto addresses = of_family(pool_.fallback, family); !addresses.empty()) {
       pool.fallback = std::make_unique<SteeredAnswer>(
           make_answer(SteeredAnswer::kFallback, std::move(addresses), {}));
